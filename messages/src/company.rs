@@ -9,19 +9,20 @@ use serde::{Deserialize, Serialize};
 use crate::geometry::Pose;
 use crate::id::{SpaceId, VisitorId};
 
-/// Who else is in the room, and where the nearest of them are.
+/// The other people in a room, and the poses of those nearby.
 #[derive(Clone, Debug, Default, PartialEq, Setters)]
 #[setters(prefix = "with_")]
 #[non_exhaustive]
+#[doc(alias = "Peers")]
 pub struct Company {
-    /// On a server, every guest. On a client, everybody else.
+    /// The people in the room: every guest on a server, and everybody else on a client.
     pub roster: Roster,
-    /// Those whom a client can see, as they glide between the server's updates.
+    /// The people whom a client can see, interpolated between the server's updates.
     pub figures: Vec<Figure>,
 }
 
 impl Company {
-    /// What a visitor is called, if they are in the room.
+    /// A visitor's name, if they are in the room.
     pub fn name_of(&self, visitor: VisitorId) -> Option<&str> {
         self.roster.get(&visitor).map(|member| &*member.name)
     }
@@ -30,50 +31,51 @@ impl Company {
 /// The people in a room.
 pub type Roster = Arc<BTreeMap<VisitorId, Member>>;
 
-/// Somebody in a room.
+/// One person in a room.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, Setters)]
 #[setters(prefix = "with_")]
 #[non_exhaustive]
 pub struct Member {
-    /// What they call themselves. Several may have one name.
+    /// The name that the person chose. Names need not be unique.
     pub name: Arc<str>,
-    /// Whether they may edit, fly and be followed.
+    /// Whether the person is a guide, who may edit, fly and be followed.
     pub is_guide: bool,
-    /// The name of the world's avatar that they are seen as; none for the default figure.
+    /// The name of the world's avatar that the person is seen as, or `None` for the default figure.
     pub avatar: Option<Arc<str>>,
 }
 
 impl Member {
-    /// Somebody in the default figure.
+    /// A member with the default avatar.
     pub fn new(name: impl Into<Arc<str>>, is_guide: bool) -> Self {
         Self { name: name.into(), is_guide, avatar: None }
     }
 
-    /// Whether only what they wear differs, if anything.
+    /// Whether two members are equal, ignoring their avatars.
     #[doc(hidden)]
     pub fn is_same_as(&self, other: &Self) -> bool {
         self.name == other.name && self.is_guide == other.is_guide
     }
 }
 
-/// Somebody as they are seen.
+/// Another visitor's pose, for drawing their avatar.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
+#[doc(alias = "PeerPose")]
 pub struct Figure {
-    /// Who it is.
+    /// The visitor whom the figure shows.
     pub visitor: VisitorId,
-    /// Whether it only stands in for them, at the other end of the corridor that they are in.
+    /// Whether the figure is a mirror: a copy shown at the other end of the corridor that the visitor is in.
     pub is_mirror: bool,
-    /// The layer that it is seen in.
+    /// The layer that the figure is seen in.
     pub space: SpaceId,
-    /// Where, in that layer's frame.
+    /// The figure's pose, in its layer's frame.
     pub pose: Pose,
-    /// Metres a second over the ground.
+    /// The horizontal speed, in metres a second.
     pub speed: f64,
 }
 
 impl Figure {
-    /// Somebody who is really there, standing still.
+    /// A figure that stands still and is not a mirror.
     pub fn new(visitor: VisitorId, space: SpaceId, pose: Pose) -> Self {
         Self { visitor, is_mirror: false, space, pose, speed: 0.0 }
     }

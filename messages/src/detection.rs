@@ -1,4 +1,4 @@
-//! What detection leaves open about a bare capture, and where its scale came from.
+//! The uncertainties that remain after detecting a bare capture's up direction and scale.
 
 use glam::DVec3;
 use schemars::JsonSchema;

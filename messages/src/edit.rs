@@ -1,4 +1,4 @@
-//! Changes to a world file, and the trail that they leave.
+//! Edits to a world file, and the audit trail that records them.
 
 use std::fmt;
 
@@ -8,13 +8,13 @@ use serde_json::{Map, Value};
 /// One change to a world file.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Edit {
-    /// What is changed.
+    /// The layer, waypoint or corridor to change.
     pub subject: Subject,
-    /// How.
+    /// The change to make.
     pub change: Change,
 }
 
-/// Something in a world file that has a key.
+/// The part of a world file that an [`Edit`] changes, named by its key.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
@@ -27,23 +27,23 @@ pub enum Subject {
     Corridor(String),
 }
 
-/// What is done to a [`Subject`]. Its fields are as the file has them, less the key.
+/// What an [`Edit`] does to its [`Subject`]. Fields are given as the file writes them, without the key.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Change {
-    /// Adds it, and fails if it is there already.
+    /// Adds the subject, and fails if it already exists.
     Create(Map<String, Value>),
-    /// Adds it, or takes the place of the one that is there.
+    /// Adds the subject, or replaces the existing one.
     Put(Map<String, Value>),
-    /// Sets these fields of it, and removes those that are null.
+    /// Sets these fields of the subject, and removes those that are null.
     Patch(Map<String, Value>),
-    /// Takes it away.
+    /// Removes the subject.
     Remove,
 }
 
 impl Subject {
-    /// What sort of thing it is, such as `layer`.
+    /// The kind of subject, such as `layer`.
     pub fn kind(&self) -> &'static str {
         match self {
             Self::Layer(_) => "layer",
@@ -52,7 +52,7 @@ impl Subject {
         }
     }
 
-    /// Its own key.
+    /// The subject's key. A waypoint's does not include its layer's.
     pub fn key(&self) -> &str {
         let (Self::Layer(key) | Self::Waypoint(_, key) | Self::Corridor(key)) = self;
         key
@@ -70,7 +70,7 @@ impl fmt::Display for Subject {
 
 #[doc(hidden)]
 impl Edit {
-    /// How the audit trail tells of it.
+    /// The audit trail's record of this edit, made by `by`.
     pub fn audit_action(&self, by: &str) -> AuditAction {
         let (verb, fields) = match &self.change {
             Change::Create(fields) => ("create", Some(fields)),
@@ -87,42 +87,42 @@ impl Edit {
     }
 }
 
-/// Something that was done in a shared world.
+/// An action in a shared world, as the audit trail records it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct AuditAction {
-    /// Who did it.
+    /// Who performed the action.
     pub by: String,
-    /// What they did, such as `layer:create`.
+    /// The kind of action, such as `layer:create`.
     pub action: String,
-    /// What they did it to.
+    /// What the action was applied to.
     pub subject: String,
-    /// Whatever more there is to say.
+    /// Any further detail, such as an edit's fields as JSON.
     pub detail: String,
 }
 
 impl AuditAction {
-    /// From its fields, in their order.
+    /// Makes an action from its fields.
     pub fn new(by: String, action: String, subject: String, detail: String) -> Self {
         Self { by, action, subject, detail }
     }
 }
 
-/// A line of the audit trail.
+/// One entry of the audit trail.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct AuditEntry {
-    /// Later ones have greater numbers.
+    /// The entry's number. Later entries have greater numbers.
     pub id: u64,
-    /// Milliseconds since 1970.
+    /// The time of the action, in milliseconds since 1970.
     pub at: u64,
-    /// What was done.
+    /// The action that was performed.
     #[serde(flatten)]
     pub audit_action: AuditAction,
 }
 
 impl AuditEntry {
-    /// From its fields, in their order.
+    /// Makes an entry from its fields.
     pub fn new(id: u64, at: u64, audit_action: AuditAction) -> Self {
         Self { id, at, audit_action }
     }

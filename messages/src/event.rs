@@ -1,4 +1,4 @@
-//! What a runtime tells its host.
+//! The events that a runtime reports to its host.
 
 use glam::DVec3;
 use serde::{Deserialize, Serialize};
@@ -11,23 +11,23 @@ use crate::passage::{MoveRejection, Reason, Via};
 use crate::problem::Severity;
 use crate::protocol::{NestedCbor, NodeEvent};
 
-/// Something that happened, and when.
+/// An [`Event`], with the tick at which it happened.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct TimedEvent {
     /// The number of ticks begun so far.
     pub tick: u64,
-    /// What happened.
+    /// The event.
     #[serde(flatten)]
     pub event: Event,
 }
 
-/// Something that happened.
+/// Something that happened in a runtime.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all_fields = "camelCase")]
 #[non_exhaustive]
 #[expect(missing_docs, reason = "each variant's text explains its fields")]
 pub enum Event {
-    /// A load has got further. `progress` runs from 0 to 1 and never falls.
+    /// A space's load has progressed. `progress` runs from 0 to 1 and never falls.
     #[serde(rename = "space:progress")]
     SpaceProgress { space: SpaceId, stage: Stage, progress: f32 },
     /// A space can be entered.
@@ -36,13 +36,13 @@ pub enum Event {
     /// An attempt at a load, counted from 1, has failed.
     #[serde(rename = "space:error")]
     SpaceError { space: SpaceId, code: Code, attempt: u32, will_retry: bool },
-    /// A finer level of a streamed capture could not be had, after every retry. A coarser one stands in for it.
+    /// A finer level of a streamed capture could not be loaded, after every retry. A coarser level is drawn instead.
     #[serde(rename = "detail:error")]
     DetailError { space: SpaceId, url: String, code: Code, message: String },
     /// A space has been unloaded, to keep within the memory budget.
     #[serde(rename = "space:retired")]
     SpaceRetired { space: SpaceId },
-    /// A space kept crashing, and has been shut. Its visitors are moved out as soon as there is anywhere to go.
+    /// A space kept crashing, and has been closed. Its visitors are moved out as soon as there is anywhere to go.
     #[serde(rename = "space:quarantined")]
     SpaceQuarantined { space: SpaceId },
     /// A visitor has gone through a passage: the connector, corridor or waypoint named by `through`.
@@ -51,16 +51,16 @@ pub enum Event {
     /// A visitor has walked into a connector's box.
     #[serde(rename = "connector:enter")]
     ConnectorEnter { visitor: VisitorId, space: SpaceId, connector: String },
-    /// A visitor has left a connector that they walked into, by any way.
+    /// A visitor has left a connector that they walked into, whether on foot or through a passage.
     #[serde(rename = "connector:leave")]
     ConnectorLeave { visitor: VisitorId, space: SpaceId, connector: String },
     /// A visitor has picked one of a portal's targets.
     #[serde(rename = "connector:portal:select")]
     PortalSelect { visitor: VisitorId, space: SpaceId, connector: String, to: SpaceId },
-    /// A visitor has entered a corridor's box, and it has not taken them.
+    /// A visitor has entered a corridor's box, but was refused passage.
     #[serde(rename = "corridor:refused")]
     CorridorRefused { visitor: VisitorId, corridor: String, reason: Reason, needs: Option<Requirement> },
-    /// A visitor asked for a portal, a waypoint or a layer, and has not been taken there.
+    /// A visitor asked to travel through a portal, to a waypoint or to a layer, and was refused.
     #[serde(rename = "travel:refused")]
     TravelRefused { visitor: VisitorId, to: Option<SpaceId>, reason: Reason, needs: Option<Requirement> },
     /// A visitor has come near a waypoint for the first time.
@@ -69,25 +69,26 @@ pub enum Event {
     /// A visitor has warped to a waypoint.
     #[serde(rename = "waypoint:warped")]
     WaypointWarped { visitor: VisitorId, space: SpaceId, waypoint: String },
-    /// A visitor has come into a sensor of one of an object's components.
+    /// A visitor has entered a sensor of one of an object's components.
     #[serde(rename = "object:enter")]
     ObjectEnter { visitor: VisitorId, space: SpaceId, object: String },
-    /// They have left the last of them.
+    /// A visitor has left the last of an object's sensors.
     #[serde(rename = "object:leave")]
     ObjectLeave { visitor: VisitorId, space: SpaceId, object: String },
     /// A visitor has interacted with an object.
     #[serde(rename = "object:interact")]
     ObjectInteract { visitor: VisitorId, space: SpaceId, object: String },
-    /// They have tried to, and nothing was within reach.
+    /// A visitor has tried to interact, but no object was within reach.
     #[serde(rename = "object:refused")]
     ObjectRefused { visitor: VisitorId, space: SpaceId },
     /// An object could not be loaded, and is shown as a marked cube.
     #[serde(rename = "object:fallback")]
     ObjectFallback { space: SpaceId, object: String, code: Code, message: String },
-    /// Something else is the matter with an object, or with none, with the story. A component that has an error is off.
+    /// An object has some other problem or, if `object` is `None`, a cinematic or a dialogue has. A component that has
+    /// an error is switched off.
     #[serde(rename = "object:problem")]
     ObjectProblem { space: SpaceId, object: Option<String>, severity: Severity, code: Code, message: String },
-    /// A script or a host's component has something to say.
+    /// A script or a host's component has sent a report.
     #[serde(rename = "object:reported")]
     ObjectReported { space: SpaceId, object: String, report: serde_json::Value },
     /// A file has changed, and has been loaded again.
@@ -103,16 +104,17 @@ pub enum Event {
         text: String,
         link: Option<String>,
     },
-    /// It has been closed: by a `choice`, counted from 0, or with none.
+    /// A visitor's window has been closed: by a `choice`, counted from 0, or without one.
     #[serde(rename = "window:closed")]
     WindowClosed { visitor: VisitorId, space: SpaceId, object: String, choice: Option<u32> },
     /// A visitor has picked up a prop.
     #[serde(rename = "prop:taken")]
     PropTaken { visitor: VisitorId, space: SpaceId, object: String },
-    /// They have let go of it.
+    /// A visitor has dropped or thrown a prop.
     #[serde(rename = "prop:released")]
     PropReleased { visitor: VisitorId, space: SpaceId, object: String, thrown: bool },
-    /// A prop has run into an `other`, or with none into a collider, and changed its speed by so many metres a second.
+    /// A prop has hit the object `other` or, if that is `None`, a collider. `speed` is the change in its speed, in
+    /// metres a second.
     #[serde(rename = "prop:collided")]
     PropCollided { space: SpaceId, object: String, other: Option<String>, speed: f32 },
     /// An object has begun to play a sound.
@@ -121,13 +123,13 @@ pub enum Event {
     /// A dialogue has come to the front of a visitor's queue.
     #[serde(rename = "dialogue:started")]
     DialogueStarted { visitor: VisitorId, space: SpaceId, dialogue: String },
-    /// It is over, or has been `skipped`.
+    /// A dialogue has finished, or has been `skipped`.
     #[serde(rename = "dialogue:ended")]
     DialogueEnded { visitor: VisitorId, space: SpaceId, dialogue: String, skipped: bool },
     /// A cinematic has taken a visitor's camera.
     #[serde(rename = "cinematic:started")]
     CinematicStarted { visitor: VisitorId, space: SpaceId, cinematic: String },
-    /// It is over, or has been `skipped`.
+    /// A cinematic has finished, or has been `skipped`.
     #[serde(rename = "cinematic:ended")]
     CinematicEnded { visitor: VisitorId, space: SpaceId, cinematic: String, skipped: bool },
     /// A flag has been `set`, or cleared.
@@ -142,12 +144,13 @@ pub enum Event {
     /// A guest has come into a shared world, or was there when this client came.
     #[serde(rename = "visitor:joined")]
     VisitorJoined { visitor: VisitorId, space: SpaceId, name: String },
-    /// A server has turned down a guest's move, and put them back.
+    /// A server has rejected a guest's move, and put them back.
     #[serde(rename = "visitor:corrected")]
     VisitorCorrected { visitor: VisitorId, space: SpaceId, reason: MoveRejection },
-    /// A server has judged all that a guest's client had said before a mark.
+    /// A server has processed all the input that a guest's client sent before a mark.
     #[serde(rename = "visitor:marked")]
     VisitorMarked { visitor: VisitorId, mark: u64 },
+    /// A runtime has a message for its cluster node.
     #[doc(hidden)]
     #[serde(rename = "node:dispatch")]
     ToNode {
@@ -160,34 +163,34 @@ pub enum Event {
     /// Somebody in a shared world has pointed at something.
     #[serde(rename = "visitor:pointed")]
     VisitorPointed { visitor: VisitorId, space: SpaceId, position: DVec3 },
-    /// A visitor is in a corridor that mirrors them, and is seen at its other end too, in `space`.
+    /// A visitor is in a corridor that mirrors them, and is also seen at the corridor's other end, in `space`.
     #[serde(rename = "mirror:shown")]
     MirrorShown { visitor: VisitorId, space: SpaceId },
-    /// They are seen there no longer.
+    /// A visitor's mirror is no longer seen in `space`.
     #[serde(rename = "mirror:hidden")]
     MirrorHidden { visitor: VisitorId, space: SpaceId },
-    /// A client has lost its server, and is trying to get it back.
+    /// A client has lost its connection to the server, and is trying to reconnect.
     #[serde(rename = "session:lost")]
     SessionLost { reason: String },
-    /// It has.
+    /// A client has reconnected to its server.
     #[serde(rename = "session:resumed")]
     SessionResumed,
     /// The server has ignored a line of chat, a pointer or a request, which came too soon after others.
     #[serde(rename = "session:throttled")]
     SessionThrottled,
-    /// A visitor has been taken away, or has left a shared world.
+    /// A visitor has been removed, or has left a shared world.
     #[serde(rename = "visitor:left")]
     VisitorLeft { visitor: VisitorId, space: SpaceId },
-    /// A new world has taken the place of the old one.
+    /// A new world has replaced the old one.
     #[serde(rename = "world:changed")]
     WorldChanged { generation: u32 },
     /// The live world has been edited.
     #[serde(rename = "world:revised")]
     WorldRevised { revision: u32 },
-    /// A world was asked for while another was being prepared.
+    /// A request to open a world was refused, because another world was being prepared.
     #[serde(rename = "world:refused")]
     WorldRefused { url: String },
-    /// Visitors' progress could not be read or kept. The walk goes on without it.
+    /// Visitors' progress could not be loaded or saved. The runtime carries on without it.
     #[serde(rename = "store:error")]
     StoreError { code: Code, message: String },
     /// An injected fault has struck an actor.
@@ -199,23 +202,23 @@ pub enum Event {
     /// An actor has been replaced.
     #[serde(rename = "actor:restarted")]
     ActorRestarted { actor: String, reason: String },
-    /// An actor has failed too often, so its supervisor has given up on it.
+    /// An actor has exceeded its restart limit, so its supervisor has given up on it.
     #[serde(rename = "actor:escalated")]
     ActorEscalated { actor: String, reason: String },
-    /// An actor or its job was stuck in blocking code, which nothing can end. Its thread is left to it, and whatever it
-    /// may yet do is ignored.
+    /// An actor or its job is stuck in blocking code, which cannot be interrupted. Its thread is abandoned, and any
+    /// result that the thread still produces is ignored.
     #[serde(rename = "actor:abandoned")]
     ActorAbandoned { actor: String, thread: String },
-    /// One of the host's own actors has something to say.
+    /// One of the host's own actors has sent a report.
     #[serde(rename = "actor:reported")]
     ActorReported { actor: String, report: serde_json::Value },
-    /// The subscriber fell behind, and `count` events were not kept for it.
+    /// The subscriber fell behind, and `count` events were dropped.
     #[serde(rename = "events:missed")]
     Missed { count: u64 },
 }
 
 impl Event {
-    /// Whether it tells of an actor's failure or restart, and so of nothing that is simulated.
+    /// Whether the event is about an actor's failure or restart, and so not about simulated state.
     pub fn is_supervision(&self) -> bool {
         matches!(
             self,
@@ -227,7 +230,7 @@ impl Event {
         )
     }
 
-    /// The visitor, if it tells of what has passed between one and a space's objects.
+    /// The visitor, if the event is about one visitor's interaction with a space's objects.
     #[doc(hidden)]
     pub fn furnished_for(&mut self) -> Option<&mut VisitorId> {
         match self {
@@ -247,7 +250,7 @@ impl Event {
         }
     }
 
-    /// The actor and the reason, if it tells of a failure that no injected fault caused.
+    /// The actor and the reason, if the event is a failure that no injected fault caused.
     pub fn unprovoked_failure(&self) -> Option<(&str, &str)> {
         match self {
             Self::ActorFailed { actor, reason } if !reason.starts_with(INJECTED) => Some((actor, reason)),
@@ -256,7 +259,7 @@ impl Event {
     }
 }
 
-/// The parts of a load, in order.
+/// The stages of a space's load, in order.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
@@ -266,13 +269,13 @@ pub enum Stage {
     Fetch,
     /// Decoding and packing the splats.
     Decode,
-    /// Finding up and scale.
+    /// Detecting the up direction and the scale.
     Level,
     /// Building colliders and choosing a spawn.
     Colliders,
     /// Waiting for the renderer's first frame.
     Warmup,
-    /// Done.
+    /// The load is complete.
     Ready,
 }
 

@@ -6,14 +6,14 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Code, Problem, Result};
 
-/// How the reason for an actor's failure begins when a fault caused it.
+/// The prefix of an actor's failure reason when an injected fault caused the failure.
 #[doc(hidden)]
 pub const INJECTED: &str = "injected";
 
 /// The longest that a fault may last: a day.
 const MAX_TICKS: u64 = 86_400 * crate::TICKS_PER_SECOND as u64;
 
-/// One fault to inject. In patterns, `*` and `?` are wild.
+/// One fault to inject. In patterns, `*` and `?` are wildcards.
 ///
 /// ```
 /// # use enfilade_messages::fault::Fault;
@@ -26,24 +26,24 @@ const MAX_TICKS: u64 = 86_400 * crate::TICKS_PER_SECOND as u64;
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Fault {
-    /// What goes wrong.
+    /// The kind of fault.
     pub fault: FaultKind,
     /// For an actor's fault: a pattern over short addresses, such as `physics/*`.
     pub actor: Option<String>,
     /// For a fetch's fault: a pattern over URLs.
     pub url: Option<String>,
-    /// When it is armed, in ticks from the first spawn. Without it, one that waits for a message or a fetch is armed
-    /// from the start, and any other from the first tick after the spawn.
+    /// When the fault is armed, in ticks from the first spawn. By default, a fault that waits for a message or a fetch
+    /// is armed from the start, and any other from the first tick after the spawn.
     pub at: Option<u64>,
-    /// A pattern over kinds of message, such as `Admit` or `Command.Steer`. With it, the fault strikes as its actor is
-    /// handed one. Without it, it strikes at the start of a tick, even if the actor is idle.
+    /// A pattern over kinds of message, such as `Admit` or `Command.Steer`. With a pattern, the fault strikes as its
+    /// actor is handed a matching message. Without one, it strikes at the start of a tick, even if the actor is idle.
     pub message: Option<String>,
-    /// How many chances to strike it lets pass first.
+    /// How many chances to strike the fault skips first.
     #[serde(default)]
     pub skip: u32,
-    /// How often it strikes: by default, at every message or fetch that it matches, or else once.
+    /// How many times the fault strikes: by default, at every message or fetch that it matches, or else once.
     pub times: Option<u32>,
-    /// How long a `delay` or a `drop` lasts; by default, 1.
+    /// How many ticks a `delay` or a `drop` lasts; by default, 1.
     pub ticks: Option<u64>,
 }
 
@@ -58,9 +58,9 @@ pub enum FaultKind {
     Hang,
     /// An actor is killed.
     Kill,
-    /// An actor's handler takes so many ticks.
+    /// An actor's handler takes [`ticks`](Fault::ticks) ticks.
     Delay,
-    /// An actor's mail is lost: for so many ticks, or else the one message.
+    /// An actor's mail is lost: for [`ticks`](Fault::ticks) ticks, or else only the matching message.
     Drop,
     /// A fetch never answers.
     Stall,
@@ -73,7 +73,7 @@ pub enum FaultKind {
 }
 
 impl FaultKind {
-    /// Whether it strikes a fetch, rather than an actor.
+    /// Whether this kind of fault strikes a fetch, rather than an actor.
     pub(crate) fn targets_fetches(self) -> bool {
         matches!(self, Self::Stall | Self::Fail | Self::Truncate | Self::Corrupt)
     }
@@ -108,12 +108,12 @@ impl Fault {
         Self::new(FaultKind::Kill, actor)
     }
 
-    /// Makes one turn of each actor take so many ticks.
+    /// Makes one turn of each matching actor take `ticks` ticks.
     pub fn delay(actor: impl Into<String>, ticks: u64) -> Self {
         Self { ticks: Some(ticks), ..Self::new(FaultKind::Delay, actor) }
     }
 
-    /// Loses actors' mail for so many ticks.
+    /// Discards actors' mail for `ticks` ticks.
     pub fn drop(actor: impl Into<String>, ticks: u64) -> Self {
         Self { ticks: Some(ticks), ..Self::new(FaultKind::Drop, actor) }
     }
@@ -162,7 +162,7 @@ impl Fault {
         Self { times: Some(times), ..self }
     }
 
-    /// Fails unless its parts make sense together.
+    /// Fails unless the fields are consistent with the kind of fault.
     pub fn validate(&self) -> Result<()> {
         let Self { fault, actor, url, message, ticks, .. } = self;
         let wrong = |message: String| Err(Problem::new(Code::Invalid, message));
@@ -182,7 +182,12 @@ impl Fault {
 impl fmt::Display for Fault {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} of {}", self.fault, self.actor.as_ref().or(self.url.as_ref()).map_or("", String::as_str))?;
-        self.message.iter().try_for_each(|message| write!(f, " on {message}"))?;
-        self.at.iter().try_for_each(|at| write!(f, " at {at}"))
+        if let Some(message) = &self.message {
+            write!(f, " on {message}")?;
+        }
+        if let Some(at) = self.at {
+            write!(f, " at {at}")?;
+        }
+        Ok(())
     }
 }

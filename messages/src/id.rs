@@ -1,4 +1,4 @@
-//! Names for things.
+//! Identifiers for spaces, visitors, actors and content.
 
 use std::fmt;
 use std::sync::Arc;
@@ -23,12 +23,12 @@ impl fmt::Display for SpaceId {
     }
 }
 
-/// One running space. The generation tells it from a namesake in the world that it replaces.
+/// Identifies one running space. The generation tells it apart from a space of the same name in another opened world.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct SpaceKey {
-    /// Which opened world it belongs to, counting from 1.
+    /// Which opened world the space belongs to, counting from 1.
     pub generation: u32,
-    /// Its name in that world.
+    /// The space's name in that world.
     pub id: SpaceId,
 }
 
@@ -42,7 +42,7 @@ pub struct VisitorId(pub u32);
 pub struct ActorPath {
     /// The short form, such as `physics/hall`.
     pub name: Arc<str>,
-    /// The world that it serves, or 0 for an actor that outlives worlds.
+    /// The generation of the world that the actor serves, or 0 for an actor that outlives worlds.
     pub generation: u32,
 }
 

@@ -1,6 +1,8 @@
-//! Enfilade's vocabulary: what is defined in files, what a host may ask, and what it is told.
+//! The data types that Enfilade's crates share: file definitions, the commands that a host sends, and the events and
+//! snapshots that it receives.
 //!
-//! Everything here is plain data. This crate does no I/O, starts no thread and knows no other Enfilade crate.
+//! This crate does no I/O, starts no thread and knows no other Enfilade crate. Its types are plain data, except that a
+//! [`Form::Screen`](furnishing::Form::Screen) holds a live video source that another crate implements.
 //!
 //! A space's frame is right-handed, +Y up, in metres. Angles are degrees: yaw 0 faces +Z, yaw 90 faces +X, and
 //! positive pitch looks up.
@@ -32,6 +34,7 @@ pub mod detection;
 pub mod edit;
 pub mod event;
 pub mod fault;
+#[doc(alias = "objects")]
 pub mod furnishing;
 pub mod geometry;
 pub mod hyper;
@@ -68,10 +71,10 @@ pub use problem::{Code, Problem, Result};
 /// How many ticks make a second of simulated time.
 pub const TICKS_PER_SECOND: u32 = 60;
 
-/// The length of a tick.
+/// The length of a tick, in seconds.
 pub const TICK_SECS: f64 = 1.0 / TICKS_PER_SECOND as f64;
 
-/// The whole number of ticks nearest to a duration; none for a negative one.
+/// The whole number of ticks nearest to a duration, or 0 for a negative duration.
 pub fn ticks_in(secs: f64) -> u64 {
     (secs * f64::from(TICKS_PER_SECOND)).round() as u64
 }

@@ -1,5 +1,7 @@
-//! The records of a message log. Messages, states and events are [`Cbor`] inside them, which describes itself, so a
-//! later release can read those that it has no type for.
+//! The records of a message log.
+//!
+//! Messages, states and events are nested in the records as [`Cbor`]. CBOR is self-describing, so a later release can
+//! read values that it has no type for.
 
 use std::fmt;
 
@@ -15,7 +17,7 @@ use crate::{Code, Problem, Result};
 /// The version of the file's layout, and of the publisher's mail and state, which are all that viewing needs.
 pub const LOG_FORMAT: u32 = 2;
 
-/// The version of the actors' behaviour. Only a log with the same one can be verified.
+/// The version of the actors' behaviour. Only a log with the same version can be verified.
 pub const SIMULATION: u32 = 3;
 
 /// The first thing in a log.
@@ -27,11 +29,11 @@ pub struct Header {
     pub simulation: u32,
     /// The settings in force.
     pub rules: Rules,
-    /// The folder that relative URLs started from, if the host said.
+    /// The folder that relative URLs were resolved against, if the host gave one.
     pub folder: Option<String>,
 }
 
-/// Something that happened, and the number of ticks begun by then.
+/// One entry of a log. Its `tick` is the number of ticks begun by then.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[expect(missing_docs, reason = "each variant's text explains its fields")]
@@ -51,7 +53,7 @@ pub enum Record {
 }
 
 impl Record {
-    /// When it happened.
+    /// The tick at which the record was made.
     pub fn tick(&self) -> u64 {
         let (Self::Checkpoint { tick, .. }
         | Self::Started { tick, .. }
@@ -62,7 +64,7 @@ impl Record {
         *tick
     }
 
-    /// The messages, states and events in it.
+    /// The messages, states and events in the record.
     pub fn values_mut(&mut self) -> Vec<&mut Cbor> {
         match self {
             Self::Checkpoint { actors, .. } => actors.iter_mut().map(|(_, state)| state).collect(),
@@ -72,7 +74,7 @@ impl Record {
         }
     }
 
-    /// The one actor that it is about, if it is about one.
+    /// The actor that the record is about, if it is about exactly one.
     pub fn actor(&self) -> Option<&ActorPath> {
         match self {
             Self::Started { actor, .. } | Self::Turn(Turn { actor, .. }) | Self::Ended { actor, .. } => Some(actor),
@@ -81,27 +83,27 @@ impl Record {
     }
 }
 
-/// One actor's part in one round.
+/// One actor's handling of its mail in one round.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Turn {
-    /// The tick in which it ended.
+    /// The tick in which the turn ended.
     pub tick: u64,
-    /// Whose turn it was.
+    /// The actor that took the turn.
     pub actor: ActorPath,
-    /// How many ticks earlier it began, if it missed its deadline and was left behind.
+    /// How many ticks earlier the turn began, if it missed its deadline and the scheduler went on without it.
     pub late: u64,
-    /// What it was handed, in order.
+    /// The messages that the actor was handed, in order.
     pub inbox: Vec<Delivery<Cbor>>,
-    /// What came of it.
+    /// How the turn ended.
     pub outcome: Outcome,
 }
 
-/// One message.
+/// One message, with its sender.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Delivery<Message> {
     /// The sender.
     pub from: ActorPath,
-    /// What it said.
+    /// The message itself.
     pub message: Message,
 }
 
@@ -111,9 +113,9 @@ pub struct Delivery<Message> {
 pub enum Outcome {
     /// The mail was handled.
     Done {
-        /// For each delivery, a checksum of it and of all that the actor asked for because of it.
+        /// For each delivery, a checksum of the message and of all the effects that the actor requested in response.
         seals: Vec<u32>,
-        /// A checksum of its state afterwards, taken once a second.
+        /// A checksum of the actor's state after the turn, taken once a second.
         state: Option<u32>,
     },
     /// The mail made the actor panic.
@@ -138,13 +140,13 @@ impl Cbor {
         Self(bytes)
     }
 
-    /// Decodes it: as its own type, or as any tree of values.
+    /// Decodes the value, as its own type or as a generic tree of values.
     pub fn decode<T: DeserializeOwned>(&self) -> Result<T> {
         ciborium::from_reader(self.0.as_slice())
             .map_err(|error| Problem::new(Code::BadLog, format!("a record is not understood: {error}")))
     }
 
-    /// It as JSON, in which any key that is not text becomes text; null if it is damaged.
+    /// The value as JSON, or null if it is damaged. Any map key that is not text is converted to text.
     pub fn to_json(&self) -> serde_json::Value {
         fn convert(value: Value) -> serde_json::Value {
             match value {
@@ -159,14 +161,15 @@ impl Cbor {
         convert(self.decode().unwrap_or(Value::Null))
     }
 
-    /// What kind of message it is: the name of its variant and of those just inside that, as in `Command.Steer`.
+    /// The kind of message: the name of its variant, followed by those of any directly nested variants, as in
+    /// `Command.Steer`.
     pub fn kind(&self) -> String {
         fn variant(value: &Value) -> Option<(&str, Option<&Value>)> {
             let (name, inside) = match value.as_map().map(Vec::as_slice) {
                 Some([(name, inside)]) => (name, Some(inside)),
                 _ => (value, None),
             };
-            // A field's name is in lower case.
+            // A variant's name is capitalised, and a field's is not.
             name.as_text().filter(|name| name.starts_with(char::is_uppercase)).map(|name| (name, inside))
         }
         let value = self.decode().unwrap_or(Value::Null);

@@ -1,7 +1,8 @@
 //! Functions that give the same bits on every platform.
 //!
-//! The standard library's `exp`, `sin` and the like call the platform's C library, and C libraries round differently. What is
-//! hashed or simulated must use these instead, and `clippy.toml` sees to that. glam and rapier use the same `libm` crate.
+//! The standard library's `exp`, `sin` and the like call the platform's C library, and C libraries round differently.
+//! Anything that is hashed or simulated must use these functions instead, which `clippy.toml` enforces. glam and rapier
+//! use the same `libm` crate.
 
 macro_rules! portable {
     ($($name:ident($($other:ident)?) = $single:ident, $double:ident;)*) => {
@@ -14,7 +15,7 @@ macro_rules! portable {
                 (self.portable_sin(), self.portable_cos())
             }
 
-            /// It multiplies so many times, so it is for small powers.
+            /// Raises to a power by repeated multiplication, which suits only small powers.
             fn portable_powi(self, power: u8) -> Self {
                 (0..power).fold(Self::from(1), |product, _| product * self)
             }

@@ -1,4 +1,4 @@
-//! A loaded space: everything about it that never changes.
+//! The immutable data of a loaded space: its splats, colliders and spawn.
 
 use std::sync::Arc;
 
@@ -14,58 +14,63 @@ use crate::hyper::{Hyperspace, Point, Ray};
 use crate::id::ContentHash;
 use crate::splat::LodTree;
 
-/// A loaded space.
+/// The immutable data of a loaded space.
 #[derive(Debug)]
+#[doc(alias = "SpaceAssets")]
 pub struct Place {
-    /// What it was loaded from.
+    /// The definition that the space was loaded from.
     #[doc(hidden)]
     pub space_def: SpaceDef,
     /// The capture.
     #[doc(hidden)]
     pub splats: Option<Arc<LodTree>>,
-    /// Takes the capture's file frame to the space frame.
+    /// The transform from the capture's file frame to the space frame.
     pub transform: Transform,
-    /// What is solid. In a 4D space, it is a likeness of that at the spawn's W, for finding routes and drawing plans.
+    /// The static colliders. In a 4D space, they approximate the slice at the spawn's W, for finding routes and drawing
+    /// floor plans.
     #[doc(hidden)]
     pub solids: Solids,
-    /// What is solid if it has four dimensions.
+    /// The 4D colliders, if the space has four dimensions.
     #[doc(hidden)]
     pub hyperspace: Option<Hyperspace>,
     /// Where visitors arrive.
     pub spawn: Pose,
     /// Whether there is anywhere to stand. If not, visitors fly, and `notes` says why.
     pub walkable: bool,
-    /// Where the bulk of it lies in the space frame, without floaters and sky.
+    /// The bounds of the main part of the space, in the space frame, without floaters and sky.
+    #[doc(alias = "core_bounds")]
     pub bulk: Bounds,
-    /// For each connector, how far in front of its mid-plane the capture has its opening filled in; 0 if it is open.
+    /// For each connector, how far in front of its mid-plane the capture fills the opening, or 0 if the opening is
+    /// clear.
     #[doc(hidden)]
     pub door_plug_depths: Vec<f64>,
-    /// The sides of its boundaries, less their doorways. They are among the solids too.
+    /// The sides of the boundaries, without their doorways. The walls are also the last of the colliders.
     #[doc(hidden)]
     pub walls: Vec<Wall>,
     /// Warnings: what was estimated or left out.
     pub notes: Vec<Problem>,
-    /// What detection could not decide, if it is a bare capture.
+    /// What detection could not decide, if the space is a bare capture.
     #[doc(hidden)]
     pub doubts: Vec<Doubt>,
     /// Where the scale in `transform` came from, if that is known.
     #[doc(hidden)]
     pub scale_source: Option<ScaleSource>,
-    /// The URL of its capture and of each collider model, with a hash of what was read from it.
+    /// The URL of the capture and of each collider model, with a hash of what was read from it.
     #[doc(hidden)]
     pub file_hashes: Vec<(String, ContentHash)>,
-    /// Covers the splats, transform, solids and spawn.
+    /// A hash of the splats, transform, colliders and spawn.
     pub hash: ContentHash,
 }
 
 impl Place {
-    /// The hashes that a renderer reports once it can draw all of it: its LOD tree's, and its inventory's.
+    /// The hashes that a renderer reports as [warm](crate::command::FrameReport::warm) once it can draw the whole
+    /// space: one for the capture, and one for the objects.
     pub fn sights(&self) -> impl Iterator<Item = ContentHash> {
         self.splats.iter().map(|lod_tree| lod_tree.hash).chain(self.space_def.object_defs.hash)
     }
 
-    /// How far along a line of sight, from 0 to 1, a collider first stands in its way. Fences and boundaries are not
-    /// there to be seen.
+    /// The fraction of the segment from `from` to `to` at which a collider first blocks the line of sight. Fences and
+    /// boundaries are invisible, and block nothing.
     pub fn obstruction(&self, from: impl Into<Point>, to: impl Into<Point>) -> Option<f64> {
         let from = from.into();
         let to = to.into();
@@ -83,7 +88,7 @@ impl Place {
         in_boxes.chain(self.solids.meshes.iter().flat_map(|mesh| mesh.entries(from, to))).min_by(f64::total_cmp)
     }
 
-    /// About how much memory it takes, with its colliders built.
+    /// An estimate of the memory that the space takes once its colliders are built.
     pub fn bytes(&self) -> u64 {
         const BYTES_PER_BOX: usize = 400;
         const BYTES_PER_TRIANGLE: usize = 120;
@@ -95,22 +100,23 @@ impl Place {
 
 #[doc(hidden)]
 impl Place {
-    /// Its doors and portals.
+    /// The space's doors and portals.
     pub fn connectors(&self) -> &[Connector] {
         &self.space_def.layer.connectors
     }
 
-    /// A point of it as results give one: with a W if it has four dimensions, or if that is not 0.
+    /// A point's coordinates for output. W is included if the space has four dimensions, or if W is not 0.
     pub fn coordinates(&self, point: DVec4) -> Vec<f64> {
-        point.to_array()[..if self.hyperspace.is_some() || point.w != 0.0 { 4 } else { 3 }].to_vec()
+        let dimensions = if self.hyperspace.is_some() || point.w != 0.0 { 4 } else { 3 };
+        point.to_array()[..dimensions].to_vec()
     }
 
-    /// Its objects and its story.
+    /// The definitions of the space's objects, cinematics and dialogue.
     pub fn object_defs(&self) -> &ObjectDefs {
         &self.space_def.object_defs
     }
 
-    /// The yaw that its walls follow, as far as its colliders tell.
+    /// The yaw that the space's walls follow, taken from its first box collider.
     pub fn heading(&self) -> f64 {
         self.solids.boxes.first().map_or(0.0, |solid| yaw_of((solid.rotation * Vec3::Z).as_dvec3()))
     }
@@ -120,7 +126,7 @@ impl Place {
         self.connectors().iter().position(|connector| connector.id == id)
     }
 
-    /// The space file that opens a bare capture, found at `splat_url`, the way that it stands now.
+    /// A space file that opens a bare capture, found at `splat_url`, with its current transform and spawn.
     pub fn to_space_file(&self, splat_url: String) -> SpaceFile {
         let antialiased = self.space_def.layer.splat.as_ref().and_then(|splat| splat.antialiased);
         SpaceFile {
@@ -149,9 +155,9 @@ impl PartialEq for Place {
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[doc(hidden)]
 pub struct Wall {
-    /// Its ends, each as X and Z.
+    /// The wall's ends, each as X and Z.
     pub ends: [DVec2; 2],
-    /// The height of its top.
+    /// The Y of the wall's top.
     pub top: f64,
 }
 
@@ -171,13 +177,13 @@ pub struct Solids {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[doc(hidden)]
 pub struct SolidBox {
-    /// The middle.
+    /// The box's centre.
     pub centre: Vec3,
     /// Half of each side.
     pub half_size: Vec3,
-    /// From the box's axes to the space's.
+    /// The rotation from the box's axes to the space's.
     pub rotation: Quat,
-    /// Whether it only marks where the capture ends. Nobody may stand on it.
+    /// Whether the box is a fence, which only marks where the capture ends. Nobody may stand on a fence.
     pub is_fence: bool,
 }
 
@@ -188,8 +194,9 @@ impl SolidBox {
         Bounds { min: -half_size, max: half_size }.corners().map(|c| self.centre + self.rotation * c.as_vec3())
     }
 
-    /// How far along a segment it is entered, from 0 to 1, if it is.
+    /// The fraction of a segment at which it enters the box, if it does.
     pub fn entry(&self, from: Vec3, to: Vec3) -> Option<f64> {
+        // A cheap bounding test rejects most boxes before the rotation.
         let reach = Vec3::splat(self.half_size.element_sum());
         if (self.centre + reach).cmplt(from.min(to)).any() || (self.centre - reach).cmpgt(from.max(to)).any() {
             return None;
@@ -211,7 +218,7 @@ pub struct SolidMesh {
 }
 
 impl SolidMesh {
-    /// How far along a segment it passes through each triangle that it does.
+    /// The fraction of a segment at which it crosses each triangle that it hits.
     pub fn entries(&self, from: Vec3, to: Vec3) -> impl Iterator<Item = f64> + '_ {
         self.triangles.iter().filter_map(move |triangle| {
             let [a, b, c] = triangle.map(|index| self.vertices[index as usize] - from);
@@ -224,17 +231,17 @@ impl SolidMesh {
     }
 }
 
-/// A [`Place`] as it travels between actors. A log holds only its space def and hashes.
+/// A [`Place`] as it travels between actors. A log holds only the definition and the hashes.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[doc(hidden)]
 pub struct PlaceHandle {
-    /// How to load the place again.
+    /// The definition from which the place can be loaded again.
     #[serde(rename = "blueprint")]
     pub space_def: Arc<SpaceDef>,
-    /// What each of its files must hold.
+    /// The hash that each of the place's files must have.
     #[serde(rename = "assets")]
     pub file_hashes: Arc<[(String, ContentHash)]>,
-    /// What loading it must give.
+    /// The hash that the loaded place must have.
     pub hash: ContentHash,
     #[serde(skip)]
     place: Option<Arc<Place>>,

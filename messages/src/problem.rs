@@ -1,4 +1,4 @@
-//! What went wrong, where, and what to do about it, under a stable code.
+//! [`Problem`], the error and warning type: what went wrong, where, and what to do about it, under a stable code.
 
 use std::fmt;
 
@@ -15,7 +15,7 @@ pub type Result<T, E = Problem> = std::result::Result<T, E>;
 pub struct Problem {
     /// The kind of problem.
     pub code: Code,
-    /// Whether it stops the work.
+    /// Whether the problem is an error or a warning.
     pub severity: Severity,
     /// The file at fault; empty if there is none.
     pub file: String,
@@ -48,14 +48,14 @@ impl Problem {
         self
     }
 
-    /// The same as a warning, when the work can go on without what failed.
+    /// Downgrades the problem to a warning, for when the work can go on without what failed.
     #[must_use]
     #[doc(hidden)]
     pub fn into_warning(self) -> Self {
         Self { severity: Severity::Warning, ..self }
     }
 
-    /// Whether it stops the work.
+    /// Whether the problem stops the work.
     pub fn is_error(&self) -> bool {
         self.severity == Severity::Error
     }
@@ -72,7 +72,7 @@ impl fmt::Display for Problem {
     }
 }
 
-/// A text in which no URL has its password, its query or its fragment, since any may be what lets its holder in.
+/// Removes the credentials, query and fragment from each URL in a text, since any of them may grant access.
 #[doc(hidden)]
 pub fn without_secrets(text: &str) -> String {
     let mut clean = String::new();
@@ -89,7 +89,8 @@ pub fn without_secrets(text: &str) -> String {
     clean + rest
 }
 
-/// Problems quote files, whose control characters must not reach a terminal.
+/// Writes text with its control characters escaped. Problems quote files, whose control characters must not reach a
+/// terminal.
 fn write_escaped(f: &mut fmt::Formatter<'_>, text: &str) -> fmt::Result {
     text.chars().try_for_each(|c| if c.is_control() { write!(f, "{}", c.escape_default()) } else { write!(f, "{c}") })
 }
@@ -170,11 +171,11 @@ codes! {
     Crashed = "E302",
     /// A strict run met a timeout, a restart that was not injected, or a fault that never fired.
     Strict = "E303",
-    /// A fetch failed in a way that may pass, so it is worth retrying.
+    /// A fetch failed in a way that may be transient, so it is worth retrying.
     Interrupted = "E304",
-    /// Visitors' progress cannot be read or kept.
+    /// Visitors' progress cannot be loaded or saved.
     Store = "E305",
-    /// The runtime has broken one of its own promises.
+    /// The runtime has broken one of its own invariants.
     Broken = "E306",
     /// A log cannot be read or verified.
     BadLog = "E400",
@@ -194,7 +195,7 @@ codes! {
     Listen = "E600",
     /// A shared world's server cannot be reached, or has been lost.
     Unreachable = "E601",
-    /// It has turned a client or a request away.
+    /// A server has turned a client or a request away.
     Denied = "E602",
     /// A script or another component has failed, and has been switched off.
     Script = "E700",
@@ -206,7 +207,7 @@ codes! {
     Lossy = "W101",
     /// A key is not one that Enfilade reads.
     UnknownKey = "W200",
-    /// A link back does not undo the link there.
+    /// A link back is not the inverse of the outward link.
     Mismatched = "W201",
     /// A seamless link changes scale or tilts.
     Distorting = "W202",
@@ -235,7 +236,8 @@ codes! {
 }
 
 impl Code {
-    /// Whether trying again could help. A file that is damaged will still be damaged in a second.
+    /// Whether the problem may be transient, so that a retry could help. A damaged file, for example, is not transient.
+    #[doc(alias = "is_transient")]
     pub fn may_pass(self) -> bool {
         matches!(self, Self::Stalled | Self::Interrupted | Self::Crashed)
     }

@@ -19,13 +19,14 @@ use crate::{Code, Problem};
 #[doc(hidden)]
 pub const SIGHT_DOORS: u32 = 2;
 
-/// An opened world.
+/// An opened world, with the load state of each layer.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
+#[doc(alias = "LoadedWorld")]
 pub struct Realm {
-    /// Which opened world it is, counting from 1.
+    /// Which opened world this is, counting from 1.
     pub generation: u32,
-    /// Its layers and corridors.
+    /// The world's layers and corridors.
     pub atlas: Arc<Atlas>,
     /// How many times the runtime had been asked to revise a world when it last revised this one.
     pub revision: u32,
@@ -34,48 +35,49 @@ pub struct Realm {
     pub spaces: BTreeMap<SpaceId, Residency>,
 }
 
-/// How far a layer has been loaded.
+/// The load state of a layer.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[doc(hidden)]
 pub enum Residency {
-    /// It is being fetched and built.
+    /// The layer is being fetched and built.
     Loading {
-        /// How far it has got.
+        /// How far the load has got.
         progress: Progress,
-        /// Whether an attempt has failed. From then on, other loads do not wait for it.
+        /// Whether an attempt has failed. From then on, other loads do not wait for this one.
         #[serde(rename = "is_limping")]
         is_retrying: bool,
     },
-    /// It waits for its physics, and for the renderer to hold its splats.
+    /// The layer is waiting for its physics to start, and for the renderer to upload its splats.
     Warming(PlaceHandle),
-    /// It can be entered.
+    /// The layer can be entered.
     Ready(PlaceHandle),
-    /// It kept crashing, and its actors have been stopped. It is still drawn for whoever has yet to be moved out.
+    /// The layer kept crashing, and its actors have been stopped. It is still drawn for visitors who have yet to be
+    /// moved out.
     Quarantined(PlaceHandle, Problem),
-    /// Its last attempt has failed, or it was quarantined and is now empty.
+    /// The layer's last attempt has failed, or it was quarantined and is now empty.
     Failed(Problem),
 }
 
-/// How far a load has got. Neither part ever falls.
+/// How far a load has got. Neither field ever falls.
 #[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Progress {
-    /// From 0 to 1.
+    /// The fraction of the whole load that is done, from 0 to 1.
     pub fraction: f32,
-    /// What is being done.
+    /// The current stage.
     pub stage: Stage,
 }
 
 #[doc(hidden)]
 impl Progress {
-    /// When `stage` is `done` of the way through.
+    /// The progress when the fraction `done` of `stage` is complete.
     pub fn at(stage: Stage, done: f32) -> Self {
         Self { fraction: stage.overall(done), stage }
     }
 }
 
 impl Residency {
-    /// Its place, once it has one.
+    /// The layer's place, once it has loaded.
     pub fn handle(&self) -> Option<&PlaceHandle> {
         match self {
             Self::Warming(place) | Self::Ready(place) | Self::Quarantined(place, _) => Some(place),
@@ -83,7 +85,7 @@ impl Residency {
         }
     }
 
-    /// Its place, to be relinked.
+    /// The layer's place, for relinking.
     pub fn handle_mut(&mut self) -> Option<&mut PlaceHandle> {
         match self {
             Self::Warming(place) | Self::Ready(place) | Self::Quarantined(place, _) => Some(place),
@@ -91,7 +93,7 @@ impl Residency {
         }
     }
 
-    /// Why it cannot be entered until it is tried again.
+    /// The problem that keeps the layer closed until it is retried.
     pub fn problem(&self) -> Option<&Problem> {
         match self {
             Self::Quarantined(_, problem) | Self::Failed(problem) => Some(problem),
@@ -99,17 +101,17 @@ impl Residency {
         }
     }
 
-    /// Whether it is shut because an edit has taken its layer away.
+    /// Whether the layer is closed because an edit has removed it.
     pub fn is_removed(&self) -> bool {
         self.problem().is_some_and(|problem| problem.code == Code::Dangling)
     }
 
-    /// Whether other loads wait for it.
+    /// Whether other loads wait for this one.
     pub fn blocks_loads(&self) -> bool {
         matches!(self, Self::Loading { is_retrying: false, .. } | Self::Warming(_))
     }
 
-    /// How far it has got, unless it has failed.
+    /// How far the load has got, unless it has failed.
     pub fn progress(&self) -> Option<Progress> {
         match self {
             Self::Loading { progress, .. } => Some(*progress),
@@ -126,9 +128,9 @@ impl Residency {
 pub struct ShutDoor {
     /// The opening.
     pub aperture: Aperture,
-    /// Where it would lead.
+    /// The layer that the door would lead to.
     pub to: SpaceId,
-    /// Why it does not.
+    /// Why the door is shut.
     pub refusal: Refusal,
 }
 
@@ -147,12 +149,12 @@ impl Realm {
         }
     }
 
-    /// Why a layer cannot be entered until it is tried again.
+    /// The problem that keeps a layer closed until it is retried.
     pub fn problem(&self, id: &SpaceId) -> Option<&Problem> {
         self.spaces.get(id)?.problem()
     }
 
-    /// What visitors are told that a layer is called.
+    /// The name that visitors see for a layer.
     pub fn name_of<'a>(&'a self, id: &'a SpaceId) -> &'a str {
         let Some(layer) = self.atlas.layer(id) else { return &id.0 };
         let own = self.spaces.get(&layer.key).and_then(Residency::handle).map(|place| place.space_def.name.as_str());
@@ -184,12 +186,12 @@ impl Realm {
         place.map_or(BookmarkFrame::Unknown, |place| BookmarkFrame::of(place.get()))
     }
 
-    /// A layer's name among the running spaces.
+    /// The key that identifies a layer among the running spaces.
     pub fn key(&self, id: &SpaceId) -> SpaceKey {
         SpaceKey { generation: self.generation, id: id.clone() }
     }
 
-    /// Notes how far a layer has been loaded, and adds the spaces that it links to.
+    /// Records a layer's load state, and adds its linked spaces to the atlas.
     pub fn settle(&mut self, id: SpaceId, residency: Residency) {
         if let Some(place) = residency.handle().filter(|place| !self.atlas.has_discovered(&place.space_def)) {
             Arc::make_mut(&mut self.atlas).discover(&place.get().space_def);
@@ -197,12 +199,15 @@ impl Realm {
         self.spaces.insert(id, residency);
     }
 
-    /// Forgets which layers have failed, and lists the quarantined ones, which are ready again.
+    /// Forgets which layers have failed. Makes the quarantined layers ready again, unless an edit removed them, and
+    /// returns their keys.
     pub fn clear_failures(&mut self) -> Vec<SpaceKey> {
         self.spaces.retain(|_, residency| !matches!(residency, Residency::Failed(_)));
         let mut released = Vec::new();
         for (id, residency) in &mut self.spaces {
-            if let (false, Residency::Quarantined(place, _)) = (residency.is_removed(), &*residency) {
+            if !residency.is_removed()
+                && let Residency::Quarantined(place, _) = &*residency
+            {
                 *residency = Residency::Ready(place.clone());
                 released.push(SpaceKey { generation: self.generation, id: id.clone() });
             }
@@ -210,14 +215,16 @@ impl Realm {
         released
     }
 
-    /// The place that another layer has loaded from this map already. Layers with one map share one place.
+    /// The place that another layer has already loaded from this map. Layers with the same map share one place.
     pub fn twin(&self, map: &Target) -> Option<&PlaceHandle> {
         self.spaces.values().filter_map(Residency::handle).find(|place| place.space_def.target == *map)
     }
 
     /// A layer's place, or why a visitor may not go there now.
     pub fn way_into(&self, key: &SpaceId, standing: &Standing) -> Result<&Arc<Place>, Refusal> {
-        standing.barred.get(key).map_or(Ok(()), Err)?;
+        if let Some(requirement) = standing.barred.get(key) {
+            return Err(requirement.into());
+        }
         Ok(self.ready(key)?)
     }
 
@@ -235,7 +242,7 @@ impl Realm {
         connectors.flat_map(|connector| connector.links(LinkKind::Seamless)).map(|link| self.atlas.key_of(link))
     }
 
-    /// The seamless doors of a ready layer, as its file has them.
+    /// The seamless doors of a ready layer, as its file defines them.
     pub fn doors<'a>(
         &'a self,
         space: &SpaceId,
@@ -244,7 +251,7 @@ impl Realm {
         self.doors_except(space, standing, |_, _| false)
     }
 
-    /// The seamless doors of the layer that a visitor is in, among them the one that they came by.
+    /// The seamless doors of the layer that a visitor is in, including the way back through the door that they came by.
     pub fn doors_around<'a>(
         &'a self,
         space: &SpaceId,
@@ -253,7 +260,8 @@ impl Realm {
         self.doors_near(space, standing, DVec3::ZERO, f64::INFINITY)
     }
 
-    /// The same, less some that are out of `reach` of a point, and so are not worth working out.
+    /// Like [`doors_around`](Self::doors_around), but may skip doors that are out of `reach` of `point`, to save
+    /// working them out.
     pub fn doors_near<'a>(
         &'a self,
         space: &SpaceId,
@@ -285,6 +293,7 @@ impl Realm {
         })
     }
 
+    /// The door that a connector makes for a visitor: its first seamless link that is not barred, or else its first.
     fn door(&self, here: &Place, index: usize, standing: &Standing) -> Option<Result<Door, Box<ShutDoor>>> {
         let connector = &here.connectors()[index];
         let links = connector.links(LinkKind::Seamless).map(|link| (link, self.atlas.key_of(link)));

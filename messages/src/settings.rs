@@ -7,17 +7,18 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Code, Problem, Result};
 
-/// How a runtime behaves.
+/// The settings of a runtime.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, Setters)]
 #[serde(default)]
 #[setters(prefix = "with_")]
 #[non_exhaustive]
+#[doc(alias = "RuntimeSettings")]
 pub struct Rules {
     /// The visitors' body.
     pub visitor: Body,
-    /// Patience with loads.
+    /// The timeouts, retries and memory budgets of loads.
     pub loading: Loading,
-    /// Patience with actors.
+    /// The timeout after which an actor counts as hung.
     pub supervision: Supervision,
 }
 
@@ -52,23 +53,23 @@ pub fn in_range(key: &str, value: f64, range: RangeInclusive<f64>) -> Result<()>
 #[setters(prefix = "with_")]
 #[non_exhaustive]
 pub struct Body {
-    /// From the feet to the top of the head.
+    /// The distance from the feet to the top of the head.
     pub height: f64,
-    /// Half the width.
+    /// Half of the body's width.
     pub radius: f64,
-    /// From the feet to the eyes.
+    /// The distance from the feet to the eyes.
     pub eye_height: f64,
     /// The highest ledge that is walked over.
     pub step_height: f64,
     /// The steepest slope that is walked up.
     pub max_slope: f64,
-    /// Walking speed.
+    /// The walking speed.
     pub speed: f64,
 }
 
 #[doc(hidden)]
 impl Body {
-    /// How far from the feet anything can be that it touches or passes through, with plenty to spare.
+    /// A generous bound on the distance from the feet to anything that the body touches or passes through.
     pub fn bulk(&self) -> f64 {
         2.0 * (self.height.max(self.eye_height) + self.radius)
     }
@@ -88,9 +89,9 @@ impl Default for Body {
 pub struct Loading {
     /// How long a load may go without progress.
     pub watchdog_seconds: f64,
-    /// How often a stalled or interrupted load is tried again.
+    /// How many times a stalled or interrupted load is retried.
     pub retries: u32,
-    /// The wait before the first retry; it doubles for each later one.
+    /// The wait before the first retry, which doubles for each later one.
     pub backoff_seconds: f64,
     /// How many mebibytes loaded spaces may take before those that nobody is near are retired.
     pub memory_budget_mb: f64,
@@ -128,7 +129,8 @@ impl Default for Loading {
 #[setters(prefix = "with_")]
 #[non_exhaustive]
 pub struct Supervision {
-    /// How long one turn may take. A stepped clock stands still for a turn, and gives it twenty times as long.
+    /// How long one turn of an actor may take. A stepped clock stands still during a turn, and allows twenty times as
+    /// long.
     pub hang_seconds: f64,
 }
 

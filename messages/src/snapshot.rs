@@ -1,4 +1,4 @@
-//! The immutable picture of a runtime that is published after each tick.
+//! The immutable view of a runtime's state that is published after each tick.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -35,20 +35,20 @@ pub struct Snapshot {
     pub flags: Flags,
     /// The loaded spaces of the live world and of the next, including those that only await their warm-up.
     pub spaces: Vec<SpaceView>,
-    /// How the furnishings stand in each space that has any, and has been loaded at some time.
+    /// The state of the objects in each space that has any, and that has been loaded at some time.
     #[doc(hidden)]
     pub scene_states: BTreeMap<SpaceKey, Arc<SceneState>>,
-    /// The finer levels of their streamed captures, as far as those have been wanted and have arrived.
+    /// The pieces of streamed captures that have been requested and have arrived.
     #[doc(hidden)]
     pub streamed: Streamed,
     /// The visitors who have spawned, in order of id.
     pub visitors: Vec<VisitorView>,
     /// Who else is in a shared world.
     pub company: Company,
-    /// How many requests to open a world have been taken up.
+    /// How many requests to open a world have been accepted.
     #[doc(hidden)]
     pub requests: u32,
-    /// How the last of them stands.
+    /// The status of the last request to open a world.
     pub opening: Opening,
 }
 
@@ -58,7 +58,7 @@ impl Snapshot {
         self.visitors.binary_search_by_key(&id, |visitor| visitor.id).ok().map(|index| &self.visitors[index])
     }
 
-    /// Everybody but `viewer` who can be seen, whether this runtime moves them or only hears of them, and their mirrors.
+    /// The figures of everybody but `viewer`, whether simulated here or remote, including their mirrors.
     pub fn figures_for(&self, viewer: VisitorId) -> impl Iterator<Item = Figure> + '_ {
         let others = self.visitors.iter().filter(move |visitor| visitor.id != viewer);
         others.flat_map(VisitorView::figures).chain(self.company.figures.iter().cloned())
@@ -74,31 +74,31 @@ impl Snapshot {
 
 #[doc(hidden)]
 impl Snapshot {
-    /// A loaded layer of the live world, and how its furnishings stand.
+    /// A loaded layer of the live world, with the state of its objects.
     pub fn furnished(&self, space: &SpaceId) -> Option<(&Arc<Place>, &SceneState)> {
         let key = self.realm.as_ref()?.key(space);
         Some((&self.spaces.iter().find(|space| space.key == key)?.place, self.scene_states.get(&key)?))
     }
 
-    /// A point of a layer of the live world, [as results give one](Place::coordinates).
+    /// The [output coordinates](Place::coordinates) of a point in a layer of the live world.
     pub fn coordinates(&self, space: &SpaceId, point: DVec4) -> Vec<f64> {
         let place = self.realm.as_ref().and_then(|realm| realm.place(space));
         place.map_or_else(|| point.truncate().to_array().into(), |place| place.coordinates(point))
     }
 
-    /// How the furnishings stand in a layer of the live world.
+    /// The state of the objects in a layer of the live world.
     pub fn scene_state(&self, space: &SpaceId) -> Option<&SceneState> {
         self.furnished(space).map(|(_, scene_state)| scene_state)
     }
 
-    /// Where a cinematic has a visitor's camera at a tick, or between two.
+    /// The camera of the cinematic that a visitor is watching, at a tick that may be fractional.
     pub fn shot(&self, id: VisitorId, tick: f64) -> Option<Keyframe> {
         let (place, scene_state) = self.furnished(&self.visitor(id)?.space.id)?;
         scene_state.shot(place.object_defs(), id, scene_state.now(tick))
     }
 
-    /// Where a visitor sees and hears from at its tick, the way that they face, and their slice of a 4D space. A cinematic
-    /// takes all of that but their W.
+    /// A visitor's eye position, view direction and 4D slice at the snapshot's tick. A cinematic overrides all of these
+    /// but the visitor's W.
     pub fn viewpoint(&self, visitor: &VisitorView, eye_height: f64) -> (DVec3, DVec3, Slice4) {
         let pose = visitor.current.pose;
         match self.shot(visitor.id, self.tick as f64) {
@@ -107,7 +107,7 @@ impl Snapshot {
         }
     }
 
-    /// What the objects round a visitor show to them.
+    /// The UI that the objects round a visitor show to them.
     pub fn visitor_ui(&self, id: VisitorId) -> Option<&VisitorUi> {
         self.scene_states.get(&self.visitor(id)?.space)?.visitor_uis.get(&id).map(Arc::as_ref)
     }
@@ -117,11 +117,12 @@ impl Snapshot {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct SpaceView {
-    /// Its name.
+    /// The space's key.
     pub key: SpaceKey,
-    /// Its contents.
+    /// The space's loaded data.
     pub place: Arc<Place>,
-    /// Whether its warm-up is over. Until then, a renderer should warm it up and report.
+    /// Whether the space's warm-up is over. Until then, a renderer should upload the space and report it as
+    /// [warm](crate::command::FrameReport::warm).
     pub ready: bool,
 }
 
@@ -132,57 +133,61 @@ impl SpaceView {
     }
 }
 
-/// A visitor during the last two ticks.
+/// A visitor's state in the last two ticks.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct VisitorView {
-    /// Who it is.
+    /// The visitor's id.
     pub id: VisitorId,
-    /// Where they are.
+    /// The space that the visitor is in.
     pub space: SpaceKey,
-    /// The tick before.
+    /// The visitor's motion in the previous tick.
     pub previous: Motion,
-    /// The latest tick.
+    /// The visitor's motion in the latest tick.
     pub current: Motion,
-    /// How many ticks of their own they have had. It stands still while an actor that they need is being replaced.
+    /// How many ticks have been simulated for this visitor. The count pauses while an actor that they need is
+    /// restarting.
     #[doc(hidden)]
     #[serde(rename = "strides")]
     pub move_steps: u64,
-    /// Rises whenever they are set down somewhere or made to look somewhere, rather than moving there.
+    /// How many times the visitor has been placed or turned, as opposed to moving by themselves.
     #[doc(hidden)]
     pub arrivals: u32,
-    /// Where they last were when that happened, in the frame of the space that they are in now.
+    /// The visitor's pose at the last arrival, in the frame of their current space.
     #[doc(hidden)]
     pub arrival: Pose,
-    /// Rises with every arrival and every passage.
+    /// A counter that rises with every passage, and whenever the visitor is placed or turned by the runtime.
     pub frames: u32,
-    /// Rises with every passage that is shown by a fade.
+    /// How many passages have been shown with a fade.
     #[doc(hidden)]
     pub fades: u32,
-    /// How many degrees of yaw seamless passages have added in all. A camera that leads the visitor must add as many.
+    /// The total degrees of yaw that seamless passages have added. A camera that runs ahead of the simulation must add
+    /// as many.
     #[doc(hidden)]
     pub turned: f64,
-    /// Where their space lies in the frame of the last one that they were set down in, by the passages since.
+    /// The transform from the current space's frame to that of the last space that the visitor was placed in, through
+    /// the passages since.
     #[doc(hidden)]
     pub placement: DAffine3,
-    /// What they have found, what they are in, and what they wait for.
+    /// The visitor's unlocked waypoints, visited layers and passage state.
     pub standing: Arc<Standing>,
-    /// If they last changed frames in mid-stride: the layer that they left, and the two ends of that stride in it.
+    /// If the visitor last changed frames in mid-move: the layer that they left, and the two ends of that move in its
+    /// frame.
     #[doc(hidden)]
     pub departure: Option<Arc<(SpaceId, [Motion; 2])>>,
-    /// The last time that they were put somewhere in a way that their client could not foresee.
+    /// The last time that the visitor was moved in a way that their client could not predict.
     #[doc(hidden)]
     pub correction: Correction,
 }
 
-/// How a visitor was put somewhere by other means than their own feet.
+/// A move that the runtime imposed on a visitor.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[doc(hidden)]
 pub struct Correction {
-    /// How often that has happened.
+    /// How many corrections there have been.
     pub count: u32,
     /// The kind of passage.
     pub via: Via,
-    /// The connector or waypoint that it was through; or the name of the move rejection that it was for.
+    /// The connector or waypoint that the passage went through, or the name of the move rejection that caused it.
     pub through: Option<Arc<str>>,
 }
 
@@ -215,7 +220,7 @@ impl VisitorView {
         }
     }
 
-    /// How others see them: where they are, and then any mirror.
+    /// The figures that others see: the visitor's own, and then any mirror.
     pub fn figures(&self) -> impl Iterator<Item = Figure> + '_ {
         let Motion { pose, velocity, .. } = self.current;
         let figure = move |is_mirror, space: &SpaceId, offset| Figure {
@@ -229,27 +234,29 @@ impl VisitorView {
         [figure(false, &self.space.id, DVec3::ZERO)].into_iter().chain(mirror)
     }
 
-    /// Their W, `blend` of the way from the previous tick to the current one.
+    /// The visitor's W, `blend` of the way from the previous tick to the current one.
     pub fn w(&self, blend: f64) -> f64 {
-        let [before, after] = [&self.previous, &self.current].map(|motion| motion.pose.slice4.w);
+        let before = self.previous.pose.slice4.w;
+        let after = self.current.pose.slice4.w;
         before + (after - before) * blend
     }
 }
 
-/// How the last request to open a world stands.
+/// The status of the last request to open a world.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
+#[doc(alias = "LoadStatus")]
 pub enum Opening {
-    /// It is done, or there has been none.
+    /// The request is complete, or there has been none.
     #[default]
     Idle,
-    /// It is being prepared.
+    /// The world is being prepared.
     Loading {
-        /// What to call it.
+        /// The name to show for the world.
         name: String,
-        /// How far it has got.
+        /// How far the load has got.
         progress: Progress,
     },
-    /// It failed for good.
+    /// The request has failed, and will not be retried.
     Failed(Problem),
 }

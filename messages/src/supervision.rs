@@ -1,4 +1,4 @@
-//! What a supervisor does when one of its children ends.
+//! Supervision policies: what a supervisor does when one of its children ends.
 
 use derive_setters::Setters;
 use serde::{Deserialize, Serialize};
@@ -10,49 +10,50 @@ const SECOND: u64 = TICKS_PER_SECOND as u64;
 /// Whether a child that has ended is started again.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Restart {
-    /// However it ended.
+    /// The child is restarted however it ended.
     Always,
-    /// Unless it ended by its own wish.
+    /// The child is restarted unless it chose to quit.
     AfterFailure,
-    /// Not even when a sibling's restart has stopped it.
+    /// The child is never restarted, even when a sibling's restart has stopped it.
     Never,
 }
 
-/// Who is restarted along with a child.
+/// Which other children are restarted along with one that has ended.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Strategy {
-    /// Nobody.
+    /// No other child is restarted.
     #[default]
     OneForOne,
-    /// The children that were started after it. They are stopped last first, and started again in order.
+    /// The children that were started later are restarted too. They are stopped in reverse order, and started again in
+    /// order.
     RestForOne,
 }
 
 /// How often one child may be restarted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct RestartLimit {
-    /// So many times…
+    /// The most restarts that are allowed in any one period.
     pub restarts: u32,
-    /// …in any period of so many ticks.
+    /// The length of the period, in ticks.
     pub ticks: u64,
 }
 
-/// A supervisor's rules. When a child has spent an allowance, the supervisor gives up and fails in its turn.
+/// A supervisor's rules. When a child exceeds a restart limit, the supervisor gives up and escalates: it fails in its
+/// turn.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Setters)]
 #[setters(prefix = "with_")]
 #[non_exhaustive]
 pub struct Policy {
-    /// Who is restarted.
+    /// Which children are restarted together.
     pub strategy: Strategy,
-    /// For a child's own endings. By default, 5 in 5 s.
+    /// The limit for a child's own endings. By default, 5 in 5 s.
     #[serde(rename = "allowance")]
     pub restart_limit: RestartLimit,
-    /// For a child that has given up on one of its own. Nested allowances multiply, so this one is small: by default,
-    /// 1 in 30 s.
+    /// The limit for a child that has escalated. Nested limits multiply, so this one is small: by default, 1 in 30 s.
     pub escalations: RestartLimit,
-    /// The wait before a child's second restart in a period, which is at least a tick. It doubles for each later one;
-    /// the first is immediate.
+    /// The wait before a child's second restart in a period, which is at least a tick. The wait doubles for each later
+    /// restart, and the first restart is immediate.
     pub backoff_ticks: u64,
 }
 
@@ -69,7 +70,8 @@ impl Default for Policy {
 
 #[doc(hidden)]
 impl Policy {
-    /// The wait before a restart, when so many have gone before it in this period. It is never longer than the period.
+    /// The ticks to wait before a restart, after `earlier` restarts in this period. The wait is never longer than the
+    /// period.
     pub fn backoff(&self, earlier: u32) -> u64 {
         let doubled = |times| self.backoff_ticks.max(1).saturating_mul(2_u64.saturating_pow(times));
         earlier.checked_sub(1).map_or(0, doubled).min(self.restart_limit.ticks)
@@ -81,18 +83,18 @@ impl Policy {
 #[serde(rename_all = "lowercase")]
 #[doc(hidden)]
 pub enum Ending {
-    /// Its supervisor stopped it.
+    /// The actor's supervisor stopped it.
     Stopped,
-    /// By its own wish.
+    /// The actor chose to quit.
     Quit,
-    /// It panicked, was killed, hung or lost mail that it needed.
+    /// The actor panicked, was killed, hung or lost mail that it needed.
     Failed(String),
-    /// It gave up on a child.
+    /// The actor gave up on a child.
     Escalated(String),
 }
 
 impl Ending {
-    /// Why it failed, if it did.
+    /// The reason for the failure, if the actor failed.
     pub fn failure(&self) -> Option<&str> {
         match self {
             Self::Failed(reason) | Self::Escalated(reason) => Some(reason),
@@ -100,7 +102,7 @@ impl Ending {
         }
     }
 
-    /// Whether an injected fault caused it.
+    /// Whether an injected fault caused the ending.
     pub fn is_injected(&self) -> bool {
         self.failure().is_some_and(|reason| reason.starts_with(crate::fault::INJECTED))
     }

@@ -1,4 +1,4 @@
-//! What a visitor wants, and what has become of them.
+//! A visitor's movement input, and their simulated motion.
 
 use derive_setters::Setters;
 use glam::{DQuat, DVec3};
@@ -6,23 +6,23 @@ use serde::{Deserialize, Serialize};
 
 use crate::geometry::Pose;
 
-/// How a visitor wants to move. It holds until the next one.
+/// A visitor's movement input. An intent applies until the next one replaces it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, Setters)]
 #[setters(prefix = "with_")]
 #[non_exhaustive]
 pub struct Intent {
-    /// Metres a second ahead.
+    /// The forward speed, in metres a second.
     pub forward: f64,
-    /// Metres a second to the right.
+    /// The speed to the right, in metres a second.
     pub right: f64,
-    /// Metres a second upward, when flying.
+    /// The upward speed when flying, in metres a second.
     pub up: f64,
-    /// Metres a second ana, in a 4D space.
+    /// The speed along +W (ana) in a 4D space, in metres a second.
     #[serde(default, skip_serializing_if = "is_zero")]
     pub ana: f64,
     /// Where to look; by default, the same way as before.
     pub look: Option<Look>,
-    /// How their [slice](crate::hyper::Slice4) of a 4D space is to be turned; by default, as before.
+    /// The rotation of the visitor's [slice](crate::hyper::Slice4) of a 4D space; by default, the same as before.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub turn: Option<DQuat>,
     /// The [`frames`](crate::snapshot::VisitorView::frames) of the snapshot that `look` was worked out from. If the
@@ -47,46 +47,47 @@ fn is_zero(number: &f64) -> bool {
 /// A direction of view, in degrees.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Look {
-    /// 0 faces +Z and 90 faces +X.
+    /// The heading: 0 faces +Z and 90 faces +X.
     pub yaw: f64,
-    /// Above the horizon.
+    /// The angle above the horizon.
     pub pitch: f64,
 }
 
-/// A way of getting about.
+/// Whether a visitor walks or flies.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
+#[doc(alias = "MovementMode")]
 pub enum Gait {
-    /// Held by floors and stopped by walls.
+    /// The visitor is held up by floors and stopped by walls.
     #[default]
     Walk,
-    /// Free of gravity and colliders.
+    /// The visitor ignores gravity and colliders.
     Fly,
 }
 
 /// All of a visitor's simulated state.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Motion {
-    /// Where they are.
+    /// Where the visitor stands and looks.
     pub pose: Pose,
-    /// Metres a second.
+    /// The velocity, in metres a second.
     pub velocity: DVec3,
-    /// How they get about.
+    /// Whether the visitor walks or flies.
     pub gait: Gait,
-    /// Whether they are standing on something.
+    /// Whether the visitor is standing on something.
     pub grounded: bool,
-    /// Whether something was in their way during the last tick.
+    /// Whether the visitor hit something during the last tick.
     pub collided: bool,
     /// How far the eyes trail above (or below) their usual height, after a step.
     #[doc(hidden)]
     pub eye_lag: f64,
-    /// How far the feet are above the floor that holds them, while they ease over a rough one or a seam.
+    /// How far the feet are above the floor, while they ease over a rough floor or a seam.
     #[doc(hidden)]
     pub hover: f64,
 }
 
 impl Motion {
-    /// At rest at `pose`.
+    /// The motion of a visitor who is at rest at `pose`.
     #[doc(hidden)]
     pub fn at(pose: Pose, gait: Gait) -> Self {
         Self { pose, gait, ..Self::default() }

@@ -1,4 +1,4 @@
-//! How a runtime's actors are doing. None of it is simulated state.
+//! Per-actor statistics. None of them is simulated state.
 
 use std::time::Duration;
 
@@ -6,31 +6,33 @@ use serde::Serialize;
 
 use crate::id::ActorPath;
 
-/// One running actor. A list of them is a tree, in which each comes after its supervisor and its elder siblings.
+/// The statistics of one running actor. In a list, each actor comes after its supervisor and its older siblings, so
+/// that the list describes the supervision tree.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
+#[doc(alias = "ActorStats")]
 pub struct Vitals {
-    /// Who it is.
+    /// The actor's path.
     pub actor: ActorPath,
-    /// How many supervisors are above it.
+    /// How many supervisors are above the actor.
     pub level: usize,
-    /// How many messages are waiting for it now.
+    /// How many messages are waiting for the actor now.
     pub queued: usize,
-    /// The most that it has lately been handed at once.
+    /// The most messages that the actor has recently been handed in one turn.
     pub deepest: usize,
-    /// How long its turns have lately taken, on average.
+    /// The mean duration of the actor's recent turns.
     pub mean_turn: Duration,
-    /// How long the slowest of them took.
+    /// The longest duration of the actor's recent turns.
     pub slowest_turn: Duration,
     /// How often an actor of this name has been restarted.
     pub restarts: u32,
-    /// For how many ticks it has been over its turn; none if it is keeping up.
+    /// For how many ticks the actor's current turn has been overdue, or `None` if it is keeping up.
     pub behind: Option<u64>,
 }
 
 #[doc(hidden)]
 impl Vitals {
-    /// An actor that has done nothing yet.
+    /// The statistics of an actor that has done nothing yet.
     pub fn new(actor: ActorPath, level: usize) -> Self {
         let mean_turn = Duration::ZERO;
         let slowest_turn = Duration::ZERO;

@@ -1,4 +1,4 @@
-//! Where a visitor can go on foot.
+//! The set of points that a visitor can reach on foot, and goals to walk to.
 
 use std::collections::BTreeMap;
 
@@ -8,15 +8,16 @@ use crate::geometry::Transform;
 use crate::passage::Aperture;
 use crate::settings::Body;
 
-/// The points of a lattice that a visitor's feet can be walked to, from the first of them.
+/// The lattice points that a visitor can walk to from the first of them.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Walkable {
     points: Vec<DVec3>,
+    /// The heights of the points in each column of the lattice.
     levels: BTreeMap<[i32; 2], Vec<f64>>,
 }
 
 impl Walkable {
-    /// The distance between its points, in metres.
+    /// The distance between neighbouring points, in metres.
     pub const SPACING: f64 = 0.1;
 
     /// The points, nearest on foot first.
@@ -24,7 +25,7 @@ impl Walkable {
         &self.points
     }
 
-    /// Whether it has a point within about `reach` of this one on the plan, and on the same storey.
+    /// Whether there is a walkable point within about `reach` of `point` horizontally, and on the same storey.
     pub fn is_near(&self, point: DVec3, reach: f64) -> bool {
         let IVec2 { x, y } = self.column_of(point);
         let cells = (reach / Self::SPACING).round() as i32;
@@ -32,7 +33,7 @@ impl Walkable {
         (x - cells..=x + cells).flat_map(row).any(|level| (level - point.y).abs() < 0.5)
     }
 
-    /// Whether it has all that is within `reach` of a point.
+    /// Whether `point`, and a ring of twelve samples at the distance `reach` from it, are all walkable.
     pub fn has_room(&self, point: DVec3, reach: f64) -> bool {
         let ring = (0..12).map(|hour| DVec2::from_angle(f64::from(hour * 30).to_radians()) * reach);
         ring.chain([DVec2::ZERO]).all(|offset| self.is_near(point + DVec3::new(offset.x, 0.0, offset.y), 0.0))
@@ -55,28 +56,28 @@ impl FromIterator<DVec3> for Walkable {
     }
 }
 
-/// Something to walk up to.
+/// A place to walk up to.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Goal {
-    /// Its box.
+    /// The box to reach.
     pub aperture: Aperture,
-    /// How near to that is near enough, in metres.
+    /// How near to the box is near enough, in metres.
     pub margin: f64,
 }
 
 impl Goal {
-    /// All that is within `margin` of a point.
+    /// The goal of coming within `margin` of a point.
     pub fn around(position: DVec3, margin: f64) -> Self {
         let aperture = Aperture::of(&Transform { position, ..Transform::default() });
         Self { aperture: Aperture { half_size: DVec3::ZERO, ..aperture }, margin }
     }
 
-    /// Whether a body with its feet here has got to it.
+    /// Whether a body with its feet here has reached the goal.
     pub fn is_met(&self, feet: DVec3, body: &Body) -> bool {
         self.gap(feet, body) <= self.margin
     }
 
-    /// How far such a body is from its box.
+    /// How far a body with its feet here is from the goal's box.
     pub fn gap(&self, feet: DVec3, body: &Body) -> f64 {
         let level = self.aperture.centre().y.clamp(feet.y, feet.y + body.height);
         self.aperture.distance_to(feet.with_y(level))

@@ -9,20 +9,20 @@ use glam::{DAffine3, DMat3, DVec3, UVec2, Vec2, Vec3, Vec3Swizzles};
 /// A pinhole camera. Its own frame is x right, y down and z forward; pixel centres are at half-integers.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Camera {
-    /// Where it is.
+    /// The camera's position and orientation.
     pub scene_from_camera: DAffine3,
     /// The picture's width and height.
     pub size: UVec2,
     /// The focal lengths, in pixels.
     pub focal: Vec2,
-    /// Where its axis meets the picture, in pixels.
+    /// The principal point, where the camera's axis meets the picture, in pixels.
     pub centre: Vec2,
     /// Splats whose centres are no further ahead than this are not drawn.
     pub near: f32,
-    /// How it [slices](enfilade_messages::hyper::Slice4::slice_from_space) a 4D space.
+    /// How the camera [slices](enfilade_messages::hyper::Slice4::slice_from_space) a 4D space.
     #[doc(hidden)]
     pub slice_from_space: Affine4,
-    /// Whether it faintly sees the 4D solids that lie just outside that slice.
+    /// Whether the 4D solids that lie just outside the slice are drawn faintly, as ghosts.
     #[doc(hidden)]
     pub sees_ghosts: bool,
 }
@@ -50,7 +50,7 @@ impl Camera {
         }
     }
 
-    /// The same in a slice of a 4D space, which turns about where it is now.
+    /// This camera in a slice of a 4D space. The slice pivots about the camera's current position.
     #[must_use]
     #[doc(hidden)]
     pub fn in_slice(self, slice4: Slice4) -> Self {
@@ -69,29 +69,31 @@ impl Camera {
             .normalize()
     }
 
-    /// The slope past which splats are not stretched further. Without it, those beside the camera smear.
+    /// The slope (x/z and y/z) at which the projection's Jacobian is clamped. Without the clamp, splats beside the
+    /// camera smear.
     pub(crate) fn slope_limit(&self) -> Vec2 {
         1.3 * self.size.as_vec2() / (2.0 * self.focal)
     }
 
-    /// The slope past which a cloud's splats are left out. Projection would still smear a large one over the picture
-    /// from there: a trained one has been fitted to that, but a merged one has not.
+    /// The slope beyond which a cloud's splats are culled. Projection would still smear a large splat over the picture
+    /// from there. A trained splat has been fitted to that smear, so only merged splats are culled.
     pub(crate) fn slope_kept(&self, cloud: &SplatCloud) -> Vec2 {
         let to_edge = self.centre.abs().max((self.size.as_vec2() - self.centre).abs()) / self.focal;
         if cloud.is_merged { to_edge + 0.8 } else { Vec2::splat(1e18) }
     }
 }
 
-/// How a visitor's view is taken.
+/// The picture size, field of view and eye height of a visitor's view.
 #[derive(Clone, Copy, Debug, PartialEq, Setters)]
 #[setters(prefix = "with_")]
 #[non_exhaustive]
+#[doc(alias = "ViewOptions")]
 pub struct Eyes {
     /// The picture's width and height; by default, 1280 by 720.
     pub size: UVec2,
     /// The vertical field of view; by default, 65.
     pub fov_degrees: f32,
-    /// Above the feet, in metres; by default, as the default body has them.
+    /// The height of the eyes above the feet, in metres; by default, the default body's.
     pub height: f64,
 }
 

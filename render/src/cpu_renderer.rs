@@ -1,4 +1,4 @@
-//! Whole frames in memory, with no graphics driver.
+//! The renderer that draws whole frames into memory, with no graphics driver.
 
 use enfilade_messages::Result;
 use fearless_simd::Level;
@@ -28,12 +28,12 @@ pub enum Vectors {
 }
 
 impl CpuRenderer {
-    /// Fails if its threads cannot be started.
+    /// Makes a renderer. Fails if its threads cannot be started.
     pub fn new() -> Result<Self> {
         Self::with_vectors(Vectors::Best)
     }
 
-    /// One that holds back, to show how an older processor fares.
+    /// Makes a renderer with limited vector instructions, to measure how an older processor would fare.
     #[doc(hidden)]
     pub fn with_vectors(vectors: Vectors) -> Result<Self> {
         let mut pass = CpuPass::new()?;
@@ -46,8 +46,10 @@ impl CpuRenderer {
         Ok(Self { cut: Cut::default(), pass })
     }
 
-    /// Draws a frame, and gives its sRGB pixels as opaque RGBA, in rows from the top left. Levels of detail lean
-    /// towards those of the last frame. Once its buffers have grown to fit, it allocates nothing.
+    /// Draws a frame, and returns its sRGB pixels as opaque RGBA, in rows from the top left.
+    ///
+    /// The choice of levels of detail favours the last frame's, to avoid flicker. Once the renderer's buffers have
+    /// grown to fit, drawing allocates nothing.
     pub fn draw(&mut self, frame: &Frame) -> &[[u8; 4]] {
         let portal_views = PortalViews::of(frame);
         self.cut.choose(frame, &portal_views, BackendLimits::MEMORY);
@@ -60,7 +62,7 @@ impl CpuRenderer {
         bytemuck::cast_slice(&self.pass.pixels)
     }
 
-    /// Draws a frame, whatever has gone before.
+    /// Draws a frame independently of any earlier ones.
     pub fn picture(&mut self, frame: &Frame) -> Picture {
         self.cut.forget();
         Picture { size: frame.camera.size, pixels: self.draw(frame).iter().map(|&[r, g, b, _]| [r, g, b]).collect() }
@@ -71,7 +73,7 @@ impl CpuRenderer {
         self.cut.splats
     }
 
-    /// How many more it had, which were the furthest, and too many to draw at once.
+    /// How many more splats were in view, but were dropped, furthest first, as too many to draw at once.
     #[doc(hidden)]
     pub fn splats_left_out(&self) -> u64 {
         self.cut.left_out

@@ -1,4 +1,4 @@
-//! What is to be drawn.
+//! [`Frame`], the description of one picture: a camera, and the captures, models, lights and doorways that it sees.
 
 use std::sync::Arc;
 
@@ -20,61 +20,58 @@ pub struct Frame {
     /// The models.
     #[doc(hidden)]
     pub mesh_instances: Vec<MeshInstance>,
-    /// The sections of 4D solids. Those past [a million cells](enfilade_messages::hyper::Hypermesh::MOST) are left out.
+    /// The sections of 4D solids. Any past [a million cells](enfilade_messages::hyper::Hypermesh::MOST) are left out.
     #[doc(hidden)]
     pub slice_instances: Vec<SliceInstance>,
-    /// The lamps that shine on them.
+    /// The lights that shine on the models and the sections.
     #[doc(hidden)]
     pub lights: Vec<PlacedLight>,
     /// The openings that other clouds are seen through, each after the one that it is itself seen through. Only the
     /// first `Doorway::MOST` count.
     #[doc(hidden)]
     pub doorways: Vec<Doorway>,
-    /// Where the spaces of a world are in the scene, the camera's own first. They give it its light, its skies and
-    /// the floors that take shadows.
+    /// Where the spaces of a world are in the scene, the camera's own first. The spaces give the frame its lighting,
+    /// its skies and the floors that take shadows.
     #[doc(hidden)]
     pub spaces: Vec<Placed>,
-    /// A wave that has yet to fill the clouds in.
+    /// The wave that fills the clouds in, while it is under way.
     #[doc(hidden)]
     pub reveal: Option<Reveal>,
-    /// What shows through, sRGB-encoded.
+    /// The colour behind everything, sRGB-encoded.
     pub background: Vec3,
-    /// How many splats the instances may have in view between them; none for their finest levels. No capture is drawn
-    /// more coarsely than its coarsest level.
+    /// How many splats the instances may have in view between them, or `None` for their finest levels. No capture is
+    /// drawn more coarsely than its coarsest level.
     pub budget: Option<u64>,
-    /// The streamed pieces that are at hand. Where one is not, a coarser level stands in.
+    /// The streamed pieces that have arrived. A coarser level is drawn in place of any other.
     pub streamed: Streamed,
 }
 
 impl Frame {
-    /// Some clouds on black, with no doors.
+    /// A frame of some clouds on black, with no doors.
     #[doc(hidden)]
     pub fn new(camera: Camera, instances: impl IntoIterator<Item = Instance>) -> Self {
-        let instances = instances.into_iter().collect();
-        let (mesh_instances, slice_instances, lights, doorways, spaces, reveal, background, budget, streamed) =
-            Default::default();
         Self {
             camera,
-            instances,
-            mesh_instances,
-            slice_instances,
-            lights,
-            doorways,
-            spaces,
-            reveal,
-            background,
-            budget,
-            streamed,
+            instances: instances.into_iter().collect(),
+            mesh_instances: Vec::new(),
+            slice_instances: Vec::new(),
+            lights: Vec::new(),
+            doorways: Vec::new(),
+            spaces: Vec::new(),
+            reveal: None,
+            background: Vec3::ZERO,
+            budget: None,
+            streamed: Streamed::default(),
         }
     }
 
-    /// The clouds that it can draw from.
+    /// The clouds that the frame can draw from.
     pub fn clouds(&self) -> impl Iterator<Item = &Arc<SplatCloud>> {
         self.instances.iter().flat_map(|instance| instance.lod_tree.clouds()).chain(self.streamed.values())
     }
 
-    /// How many draw calls its mesh instances take: one for each mesh and material in each space. Those that cast shadows take
-    /// as many again.
+    /// How many draw calls the mesh instances take: one for each mesh and material in each space. Those that cast
+    /// shadows take as many again.
     #[doc(hidden)]
     pub fn draw_calls(&self) -> usize {
         crate::mesh::Plan::of(self).draw_calls()
@@ -84,13 +81,13 @@ impl Frame {
 /// A space, placed in a scene.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Placed {
-    /// Its layer.
+    /// The space's layer.
     pub space: SpaceId,
-    /// What is loaded of it.
+    /// The space's data, if it has loaded.
     pub place: Option<Arc<Place>>,
-    /// Takes its frame to the scene.
+    /// The transform from the space's frame to the scene.
     pub scene_from_space: DAffine3,
-    /// The index of the doorway that it is seen through; none if the camera is in it.
+    /// The index of the doorway that the space is seen through, or `None` if the camera is in the space.
     pub beyond: Option<usize>,
 }
 
@@ -99,13 +96,14 @@ pub struct Placed {
 pub struct Instance {
     /// The splats.
     pub lod_tree: Arc<LodTree>,
-    /// Takes their file frame to the scene.
+    /// The transform from the capture's file frame to the scene.
     pub scene_from_file: DAffine3,
-    /// The index of the doorway that it is seen through; none if it is in the camera's own space.
+    /// The index of the doorway that the capture is seen through, or `None` if it is in the camera's own space.
     pub beyond: Option<usize>,
-    /// Takes the cube from −1 to 1 to a box in the scene, outside which its splats' centres are not drawn.
+    /// The clip box, as a transform of the cube from −1 to 1. Splats whose centres are outside it are not drawn.
     pub scene_from_clip: Option<DAffine3>,
-    /// Whether its level goes by its size in the picture alone. So a crowd of avatars takes nothing from the captures.
+    /// Whether the level of detail depends on size in the picture alone, so that a crowd of avatars takes no budget
+    /// from the captures.
     pub is_outside_budget: bool,
 }
 
@@ -120,8 +118,8 @@ impl Instance {
         Some(Self::new(place.splats.clone()?, place.transform.to_affine()))
     }
 
-    /// From the file frame, as measured from `origin`, to the camera's. It is multiplied in `f64`, so that large
-    /// coordinates cancel before anything is narrowed.
+    /// The transform from the file frame, as measured from `origin`, to the camera's. The product is in `f64`, so that
+    /// large coordinates cancel before anything is narrowed.
     pub(crate) fn camera_from(&self, origin: DVec3, camera: &Camera) -> DAffine3 {
         camera.scene_from_camera.inverse() * self.scene_from_file * DAffine3::from_translation(origin)
     }
@@ -136,11 +134,11 @@ impl PartialEq for Instance {
     }
 }
 
-/// A rectangle with another space behind it. Where the view passes through it, the near space's splats are drawn up to
-/// its plane, and the far space's from there on. Everywhere else, the near space is drawn whole.
+/// A rectangle with another space behind it. Where the view passes through the rectangle, the near space's splats are
+/// drawn up to its plane, and the far space's from there on. Everywhere else, the near space is drawn whole.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Doorway {
-    /// The index of the doorway that it is seen through; none if it is in the camera's own space.
+    /// The index of the doorway that this one is seen through, or `None` if it is in the camera's own space.
     pub beyond: Option<usize>,
     /// Takes the square from −1 to 1 in X and Y to the opening, with +Z towards the near space.
     pub scene_from_opening: DAffine3,
@@ -149,16 +147,16 @@ pub struct Doorway {
 }
 
 impl Doorway {
-    /// How many a frame can have.
+    /// The most doorways that a frame can have.
     pub(crate) const MOST: usize = 15;
 }
 
-/// A sphere outside which splats are only points.
+/// The reveal effect: a growing sphere, outside which splats are drawn only as points.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Reveal {
-    /// Its centre, in the scene.
+    /// The sphere's centre, in the scene.
     pub centre: DVec3,
-    /// Its radius, in metres.
+    /// The sphere's radius, in metres.
     pub radius: f32,
 }
 

@@ -1,7 +1,8 @@
 //! Trades detail and resolution for frame rate while the view moves, and gives them back when it rests.
 //!
-//! One number is steered: the budget of splats. Resolution follows it down once there would be fewer than
-//! [`SPLATS_PER_PIXEL`], since from there on the two lose about as much of the picture for the time that they save.
+//! The governor controls one number, the splat budget. Resolution follows the budget down once there would be fewer
+//! than [`SPLATS_PER_PIXEL`], since from there on the two lose about as much of the picture for the time that they
+//! save.
 
 use std::time::Duration;
 
@@ -16,36 +17,40 @@ const SCALE_STEPS: f32 = 16.0;
 const LEAST_SCALE: f32 = 0.25;
 /// The budget is left alone while frames take between these shares of their time.
 const DEAD_BAND: std::ops::RangeInclusive<f32> = 0.8..=0.97;
-/// A mouse pauses between moves, and a fine frame that was begun in such a pause would be felt.
+/// How long the view must rest before it is refined. A mouse pauses between moves, and a slow, fine frame that began in
+/// such a pause would be felt.
 const REST: Duration = Duration::from_millis(150);
-/// How many frames late a GPU may say how long one took.
+/// How many frames late a GPU may report a frame's time.
 const LAG: u32 = 3;
 /// How many times more splats each frame of a resting view has than the last.
 const REFINEMENT: f32 = 3.0;
 
-/// Holds a frame rate. Pass each frame through [`Self::govern`], draw what comes out, and [`Self::note`] how long that
-/// took. It reads no clock.
+/// Adjusts each frame's splat budget and resolution so as to hold a frame rate.
+///
+/// Pass each frame through [`Self::govern`], draw the result, and [`Self::note`] how long that took. The governor reads
+/// no clock.
 #[derive(Debug)]
 pub struct Governor {
-    /// How long a frame may take; none to draw everything at full quality.
+    /// How long a frame may take, or `None` to draw everything at full quality.
     #[doc(hidden)]
     pub frame_time: Option<Duration>,
     /// The budget of full quality.
     #[doc(hidden)]
     pub most_splats: u64,
-    /// The budget while the view moves, and that of the last frame.
+    /// The budget while the view moves.
     moving: f32,
+    /// The budget of the last frame.
     last: f32,
-    /// The last frame as it was given, and when it was first.
+    /// The last frame as it was given, and the time since which it has not changed.
     view: Option<(Frame, Duration)>,
-    /// The latest times that have not been acted on, in seconds.
+    /// The latest frame times that have not been acted on, as shares of the allowed time.
     times: Vec<f32>,
     /// How many frames have gone by since the last that was refined.
     since_rest: u32,
 }
 
 impl Governor {
-    /// One that begins at full quality.
+    /// Makes a governor that begins at full quality.
     pub fn new(frame_time: Option<Duration>, most_splats: u64) -> Self {
         Self {
             frame_time,
@@ -58,7 +63,7 @@ impl Governor {
         }
     }
 
-    /// The frame with a budget, and perhaps with fewer pixels. `now` is by any clock that does not go back.
+    /// Returns the frame with a budget, and perhaps with fewer pixels. `now` may come from any monotonic clock.
     pub fn govern(&mut self, frame: Frame, now: Duration) -> Frame {
         // Pieces that arrive do not disturb a rest.
         let view = Frame { streamed: Default::default(), ..frame.clone() };
@@ -76,13 +81,15 @@ impl Governor {
         Frame { camera: scaled(frame.camera, scale), budget, ..frame }
     }
 
-    /// Takes note that the last frame, with so many splats in view, took so long.
+    /// Records how long the last frame took, and how many splats it had in view.
     pub fn note(&mut self, took: Duration, splats: u64) {
-        let (Some(allowed), Some((view, _)), true) = (self.frame_time, &self.view, self.since_rest >= LAG) else {
+        let (Some(allowed), Some((view, _))) = (self.frame_time, &self.view) else { return };
+        // The time may be that of a refined frame, which says nothing about the budget for moving.
+        if self.since_rest < LAG {
             return;
-        };
+        }
         self.times.push(took.as_secs_f32() / allowed.as_secs_f32());
-        // The middle of three, since one slow frame is more often the system's doing than the scene's.
+        // The median of three is used, since one slow frame is more often the system's doing than the scene's.
         let Ok(mut times) = <[f32; 3]>::try_from(self.times.as_slice()) else { return };
         self.times.clear();
         times.sort_by(f32::total_cmp);
@@ -90,8 +97,8 @@ impl Governor {
             let change = (DEAD_BAND.start().midpoint(*DEAD_BAND.end()) / times[1]).clamp(0.25, 1.25);
             // A budget that is not being spent would have to come down a long way before it made any difference.
             let binding = (splats as f32).max(SPLATS_PER_PIXEL * view.camera.size.as_vec2().element_product());
-            self.moving =
-                (if change < 1.0 { self.moving.min(binding) } else { self.moving } * change).max(LEAST_SPLATS);
+            let base = if change < 1.0 { self.moving.min(binding) } else { self.moving };
+            self.moving = (base * change).max(LEAST_SPLATS);
         }
     }
 
@@ -100,7 +107,7 @@ impl Governor {
         self.view.as_ref().is_none_or(|(view, _)| self.last >= self.full(view.camera.size))
     }
 
-    /// Where the steered number gives the whole budget and every pixel.
+    /// The value of the controlled number that gives the whole budget and every pixel.
     fn full(&self, size: UVec2) -> f32 {
         (self.most_splats as f32).max(SPLATS_PER_PIXEL * size.as_vec2().element_product())
     }
@@ -121,7 +128,7 @@ mod tests {
     const TARGET: Duration = Duration::from_millis(20);
     const SIZE: UVec2 = UVec2::new(1920, 1080);
 
-    /// A machine that takes so many nanoseconds for each splat and each pixel, looking at so many splats.
+    /// A machine that looks at `scene` splats, and takes `nanos` nanoseconds for each splat and each pixel.
     struct SimulatedMachine {
         nanos: [f64; 2],
         scene: u64,

@@ -1,4 +1,4 @@
-//! Choosing an adapter, and noticing when its device fails.
+//! The wgpu device: choosing an adapter, noticing when its device fails, and helpers for making resources.
 
 use std::sync::{Arc, OnceLock};
 
@@ -7,8 +7,8 @@ use enfilade_messages::{Code, Problem, Result};
 const NO_ADAPTER: &str = "no graphics adapter was found. Install your GPU's Vulkan driver or, to draw without a GPU, \
                           Mesa's: `apt install mesa-vulkan-drivers`. Pictures of splats need neither";
 
-/// Mesa's software driver truncates each blend into half floats, which darkens the picture, and it has no memory
-/// bandwidth to save by them.
+/// The features for blending in 32-bit floats, which are requested of a software driver. Mesa's truncates each blend
+/// into half floats, which darkens the picture, and half floats save it no memory bandwidth.
 const FULL_FLOATS: wgpu::Features = wgpu::Features::FLOAT32_BLENDABLE.union(wgpu::Features::FLOAT32_FILTERABLE);
 
 fn is_software(adapter: &wgpu::Adapter) -> bool {
@@ -20,7 +20,7 @@ fn is_software(adapter: &wgpu::Adapter) -> bool {
 pub struct Gpu {
     /// The adapter that was chosen.
     pub adapter: wgpu::Adapter,
-    /// Its device.
+    /// The adapter's device.
     pub device: wgpu::Device,
     /// The device's queue.
     pub queue: wgpu::Queue,
@@ -64,7 +64,7 @@ impl Gpu {
     pub async fn with_limits(limits: wgpu::Limits, adapter: wgpu::Adapter) -> Result<Self> {
         let required_features = match is_software(&adapter) {
             true if adapter.features().contains(FULL_FLOATS) => FULL_FLOATS,
-            // Its timestamps are wrong.
+            // A software driver's timestamps are wrong.
             true => wgpu::Features::empty(),
             false => adapter.features() & wgpu::Features::TIMESTAMP_QUERY,
         };
@@ -89,23 +89,22 @@ impl Gpu {
         Ok(Self { adapter, device, queue, failure })
     }
 
-    /// A device that the host has opened, whose adapter must have compute shaders. Its callbacks for errors and loss
-    /// stay the host's, so [`Self::health`] knows of neither.
+    /// Wraps a device that the host has opened, whose adapter must have compute shaders. The callbacks for errors and
+    /// device loss stay the host's, so [`Self::health`] knows of neither.
     pub fn of_host(adapter: wgpu::Adapter, device: wgpu::Device, queue: wgpu::Queue) -> Self {
         Self { adapter, device, queue, failure: Arc::default() }
     }
 
-    /// Whether it is a driver that runs on the CPU.
+    /// Whether the driver runs on the CPU.
     pub fn is_software(&self) -> bool {
         is_software(&self.adapter)
     }
 
-    /// Fails if the device has been lost, or has reported an error. Only opening another mends that.
+    /// Fails if the device has been lost, or has reported an error. The only remedy is to open another device.
     pub fn health(&self) -> Result<()> {
-        let words = |reason: &String| reason.split_whitespace().collect::<Vec<_>>().join(" ");
-        self.failure.get().map_or(Ok(()), |reason| {
-            Err(Problem::new(Code::Graphics, format!("the graphics device failed: {}", words(reason))))
-        })
+        let Some(reason) = self.failure.get() else { return Ok(()) };
+        let words = Vec::from_iter(reason.split_whitespace());
+        Err(Problem::new(Code::Graphics, format!("the graphics device failed: {}", words.join(" "))))
     }
 
     /// Blocks until all submitted work is done.
@@ -151,7 +150,7 @@ impl Gpu {
         self.device.create_texture(&flat_texture(label, size, format, usage)).create_view(&Default::default())
     }
 
-    /// Makes `texture` anew, with its format and usage, unless it has this size.
+    /// Recreates `texture` with the same format and usage, unless it already has this size.
     pub(crate) fn resize(&self, label: &str, texture: &mut wgpu::TextureView, size: glam::UVec2) {
         if size_of_view(texture) != size {
             *texture = self.texture(label, size, texture.texture().format(), texture.texture().usage());
@@ -263,7 +262,8 @@ pub(crate) fn attachment(
 pub(crate) fn begin_pass<'a>(
     encoder: &'a mut wgpu::CommandEncoder,
     label: &str,
-    (view, load): (&wgpu::TextureView, wgpu::LoadOp<wgpu::Color>),
+    view: &wgpu::TextureView,
+    load: wgpu::LoadOp<wgpu::Color>,
     timestamp_writes: Option<wgpu::RenderPassTimestampWrites<'_>>,
 ) -> wgpu::RenderPass<'a> {
     encoder.begin_render_pass(&wgpu::RenderPassDescriptor {

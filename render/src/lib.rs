@@ -1,10 +1,10 @@
 //! Draws Enfilade's captures and objects, with wgpu or on the CPU.
 //!
-//! [`Frame::seen_by`] makes the frame that a visitor sees in a snapshot, with its doors, objects and people.
-//! A [`Renderer`] draws it into a
-//! wgpu texture, on the device or, if that is a software one, on the CPU; a host with a device of its own passes that to
-//! [`Gpu::of_host`]. A [`CpuRenderer`] draws it into memory with no driver at all. Both choose levels of detail within
-//! the frame's budget, which a [`Governor`] can set so as to hold a frame rate.
+//! [`Frame::seen_by`] makes the frame that a visitor sees in a snapshot, with its doors, objects and people. A
+//! [`Renderer`] draws a frame into a wgpu texture, on the GPU or, if the device is a software one, on the CPU. A host
+//! with a device of its own passes it to [`Gpu::of_host`]. A [`CpuRenderer`] draws into memory with no driver at all.
+//! Both choose levels of detail (LOD) within the frame's splat budget, which a [`Governor`] can set so as to hold a
+//! frame rate.
 //!
 //! ```
 //! use enfilade_messages::glam::{DVec3, UVec2, Vec2, Vec3};
@@ -14,7 +14,8 @@
 //! assert_eq!(camera.project(Vec3::Z * 5.0), Vec2::new(320.0, 240.0));
 //! ```
 //!
-//! The `enfilade` crate's docs draw a whole world. The [`reference`](mod@reference) module says, plainly and slowly, what the picture should be, and gives depth too.
+//! The `enfilade` crate's docs draw a whole world. The [`reference`](mod@reference) module is a slow, simple renderer
+//! that defines the correct picture, and also gives depth.
 //!
 //! This crate knows nothing of actors, tokio, physics or files. Only the CPU back end starts threads.
 

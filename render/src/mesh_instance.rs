@@ -1,4 +1,4 @@
-//! The triangles and the lamps of a frame.
+//! The mesh instances and the lights of a frame.
 
 use std::sync::Arc;
 
@@ -11,17 +11,17 @@ use glam::{DAffine3, DVec3, Vec4};
 pub struct MeshInstance {
     /// The triangles.
     pub model: Arc<Model>,
-    /// Takes their frame to the scene.
+    /// The transform from the model's frame to the scene.
     pub scene_from_model: DAffine3,
-    /// The index of the doorway that it is seen through; none if it is in the camera's own space.
+    /// The index of the doorway that the model is seen through, or `None` if it is in the camera's own space.
     pub beyond: Option<usize>,
-    /// The index of the clip that poses it, and how many seconds into that it is.
+    /// The index of the clip that poses the model, and the seconds into that clip.
     pub moment: Option<(usize, f32)>,
-    /// What its light and its opacity are multiplied by.
+    /// The factors for the model's colour and opacity.
     pub tint: Vec4,
-    /// What it shows in place of its colour maps.
+    /// A picture to show in place of the model's colour maps.
     pub picture: Option<Arc<Texture>>,
-    /// Whether only its shadow is seen.
+    /// Whether only the model's shadow is drawn.
     pub is_only_shadow: bool,
 }
 
@@ -39,7 +39,7 @@ impl MeshInstance {
         }
     }
 
-    /// The centre and the radius of a ball round it, with room for a clip to move it.
+    /// The centre and the radius of a bounding sphere, with room for a clip to move the model.
     pub(crate) fn ball(&self) -> (DVec3, f64) {
         let bounds = self.model.bounds();
         let axes = self.scene_from_model.matrix3;
@@ -51,18 +51,18 @@ impl MeshInstance {
     }
 }
 
-/// A lamp, placed in a scene. It lights the mesh instances of its own space.
+/// A light, placed in a scene. It lights the mesh instances of its own space.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct PlacedLight {
-    /// What it gives.
+    /// The light's colour, intensity and range.
     pub lamp: Light,
-    /// Takes its frame to the scene.
+    /// The transform from the light's frame to the scene.
     pub scene_from_lamp: DAffine3,
-    /// The index of the doorway that its space is seen through; none if the camera is in that.
+    /// The index of the doorway that the light's space is seen through, or `None` if the camera is in that space.
     pub beyond: Option<usize>,
 }
 
 impl PlacedLight {
-    /// How many of a space's shine at once. They are the nearest to the camera.
+    /// The most lights that shine in one space at once. The nearest to the camera are chosen.
     pub(crate) const MOST: usize = 8;
 }

@@ -1,4 +1,4 @@
-//! Where a line of sight meets the splats that are drawn.
+//! Picking: finds where a ray from the camera meets the splats that are drawn.
 
 use enfilade_messages::geometry::Bounds;
 use enfilade_messages::place::Place;
@@ -8,17 +8,17 @@ use glam::{DVec3, Vec3};
 use crate::portal_views::{PortalViews, view_of};
 use crate::{Frame, Instance};
 
-/// No splat is taken to be thinner than this, in radians, so that a line finds a cloud of points.
+/// The least angular size that a splat is given, in radians, so that a ray can hit a cloud of points.
 const LEAST_SPREAD: f32 = 0.002;
-/// What hides less than this in all is a haze, and not a surface.
+/// Splats whose total opacity along a ray is less than this are a haze, and not a surface.
 const LEAST_COVER: f32 = 0.2;
 const FURTHEST: f64 = 1e7;
 const FURTHEST_SOLID: f64 = 500.0;
 
 #[doc(hidden)]
 impl Frame {
-    /// The point of the scene, in a direction from the camera, by which splats have hidden half of all that they hide. Of
-    /// a streamed capture, only the coarsest level is looked at.
+    /// The point along a ray from the camera at which the splats reach half of their total opacity. Only the coarsest
+    /// level of a streamed capture is tested.
     pub fn pick(&self, direction: DVec3) -> Option<DVec3> {
         let portal_views = PortalViews::of(self);
         let direction = direction.try_normalize()?;
@@ -34,7 +34,7 @@ impl Frame {
         Some(self.camera.scene_from_camera.translation + direction * *distance)
     }
 
-    /// The same or, where there are no splats, a point on the colliders of the `place` that the camera is in.
+    /// Like [`Self::pick`], but falls back on the colliders of the `place` that the camera is in.
     pub fn touch(&self, place: &Place, direction: DVec3) -> Option<DVec3> {
         let eye = self.camera.scene_from_camera.translation;
         let far = eye + direction.normalize_or_zero() * FURTHEST_SOLID;
@@ -42,7 +42,7 @@ impl Frame {
             .or_else(|| place.obstruction(eye, far).filter(|&share| share > 0.0).map(|share| eye.lerp(far, share)))
     }
 
-    /// How far away each splat is met, and how much it hides there.
+    /// The distance to each of an instance's splats that the ray meets, with the splat's opacity there.
     fn hits(&self, instance: &Instance, portal_views: &PortalViews, direction: DVec3) -> Vec<(f64, f32)> {
         let Some(cloud) = instance.lod_tree.clouds().next() else { return Vec::new() };
         let camera_from_own = instance.camera_from(cloud.origin, &self.camera);
@@ -68,7 +68,7 @@ impl Frame {
     }
 }
 
-/// Where along a ray a splat is densest, and its opacity there, unless that is next to none.
+/// The distance along a ray at which a splat is densest, and its opacity there, unless that is negligible.
 fn peak(splat: &Splat, eye: Vec3, way: Vec3) -> Option<(f64, f32)> {
     let scale = splat.scale.max(Vec3::splat(LEAST_SPREAD * splat.position.distance(eye)));
     let [from, way] = [eye - splat.position, way].map(|vector| splat.rotation.inverse() * vector / scale);

@@ -5,9 +5,9 @@ use glam::UVec2;
 /// An opaque sRGB picture, in rows from the top left.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Picture {
-    /// Its width and height.
+    /// The width and height.
     pub size: UVec2,
-    /// Its pixels.
+    /// The pixels, as red, green and blue.
     pub pixels: Vec<[u8; 3]>,
 }
 

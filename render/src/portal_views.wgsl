@@ -1,7 +1,8 @@
-// Which space each pixel looks into, and so which splats may touch it. `portal_views.rs` has the same model, and explains it.
+// Decides which space each pixel looks into, and so which splats may touch it. `portal_views.rs` explains the model.
 
 const SILL = -0.95;
 
+// `Portal` of `portal_views.rs`, where the two leaves are the door plug depths and `beyond` is `far_views`.
 struct Portal {
     rows: array<vec4f, 3>,
     near_leaf: f32,

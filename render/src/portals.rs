@@ -1,5 +1,7 @@
-//! Lays a world out round one viewer. There is no global frame: a space is wherever the doors that lead to it put it,
-//! so it may be seen twice, or be larger than the building that it is in.
+//! Builds a frame by traversing doorways outwards from the camera's space.
+//!
+//! There is no global frame: a space is wherever the doors that lead to it put it. So a space may be seen twice, or be
+//! larger than the building that it is in.
 
 use std::collections::VecDeque;
 
@@ -15,17 +17,18 @@ use crate::{Avatar, Camera, Doorway, Eyes, Frame, Instance, Moment, Placed};
 
 /// How many doors deep the view goes, among the spaces that are loaded.
 const DEEPEST: u32 = 4;
-/// How far behind a door of its own space the eye may be, in metres, and still look through it. It is for a moment on
-/// the way through.
+/// How far behind a door of its own space the eye may be, in metres, and still look through it. The eye is there for a
+/// moment on the way through.
 const LAG: f64 = 0.15;
 
 impl Frame {
-    /// What a visitor sees at a snapshot's latest tick, or what a cinematic shows them; none until they have spawned.
+    /// What a visitor sees at a snapshot's latest tick, or what a cinematic shows them. Returns `None` until the
+    /// visitor has spawned.
     pub fn seen_by(snapshot: &Snapshot, visitor: VisitorId, eyes: Eyes) -> Option<Self> {
         Self::seen_among(snapshot, visitor, eyes, Avatar::all_but(snapshot, visitor, eyes.height))
     }
 
-    /// The same, with these people in it.
+    /// Like [`Self::seen_by`], with these avatars for the other visitors.
     #[doc(hidden)]
     pub fn seen_among(
         snapshot: &Snapshot,
@@ -46,20 +49,20 @@ impl Frame {
         })
     }
 
-    /// What a camera in `space`, and in that space's frame, sees of it and through its doors, nearest first.
+    /// What a camera sees of `space` and through its doors. The camera is given in that space's frame.
     pub fn within(realm: &Realm, space: &SpaceId, standing: &Standing, camera: Camera) -> Self {
         let mut frame = Self::new(camera, None);
+        // The traversal is breadth-first with the nearest doors first, so those are kept if there are too many.
         let mut pending = VecDeque::from([(space.clone(), DAffine3::IDENTITY, None, 0)]);
         while let Some((space, scene_from_space, beyond, depth)) = pending.pop_front() {
             let place = realm.spaces.get(&space).and_then(Residency::handle).map(|place| place.get().clone());
-            frame.instances.extend(place.as_deref().and_then(Instance::of).map(|instance| Instance {
-                scene_from_file: scene_from_space * instance.scene_from_file,
-                beyond,
-                ..instance
-            }));
+            if let Some(instance) = place.as_deref().and_then(Instance::of) {
+                let scene_from_file = scene_from_space * instance.scene_from_file;
+                frame.instances.push(Instance { scene_from_file, beyond, ..instance });
+            }
             frame.spaces.push(Placed { space: space.clone(), place, scene_from_space, beyond });
             let mut doors: Vec<Door> = match depth {
-                // A door is square to W, and has no place in a slice that is not.
+                // A door is perpendicular to W, so it cannot be drawn in a slice that is rotated through W.
                 0 if camera.slice_from_space.matrix != DMat4::IDENTITY => continue,
                 0 => realm.doors_around(&space, standing).flatten().collect(),
                 1..DEEPEST => realm.doors(&space, standing).flatten().collect(),

@@ -1,4 +1,5 @@
-//! All that is needed to project one cloud, worked out once for both back ends.
+//! The parameters for projecting one cloud, which are computed once for either back end, and the depth keys that order
+//! splats.
 
 use bytemuck::{Pod, Zeroable};
 use enfilade_messages::splat::{Filter, sh_words};
@@ -8,14 +9,15 @@ use crate::Frame;
 use crate::cut::DrawGroup;
 use crate::portal_views::{Scissor, view_of};
 
-/// `project.wgsl` reads the same layout.
+/// The uniforms of one draw group. `project.wgsl` reads the same layout.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct Projection {
-    /// The rows of each. With no clip volume, every point is at its centre.
+    /// The rows of the transform from the cloud to the camera.
     pub camera_from_cloud: [Vec4; 3],
+    /// The rows of the transform to the clip box. With no clip box they are zero, so every point is at its centre.
     pub clip_from_camera: [Vec4; 3],
-    /// In the cloud's frame.
+    /// The camera's position, in the cloud's frame.
     pub eye: Vec3,
     pub near: f32,
     pub focal: Vec2,
@@ -74,12 +76,12 @@ pub(crate) fn rows_of(affine: DAffine3) -> [Vec4; 3] {
 pub(crate) const KEY_SHIFT: u32 = 4;
 pub(crate) const LAST_KEY: u32 = 0x00ff_ffff;
 
-/// The key of a mesh layer. It is in front of the splats whose keys are no less.
+/// The depth key of a mesh layer. The layer is in front of the splats whose keys are no less.
 pub(crate) fn solid_key(depth: f32, near: f32) -> u32 {
     (depth.max(near).to_bits() - near.to_bits()) >> KEY_SHIFT
 }
 
-/// The depth that has a key.
+/// The depth that a key stands for.
 pub(crate) fn depth_of_key(key: u32, near: f32) -> f32 {
     f32::from_bits((key << KEY_SHIFT) + near.to_bits())
 }

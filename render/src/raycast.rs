@@ -1,4 +1,4 @@
-//! Lines of sight through a frame's doors, as far as its spaces' colliders can tell.
+//! Ray casts through a frame's doorways, against its spaces' colliders.
 
 use enfilade_messages::hyper::Point;
 use enfilade_messages::id::SpaceId;
@@ -8,7 +8,7 @@ use glam::{DAffine3, DVec3};
 
 use crate::{Camera, Frame, Placed};
 
-/// How far a point may be inside a collider and still count as seen: those of a capture stand proud of it.
+/// How far a point may be inside a collider and still count as seen. A capture's colliders protrude from its surfaces.
 const SLACK: f64 = 0.3;
 /// How far a camera is kept from what is behind it.
 const CLEARANCE: f64 = 0.25;
@@ -30,14 +30,15 @@ impl Frame {
         })
     }
 
-    /// The first solid thing that the camera sees in a direction of the scene: its space, and the point in that.
+    /// The first collider that the camera sees in a direction of the scene: its space, and the point in that space's
+    /// frame.
     pub fn probe(&self, realm: &Realm, direction: DVec3) -> Option<(SpaceId, DVec3)> {
         let far = self.camera.scene_from_camera.translation + direction * FURTHEST_POINTED;
         let (placed, end) = self.cast(realm, far).filter(|(_, end)| *end != far)?;
         Some((placed.space.clone(), placed.scene_from_space.inverse().transform_point3(end)))
     }
 
-    /// The same as [`Self::within`], with the camera drawn back by `offset`, or as far as there is room. If that takes it
+    /// Like [`Self::within`], with the camera pulled back by `offset`, or as far as there is room. If the camera goes
     /// back through a door, the scene is still in the frame of `space`.
     pub fn drawn_back(realm: &Realm, space: &SpaceId, standing: &Standing, camera: Camera, offset: DVec3) -> Self {
         let eye = camera.scene_from_camera.translation;
@@ -56,19 +57,20 @@ impl Frame {
                 let instances = frame.instances.iter_mut().map(|instance| &mut instance.scene_from_file);
                 let doorways = frame.doorways.iter_mut().map(|doorway| &mut doorway.scene_from_opening);
                 let spaces = frame.spaces.iter_mut().map(|placed| &mut placed.scene_from_space);
-                instances
-                    .chain(doorways)
-                    .chain(spaces)
-                    .for_each(|placement| *placement = *scene_from_space * *placement);
+                for placement in instances.chain(doorways).chain(spaces) {
+                    *placement = *scene_from_space * *placement;
+                }
                 Self { camera, ..frame }
             }
         }
     }
 
-    /// How far it is from the camera towards a point of the scene before something is in the way, and in which space.
+    /// Casts a ray from the camera towards a point of the scene, and returns the space and the point of the scene where
+    /// it ends: at the first collider, or else at `to`.
     fn cast(&self, realm: &Realm, to: DVec3) -> Option<(&Placed, DVec3)> {
         let mut here = self.spaces.first()?;
         let mut from = self.camera.scene_from_camera.translation;
+        // Each pass finds the nearest doorway by which the ray leaves this space, and tests the colliders up to it.
         loop {
             let onward = self.spaces.iter().filter_map(|next| {
                 let doorway = self.doorways.get(next.beyond?).filter(|doorway| doorway.beyond == here.beyond)?;
@@ -86,7 +88,10 @@ impl Frame {
             });
             match (realm.place(&here.space).and_then(|place| place.obstruction(start, end)), exit) {
                 (Some(share), _) => return Some((here, from.lerp(until, share))),
-                (None, Some((next, _))) => (here, from) = (next, until),
+                (None, Some((next, _))) => {
+                    here = next;
+                    from = until;
+                }
                 (None, None) => return Some((here, to)),
             }
         }

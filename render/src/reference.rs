@@ -1,6 +1,7 @@
 //! The definition of a correct picture: the forward model that captures are trained against, with no shortcut.
 //!
-//! It is the oracle for both back ends' tests, and the source of depth maps. Its triangles are the CPU's.
+//! This renderer is the oracle for both back ends' tests, and the source of depth maps. It draws triangles with the CPU
+//! back end's rasteriser.
 
 use enfilade_messages::splat::{Filter, Splat, sh_basis};
 use glam::{Affine3A, DAffine3, DVec3, Mat2, Mat3, UVec2, Vec2, Vec3, Vec3Swizzles};
@@ -17,7 +18,7 @@ const GREATEST_ALPHA: f32 = 0.99;
 const LEAST_TRANSMITTANCE: f32 = 0.0001;
 /// How far from a splat's centre a pixel's depth may be, in standard deviations.
 const DEPTH_SIGMAS: f32 = 16.0;
-/// What the centre of a splat counts for, when the ray meets it further out than that.
+/// The weight of a splat's centre depth, which is used when the ray meets the splat further out than that.
 const GRAZING_TRUST: f32 = 0.01;
 /// Splats are of one surface if their depths differ by less than this share, besides what their slopes explain.
 const SURFACE_THICKNESS: f32 = 0.03;
@@ -28,8 +29,9 @@ const SURFACE_THICKNESS: f32 = 0.03;
 pub struct Rendering {
     /// The colours.
     pub picture: Picture,
-    /// For each pixel, the distance along the view axis at which half the light is stopped, or 0 if it never is. It is the
-    /// mean, by the light that each stops, of where the ray meets the splats of that surface, so a slope is smooth.
+    /// For each pixel, the distance along the view axis at which half the light is stopped, or 0 if it never is. The
+    /// distance is a mean of where the ray meets the splats of that surface, weighted by the light that each stops, so
+    /// that a slope is smooth.
     pub depth: Vec<f32>,
 }
 
@@ -64,7 +66,7 @@ pub fn draw(frame: &Frame) -> Rendering {
     canvas.finish(frame.background)
 }
 
-/// What a frame's triangles and skies do to each pixel; nothing if it has neither.
+/// What a frame's triangles and skies contribute to each pixel. The list is empty if the frame has neither.
 fn covers_of(frame: &Frame) -> Vec<Cover> {
     let plan = Plan::of(frame);
     let portal_views = PortalViews::of(frame);
@@ -80,8 +82,9 @@ fn covers_of(frame: &Frame) -> Vec<Cover> {
         if scene.draw(corner, &mut tile) != Covering::Nothing {
             let rows = covers.chunks_mut(size.x as usize).skip(corner.y as usize);
             let width = TILE.min(size.x - corner.x) as usize;
-            rows.zip(tile.chunks(TILE as usize))
-                .for_each(|(row, drawn)| row[corner.x as usize..][..width].copy_from_slice(&drawn[..width]));
+            for (row, drawn) in rows.zip(tile.chunks(TILE as usize)) {
+                row[corner.x as usize..][..width].copy_from_slice(&drawn[..width]);
+            }
         }
     }
     covers
@@ -99,30 +102,30 @@ pub struct Canvas {
 
 /// A splat on screen.
 struct Footprint {
-    /// In the camera's frame.
+    /// The splat's centre, in the camera's frame.
     position: Vec3,
     axes: Mat3,
     centre: Vec2,
     covariance: Mat2,
     colour: Vec3,
     opacity: f32,
-    /// The bits of the views whose pixels it may touch.
+    /// The bits of the views whose pixels the splat may touch.
     reach: u32,
 }
 
 impl Footprint {
-    /// The depth of the densest point on a ray whose Z is 1, and how much that is to be trusted.
+    /// The depth of the densest point on a ray whose Z is 1, and the weight to give that depth.
     fn depth_along(&self, ray: Vec3) -> (f32, f32) {
         // These are the rows of the axes' inverse but for a common factor, and a splat with no thickness has them too.
         let Mat3 { x_axis, y_axis, z_axis } = self.axes;
         let whiten = Mat3::from_cols(y_axis.cross(z_axis), z_axis.cross(x_axis), x_axis.cross(y_axis)).transpose();
         let ray = whiten.as_dmat3() * ray.as_dvec3();
         let centre = whiten.as_dmat3() * self.position.as_dvec3();
-        let beyond = (ray.dot(centre) / ray.length_squared()) as f32 - self.position.z;
+        let past_centre = (ray.dot(centre) / ray.length_squared()) as f32 - self.position.z;
         // The screen's filter lets a splat that is seen edge on cover rays that never come near it.
         let reach = DEPTH_SIGMAS * self.axes.row(2).length();
-        let is_met = beyond.abs() <= reach && self.position.z + beyond > 0.0;
-        if is_met { (self.position.z + beyond, 1.0) } else { (self.position.z, GRAZING_TRUST) }
+        let is_met = past_centre.abs() <= reach && self.position.z + past_centre > 0.0;
+        if is_met { (self.position.z + past_centre, 1.0) } else { (self.position.z, GRAZING_TRUST) }
     }
 }
 
@@ -132,7 +135,7 @@ impl Canvas {
         Self { camera, portal_views: PortalViews::default(), reveal: None, covers: Vec::new(), footprints: Vec::new() }
     }
 
-    /// A function that adds one splat, with its higher harmonics, of a cloud that is placed and filtered so.
+    /// Returns a function that adds one splat, with its higher harmonics, of a cloud with this placement and filter.
     pub fn instance(&mut self, scene_from_splats: DAffine3, filter: Filter) -> impl FnMut(&Splat, &[Vec3]) {
         self.instance_in(0, scene_from_splats, filter)
     }
@@ -145,14 +148,17 @@ impl Canvas {
             let gaze = (splat.position.as_dvec3() - eye).normalize().as_vec3();
             let colour = splat.colour() + sh.iter().zip(sh_basis(gaze)).map(|(rgb, basis)| rgb * basis).sum::<Vec3>();
             let growth = self.reveal.map_or(1.0, |reveal| {
-                reveal
-                        .growth(scene_from_splats.transform_point3(splat.position.as_dvec3()).distance(reveal.centre)
-                            as f32)
+                let position = scene_from_splats.transform_point3(splat.position.as_dvec3());
+                reveal.growth(position.distance(reveal.centre) as f32)
             });
             let colour = colour.max(Vec3::ZERO) + Reveal::GLOW * 4.0 * growth * (1.0 - growth);
             let reach = self.portal_views.reach(view, centre);
             let footprint = project(&self.camera, camera_from_splats.as_affine3a(), centre, splat, filter, growth);
-            self.footprints.extend(footprint.filter(|_| reach != 0).map(|shape| Footprint { colour, reach, ..shape }));
+            if reach != 0
+                && let Some(footprint) = footprint
+            {
+                self.footprints.push(Footprint { colour, reach, ..footprint });
+            }
         }
     }
 
@@ -246,8 +252,9 @@ fn project(
 struct Pixel {
     light: Vec3,
     transmittance: f32,
-    /// Of the last surface that was met with over half the light left, and how much of it that has stopped.
+    /// The depth of the last surface that was met with over half the light left.
     depth: f32,
+    /// How much light that surface has stopped.
     stopped: f32,
     view: u8,
     is_full: bool,

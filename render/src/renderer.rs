@@ -1,4 +1,4 @@
-//! A whole frame: the splat layer, then its resolve onto a target.
+//! The wgpu renderer, which draws a frame's splat layer on the GPU or the CPU and then resolves it onto a target.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -32,21 +32,22 @@ pub enum Backend {
 pub struct Memory {
     /// The resident clouds, meshes and textures.
     pub resident: u64,
-    /// What projecting and sorting need, which follows the number of splats in view; and what triangles are
-    /// drawn into, which follows the number of pixels.
+    /// The buffers for projecting and sorting, which follow the number of splats in view, and the targets for
+    /// triangles, which follow the number of pixels.
     pub working: u64,
 }
 
 /// Draws frames into wgpu textures.
 ///
-/// Call [`Self::hold`] with the clouds that are wanted, as often as it takes them to become resident, and
-/// [`Self::draw`] whenever. Until a cloud is resident, a coarser level stands in for it, or else it is left out.
+/// Call [`Self::hold`] with the clouds that are wanted, as often as it takes them to become resident, and call
+/// [`Self::draw`] at any time. Until a cloud is resident, a coarser level is drawn in its place, or else it is left
+/// out.
 pub struct Renderer {
     gpu: Gpu,
     cut: Cut,
     pass: Pass,
     plan: Plan,
-    /// Made when the device first has a triangle or a sky to draw.
+    /// The mesh pass, which is made when the device first has a triangle or a sky to draw.
     meshes: Option<MeshPass>,
     resolve: Resolve,
     /// What the splat layer shows now.
@@ -60,31 +61,42 @@ enum Pass {
 }
 
 impl Renderer {
-    /// A renderer with nothing resident. It draws splats on the device, unless that is a software one.
+    /// Makes a renderer with nothing resident. Splats are drawn on the device, unless that is a software one.
     pub fn new(gpu: &Gpu) -> Result<Self> {
         Self::with_backend(gpu, if gpu.is_software() { Backend::Cpu } else { Backend::Gpu })
     }
 
-    /// One that draws them where it is told.
+    /// Makes a renderer that draws splats with the given back end.
     pub fn with_backend(gpu: &Gpu, backend: Backend) -> Result<Self> {
         let pass = match backend {
             Backend::Gpu => Pass::Gpu(Pool::default(), Box::new(SplatPass::new(gpu))),
             Backend::Cpu => Pass::Cpu(Box::new(Uploader::new(gpu)?)),
         };
-        let (cut, meshes, drawn, took) = Default::default();
         let mut plan = Plan::default();
         plan.leaves_sections = true;
-        Ok(Self { gpu: gpu.clone(), cut, pass, plan, meshes, resolve: Resolve::new(gpu), drawn, took })
+        Ok(Self {
+            gpu: gpu.clone(),
+            cut: Cut::default(),
+            pass,
+            plan,
+            meshes: None,
+            resolve: Resolve::new(gpu),
+            drawn: None,
+            took: None,
+        })
     }
 
-    /// What draws its splats.
+    /// The back end that draws the splats.
     pub fn backend(&self) -> Backend {
         if matches!(self.pass, Pass::Gpu(..)) { Backend::Gpu } else { Backend::Cpu }
     }
 
-    /// Frees every other cloud, and uploads up to about `byte_budget` of these.
+    /// Uploads up to about `byte_budget` bytes of these clouds, and frees every other cloud.
+    #[doc(alias = "upload")]
     pub fn hold<'a>(&mut self, clouds: impl IntoIterator<Item = &'a Arc<SplatCloud>>, byte_budget: usize) {
-        self.meshes.iter_mut().for_each(MeshPass::sweep);
+        if let Some(meshes) = &mut self.meshes {
+            meshes.sweep();
+        }
         if let Pass::Gpu(pool, _) = &mut self.pass
             && pool.hold(&self.gpu, &Vec::from_iter(clouds), byte_budget)
         {
@@ -93,7 +105,7 @@ impl Renderer {
     }
 
     /// Draws a frame, stretched over `target`, which is left holding sRGB-encoded values whether or not `format` is an
-    /// sRGB one. If it [has been drawn](Self::has_drawn), its splats are not drawn again.
+    /// sRGB one. If the frame is the same as the last, its splats are not drawn again.
     ///
     /// The CPU back end is quickest if `target` is a whole 8-bit RGBA or BGRA texture with `COPY_DST` among its usages.
     pub fn draw(&mut self, frame: &Frame, target: &wgpu::TextureView, format: wgpu::TextureFormat) {
@@ -108,7 +120,7 @@ impl Renderer {
                     cut.choose(frame, &portal_views, BackendLimits { has, most_splats: max_slots(gpu).into() });
                     plan.arrange(frame);
                     let meshes = (!plan.is_blank()).then(|| mesh_pass(gpu, meshes, splats));
-                    splats.draw(gpu, pool, (frame, &portal_views, cut), |encoder, layer| {
+                    splats.draw(gpu, pool, frame, &portal_views, cut, |encoder, layer| {
                         Some(meshes?.draw(gpu, encoder, (plan, &frame.camera, &portal_views), layer))
                     });
                 }
@@ -122,7 +134,9 @@ impl Renderer {
             }
         };
         let mut encoder = gpu.device.create_command_encoder(&Default::default());
-        layer.inspect(|layer| resolve.draw(gpu, &mut encoder, layer, frame.background, (target, format)));
+        if let Some(layer) = layer {
+            resolve.draw(gpu, &mut encoder, layer, frame.background, target, format);
+        }
         gpu.queue.submit([encoder.finish()]);
         if is_new {
             self.drawn = Some(frame.clone());
@@ -130,8 +144,8 @@ impl Renderer {
         }
     }
 
-    /// How long the splats of a recent frame took, on the CPU or on the device, whichever was longer. It is none if
-    /// that has been said already, or if the device cannot tell.
+    /// How long the splats of a recent frame took, on the CPU or on the device, whichever was longer. Returns `None` if
+    /// that time has already been taken, or if the device cannot measure it.
     pub fn take_time(&mut self) -> Option<Duration> {
         match &mut self.pass {
             Pass::Gpu(_, splats) => splats.take_time().map(|time| time.max(self.took.unwrap_or_default())),
@@ -141,15 +155,15 @@ impl Renderer {
 
     /// Makes a frame's models and clouds resident, and no other clouds, waiting as long as that takes.
     pub fn prepare(&mut self, frame: &Frame) -> Result<()> {
-        // In parts, so that object state memory does not double the peak.
+        // Uploading in parts keeps staging memory from doubling the peak.
         const UPLOAD_BYTES: usize = 64 << 20;
         loop {
             self.hold(frame.clouds(), UPLOAD_BYTES);
-            let is_stocked =
+            let are_models_resident =
                 self.stock(frame.mesh_instances.iter().map(|mesh_instance| &*mesh_instance.model), UPLOAD_BYTES);
             self.gpu.queue.submit([]);
             self.gpu.wait()?;
-            if is_stocked && frame.clouds().all(|cloud| self.is_resident(cloud)) {
+            if are_models_resident && frame.clouds().all(|cloud| self.is_resident(cloud)) {
                 return Ok(());
             }
         }
@@ -171,7 +185,7 @@ impl Renderer {
     /// The format of a [`Self::target`].
     pub const PICTURE_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba8Unorm;
 
-    /// Prepares a frame, draws it whatever has gone before, and waits for its pixels.
+    /// Prepares a frame, draws it independently of any earlier ones, and waits for its pixels.
     pub fn picture(&mut self, frame: &Frame) -> Result<Picture> {
         let size = frame.camera.size;
         let target = self.target(size)?;
@@ -201,13 +215,14 @@ impl Renderer {
         self.cut.splats
     }
 
-    /// How many more it had, which were the furthest, and too many to draw at once.
+    /// How many more splats were in view, but were dropped, furthest first, as too many to draw at once.
     #[doc(hidden)]
     pub fn splats_left_out(&self) -> u64 {
         self.cut.left_out
     }
 
     /// The streamed pieces that the last frame wanted, whether or not it had them, most urgent first.
+    #[doc(alias = "requested")]
     pub fn wanted(&self) -> &[Arc<PieceRef>] {
         &self.cut.wanted
     }
@@ -215,8 +230,8 @@ impl Renderer {
 
 #[doc(hidden)]
 impl Renderer {
-    /// Uploads up to about `byte_budget` of some models, and says whether all are resident. One that is not is uploaded by
-    /// the first frame that has it. Each stays until its last `Arc` has gone.
+    /// Uploads up to about `byte_budget` bytes of some models, and returns whether all are resident. Any other model is
+    /// uploaded by the first frame that has it. A model stays resident until its last `Arc` is dropped.
     pub fn stock<'a>(&mut self, models: impl IntoIterator<Item = &'a Model>, byte_budget: usize) -> bool {
         let mut models = models.into_iter().peekable();
         match &mut self.pass {

@@ -1,4 +1,4 @@
-//! Lays the splat layer over the background.
+//! The resolve pass, which composites the splat layer over the background and onto the target.
 
 use glam::Vec3;
 use wgpu::BindingResource;
@@ -7,7 +7,7 @@ use crate::gpu::{CLEAR, Gpu, begin_pass};
 
 pub(crate) struct Resolve {
     module: wgpu::ShaderModule,
-    /// For the format that was last drawn to.
+    /// The pipeline for the format that was last drawn to.
     pipeline: Option<(wgpu::TextureFormat, wgpu::RenderPipeline)>,
     sampler: wgpu::Sampler,
     background: wgpu::Buffer,
@@ -34,7 +34,8 @@ impl Resolve {
         encoder: &mut wgpu::CommandEncoder,
         layer: &wgpu::TextureView,
         background: Vec3,
-        (target, format): (&wgpu::TextureView, wgpu::TextureFormat),
+        target: &wgpu::TextureView,
+        format: wgpu::TextureFormat,
     ) {
         self.pipeline.take_if(|(known, _)| *known != format);
         let (_, pipeline) = self.pipeline.get_or_insert_with(|| (format, gpu.raster(&self.module, format, None)));
@@ -45,7 +46,7 @@ impl Resolve {
             (2, self.background.as_entire_binding()),
         ];
         let bindings = gpu.bind(&pipeline.get_bind_group_layout(0), resources);
-        let mut pass = begin_pass(encoder, "resolve", (target, CLEAR), None);
+        let mut pass = begin_pass(encoder, "resolve", target, CLEAR, None);
         pass.set_pipeline(pipeline);
         pass.set_bind_group(0, &bindings, &[]);
         pass.draw(0..3, 0..1);

@@ -1,4 +1,4 @@
-// One triangle over the whole target: the premultiplied splat layer on the background.
+// Composites the premultiplied splat layer over the background, with one triangle that covers the whole target.
 
 struct Backdrop {
     colour: vec3f,

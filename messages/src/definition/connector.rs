@@ -1,4 +1,4 @@
-//! Where a space leads.
+//! Connectors, the doors and portals of a space file, and their links to other spaces.
 
 use glam::{DAffine3, DMat4};
 use schemars::JsonSchema;
@@ -29,38 +29,41 @@ pub struct ConnectorInfo {
 }
 
 impl Connector {
-    /// False only if all of its box is further than `reach` from a point. It costs much less than its aperture.
+    /// A cheap conservative test: returns false only if the connector's whole box is further than `reach` from `point`.
     pub fn may_be_within(&self, reach: f64, point: glam::DVec3) -> bool {
         self.transform.position.distance(point) <= reach + self.transform.scale.per_axis().length() / 2.0
     }
 
-    /// Whether somebody at this W can use it. A doorway reaches through all of W, and a portal a metre each way.
+    /// Whether a visitor at this W can use the connector. A doorway extends through all of W, and a portal a metre each
+    /// way.
     pub fn reaches(&self, w: f64) -> bool {
         (self.transform.w - w).abs() <= 1.0 || self.is_doorway()
     }
 
-    /// Its box.
+    /// The connector's oriented box.
     pub fn aperture(&self) -> Aperture {
         Aperture::of(&self.transform)
     }
 
-    /// Its links of one kind.
+    /// The connector's links of one kind.
     pub fn links(&self, kind: LinkKind) -> impl Iterator<Item = &Link> {
         self.connector_info.to.iter().filter(move |link| link.kind == kind)
     }
 
-    /// Its first seamless link that comes out at the connector `id`, or does not say where, and that `leads_there`.
+    /// The first seamless link that satisfies `leads_there` and that arrives at the connector `id` or names no
+    /// connector.
     pub fn link_back(&self, id: Option<&str>, leads_there: impl Fn(&Link) -> bool) -> Option<&Link> {
         let comes_out = |link: &Link| link.connector_id.as_deref().is_none_or(|named| Some(named) == id);
         self.links(LinkKind::Seamless).find(|link| comes_out(link) && leads_there(link))
     }
 
-    /// Whether it leads on to another space with no choice to make.
+    /// Whether the connector has a seamless link.
     pub fn is_door(&self) -> bool {
         self.links(LinkKind::Seamless).next().is_some()
     }
 
-    /// Whether it is an opening: a seamless door, or a connector with no links, which a one-way door may lead to.
+    /// Whether the connector is an opening: a seamless door, or a connector with no links, which a one-way door may
+    /// lead to.
     pub fn is_doorway(&self) -> bool {
         self.connector_info.to.is_empty() || self.is_door()
     }
@@ -94,12 +97,12 @@ pub struct Link {
 }
 
 impl Link {
-    /// One that has no other keys.
+    /// A link with no optional fields.
     pub fn new(kind: LinkKind, space_id: SpaceId) -> Self {
         Self { kind, space_id, url: None, connector_id: None, transform: None, label: None, scans: None }
     }
 
-    /// From this space's file frame to the target's, if that is given.
+    /// The transform from this space's file frame to the target's, if the link gives one.
     pub fn matrix(&self) -> Option<DAffine3> {
         self.transform.map(|columns| DAffine3::from_mat4(DMat4::from_cols_array(&columns)))
     }

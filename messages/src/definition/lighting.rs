@@ -1,4 +1,4 @@
-//! The light that falls on objects. A capture has its own baked in, and takes only their shadows.
+//! The lighting of a space's objects. A capture has its lighting baked in, and receives only the objects' shadows.
 
 use std::borrow::Cow;
 
@@ -24,7 +24,7 @@ pub struct Lighting {
 }
 
 impl Lighting {
-    /// What shows behind everything, if it says.
+    /// The sky to draw behind everything, if `sky` or `background` is set.
     pub fn backdrop(&self) -> Option<Sky> {
         self.sky.or(self.background.map(|colour| Sky { zenith: colour, horizon: colour, ground: colour }))
     }
@@ -92,6 +92,7 @@ impl Default for Sky {
 #[serde(try_from = "Spelling")]
 pub struct Colour(pub Vec3);
 
+/// The two ways in which a file can write a colour.
 #[derive(Deserialize)]
 #[serde(untagged, expecting = "a colour such as \"#ff8800\" or [1, 0.5, 0]")]
 enum Spelling {
@@ -109,7 +110,7 @@ impl Colour {
         Self(Vec3::new(r as f32 / 255.0, g as f32 / 255.0, b as f32 / 255.0))
     }
 
-    /// The light that it stands for.
+    /// The colour in linear light.
     pub fn linear(self) -> Vec3 {
         self.0.map(|code| if code <= 0.04045 { code / 12.92 } else { ((code + 0.055) / 1.055).portable_powf(2.4) })
     }

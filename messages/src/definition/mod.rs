@@ -1,6 +1,7 @@
 //! Space files and world files, and what it means to open something.
 //!
-//! A host writes those files as JSON, by `enfilade schema`, and finds a world's layers in its [`Atlas`](crate::atlas::Atlas).
+//! A host writes those files as JSON, following `enfilade schema`, and finds a world's layers in its
+//! [`Atlas`](crate::atlas::Atlas).
 
 // The serde types here are the one definition of both formats: they read them, write them and give their JSON Schemas.
 
@@ -45,16 +46,16 @@ pub const FILE_VERSION: u32 = 1;
 /// The name that opens the built-in world.
 pub const DEMO: &str = "demo";
 
-/// Something to open.
+/// A capture, space or world to open.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, Setters)]
 #[setters(prefix = "with_")]
 #[non_exhaustive]
 pub struct Target {
     /// The path or http(s) URL of a splat file, a space file or a world file, or [`DEMO`].
     pub url: String,
-    /// What to use in the first space, in place of the detected or written values.
+    /// Values to use in the first space, in place of the detected or written ones.
     pub overrides: Overrides,
-    /// The [`Layer::capture_transform`] of the layer whose map this is.
+    /// The [`Layer::capture_transform`] of the layer that has this target as its map.
     #[doc(hidden)]
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[setters(skip)]
@@ -62,37 +63,37 @@ pub struct Target {
 }
 
 impl Target {
-    /// Opens `url` as it is.
+    /// A target that opens `url` with no overrides.
     pub fn new(url: impl Into<String>) -> Self {
         Self { url: url.into(), ..Self::default() }
     }
 
-    /// The same target, as the map of a layer that has this [`Layer::capture_transform`].
+    /// Sets the [`Layer::capture_transform`] of the layer that has this target as its map.
     #[doc(hidden)]
     #[must_use]
     pub fn pinned(self, capture_transform: Option<Transform>) -> Self {
         Self { capture_transform: capture_transform.map(Box::new), ..self }
     }
 
-    /// Whether it overrides how the first space stands, or its spawn.
+    /// Whether the target overrides the first space's up direction, scale or spawn.
     #[doc(hidden)]
     pub fn is_corrected(&self) -> bool {
         self.overrides.with_antialiased(false) != Overrides::default()
     }
 }
 
-/// Corrections to how a capture stands.
+/// Corrections to a capture's orientation, scale and spawn.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, Setters)]
 #[setters(prefix = "with_")]
 #[non_exhaustive]
 pub struct Overrides {
-    /// Which way is up, in the file frame.
+    /// The up direction, in the file frame.
     pub up: Option<DVec3>,
     /// Metres for each unit of the file.
     pub scale: Option<f64>,
     /// Where visitors arrive, in the resulting space frame.
     pub spawn: Option<DVec3>,
-    /// Whether it was trained with antialiasing, though its file does not say so.
+    /// Whether the capture was trained with antialiasing, though its file does not say so.
     #[serde(default)]
     pub antialiased: bool,
 }
@@ -101,7 +102,7 @@ pub struct Overrides {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[doc(hidden)]
 pub struct SpaceDef {
-    /// The space file or bare capture that it was read from.
+    /// The space file or bare capture that the definition was read from.
     pub target: Target,
     /// The file's `id`, or else its stem.
     pub id: SpaceId,
@@ -109,16 +110,16 @@ pub struct SpaceDef {
     pub name: String,
     /// The capture, its colliders and its connectors.
     pub layer: BaseLayer,
-    /// Its objects and its story.
+    /// The space's objects, cinematics and dialogue.
     #[serde(rename = "inventory")]
     pub object_defs: ObjectDefsHandle,
-    /// Where that file was found, after redirects.
+    /// The URL at which the target was found, after redirects.
     pub found_at: String,
     /// For each `spaceId` that a link gives no `url` for, the file of that name beside this one.
     pub beside: BTreeMap<SpaceId, String>,
     /// Whether the target is a bare capture, whose up and scale must be detected.
     pub bare: bool,
-    /// The most splats that the device should be given, which picks the level shown; none for the whole capture.
+    /// The most splats that the device should be given, which picks the level shown. `None` shows the whole capture.
     pub splat_budget: Option<u64>,
     /// Warnings about the file's text.
     pub notes: Vec<Problem>,

@@ -1,5 +1,5 @@
-//! What a space is furnished with. Which types and components there are is not the format's business: each is looked
-//! up by name, and reads its own settings.
+//! The objects of a space file. The format does not fix the set of object types and components: each is looked up by
+//! name, and reads its own settings.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -87,7 +87,7 @@ pub struct Import {
 }
 
 impl Import {
-    /// All of the map at `url`, with only its terrain solid.
+    /// An import of the whole map at `url`, in which only the terrain is solid.
     pub fn new(url: impl Into<String>) -> Self {
         Self { url: url.into(), solid: Self::usual_solid() }
     }

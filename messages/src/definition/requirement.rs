@@ -1,4 +1,4 @@
-//! What a visitor must have done before a way opens.
+//! Requirements: the conditions that gate layers, corridors and waypoints.
 
 use std::borrow::Cow;
 use std::fmt;
@@ -22,9 +22,9 @@ pub enum Requirement {
 /// Names a waypoint in a world.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct WaypointId {
-    /// Its layer.
+    /// The key of the waypoint's layer.
     pub space: SpaceId,
-    /// Its key there.
+    /// The waypoint's key in that layer.
     pub key: String,
 }
 

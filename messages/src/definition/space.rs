@@ -1,4 +1,4 @@
-//! The space file.
+//! The space file: one capture with its colliders, connectors, lighting and objects.
 
 use glam::{DVec2, DVec3};
 use schemars::JsonSchema;
@@ -108,7 +108,7 @@ pub struct SplatReference {
 }
 
 impl SplatReference {
-    /// Fewer splats than this leave holes in a floor.
+    /// The fewest splats to make colliders from. Fewer would leave holes in a floor.
     pub const LEAST_SOLID_SPLATS: u64 = 200_000;
 
     /// A capture with no lighter levels.
@@ -124,13 +124,13 @@ impl SplatReference {
         }
     }
 
-    /// Whether any of its splats is changed or left out.
+    /// Whether the reference changes or removes any of the capture's splats.
     pub fn is_retouched(&self) -> bool {
         self.antialiased.is_some() || self.gain.is_some() || self.crop.is_some() || !self.erase.is_empty()
     }
 
-    /// The level to show on a device that can draw `budget` splats: the largest that fits, or else the lightest. The
-    /// whole capture states no size, so it is taken to be twice that of its largest level.
+    /// The URL of the level to show on a device that can draw `budget` splats: the largest that fits, or else the
+    /// lightest. The whole capture states no size, so it is assumed to be twice as large as its largest level.
     pub fn url_to_show(&self, budget: Option<u64>) -> &str {
         let whole = self.levels.iter().map(|level| level.splats.saturating_mul(2)).max();
         let Some(budget) = budget.filter(|&budget| Some(budget) < whole) else { return &self.url };
@@ -138,7 +138,8 @@ impl SplatReference {
         fitting.or(self.levels.iter().min_by_key(|level| level.splats)).map_or(&self.url, |level| &level.url)
     }
 
-    /// The level that colliders are made from. It is the same on every device, so that all walk the same floor.
+    /// The URL of the level that colliders are made from. Every device picks the same level, so that all visitors walk
+    /// on the same floor.
     pub fn url_to_walk_on(&self) -> &str {
         let solid = self.levels.iter().filter(|level| level.splats >= Self::LEAST_SOLID_SPLATS);
         solid.min_by_key(|level| level.splats).map_or(&self.url, |level| &level.url)
@@ -181,7 +182,7 @@ pub struct Collider {
 }
 
 impl Collider {
-    /// One that has no other keys.
+    /// A collider with no optional fields.
     pub fn new(kind: ColliderKind, transform: Transform) -> Self {
         Self { kind, url: None, transform, optional: false, friction: None, bounce: None }
     }
@@ -223,7 +224,7 @@ impl Boundary {
         3.0
     }
 
-    /// The ends of each side.
+    /// The two ends of each side of the polygon. Sides of no length are skipped.
     pub fn sides(&self) -> impl Iterator<Item = [DVec2; 2]> + '_ {
         let ends = self.points.iter().zip(self.points.iter().cycle().skip(1));
         ends.map(|(&from, &to)| [from, to]).filter(|[from, to]| from != to)

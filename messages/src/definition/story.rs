@@ -25,12 +25,12 @@ pub struct Cinematic {
 }
 
 impl Cinematic {
-    /// How long it lasts.
+    /// The cinematic's duration.
     pub fn seconds(&self) -> f64 {
         self.camera_keyframes.last().map_or(0.0, |last| last.time)
     }
 
-    /// Where the camera is so long after its start; none if it has no keyframes.
+    /// The camera `time` seconds after the start, or `None` if there are no keyframes.
     pub fn at(&self, time: f64) -> Option<Keyframe> {
         let passed = self.camera_keyframes.partition_point(|keyframe| keyframe.time <= time);
         let from = self.camera_keyframes.get(passed.saturating_sub(1))?;
@@ -108,7 +108,7 @@ pub struct Dialogue {
 }
 
 impl Dialogue {
-    /// Whether the cue with this number is one of its own.
+    /// Whether the subtitle cue with this number belongs to the dialogue.
     pub fn has_cue(&self, number: u32) -> bool {
         match self.subtitle_cue_indices.as_slice() {
             [] => self.subtitle_cue_index.is_none_or(|own| own == number),

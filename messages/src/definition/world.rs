@@ -1,4 +1,4 @@
-//! The world file.
+//! The world file: layers, their waypoints, and the corridors between them.
 
 use std::collections::BTreeMap;
 
@@ -72,7 +72,7 @@ pub struct Layer {
 }
 
 impl Layer {
-    /// A layer of which nothing more is said.
+    /// A listed layer with no optional fields.
     pub(crate) fn new(key: SpaceId, map: String) -> Self {
         Self {
             key,
@@ -186,12 +186,12 @@ pub struct Corridor {
 
 #[doc(hidden)]
 impl Corridor {
-    /// The ends that it can be entered at, each as whether it is the exit box.
+    /// The ends at which the corridor can be entered: `false` is the entry box, and `true` the exit box.
     pub fn ends(&self) -> impl Iterator<Item = bool> + use<> {
         [false].into_iter().chain(self.bidirectional.then_some(true))
     }
 
-    /// The layer and the box at one end, and the layer at the other.
+    /// The layer and the box at one end of the corridor, and the layer at the other end.
     pub fn way(&self, is_exit: bool) -> (&SpaceId, Bounds, &SpaceId) {
         if is_exit {
             (&self.to_layer, self.exit_box, &self.from_layer)

@@ -1,4 +1,4 @@
-//! One thing that is loaded for a space's objects.
+//! The assets of a space's objects: the request for each, and the result of loading it.
 
 use std::sync::Arc;
 
@@ -10,19 +10,19 @@ use crate::definition::Settings;
 use crate::geometry::Bounds;
 use crate::model::Texture;
 
-/// An [`AssetRequest`], by its place among all of its space's.
+/// Identifies one of the assets that a space's objects load, by its index among them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct AssetId(pub u32);
 
-/// Something to load.
+/// An asset to load.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum AssetRequest {
-    /// What an object looks like.
+    /// An object's appearance.
     Form {
-        /// Its `type`.
+        /// The object's `type`.
         kind: String,
-        /// Its `url` and its type's other keys.
+        /// The object's `url`, and the other keys that its type reads.
         settings: Settings,
     },
     /// A picture, a sound, subtitles or text, at this URL.
@@ -30,12 +30,12 @@ pub enum AssetRequest {
 }
 
 impl AssetRequest {
-    /// That of the model at `url`.
+    /// The request for the model at `url`.
     pub fn model(url: &str) -> Self {
         Self::Form { kind: "model".to_owned(), settings: Settings::from_iter([("url".to_owned(), url.into())]) }
     }
 
-    /// Its file, if it has one.
+    /// The URL of the asset's file, if it has one.
     pub fn url(&self) -> Option<&str> {
         match self {
             Self::Form { settings, .. } => settings.get("url")?.as_str(),
@@ -43,48 +43,49 @@ impl AssetRequest {
         }
     }
 
-    /// Whether it is a script, which a shared world's server keeps to itself.
+    /// Whether the asset is a script, which a shared world's server does not publish.
     pub fn is_script(&self) -> bool {
-        matches!(self, Self::File(url) if url.split(['?', '#']).chain([&**url]).any(|path| path.to_lowercase().ends_with(".lua")))
+        let Self::File(url) = self else { return false };
+        url.split(['?', '#']).chain([&**url]).any(|path| path.to_lowercase().ends_with(".lua"))
     }
 }
 
-/// What an [`AssetRequest`] has brought.
+/// The result of loading an [`AssetRequest`].
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Asset {
-    /// All that the simulation may know of it. A log holds this, so a replay needs no file.
+    /// The only part of the asset that the simulation may read. A log holds this, so a replay needs no file.
     #[serde(rename = "gist")]
     pub info: AssetInfo,
-    /// Warnings: what was left out of it.
+    /// Warnings about parts of the asset that were left out.
     pub notes: Vec<Problem>,
-    /// What is drawn or played; none for text, and in a log.
+    /// The data to draw or play. Text has none, and neither has an asset that was read from a log.
     #[serde(skip)]
     pub payload: Option<Payload>,
 }
 
 impl PartialEq for Asset {
-    /// An asset is equal only to itself: one that has been loaded again is news.
+    /// An asset is equal only to itself, so that a reloaded asset counts as a change.
     fn eq(&self, other: &Self) -> bool {
         std::ptr::eq(self, other)
     }
 }
 
-/// The facts about a [`Asset`].
+/// The metadata of an [`Asset`].
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum AssetInfo {
-    /// It is seen.
+    /// An object's appearance.
     Form {
-        /// The box round it, in its own frame; none for what has no surface.
+        /// The bounding box in the object's own frame, or `None` for a form with no surface.
         bounds: Option<Bounds>,
-        /// How far it reaches each way along W.
+        /// How far the form extends each way along W.
         half_depth: f64,
-        /// The names of its animations.
+        /// The names of the form's animation clips.
         clips: Vec<String>,
     },
-    /// It is shown in a window.
+    /// A picture, to be shown in a window.
     Picture,
-    /// It is heard, for so many seconds.
+    /// A sound, with its duration in seconds.
     Sound(f64),
     /// The cues of an SRT file.
     Subtitles(Vec<Subtitle>),
@@ -92,11 +93,11 @@ pub enum AssetInfo {
     Text(Arc<str>),
 }
 
-/// The bulk of a [`Asset`].
+/// The large data of an [`Asset`], which only the renderer and the audio mixer read.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum Payload {
-    /// What an object looks like.
+    /// An object's appearance.
     Form(Form),
     /// A picture.
     Picture(Arc<Texture>),
@@ -107,12 +108,12 @@ pub enum Payload {
 /// One cue of an SRT file.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Subtitle {
-    /// The number printed above it.
+    /// The number written above the cue.
     pub number: u32,
-    /// When it appears, in seconds.
+    /// When the cue appears, in seconds.
     pub from: f64,
-    /// When it goes.
+    /// When the cue disappears, in seconds.
     pub until: f64,
-    /// Its lines.
+    /// The cue's lines of text.
     pub text: String,
 }

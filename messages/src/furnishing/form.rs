@@ -1,4 +1,4 @@
-//! What an object looks like. Every type of object, a host's included, is loaded into one of these.
+//! How an object is drawn. Every object type, including a host's, is loaded into a [`Form`].
 
 use std::fmt;
 use std::sync::Arc;
@@ -14,15 +14,16 @@ use crate::hyper::Hypermesh;
 use crate::model::{Material, Model, Texture};
 use crate::splat::LodTree;
 
-/// An object's looks, in its own frame.
+/// An object's appearance, in the object's own frame.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
+#[doc(alias = "Renderable")]
 pub enum Form {
-    /// Triangles.
+    /// A triangle model.
     Model(Arc<Model>),
-    /// The same, turned so that their +Z faces the camera.
+    /// A model that is turned so that its +Z faces the camera.
     Sprite(Arc<Model>),
-    /// The same, with a moving picture in place of each colour map.
+    /// A model with a video in place of each colour map.
     Screen(Arc<Model>, Arc<dyn VideoSource>),
     /// A capture.
     #[doc(hidden)]
@@ -38,7 +39,7 @@ pub enum Form {
 
 #[doc(hidden)]
 impl Form {
-    /// Its triangles, if it has any.
+    /// The form's triangle model, if it has one.
     pub fn model(&self) -> Option<&Arc<Model>> {
         match self {
             Self::Model(model) | Self::Sprite(model) | Self::Screen(model, _) | Self::Particles(model, _) => {
@@ -48,7 +49,7 @@ impl Form {
         }
     }
 
-    /// What the simulation may know of it.
+    /// The metadata that the simulation may read.
     pub fn info(&self) -> AssetInfo {
         let bounds = match self {
             Self::Model(model) | Self::Sprite(model) | Self::Screen(model, _) => Some(model.bounds()),
@@ -71,26 +72,27 @@ impl Form {
     }
 }
 
-/// A moving picture that plays over and over.
+/// A video that plays in a loop.
 pub trait VideoSource: fmt::Debug + Send + Sync {
-    /// The picture so many seconds in. Unless it `may_wait`, an earlier one will do, or none.
+    /// The video's frame at a time. Unless `may_wait` is set, the source may return an earlier frame, or `None`, rather
+    /// than block.
     fn at(&self, seconds: f64, may_wait: bool) -> Option<Arc<Texture>>;
 }
 
-/// A light at an object's origin. It lights models, and casts no shadow.
+/// A point light or a spotlight at an object's origin. The light falls on models, and casts no shadow.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, Setters)]
 #[serde(default)]
 #[setters(prefix = "with_")]
 #[non_exhaustive]
 pub struct Light {
-    /// Its colour.
+    /// The light's colour.
     #[serde(rename = "color", alias = "colour")]
     pub colour: Colour,
-    /// Its strength a metre away.
+    /// The light's strength at a distance of one metre.
     pub intensity: f32,
-    /// How far it reaches, in metres.
+    /// How far the light reaches, in metres.
     pub range: f32,
-    /// How many degrees wide its beam is, along the object's +Z. With none, it shines all round.
+    /// The width of a spotlight's beam in degrees, along the object's +Z. With `None`, the light shines all round.
     pub cone: Option<f32>,
 }
 
@@ -100,35 +102,35 @@ impl Default for Light {
     }
 }
 
-/// A steady stream of particles. Where each is follows from the time alone, so nothing about them is kept.
+/// A steady stream of particles. Each particle's position is a function of time alone, so no state is kept.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, Setters)]
 #[serde(default, rename_all = "camelCase")]
 #[setters(prefix = "with_")]
 #[non_exhaustive]
 pub struct Particles {
-    /// How many there are at once.
+    /// How many particles exist at once.
     pub count: u32,
-    /// How many seconds each lasts.
+    /// How many seconds each particle lasts.
     pub life: f32,
-    /// The size of the box that they are born in.
+    /// The size of the box that particles are born in.
     pub area: Vec3,
-    /// Metres a second, at birth.
+    /// A particle's velocity at birth, in metres a second.
     pub velocity: Vec3,
-    /// How much that may differ, along each axis.
+    /// How much that velocity may vary along each axis.
     pub spread: f32,
-    /// Metres a second that they gain downward, each second.
+    /// The downward acceleration, in metres a second squared.
     pub gravity: f32,
-    /// Their width at birth.
+    /// A particle's width at birth.
     pub size: f32,
-    /// Their width at death; by default, the same.
+    /// A particle's width at death; by default, `size`.
     pub end_size: Option<f32>,
-    /// Their colour at birth.
+    /// A particle's colour at birth.
     #[serde(rename = "color", alias = "colour")]
     pub colour: Colour,
-    /// Their colour at death; by default, the same.
+    /// A particle's colour at death; by default, `colour`.
     #[serde(rename = "endColor", alias = "endColour")]
     pub end_colour: Option<Colour>,
-    /// How opaque they are in the middle of their lives.
+    /// A particle's opacity in the middle of its life.
     pub opacity: f32,
 }
 

@@ -1,7 +1,7 @@
-//! What is in a space besides its capture.
+//! A space's objects: everything in it besides its capture.
 
-// Its `ObjectDefs` are what its file says, and never change. They list `AssetRequest`s, each of which is loaded by itself
-// into a `Asset`. Its `SceneState` is all that has happened to them since.
+// `ObjectDefs` holds what the space file says, and never changes. It lists `AssetRequest`s, each of which is loaded
+// separately into an `Asset`. `SceneState` holds everything that has changed since the space was loaded.
 
 mod asset;
 mod form;
@@ -34,53 +34,53 @@ pub use self::{
     visitor_ui::{Caption, Focus, StoryPlayback, VisitorUi},
 };
 
-/// An object, by its place among all of its space's.
+/// Identifies an object by its index among all of its space's objects.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct ObjectId(pub u32);
 
-/// A space's objects and its story, with their URLs resolved.
+/// The definitions of a space's objects, cinematics and dialogue, with their URLs resolved.
 #[derive(Debug, Default)]
 #[doc(hidden)]
 pub struct ObjectDefs {
-    /// Those of all its layers, in order.
+    /// The objects of all the custom layers, in order.
     pub objects: Vec<ObjectDef>,
-    /// What is to be loaded. Objects that look alike have one between them.
+    /// The assets to load. Objects that look alike share one request.
     pub requests: Vec<AssetRequest>,
     /// The cinematics.
     pub cinematics: Vec<Cinematic>,
-    /// Those who speak.
+    /// The speakers of the dialogues.
     pub voices: Vec<Voice>,
-    /// What they say.
+    /// The dialogues.
     pub dialogues: Vec<Dialogue>,
     /// Each object by its id.
     pub names: BTreeMap<String, ObjectId>,
-    /// Each file that a component or the story names, by its URL.
+    /// Each file that a component, a voice or a dialogue names, by its URL.
     pub files: BTreeMap<String, AssetId>,
 }
 
-/// One object of a space.
+/// The definition of one object of a space.
 #[derive(Debug)]
 #[doc(hidden)]
 pub struct ObjectDef {
-    /// What the file says.
+    /// The object as the file writes it.
     pub object: Object,
-    /// Where it says so, such as `customLayers[0].objects[2]`.
+    /// The object's JSON path in the file, such as `customLayers[0].objects[2]`.
     pub path: String,
-    /// Whether the space opens only once it has loaded or failed.
+    /// Whether the space opens only once this object has loaded or failed.
     pub is_awaited: bool,
-    /// The object that it is a spare of. A spare is not there at all until it has been spawned.
+    /// If this is a spare, the object that it copies. A spare is absent from the scene until it is spawned.
     pub original: Option<ObjectId>,
-    /// What it looks like; none for a marker.
+    /// The asset that the object is drawn as, or `None` for a marker.
     pub form: Option<AssetId>,
-    /// The files that its components name.
+    /// The files that the object's components name.
     pub files: Vec<AssetId>,
-    /// How it stands at first.
+    /// The object's initial state.
     pub object_state: ObjectState,
 }
 
 impl ObjectDef {
-    /// All that is loaded for it.
+    /// Every asset that the object needs.
     pub fn assets(&self) -> impl Iterator<Item = AssetId> + '_ {
         self.form.iter().chain(&self.files).copied()
     }
@@ -92,22 +92,22 @@ impl ObjectDefs {
         self.objects.is_empty() && self.cinematics.is_empty() && self.dialogues.is_empty()
     }
 
-    /// An object.
+    /// Looks up an object.
     pub fn get(&self, id: ObjectId) -> Option<&ObjectDef> {
         self.objects.get(id.0 as usize)
     }
 
-    /// Every object.
+    /// Every object, with its id.
     pub fn iter(&self) -> impl Iterator<Item = (ObjectId, &ObjectDef)> {
         (0..).map(ObjectId).zip(&self.objects)
     }
 
-    /// Every order.
+    /// Every asset request, with its id.
     pub fn requests(&self) -> impl Iterator<Item = (AssetId, &AssetRequest)> {
         (0..).map(AssetId).zip(&self.requests)
     }
 
-    /// What the space waits for before it opens, perhaps with repeats.
+    /// The assets that the space waits for before it opens. An asset may be listed more than once.
     pub fn awaited(&self) -> impl Iterator<Item = AssetId> + '_ {
         self.objects.iter().filter(|object| object.is_awaited).flat_map(ObjectDef::assets)
     }
@@ -122,19 +122,19 @@ impl ObjectDefs {
         self.dialogues.iter().position(|dialogue| dialogue.id == id)
     }
 
-    /// Who says a dialogue.
+    /// The voice that speaks a dialogue.
     pub fn voice_of(&self, dialogue: &Dialogue) -> Option<&Voice> {
         self.voices.iter().find(|voice| voice.id == dialogue.voice)
     }
 }
 
-/// [`ObjectDefs`] as a space def has them. A log holds only their hash, and a replay reads the file again.
+/// Shared [`ObjectDefs`] with their hash. A log holds only the hash, and a replay reads the file again.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[doc(hidden)]
 pub struct ObjectDefsHandle {
-    /// Covers all that the file says of them; none if it says nothing.
+    /// A hash of all that the file says about its objects, or `None` if it has none.
     pub hash: Option<ContentHash>,
-    /// Empty, if the space def was read from a log.
+    /// The definitions, which are empty if the handle was read from a log.
     #[serde(skip)]
     pub contents: Arc<ObjectDefs>,
 }

@@ -1,5 +1,7 @@
-//! How an object stands and moves. A movement is kept as its rule and its first tick, so it costs no message while it
-//! lasts, and is as smooth as the screen.
+//! An object's transform, animation, visibility and tint.
+//!
+//! A movement is stored as its rule and its first tick. So it needs no messages while it lasts, and the renderer can
+//! evaluate it between ticks.
 
 use serde::{Deserialize, Serialize};
 
@@ -8,31 +10,31 @@ use crate::definition::{Colour, Object};
 use crate::geometry::{Scale, Transform};
 use crate::hyper::Angles;
 
-/// All that a component can change about how an object looks.
+/// The parts of an object's appearance that a component can change.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct ObjectState {
-    /// Where it is or, with a tween, where it is going.
+    /// The object's transform or, during a tween, the transform that it is moving to.
     pub transform: Transform,
-    /// How it is getting there.
+    /// The tween towards `transform`, if there is one.
     #[doc(hidden)]
     pub tween: Option<Tween>,
-    /// How it turns besides.
+    /// A steady rotation, which is added to the transform.
     #[doc(hidden)]
     pub spin: Option<Spin>,
-    /// The clip that its model plays.
+    /// The animation clip that the object's model plays.
     #[doc(hidden)]
     #[serde(rename = "acting")]
     pub clip_playback: Option<ClipPlayback>,
-    /// Whether it is drawn. One that is not cannot be used either.
+    /// Whether the object is drawn. A hidden object cannot be used either.
     pub is_visible: bool,
-    /// What its colours are multiplied by.
+    /// The colour that the object's colours are multiplied by.
     pub tint: Colour,
 }
 
 #[doc(hidden)]
 impl ObjectState {
-    /// As an object's file has it.
+    /// The initial state of an object, as its file gives it.
     pub fn of(Object { transform, visible, animation, .. }: &Object) -> Self {
         let clip_playback = animation.clone().map(|clip| ClipPlayback { clip, since: 0, speed: 1.0, is_looping: true });
         Self {
@@ -45,7 +47,7 @@ impl ObjectState {
         }
     }
 
-    /// Where it is at a tick, or between two.
+    /// The object's transform at a tick, which may be fractional.
     pub fn at(&self, tick: f64) -> Transform {
         let mut now = self.transform;
         if let Some(tween @ Tween { from, .. }) = &self.tween {
@@ -64,7 +66,7 @@ impl ObjectState {
     }
 }
 
-/// The time from one tick to a later one.
+/// The seconds from the tick `since` to a later one, or 0 if `tick` is earlier.
 pub(super) fn seconds(since: u64, tick: f64) -> f64 {
     (tick - since as f64).max(0.0) * TICK_SECS
 }
@@ -72,19 +74,20 @@ pub(super) fn seconds(since: u64, tick: f64) -> f64 {
 /// A move from one transform to another.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Tween {
-    /// Where it began.
+    /// The transform at the start.
     pub from: Transform,
-    /// The tick at which it did.
+    /// The tick at which the tween began.
     pub since: u64,
-    /// How long it takes.
+    /// The tween's duration.
     pub seconds: f64,
-    /// How it speeds up and slows down.
+    /// The easing curve.
     pub ease: Ease,
-    /// What it does at the end.
+    /// What happens when the tween reaches its end.
     pub repeat: Repeat,
 }
 
 impl Tween {
+    /// The eased fraction of the way from `from` to the object's transform.
     fn share(&self, tick: f64) -> f64 {
         let laps = seconds(self.since, tick) / self.seconds.max(TICK_SECS);
         self.ease.of(match self.repeat {
@@ -95,24 +98,24 @@ impl Tween {
     }
 }
 
-/// How a movement speeds up and slows down. All but the first are cubic.
+/// An easing curve: how a movement speeds up and slows down. All but `Linear` are cubic.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub enum Ease {
-    /// It does neither.
+    /// The speed is constant.
     Linear,
-    /// It starts from rest.
+    /// The movement starts from rest.
     In,
-    /// It comes to rest.
+    /// The movement comes to rest.
     Out,
-    /// It does both.
+    /// The movement starts from rest and comes to rest.
     #[default]
     InOut,
 }
 
 impl Ease {
-    /// How much of the way has been gone after this share of the time.
+    /// The fraction of the distance that is covered after the fraction `t` of the time.
     pub(crate) fn of(self, t: f64) -> f64 {
         let cube = |t: f64| t * t * t;
         match self {
@@ -125,45 +128,45 @@ impl Ease {
     }
 }
 
-/// What a [`Tween`] does at its end.
+/// What a tween does when it reaches its end.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub enum Repeat {
-    /// It stays there.
+    /// The object stays at the end.
     #[default]
     Once,
-    /// It starts again.
+    /// The tween starts again.
     Loop,
-    /// It goes back and forth.
+    /// The tween goes back and forth.
     Bounce,
 }
 
-/// A steady turn.
+/// A steady rotation.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Spin {
-    /// What is added to the rotation each second.
+    /// The degrees that are added to the rotation each second.
     pub degrees: Angles,
-    /// The tick at which it began.
+    /// The tick at which the spin began.
     pub since: u64,
 }
 
-/// A clip that is playing.
+/// An animation clip that is playing.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct ClipPlayback {
-    /// Its name.
+    /// The clip's name.
     pub clip: String,
-    /// The tick at which it began.
+    /// The tick at which playback began.
     pub since: u64,
-    /// 1 is as it was made.
+    /// The playback rate, where 1 is normal speed.
     pub speed: f64,
-    /// Whether it starts again, rather than holding its last pose.
+    /// Whether the clip starts again, rather than holding its last pose.
     pub is_looping: bool,
 }
 
 impl ClipPlayback {
-    /// How far into a clip of this length it is.
+    /// The playback position at a tick, in a clip that is `length` seconds long.
     pub fn seconds_into(&self, length: f32, tick: f64) -> f32 {
         let played = seconds(self.since, tick) * self.speed;
         (if self.is_looping && length > 0.0 { played.rem_euclid(length.into()) } else { played }) as f32

@@ -1,4 +1,4 @@
-//! An object that physics moves.
+//! Props: the objects that physics moves, as rigid bodies.
 
 use glam::{DAffine3, DVec3, DVec4, Quat, Vec3, Vec4};
 use serde::{Deserialize, Serialize};
@@ -8,57 +8,57 @@ use crate::geometry::FARTHEST;
 use crate::hyper::Affine4;
 use crate::id::VisitorId;
 
-/// How many ticks a prop is carried on by its own speed, on a client that has yet to hear more.
+/// The most ticks for which a prop's motion is extrapolated, on a client that awaits the next update.
 const MAX_EXTRAPOLATION_TICKS: f64 = 4.0;
 
 /// All of a prop's simulated state.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Prop {
-    /// Its middle.
+    /// The position of the prop's centre.
     pub position: DVec3,
-    /// How it is turned.
+    /// The prop's orientation.
     pub rotation: Quat,
-    /// Metres a second.
+    /// The linear velocity, in metres a second.
     pub velocity: Vec3,
-    /// Radians a second, about each axis of the space.
+    /// The angular velocity, in radians a second about each axis of the space.
     pub spin: Vec3,
-    /// The tick that those are of.
+    /// The tick at which the prop had this position and velocity.
     pub tick: u64,
-    /// For how many ticks it has hardly moved.
+    /// For how many ticks the prop has hardly moved.
     pub stillness: u8,
-    /// Who is holding it.
+    /// The visitor who is holding the prop.
     pub holder: Option<VisitorId>,
-    /// Whether it is unseen, and so neither moves nor is met.
+    /// Whether the prop is hidden, and so neither moves nor collides.
     pub is_hidden: bool,
-    /// What it collides as.
+    /// The collider's shape.
     pub shape: Shape,
-    /// Half of that along each of its own axes.
+    /// The collider's half-extent along each of the prop's own axes.
     pub half_size: Vec3,
-    /// From the object's origin to its middle, along those.
+    /// The offset from the object's origin to the prop's centre, along the prop's own axes.
     pub offset: Vec3,
-    /// In kilograms.
+    /// The mass, in kilograms.
     pub mass: f32,
-    /// How much of its speed it keeps in a bounce.
+    /// The coefficient of restitution: the fraction of its speed that the prop keeps in a bounce.
     pub bounce: f32,
-    /// Its coefficient of friction.
+    /// The coefficient of friction.
     pub friction: f32,
-    /// What it has along W.
+    /// The prop's state along W.
     #[serde(default, skip_serializing_if = "Depth::is_none")]
     pub depth: Depth,
 }
 
-/// What a [`Prop`] has in the fourth dimension.
+/// A [`Prop`]'s state in the fourth dimension.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Depth {
-    /// That of its middle.
+    /// The W of the prop's centre.
     pub w: f64,
-    /// Metres a second ana.
+    /// The velocity along +W, in metres a second.
     pub speed: f32,
-    /// Half of its shape along its own W.
+    /// The collider's half-extent along the prop's own W.
     pub half_size: f32,
-    /// Degrees in the planes XW, YW and ZW, which it is turned by before its other rotation.
+    /// The rotation in the planes XW, YW and ZW, in degrees. It is applied before the prop's 3D rotation.
     pub rotation: DVec3,
 }
 
@@ -69,44 +69,44 @@ impl Depth {
 }
 
 impl Prop {
-    /// The `stillness` at which it falls asleep.
+    /// The `stillness` at which a prop falls asleep.
     pub const ASLEEP: u8 = 20;
 
-    /// Whether it has to be simulated.
+    /// Whether the prop has to be simulated.
     pub fn is_awake(&self) -> bool {
         self.stillness < Self::ASLEEP && !self.is_hidden
     }
 
-    /// How far from its middle any of it is.
+    /// The radius of the prop's bounding sphere.
     pub fn reach(&self) -> f32 {
         let half_size = self.half_size.extend(self.depth.half_size);
         if self.shape == Shape::Ball { half_size.max_element() } else { half_size.length() }
     }
 
-    /// Its middle, with its W.
+    /// The prop's centre in four dimensions.
     pub fn point(&self) -> DVec4 {
         self.position.extend(self.depth.w)
     }
 
-    /// Its velocity, with that along W.
+    /// The prop's velocity in four dimensions.
     pub fn course(&self) -> Vec4 {
         self.velocity.extend(self.depth.speed)
     }
 
-    /// Changes that.
+    /// Sets the prop's velocity in four dimensions.
     pub fn set_course(&mut self, velocity: Vec4) {
         self.velocity = velocity.truncate();
         self.depth.speed = velocity.w;
     }
 
-    /// Whether physics can do anything with it.
+    /// Whether the prop's numbers are finite and in range, so that physics can simulate it.
     pub fn is_plausible(&self) -> bool {
         let has_size = self.half_size.min_element() > 0.0 && self.depth.half_size >= 0.0 && self.reach() < 1e4;
         let is_turned = self.rotation.is_normalized() && self.depth.rotation.is_finite();
         self.point().length() < FARTHEST && is_turned && self.course().is_finite() && has_size
     }
 
-    /// Takes its object, once that has been scaled, to the space at a tick or between two.
+    /// The transform from the object's scaled frame to the space frame, extrapolated to a tick that may be fractional.
     pub fn placement(&self, tick: f64) -> DAffine3 {
         let ahead = self.seconds_to(tick);
         let rotation = Quat::from_scaled_axis(self.spin * ahead) * self.rotation;
@@ -114,18 +114,19 @@ impl Prop {
         DAffine3::from_rotation_translation(rotation.as_dquat(), origin)
     }
 
-    /// The same in four dimensions, with that scale.
+    /// The 4D form of [`placement`](Self::placement), which also applies `scale`.
     pub fn hyperplacement(&self, scale: DVec4, tick: f64) -> Affine4 {
         let w = self.depth.w + f64::from(self.depth.speed * self.seconds_to(tick));
         Affine4::around(scale, self.depth.rotation, self.placement(tick), w)
     }
 
+    /// The time to extrapolate by in order to reach `tick`.
     fn seconds_to(&self, tick: f64) -> f32 {
         ((tick - self.tick as f64).clamp(-1.0, MAX_EXTRAPOLATION_TICKS) * TICK_SECS) as f32
     }
 }
 
-/// What a prop collides as.
+/// The shape of a prop's collider.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]

@@ -1,4 +1,4 @@
-//! All that has happened to a space's furnishings. It travels between actors, and from a server to its clients, as
+//! The dynamic state of a space's objects. The state travels between actors, and from a server to its clients, as
 //! [`Change`]s.
 
 use std::collections::BTreeMap;
@@ -15,27 +15,28 @@ use crate::hyper::Affine4;
 use crate::id::VisitorId;
 use crate::{Problem, Result};
 
-/// How a space's furnishings stand.
+/// The dynamic state of a space's objects.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct SceneState {
-    /// What has been loaded, or has failed for good.
+    /// The assets that have loaded, or have failed for good.
     #[serde(rename = "wares")]
     pub assets: BTreeMap<AssetId, Arc<Result<Asset>>>,
-    /// The objects that no longer stand as their file has them.
+    /// The objects whose state has been changed from what their file gives.
     #[serde(rename = "stagings")]
     pub object_states: BTreeMap<ObjectId, Arc<ObjectState>>,
     /// The objects that physics moves.
     pub props: BTreeMap<ObjectId, Arc<Prop>>,
-    /// What is being played, each under a number that is never used again.
+    /// The sounds that are playing, each under a number that is never reused.
     pub sounds: BTreeMap<u64, Arc<Playing>>,
-    /// What each visitor is shown.
+    /// The UI that each visitor is shown.
     #[serde(rename = "attentions")]
     pub visitor_uis: BTreeMap<VisitorId, Arc<VisitorUi>>,
-    /// How far the ticks that these count in are ahead of this runtime's: a client's server's, or those of a layer's last owner.
+    /// How many ticks the clock of this state is ahead of this runtime's. On a client, the state uses the server's
+    /// clock. In a cluster, it uses the clock of the layer's previous owner.
     pub lead: i64,
 }
 
-/// One difference between two [`SceneState`]s. With no value, the entry has gone.
+/// One difference between two [`SceneState`]s. A value of `None` removes the entry.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
@@ -52,24 +53,24 @@ pub enum Change {
     Lead(i64),
 }
 
-/// A sound that is being played.
+/// A sound that is playing.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Playing {
-    /// Its file.
+    /// The sound's file.
     #[serde(rename = "ware")]
     pub asset: AssetId,
-    /// The object that plays it.
+    /// The object that plays the sound.
     pub object: ObjectId,
-    /// Which volume setting it follows.
+    /// The volume setting that the sound follows.
     pub bus: Bus,
-    /// What its samples are multiplied by.
+    /// The gain that the samples are multiplied by.
     pub volume: f32,
-    /// How far from its object it is heard, in metres. With none, it is everywhere in the space alike.
+    /// How far from its object the sound is heard, in metres. With `None`, it is equally loud throughout the space.
     pub range: Option<f32>,
-    /// Whether it starts again at its end.
+    /// Whether the sound starts again at its end.
     pub is_looping: bool,
-    /// The tick at which it began.
+    /// The tick at which the sound began.
     pub since: u64,
 }
 
@@ -87,22 +88,23 @@ pub enum Bus {
 }
 
 impl SceneState {
-    /// The tick to look at it by, when a snapshot's is `tick`.
+    /// Converts a snapshot's tick, which may be fractional, to this state's clock.
     pub fn now(&self, tick: f64) -> f64 {
         tick + self.lead as f64
     }
 
-    /// The same for a whole tick.
+    /// Converts a whole tick to this state's clock.
     pub fn clock(&self, tick: u64) -> u64 {
         tick.saturating_add_signed(self.lead)
     }
 
-    /// What has been loaded for an order.
+    /// An asset, if it has loaded successfully.
     pub fn asset(&self, id: AssetId) -> Option<&Asset> {
         self.assets.get(&id)?.as_ref().as_ref().ok()
     }
 
-    /// What an object looks like, or why it is a marked cube; none for a marker, and while it loads.
+    /// An object's form, or the problem that makes it a placeholder cube. A marker, or an object that is still loading,
+    /// has neither.
     pub fn form(&self, object: &ObjectDef) -> Option<Result<&Form, &Problem>> {
         match &**self.assets.get(&object.form?)? {
             Ok(Asset { payload: Some(Payload::Form(form)), .. }) => Some(Ok(form)),
@@ -111,12 +113,12 @@ impl SceneState {
         }
     }
 
-    /// How an object stands.
+    /// An object's current state.
     pub fn object_state<'a>(&'a self, id: ObjectId, object: &'a ObjectDef) -> &'a ObjectState {
         self.object_states.get(&id).map_or(&object.object_state, Arc::as_ref)
     }
 
-    /// Takes an object to its space's frame.
+    /// The transform from an object's frame to its space's, at the tick `now` of this state's clock.
     pub fn placement(&self, id: ObjectId, object: &ObjectDef, now: f64) -> DAffine3 {
         let transform = self.object_state(id, object).at(now);
         match self.props.get(&id) {
@@ -125,18 +127,19 @@ impl SceneState {
         }
     }
 
-    /// The same in four dimensions.
+    /// The 4D form of [`placement`](Self::placement).
     pub fn hyperplacement(&self, id: ObjectId, object: &ObjectDef, now: f64) -> Affine4 {
         let transform = self.object_state(id, object).at(now);
-        self.props
-            .get(&id)
-            .map_or_else(|| transform.to_affine4(), |prop| prop.hyperplacement(transform.scale.with_w(), now))
+        match self.props.get(&id) {
+            Some(prop) => prop.hyperplacement(transform.scale.with_w(), now),
+            None => transform.to_affine4(),
+        }
     }
 
-    /// Where the cinematic that a visitor is watching has its camera.
+    /// The camera of the cinematic that a visitor is watching.
     pub(crate) fn shot(&self, object_defs: &ObjectDefs, visitor: VisitorId, now: f64) -> Option<Keyframe> {
-        let showing = self.visitor_uis.get(&visitor)?.cinematic?;
-        object_defs.cinematics.get(showing.index)?.at(showing.seconds(now))
+        let playback = self.visitor_uis.get(&visitor)?.cinematic?;
+        object_defs.cinematics.get(playback.index)?.at(playback.seconds(now))
     }
 
     /// A dialogue's cues in each language that has been loaded.
@@ -145,32 +148,34 @@ impl SceneState {
         object_defs: &'a ObjectDefs,
         dialogue: &'a Dialogue,
     ) -> impl Iterator<Item = (&'a str, impl Iterator<Item = &'a Subtitle>)> {
-        object_defs.voice_of(dialogue).into_iter().flat_map(|voice| &voice.subtitles).filter_map(
-            move |(language, url)| {
-                let AssetInfo::Subtitles(cues) = &self.asset(*object_defs.files.get(url)?)?.info else { return None };
-                Some((language.as_str(), cues.iter().filter(move |cue| dialogue.has_cue(cue.number))))
-            },
-        )
+        let files = object_defs.voice_of(dialogue).into_iter().flat_map(|voice| &voice.subtitles);
+        files.filter_map(move |(language, url)| {
+            let asset = self.asset(*object_defs.files.get(url)?)?;
+            let AssetInfo::Subtitles(cues) = &asset.info else { return None };
+            Some((language.as_str(), cues.iter().filter(move |cue| dialogue.has_cue(cue.number))))
+        })
     }
 
-    /// What makes this of `before`.
+    /// The changes that turn `before` into this state.
     pub fn since(&self, before: &Self) -> Vec<Change> {
         let mut changes =
             Vec::from_iter(differences(&self.assets, &before.assets).map(|(id, new)| Change::Asset(id, new)));
         changes.extend(self.scene_since(before));
         changes.extend(differences(&self.visitor_uis, &before.visitor_uis).map(|(id, new)| Change::VisitorUi(id, new)));
-        changes.extend((self.lead != before.lead).then_some(Change::Lead(self.lead)));
+        if self.lead != before.lead {
+            changes.push(Change::Lead(self.lead));
+        }
         changes
     }
 
-    /// Those of the changes that are the same for everybody in a shared world.
+    /// The changes since `before` that every guest of a shared world receives: those to objects, props and sounds.
     pub fn scene_since<'a>(&'a self, before: &'a Self) -> impl Iterator<Item = Change> + 'a {
         (differences(&self.object_states, &before.object_states).map(|(id, new)| Change::ObjectState(id, new)))
             .chain(differences(&self.props, &before.props).map(|(id, new)| Change::Prop(id, new)))
             .chain(differences(&self.sounds, &before.sounds).map(|(id, new)| Change::Sound(id, new)))
     }
 
-    /// Takes in a change.
+    /// Applies a change. An implausible prop is removed instead of stored.
     pub fn apply(&mut self, change: Change) {
         fn set<K: Ord, V>(map: &mut BTreeMap<K, V>, key: K, value: Option<V>) {
             _ = match value {
@@ -189,7 +194,7 @@ impl SceneState {
     }
 }
 
-/// The entries that are new or different, and then the keys that have gone.
+/// The entries that are new or different, and then the keys that have been removed.
 fn differences<'a, K: Ord + Copy, V: PartialEq>(
     now: &'a BTreeMap<K, Arc<V>>,
     before: &'a BTreeMap<K, Arc<V>>,

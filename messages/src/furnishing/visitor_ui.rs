@@ -1,4 +1,4 @@
-//! What passes between one visitor and the objects round them.
+//! One visitor's interaction with objects: the actions that they take, and the UI that they are shown.
 
 use derive_setters::Setters;
 use glam::Vec3;
@@ -6,24 +6,24 @@ use serde::{Deserialize, Serialize};
 
 use super::{AssetId, ObjectId};
 
-/// Something that a visitor does. The order of the variants is part of the network protocol.
+/// A visitor's action on the objects round them. The order of the variants is part of the network protocol.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Act {
-    /// Uses the object in focus, or throws what is held.
+    /// Uses the object in focus, or throws the held prop.
     Interact,
-    /// Lets go of what is held.
+    /// Lets go of the held prop.
     Drop,
     /// Picks a choice of the open window, counted from 0.
     Answer(u32),
-    /// Closes it.
+    /// Closes the open window.
     Dismiss,
-    /// Ends the cinematic or, with none, the dialogue.
+    /// Ends the cinematic or, if none is playing, the dialogue.
     Skip,
-    /// Presses a number key, for scripts to hear.
+    /// Presses a number key, which scripts can react to.
     Press(u8),
-    /// Says where a hand is, in metres to the right of, above and ahead of the eye. It picks the focus, and carries what
-    /// is held. With none, the gaze does.
+    /// Gives the position of a hand, in metres to the right of, above and ahead of the eye. The hand picks the focus
+    /// and carries the held prop. With `None`, the gaze does both.
     Reach(Option<Vec3>),
 }
 
@@ -31,30 +31,30 @@ pub enum Act {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct VisitorUi {
-    /// What they would interact with.
+    /// The object that the visitor would interact with.
     pub focus: Option<Focus>,
     /// The window that is open.
     pub window: Option<Window>,
-    /// The text on their screen.
+    /// The text on the visitor's screen.
     pub caption: Option<Caption>,
-    /// The dialogue that is being said to them.
+    /// The dialogue that the visitor is hearing.
     pub dialogue: Option<StoryPlayback>,
-    /// The cinematic that has their camera.
+    /// The cinematic that controls the visitor's camera.
     pub cinematic: Option<StoryPlayback>,
 }
 
 /// An object that is within a visitor's reach.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Focus {
-    /// Which.
+    /// The object's id.
     pub object: ObjectId,
     /// What interacting would do: `look`, `open`, `use`, `take` or `throw`, which are translated, or an author's words.
     pub verb: String,
-    /// What the object is called, if anything.
+    /// The object's label, if it has one.
     pub label: Option<String>,
 }
 
-/// Something to read, or a question.
+/// A pop-up that shows a visitor some text, or asks them a question.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, Setters)]
 #[serde(default)]
 #[setters(prefix = "with_")]
@@ -62,13 +62,13 @@ pub struct Focus {
 pub struct Window {
     /// The heading.
     pub title: String,
-    /// Plain text.
+    /// The body, as plain text.
     pub text: String,
-    /// Pictures.
+    /// The pictures to show.
     pub pictures: Vec<AssetId>,
-    /// An http(s) URL to offer. Only the visitor's own choice opens it, which counts as the first.
+    /// An http(s) URL to offer. The link opens only if the visitor chooses it, and counts as the first choice.
     pub link: Option<String>,
-    /// What may be answered.
+    /// The answers that the visitor can choose from.
     pub choices: Vec<String>,
 }
 
@@ -85,23 +85,23 @@ impl Window {
 /// Text on a visitor's screen.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Caption {
-    /// Plain text.
+    /// The caption, as plain text.
     pub text: String,
-    /// The tick at which it goes.
+    /// The tick at which the caption disappears.
     pub until: u64,
 }
 
 /// A dialogue or a cinematic that is under way.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct StoryPlayback {
-    /// Its place among its space's.
+    /// The index among the space's dialogues, or among its cinematics.
     pub index: usize,
-    /// The tick at which it began.
+    /// The tick at which playback began.
     pub since: u64,
 }
 
 impl StoryPlayback {
-    /// How long it has gone on.
+    /// How long playback has lasted at a tick.
     pub fn seconds(&self, tick: f64) -> f64 {
         super::object_state::seconds(self.since, tick)
     }

@@ -1,4 +1,4 @@
-//! Boxes along the axes.
+//! Axis-aligned bounding boxes.
 
 use glam::DVec3;
 use schemars::JsonSchema;
@@ -22,7 +22,7 @@ impl Bounds {
         point.cmpge(self.min).all() && point.cmple(self.max).all()
     }
 
-    /// The middle.
+    /// The box's centre.
     pub fn centre(&self) -> DVec3 {
         self.min.midpoint(self.max)
     }
@@ -35,10 +35,10 @@ impl Bounds {
 
 #[doc(hidden)]
 impl Bounds {
-    /// The box that a transform is said to take.
+    /// The unit cube round the origin, which a file's transforms place as a box.
     pub const UNIT: Self = Self { min: DVec3::splat(-0.5), max: DVec3::splat(0.5) };
 
-    /// The edges of any, as indices of its [corners](Self::corners).
+    /// The edges of a box, as pairs of indices into its [corners](Self::corners).
     pub const EDGES: [[usize; 2]; 12] =
         [[0, 1], [2, 3], [4, 5], [6, 7], [0, 2], [1, 3], [4, 6], [5, 7], [0, 4], [1, 5], [2, 6], [3, 7]];
 
@@ -61,12 +61,12 @@ impl Bounds {
         point.distance(point.max(self.min).min(self.max))
     }
 
-    /// Whether any of the line between two points is in the box.
+    /// Whether any part of the segment between two points is in the box.
     pub fn meets(&self, from: DVec3, to: DVec3) -> bool {
         self.clip(from, to).is_some()
     }
 
-    /// How far along the line between two points it enters the box and leaves it, each from 0 to 1.
+    /// How far along the segment between two points it enters the box and leaves it, each from 0 to 1.
     pub fn clip(&self, from: DVec3, to: DVec3) -> Option<(f64, f64)> {
         (0..3).try_fold((0.0_f64, 1.0_f64), |(enter, leave), axis| {
             let start = from[axis];
@@ -74,8 +74,9 @@ impl Bounds {
             if run == 0.0 {
                 return (self.min[axis]..=self.max[axis]).contains(&start).then_some((enter, leave));
             }
-            let [one, other] = [self.min[axis], self.max[axis]].map(|face| (face - start) / run);
-            Some((enter.max(one.min(other)), leave.min(one.max(other)))).filter(|(enter, leave)| enter <= leave)
+            let at_min = (self.min[axis] - start) / run;
+            let at_max = (self.max[axis] - start) / run;
+            Some((enter.max(at_min.min(at_max)), leave.min(at_min.max(at_max)))).filter(|(enter, leave)| enter <= leave)
         })
     }
 

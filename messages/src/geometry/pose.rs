@@ -23,42 +23,42 @@ pub struct Pose {
 }
 
 impl Pose {
-    /// With the feet at a point of three dimensions or of four, and not turned through W.
+    /// A pose with the feet at a 3D or 4D point, in a slice that is not rotated through W.
     pub fn new(feet: impl Into<Point>, yaw: f64, pitch: f64) -> Self {
         let feet = feet.into();
         Self { position: feet.xyz(), yaw, pitch, slice4: Slice4::at(feet.0.w) }
     }
 
-    /// The feet, with their W.
+    /// The position of the feet in four dimensions.
     pub fn point(&self) -> DVec4 {
         self.position.extend(self.slice4.w)
     }
 
-    /// The same with the feet somewhere else.
+    /// This pose, with the feet moved to `feet`.
     #[must_use]
     #[doc(hidden)]
     pub fn moved_to(self, feet: DVec4) -> Self {
         Self { position: feet.truncate(), slice4: Slice4 { w: feet.w, ..self.slice4 }, ..self }
     }
 
-    /// Whether its angles are finite and it is no further out than [`FARTHEST`].
+    /// Whether the angles are finite and the position is within [`FARTHEST`] of the origin.
     #[doc(hidden)]
     pub fn is_plausible(&self) -> bool {
         self.position.length() < FARTHEST && (self.yaw + self.pitch).is_finite() && self.slice4.is_plausible()
     }
 
-    /// The level direction faced.
+    /// The horizontal unit vector that the pose faces along.
     pub fn forward(&self) -> DVec3 {
         let turn = DVec2::from_angle(self.yaw.to_radians());
         DVec3::new(turn.y, 0.0, turn.x)
     }
 
-    /// The level direction of the right hand.
+    /// The horizontal unit vector to the right.
     pub fn right(&self) -> DVec3 {
         self.forward().cross(DVec3::Y)
     }
 
-    /// The direction looked in.
+    /// The unit vector of the view direction, including pitch.
     pub fn gaze(&self) -> DVec3 {
         let tilt = DVec2::from_angle(self.pitch.to_radians());
         self.forward() * tilt.x + DVec3::Y * tilt.y

@@ -1,4 +1,4 @@
-//! How a thing is placed, turned and scaled.
+//! Translation, rotation and scale, in the form that files use.
 
 use std::str::FromStr;
 
@@ -27,14 +27,14 @@ pub struct Transform {
 }
 
 impl Transform {
-    /// One of three dimensions or of four.
+    /// A transform from a 3D or 4D position, rotation and scale.
     pub fn new(position: impl Into<Point>, rotation: impl Into<Angles>, scale: Scale) -> Self {
         let position = position.into();
         let Angles { spatial, through_w } = rotation.into();
         Self { position: position.xyz(), rotation: spatial, scale, w: position.0.w, w_rotation: through_w }
     }
 
-    /// The translation, with its W.
+    /// The translation in four dimensions.
     pub fn point(&self) -> DVec4 {
         self.position.extend(self.w)
     }
@@ -47,7 +47,7 @@ impl Transform {
 
 #[doc(hidden)]
 impl Transform {
-    /// All six of its angles.
+    /// All six rotation angles.
     pub fn angles(&self) -> Angles {
         Angles { spatial: self.rotation, through_w: self.w_rotation }
     }
@@ -58,7 +58,7 @@ impl Transform {
         Affine4::around(self.scale.with_w(), self.w_rotation, rigid, self.w)
     }
 
-    /// Turns about the origin by the shortest arc that takes `up` to +Y (about X from −Y), then scales.
+    /// The transform that rotates `up` to +Y by the shortest arc (about X, if `up` is −Y), and scales.
     pub fn upright(up: DVec3, scale: f64) -> Self {
         let up = up.normalize();
         let axis = Some(up.cross(DVec3::Y)).filter(|axis| axis.length() > 1e-7).map_or(DVec3::X, DVec3::normalize);
@@ -66,14 +66,15 @@ impl Transform {
         Self { scale: Scale::Uniform(scale), ..Self::default() }.with_turn(turn)
     }
 
-    /// The same with another rotation. One about Y alone is written as that, however large it is.
+    /// This transform with another rotation. A rotation about Y alone is stored as a single angle, however large it is.
     #[must_use]
     pub fn with_turn(self, turn: DQuat) -> Self {
-        let radians = match turn.x.portable_hypot(turn.z) < 1e-9 {
-            true => DVec3::Y * yaw_of(turn * DVec3::Z).to_radians(),
-            false => turn.to_euler(EulerRot::XYZ).into(),
+        let radians = if turn.x.portable_hypot(turn.z) < 1e-9 {
+            DVec3::Y * yaw_of(turn * DVec3::Z).to_radians()
+        } else {
+            turn.to_euler(EulerRot::XYZ).into()
         };
-        // Rounded so that a file says 180, not -179.99999999999997.
+        // Angles are rounded so that a file says 180, not -179.99999999999997. Adding 0.0 turns -0.0 into 0.0.
         let tidy = |radians: f64| match (radians.to_degrees() * 1e6).round() / 1e6 {
             -180.0 => 180.0,
             degrees => degrees + 0.0,
@@ -81,7 +82,7 @@ impl Transform {
         Self { rotation: radians.map(tidy), ..self }
     }
 
-    /// This, and then a turn, an even change of scale and a shift.
+    /// This transform followed by `next`, which must be a similarity: a rotation, a uniform scale and a translation.
     #[must_use]
     pub fn then(self, next: DAffine3) -> Self {
         let (growth, turn, _) = next.to_scale_rotation_translation();
@@ -115,7 +116,7 @@ pub enum Scale {
 
 #[doc(hidden)]
 impl Scale {
-    /// The plainest with these factors.
+    /// The simplest variant that has these factors.
     pub fn of(factors: DVec4) -> Self {
         match factors {
             _ if factors == DVec4::splat(factors.x) => Self::Uniform(factors.x),
@@ -129,7 +130,7 @@ impl Scale {
         self.with_w().truncate()
     }
 
-    /// The factor along each of four.
+    /// The factor along each of four axes.
     pub fn with_w(self) -> DVec4 {
         match self {
             Self::Uniform(factor) => DVec4::splat(factor),

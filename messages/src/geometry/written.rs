@@ -1,4 +1,4 @@
-//! Poses and transforms as they are written, where the fourth dimension is only more numbers in the same lists.
+//! The serialised forms of poses and transforms, in which the fourth dimension only adds numbers to the same lists.
 
 use glam::DQuat;
 use schemars::JsonSchema;

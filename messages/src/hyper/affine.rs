@@ -1,4 +1,4 @@
-//! Transforms of four dimensions.
+//! Affine transforms in four dimensions.
 
 use std::ops::Mul;
 
@@ -17,30 +17,31 @@ pub struct Affine4 {
 }
 
 impl Affine4 {
-    /// It changes nothing.
+    /// The transform that changes nothing.
     pub const IDENTITY: Self = Self { matrix: DMat4::IDENTITY, translation: DVec4::ZERO };
 
-    /// It scales, then turns, and then moves.
+    /// A transform that scales, then rotates, and then translates.
     pub fn new(scale: DVec4, turn: Rotor, translation: DVec4) -> Self {
         Self { matrix: turn.to_matrix() * DMat4::from_diagonal(scale), translation }
     }
 
-    /// It only moves.
+    /// A pure translation.
     pub fn from_translation(translation: DVec4) -> Self {
         Self { translation, ..Self::IDENTITY }
     }
 
-    /// It scales, turns by degrees in XW, YW and ZW, does what `rigid` does, and moves to `w`.
+    /// A transform that scales, rotates by `through_w` (degrees in XW, YW and ZW), applies `rigid`, and translates to
+    /// `w`.
     pub(crate) fn around(scale: DVec4, through_w: DVec3, rigid: DAffine3, w: f64) -> Self {
         let mut matrix = DMat4::from_mat3(rigid.matrix3);
-        // Nearly everything is not turned so, and is asked about at every tick.
+        // Few objects are rotated through W, and this runs for each object at every tick.
         if through_w != DVec3::ZERO {
             matrix *= Rotor::from_angles(Angles { spatial: DVec3::ZERO, through_w }).to_matrix();
         }
         Self { matrix: matrix * DMat4::from_diagonal(scale), translation: rigid.translation.extend(w) }
     }
 
-    /// The transform that undoes it.
+    /// The inverse transform.
     #[must_use]
     pub fn inverse(&self) -> Self {
         let matrix = self.matrix.inverse();

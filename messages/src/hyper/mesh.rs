@@ -1,4 +1,7 @@
-//! The boundary of a 4D solid is made of tetrahedra, as that of a 3D one is of triangles. Here they are called cells.
+//! Meshes of 4D solids, and the built-in shapes.
+//!
+//! The boundary of a 4D solid is made of tetrahedra, as the boundary of a 3D solid is made of triangles. The tetrahedra
+//! are called cells.
 
 use std::fmt;
 use std::ops::RangeInclusive;
@@ -11,17 +14,18 @@ use super::polytopes;
 use super::products::{Factor, product};
 use crate::{Code, Problem, Result};
 
-/// A corner of some cells. The renderer's buffers have this layout.
+/// A vertex of a [`Hypermesh`]. The renderer's buffers have this layout.
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 #[repr(C)]
 pub struct Corner {
-    /// In the mesh's frame.
+    /// The position, in the mesh's frame.
     pub position: Vec4,
-    /// Of any length. Where it is zero, the cell is shaded flat.
+    /// The normal, of any length. Where it is zero, the cell is shaded flat.
     pub normal: Vec4,
 }
 
-/// Cells. Seen from inside, the four corners of each have a positive determinant.
+/// A tetrahedral mesh that bounds a 4D solid. Seen from inside, the four corners of each cell have a positive
+/// determinant.
 pub struct Hypermesh {
     corners: Vec<Corner>,
     cells: Vec<[u32; 4]>,
@@ -31,10 +35,10 @@ pub struct Hypermesh {
 }
 
 impl Hypermesh {
-    /// The most cells in one, and the most corners.
+    /// The most cells that a mesh may have, and also the most corners.
     pub const MOST: usize = 1 << 20;
 
-    /// Fails if a corner is missing or not finite, or if there are too many.
+    /// Validates a mesh. Fails if a corner is missing or not finite, or if there are too many corners or cells.
     pub fn new(corners: Vec<Corner>, cells: Vec<[u32; 4]>) -> Result<Self> {
         let is_finite = |corner: &Corner| (corner.position.length() + corner.normal.length()).is_finite();
         if corners.len().max(cells.len()) > Self::MOST {
@@ -53,34 +57,38 @@ impl Hypermesh {
         &self.corners
     }
 
-    /// Indices into them.
+    /// The cells, each as four indices into the corners.
     pub fn cells(&self) -> &[[u32; 4]] {
         &self.cells
     }
 
-    /// How many of those come before the dark squares of a chequered one.
+    /// How many of the first cells are light. In a chequered mesh, the rest make the dark squares.
     pub fn light_cells(&self) -> u32 {
         self.light_cells
     }
 
-    /// How far it reaches from its origin along each axis, either way.
+    /// How far the mesh extends from its origin along each axis, either way.
     pub fn half_size(&self) -> DVec4 {
         self.half_size
     }
 
-    /// How far it reaches in any direction.
+    /// The radius of the mesh's bounding sphere round its origin.
     pub fn radius(&self) -> f64 {
         self.radius
     }
 
     fn new_unchecked(corners: Vec<Corner>, cells: Vec<[u32; 4]>) -> Self {
         let positions = corners.iter().map(|corner| corner.position.as_dvec4());
-        let (half_size, radius) =
-            positions.fold((DVec4::ZERO, 0.0), |(half, far), at| (at.abs().max(half), at.length().max(far)));
+        let mut half_size = DVec4::ZERO;
+        let mut radius = 0.0;
+        for position in positions {
+            half_size = position.abs().max(half_size);
+            radius = position.length().max(radius);
+        }
         Self { light_cells: cells.len() as u32, corners, cells, half_size, radius }
     }
 
-    /// The boundary of something convex round the origin, from cells whose corners are in any order.
+    /// The boundary of a convex solid round the origin. The corners of each cell may be in any order.
     pub(super) fn convex(corners: Vec<Corner>, mut cells: Vec<[u32; 4]>) -> Self {
         for cell in &mut cells {
             let [a, b, c, d] = cell.map(|index| corners[index as usize].position.as_dvec4());
@@ -91,7 +99,7 @@ impl Hypermesh {
         Self::new_unchecked(corners, cells)
     }
 
-    /// Makes every other square dark, of so many along X and along Z.
+    /// Makes every other square dark, in a grid of `squares` by `squares` along X and Z.
     fn chequered(mut self, squares: u32) -> Self {
         let is_dark = |cell: &[u32; 4]| {
             let middle = cell.iter().map(|&index| self.corners[index as usize].position).sum::<Vec4>() / 4.0;
@@ -116,8 +124,8 @@ impl fmt::Debug for Hypermesh {
     }
 }
 
-/// The plain 4D solids. Each is 1 across, round the origin: the first two along their edges, and the rest at their widest
-/// in each of their factors.
+/// The built-in 4D solids, centred on the origin. The tesseract and the hyperplane have edges of length 1. The others
+/// are 1 across at their widest, in each of their factors.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
@@ -126,32 +134,33 @@ pub enum Hypershape {
     #[default]
     #[serde(alias = "hypercube", alias = "8-cell")]
     Tesseract,
-    /// The same, chequered in `n` squares along X and along Z, in 24 `n` (`n` + 1) cells. Flattened, it is a floor.
+    /// A tesseract that is chequered in `n` squares along X and along Z, in 24 `n` (`n` + 1) cells. Flattened, it makes
+    /// a floor.
     Hyperplane,
     /// The 4D ball, in 16 · 8ⁿ cells.
     Hypersphere,
     /// The regular solid of 5 tetrahedra, with its apex on +W.
     #[serde(alias = "5-cell")]
     Pentachoron,
-    /// That of 16, with its corners on the axes.
+    /// The regular solid of 16 tetrahedra, with its corners on the axes.
     #[serde(alias = "16-cell")]
     Hexadecachoron,
-    /// That of 24 octahedra, in 96 cells.
+    /// The regular solid of 24 octahedra, in 96 cells.
     #[serde(alias = "24-cell")]
     Icositetrachoron,
-    /// That of 600 tetrahedra.
+    /// The regular solid of 600 tetrahedra.
     #[serde(alias = "600-cell")]
     Hexacosichoron,
     /// A ball in XYZ times a line along W, in 100 · 4ⁿ cells.
     Spherinder,
     /// A disc in XY times a square in ZW, in 18 `n` cells.
     Cubinder,
-    /// A disc in XY times one in ZW, in 6 `n`² cells.
+    /// A disc in XY times a disc in ZW, in 6 `n`² cells.
     Duocylinder,
 }
 
 impl Hypershape {
-    /// All ten.
+    /// Every shape.
     pub const ALL: [Self; 10] = {
         use Hypershape::*;
         [
@@ -168,7 +177,7 @@ impl Hypershape {
         ]
     };
 
-    /// The usual `n`, and those that it may have. A regular solid has no use for it.
+    /// The default level of detail `n`, and its allowed range. A regular solid ignores `n`.
     pub fn details(self) -> (u32, RangeInclusive<u32>) {
         match self {
             Self::Hyperplane => (8, 1..=128),
@@ -179,12 +188,12 @@ impl Hypershape {
         }
     }
 
-    /// Whether a ball is a better likeness of it than a box.
+    /// Whether a ball approximates the shape better than a box does.
     pub fn is_round(self) -> bool {
         matches!(self, Self::Hypersphere | Self::Hexacosichoron)
     }
 
-    /// Its boundary, with the `n` that is nearest to `detail`.
+    /// The shape's boundary, with the allowed `n` that is nearest to `detail`.
     pub fn mesh(self, detail: u32) -> Hypermesh {
         let [x, y, z, w] = DVec4::AXES;
         let (_, allowed) = self.details();

@@ -1,7 +1,7 @@
-//! The fourth dimension: its rotations, its solids, and how they are cut.
+//! Geometry in four dimensions: rotations, solids and slices.
 //!
-//! +W is called *ana*, and −W *kata*. A space of three dimensions is the slice W = 0 of one of four, so whatever here
-//! has a W of zero and no turn through it is just what it was in three.
+//! +W is called *ana*, and −W *kata*. A 3D space is the slice W = 0 of a 4D one, so anything with a W of zero and no
+//! rotation through W behaves exactly as it does in three dimensions.
 
 mod affine;
 mod mesh;

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize, Serializer};
 pub struct Point(pub DVec4);
 
 impl Point {
-    /// Without its W.
+    /// The point without its W.
     pub fn xyz(self) -> DVec3 {
         self.0.truncate()
     }
@@ -58,25 +58,25 @@ impl JsonSchema for Point {
     }
 }
 
-/// A rotation in degrees, written as three angles or six. The last is turned by first.
+/// A rotation in degrees, written as three angles or six. The last angle is applied first.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
 #[serde(try_from = "Vec<f64>")]
 pub struct Angles {
-    /// About X, Y and Z.
+    /// The angles about X, Y and Z.
     pub spatial: DVec3,
-    /// In the planes XW, YW and ZW.
+    /// The angles in the planes XW, YW and ZW.
     pub through_w: DVec3,
 }
 
 #[doc(hidden)]
 impl Angles {
-    /// All six.
+    /// All six angles, in the order that files write them.
     pub fn to_array(self) -> [f64; 6] {
         let Self { spatial, through_w } = self;
         [spatial.x, spatial.y, spatial.z, through_w.x, through_w.y, through_w.z]
     }
 
-    /// Each of its angles combined with the same one of another's.
+    /// Combines each angle with the corresponding angle of `other`.
     #[must_use]
     pub(crate) fn zip(self, other: Self, combine: impl Fn(DVec3, DVec3) -> DVec3) -> Self {
         Self { spatial: combine(self.spatial, other.spatial), through_w: combine(self.through_w, other.through_w) }

@@ -1,4 +1,5 @@
-//! The regular solids, and the spheres that are refined from them. Until they are made meshes, their radius is 1.
+//! Meshes of the regular 4D polytopes, and of the spheres that are subdivided from them. Points have a radius of 1
+//! until `mesh` halves them.
 
 use std::collections::BTreeMap;
 
@@ -8,6 +9,7 @@ use super::{Corner, Hypermesh};
 
 /// The golden ratio.
 const PHI: f64 = 1.618_033_988_749_895;
+/// The tolerance for two edges to count as equally long.
 const ROUNDING: f64 = 1e-9;
 
 pub(super) fn pentachoron() -> Hypermesh {
@@ -25,7 +27,7 @@ pub(super) fn hexacosichoron() -> Hypermesh {
     of_tetrahedra(&icosians.concat())
 }
 
-/// Each octahedron is cut into four round one of its axes, which leaves its faces whole.
+/// Each octahedron is cut into four tetrahedra round one of its axes, which leaves its faces whole.
 pub(super) fn icositetrachoron() -> Hypermesh {
     let points = orbit(DVec4::new(1.0, 1.0, 0.0, 0.0).normalize());
     let triangles = cliques::<3>(&points);
@@ -51,7 +53,7 @@ pub(super) fn hypersphere(refinements: u32) -> Hypermesh {
 /// The points and the triangles of a sphere in X, Y and Z.
 pub(super) fn icosphere(refinements: u32) -> (Vec<DVec4>, Vec<[u32; 3]>) {
     let corners = orbit(DVec4::new(0.0, 1.0, PHI, 0.0).normalize());
-    // The orbit has both icosahedra that lie so.
+    // The orbit holds two icosahedra in W = 0, and this filter picks one of them.
     let is_own = |at: &DVec4| at.w == 0.0 && (0..3).any(|axis| at[axis] == 0.0 && at[(axis + 1) % 3].abs() < 0.6);
     let mut sphere = Sphere::new(corners.into_iter().filter(is_own).collect());
     let mut triangles = cliques(&sphere.points);
@@ -61,7 +63,7 @@ pub(super) fn icosphere(refinements: u32) -> (Vec<DVec4>, Vec<[u32; 3]>) {
     (sphere.points, triangles)
 }
 
-/// Points on a sphere, and those that have been put between two of them.
+/// Points on a sphere that is being subdivided, with the index of the midpoint of each edge that has been split.
 struct Sphere {
     points: Vec<DVec4>,
     midpoints: BTreeMap<(u32, u32), u32>,
@@ -79,12 +81,14 @@ impl Sphere {
         })
     }
 
+    /// Subdivides a triangle into four.
     fn quarters(&mut self, [a, b, c]: [u32; 3]) -> [[u32; 3]; 4] {
         let [ab, bc, ca] = [(a, b), (b, c), (c, a)].map(|edge| self.middle(edge));
         [[a, ab, ca], [b, bc, ab], [c, ca, bc], [ab, bc, ca]]
     }
 
-    /// Its four tips, and the octahedron between them, cut along its shortest axis.
+    /// Subdivides a tetrahedron into eight: its four tips, and the octahedron between them, cut along its shortest
+    /// axis.
     fn eighths(&mut self, [a, b, c, d]: [u32; 4]) -> [[u32; 4]; 8] {
         let [ab, ac, ad, bc, bd, cd] = [(a, b), (a, c), (a, d), (b, c), (b, d), (c, d)].map(|edge| self.middle(edge));
         let length = |(one, other): &(u32, u32)| self.points[*one as usize].distance(self.points[*other as usize]);
@@ -96,7 +100,7 @@ impl Sphere {
     }
 }
 
-/// All the points that changes of sign and even permutations make of one.
+/// All the points that sign changes and even permutations of the coordinates make from `seed`.
 fn orbit(seed: DVec4) -> Vec<DVec4> {
     let orders = (0..256_usize).map(|digits| [0, 2, 4, 6].map(|shift| digits >> shift & 3));
     let is_even = |order: &[usize; 4]| {
@@ -107,7 +111,9 @@ fn orbit(seed: DVec4) -> Vec<DVec4> {
     for (order, signs) in orders.filter(is_even).flat_map(|order| (0..16).map(move |signs| (order, signs))) {
         let point =
             DVec4::from([0, 1, 2, 3].map(|axis| seed[order[axis]] * f64::from(1 - 2 * (signs >> axis & 1)) + 0.0));
-        points.extend((!points.contains(&point)).then_some(point));
+        if !points.contains(&point) {
+            points.push(point);
+        }
     }
     points
 }

@@ -1,7 +1,8 @@
-//! Solids that are one shape times another, as a cylinder is a disc times a line.
+//! Meshes of the solids that are the Cartesian product of two shapes, as a cylinder is of a disc and a line.
 //!
-//! The boundary of `A × B` is `∂A × B` with `A × ∂B`. A simplex times a simplex is cut along the staircases through the
-//! grid of their corners. Every simplex lists those in rising order, so neighbours cut what they share alike.
+//! The boundary of `A × B` is the union of `∂A × B` and `A × ∂B`. The product of two simplices is cut into cells by the
+//! staircase triangulation. Every simplex lists its corners in rising order, so that neighbours cut a shared face in
+//! the same way.
 
 use std::collections::BTreeMap;
 use std::f64::consts::TAU;
@@ -13,8 +14,9 @@ use super::{Corner, Hypermesh, polytopes};
 /// A shape of fewer than four dimensions, which is 1 across.
 pub(super) struct Factor {
     points: Vec<DVec4>,
-    /// The simplices that fill it, and those of its boundary.
+    /// The simplices that fill the shape.
     inside: Vec<Vec<u32>>,
+    /// The simplices of the shape's boundary.
     boundary: Vec<Vec<u32>>,
     is_round: bool,
 }
@@ -24,7 +26,7 @@ impl Factor {
         Self::new(vec![axis / -2.0, axis / 2.0], vec![vec![0, 1]], false)
     }
 
-    /// With so many small squares along each side.
+    /// A square that is divided into `squares` small squares along each side.
     pub(super) fn square(across: DVec4, along: DVec4, squares: u32) -> Self {
         let row = squares + 1;
         let share = |index: u32| f64::from(index) / f64::from(squares) - 0.5;
@@ -42,32 +44,34 @@ impl Factor {
         )
     }
 
-    /// In X, Y and Z.
+    /// A ball in X, Y and Z.
     pub(super) fn ball(refinements: u32) -> Self {
         let (points, triangles) = polytopes::icosphere(refinements);
         Self::fan(points, triangles)
     }
 
-    /// What is within a round boundary of radius 1.
+    /// Fills a round boundary of radius 1, by joining each of its simplices to the centre.
     fn fan<const N: usize>(boundary: Vec<DVec4>, simplices: impl IntoIterator<Item = [u32; N]>) -> Self {
         let inside = simplices.into_iter().map(|simplex| [&simplex[..], &[boundary.len() as u32]].concat()).collect();
         Self::new(boundary.iter().map(|point| point / 2.0).chain([DVec4::ZERO]).collect(), inside, true)
     }
 
-    /// The boundary is those faces that only one simplex has.
+    /// Finds the boundary, which is made of the faces that belong to only one simplex.
     fn new(points: Vec<DVec4>, mut inside: Vec<Vec<u32>>, is_round: bool) -> Self {
         let mut owners = BTreeMap::<Vec<u32>, u32>::new();
         for simplex in &mut inside {
             simplex.sort_unstable();
-            (0..simplex.len())
-                .for_each(|out| *owners.entry([&simplex[..out], &simplex[out + 1..]].concat()).or_default() += 1);
+            for omitted in 0..simplex.len() {
+                let face = [&simplex[..omitted], &simplex[omitted + 1..]].concat();
+                *owners.entry(face).or_default() += 1;
+            }
         }
         let boundary = owners.into_iter().filter_map(|(face, count)| (count == 1).then_some(face)).collect();
         Self { points, inside, boundary, is_round }
     }
 }
 
-/// The two must lie along different axes, and have four between them.
+/// The boundary of the product of two factors, which must lie along different axes and span all four between them.
 pub(super) fn product(one: &Factor, other: &Factor) -> Hypermesh {
     let mut corners = Vec::new();
     let mut cells = Vec::new();

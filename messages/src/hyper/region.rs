@@ -1,32 +1,32 @@
-//! Boxes along the axes, and rays.
+//! Rays and axis-aligned boxes in four dimensions.
 
 use glam::DVec4;
 
 use super::Affine4;
 use crate::geometry::Bounds;
 
-/// Half of a line.
+/// A half-line in four dimensions.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Ray {
-    /// Where it begins.
+    /// The ray's origin.
     pub from: DVec4,
-    /// How far it goes for each unit of distance along it.
+    /// The ray's direction: the displacement for each unit of distance along it.
     pub way: DVec4,
 }
 
 impl Ray {
-    /// The ray from one point through another, in metres; none if they are the same, or not finite.
+    /// The ray of unit direction from one point through another, or `None` if the points are equal or not finite.
     #[doc(hidden)]
     pub fn towards(from: DVec4, to: DVec4) -> Option<Self> {
         Some(Self { from, way: (to - from).try_normalize()? })
     }
 
-    /// The point so far along it.
+    /// The point at a distance along the ray.
     pub fn at(&self, distance: f64) -> DVec4 {
         self.from + self.way * distance
     }
 
-    /// The same ray in another frame. Distances along it stay as they are.
+    /// The ray in another frame. The direction is not normalised, so distances along the ray stay the same.
     #[must_use]
     #[doc(hidden)]
     pub fn under(&self, transform: Affine4) -> Self {
@@ -34,38 +34,39 @@ impl Ray {
     }
 }
 
-/// A box whose sides lie along the axes. Any of them may have no length.
+/// An axis-aligned 4D box. Any of its sides may have zero length.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Region {
-    /// The middle.
+    /// The box's centre.
     pub centre: DVec4,
     /// Half of each side.
     pub half_size: DVec4,
 }
 
 impl Region {
-    /// A box of three dimensions, that reaches so far each way along W.
+    /// Extends a 3D box by `half_depth` each way along W.
     pub fn of(bounds: Bounds, half_depth: f64) -> Self {
         Self { centre: bounds.centre().extend(0.0), half_size: (bounds.size() / 2.0).extend(half_depth) }
     }
 
-    /// The least such box round it, once it has been transformed.
+    /// The smallest axis-aligned box that holds this one after a transform.
     #[must_use]
     pub fn under(&self, transform: Affine4) -> Self {
         Self { centre: transform * self.centre, half_size: transform.matrix.abs() * self.half_size }
     }
 
-    /// The point of it that is nearest to another.
+    /// The point of the box that is nearest to `point`.
     pub(crate) fn nearest(&self, point: DVec4) -> DVec4 {
         point.max(self.centre - self.half_size).min(self.centre + self.half_size)
     }
 
-    /// How far a point is from it.
+    /// How far a point is from the box.
     pub fn distance_to(&self, point: DVec4) -> f64 {
         self.nearest(point).distance(point)
     }
 
-    /// How far along a ray it begins, and its outward normal there. Both are zero for a ray that starts in it.
+    /// The distance at which a ray enters the box, and the outward normal there. Both are zero for a ray that starts
+    /// inside.
     pub fn entry(&self, &Ray { from, way }: &Ray) -> Option<(f64, DVec4)> {
         let mut enter = 0.0;
         let mut normal = DVec4::ZERO;
@@ -75,10 +76,14 @@ impl Region {
             let half = self.half_size[axis];
             let run = way[axis];
             if run == 0.0 {
-                (ahead.abs() <= half).then_some(())?;
+                let is_in_slab = ahead.abs() <= half;
+                if !is_in_slab {
+                    return None;
+                }
                 continue;
             }
-            let [near, far] = [-half, half].map(|side| (ahead + side * run.signum()) / run);
+            let near = (ahead - half * run.signum()) / run;
+            let far = (ahead + half * run.signum()) / run;
             if near > enter {
                 enter = near;
                 normal = DVec4::AXES[axis] * -run.signum();

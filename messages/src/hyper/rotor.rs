@@ -10,8 +10,11 @@ use super::Angles;
 /// One number for each blade. Bits 0 to 3 of an index say whether that blade has X, Y, Z and W.
 type Multivector = [f64; 16];
 
-/// Those of a rotor's fields, in order.
+/// The blade of each of a rotor's fields, in order.
 const EVEN_BLADES: [usize; 8] = [0b0000, 0b0011, 0b0101, 0b1001, 0b0110, 0b1010, 0b1100, 0b1111];
+
+/// The blades of X, Y, Z and W.
+const AXIS_BLADES: [usize; 4] = [0b0001, 0b0010, 0b0100, 0b1000];
 
 /// A plane of rotation. A positive angle turns its first axis towards its second.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -47,20 +50,20 @@ pub struct Rotor {
 }
 
 impl Rotor {
-    /// No turn at all.
+    /// The rotation that changes nothing.
     pub const IDENTITY: Self = Self::from_array([1.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0]);
 
-    /// From its fields, in order.
+    /// Makes a rotor from its fields, in order.
     pub const fn from_array([s, b_xy, b_xz, b_xw, b_yz, b_yw, b_zw, p]: [f64; 8]) -> Self {
         Self { s, b_xy, b_xz, b_xw, b_yz, b_yw, b_zw, p }
     }
 
-    /// Its fields, in order.
+    /// The rotor's fields, in order.
     pub const fn to_array(self) -> [f64; 8] {
         [self.s, self.b_xy, self.b_xz, self.b_xw, self.b_yz, self.b_yw, self.b_zw, self.p]
     }
 
-    /// A turn in one plane, by degrees.
+    /// A rotation in one plane.
     pub fn in_plane(plane: Plane, degrees: f64) -> Self {
         let half = DVec2::from_angle(degrees.to_radians() / 2.0);
         let mut fields = [0.0; 8];
@@ -69,7 +72,7 @@ impl Rotor {
         Self::from_array(fields)
     }
 
-    /// The turn that a file writes as six angles.
+    /// The rotation that a file writes as six angles.
     pub fn from_angles(Angles { spatial, through_w }: Angles) -> Self {
         // A turn about Y takes Z towards X.
         let planes = [Plane::Yz, Plane::Xz, Plane::Xy, Plane::Xw, Plane::Yw, Plane::Zw];
@@ -78,7 +81,7 @@ impl Rotor {
         turns.fold(Self::IDENTITY, |whole, (plane, degrees)| whole * Self::in_plane(plane, degrees))
     }
 
-    /// Six angles that give it.
+    /// Six angles that give this rotation.
     pub fn to_angles(self) -> Angles {
         // Only the turns through W have any part in a point's new W.
         let row = self.reverse() * DVec4::W;
@@ -90,22 +93,22 @@ impl Rotor {
         Angles { spatial: DVec3::from(spatial).map(f64::to_degrees), through_w }
     }
 
-    /// The turn that undoes it.
+    /// The inverse rotation.
     #[must_use]
     pub fn reverse(self) -> Self {
         Self { s: self.s, p: self.p, ..Self::from_array(self.to_array().map(|field| -field)) }
     }
 
-    /// The nearest true rotation to eight numbers that have been rounded, if there is one.
+    /// The true rotation that is nearest to eight rounded numbers, if there is one.
     pub fn normalised(self) -> Option<Self> {
-        // `R R̃` is `s + p I`. Since `I² = 1`, its root is found apart where `I` is 1 and where it is −1.
+        // `R R̃` is `s + p I`. Since `I² = 1`, its square root is found separately for `I = 1` and for `I = −1`.
         let Self { s, p, .. } = self * self.reverse();
         let [one, other] = [s + p, s - p].map(|square| square.sqrt().recip());
         let factor = Self { s: (one + other) / 2.0, p: (one - other) / 2.0, ..Self::IDENTITY };
         (s.is_finite() && s - p.abs() > 1e-6 * s).then(|| self * factor)
     }
 
-    /// The same turn, for column vectors.
+    /// The rotation as a matrix for column vectors.
     pub fn to_matrix(self) -> DMat4 {
         let [x, y, z, w] = DVec4::AXES.map(|axis| self * axis);
         DMat4::from_cols(x, y, z, w)
@@ -113,7 +116,9 @@ impl Rotor {
 
     fn to_multivector(self) -> Multivector {
         let mut all = [0.0; 16];
-        EVEN_BLADES.into_iter().zip(self.to_array()).for_each(|(blade, field)| all[blade] = field);
+        for (blade, field) in EVEN_BLADES.into_iter().zip(self.to_array()) {
+            all[blade] = field;
+        }
         all
     }
 }
@@ -132,13 +137,15 @@ impl Mul<DVec4> for Rotor {
 
     fn mul(self, vector: DVec4) -> DVec4 {
         let mut all = [0.0; 16];
-        (0..4).for_each(|axis| all[1 << axis] = vector[axis]);
+        for (blade, component) in AXIS_BLADES.into_iter().zip(vector.to_array()) {
+            all[blade] = component;
+        }
         let turned = product(&product(&self.to_multivector(), &all), &self.reverse().to_multivector());
-        DVec4::from([0, 1, 2, 3].map(|axis| turned[1 << axis]))
+        DVec4::from(AXIS_BLADES.map(|blade| turned[blade]))
     }
 }
 
-/// Worked out from the algebra's one rule, since an expanded formula has 64 signs to get wrong.
+/// The geometric product. It is computed blade by blade, because an expanded formula has 64 signs to get wrong.
 fn product(left: &Multivector, right: &Multivector) -> Multivector {
     let present = |all: &Multivector| (0_usize..).zip(*all).filter(|&(_, factor)| factor != 0.0);
     let mut sum = [0.0; 16];

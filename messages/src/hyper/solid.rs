@@ -1,54 +1,54 @@
-//! What is solid in four dimensions, and how far apart two such things are.
+//! The colliders of a 4D space, with queries for their separation and for ray casts.
 
 use glam::{DMat4, DVec4};
 use serde::Serialize;
 
 use super::{Affine4, Ray, Region};
 
-/// All that a 4D space has for its physics.
+/// The static physics data of a 4D space.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Hyperspace {
-    /// Metres a second that a prop gains each second.
+    /// The acceleration of props, in metres a second squared.
     pub gravity: DVec4,
     /// The static colliders.
     pub solids: Vec<Solid>,
 }
 
-/// A collider.
+/// A 4D collider.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub struct Solid {
-    /// Its shape, round its own origin.
+    /// The collider's shape, round its own origin.
     pub contour: Contour,
-    /// Where that is. It neither scales nor mirrors.
+    /// The collider's placement, which neither scales nor mirrors.
     pub space_from_own: Affine4,
-    /// Its coefficient of friction.
+    /// The coefficient of friction.
     pub friction: f64,
-    /// How much of its speed something keeps when it bounces off.
+    /// The coefficient of restitution: the fraction of its speed that a prop keeps in a bounce.
     pub bounce: f64,
 }
 
 /// The shape of a [`Solid`].
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub enum Contour {
-    /// All that is within this radius.
+    /// A ball of this radius.
     Ball(f64),
-    /// A box, with half of each side.
+    /// A box with these half-extents.
     Box(DVec4),
-    /// All that is below Y = 0.
+    /// The half-space below Y = 0.
     Plane,
 }
 
-/// How two things lie to each other.
+/// The separation between two shapes.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Gap {
-    /// How far apart they are, or a little less. It is negative if they overlap.
+    /// The distance between the shapes, or a little less. The width is negative if they overlap.
     pub width: f64,
-    /// The way for the other to go, to widen it.
+    /// The direction in which the second shape must move to widen the gap.
     pub normal: DVec4,
 }
 
 impl Solid {
-    /// The gap from it to a ball.
+    /// The gap from this solid to a ball.
     pub fn gap_to_ball(&self, centre: DVec4, radius: f64) -> Gap {
         let point = self.own_from_space() * centre;
         let (distance, normal) = match self.contour {
@@ -66,8 +66,8 @@ impl Solid {
         Gap { width: distance - radius, normal: self.space_from_own.matrix * normal }
     }
 
-    /// The gap from it to another. Two boxes are only tried along their eight axes, so two that are turned differently
-    /// may seem to touch a little before their edges do.
+    /// The gap from this solid to another. Two boxes are tested only along their eight axes, so differently rotated
+    /// boxes may seem to touch a little before their edges do.
     pub fn gap_to(&self, other: &Self) -> Gap {
         let way = other.centre() - self.centre();
         let along = |normal: DVec4| Gap { width: way.dot(normal) - self.reach(normal) - other.reach(normal), normal };
@@ -86,7 +86,8 @@ impl Solid {
         }
     }
 
-    /// How far along a ray of unit length it begins, and its outward normal there. Both are zero for a ray that starts in it.
+    /// The distance at which a ray of unit direction enters the solid, and the outward normal there. Both are zero for
+    /// a ray that starts inside.
     pub fn entry(&self, ray: &Ray) -> Option<(f64, DVec4)> {
         let own @ Ray { from, way } = ray.under(self.own_from_space());
         let (distance, normal) = match self.contour {
@@ -103,12 +104,12 @@ impl Solid {
         Some((distance, self.space_from_own.matrix * normal))
     }
 
-    /// Its own origin.
+    /// The solid's own origin, in the space frame.
     pub fn centre(&self) -> DVec4 {
         self.space_from_own.translation
     }
 
-    /// How far from there it reaches in a direction. For a plane that counts as no way at all.
+    /// How far the solid extends from its centre in a direction. A plane counts as zero.
     pub fn reach(&self, direction: DVec4) -> f64 {
         match self.contour {
             Contour::Ball(radius) => radius,
@@ -117,7 +118,7 @@ impl Solid {
         }
     }
 
-    /// False only if all of it is further than `distance` from a point. It costs much less than a gap.
+    /// A cheap conservative test: returns false only if the whole solid is further than `distance` from `point`.
     pub fn may_be_within(&self, distance: f64, point: DVec4) -> bool {
         let radius = match self.contour {
             Contour::Ball(radius) => radius,

@@ -1,4 +1,4 @@
-//! A connector's box, and what it means to be in it or to pass through it.
+//! A connector's oriented box, with the tests for touching it and for crossing it.
 
 use std::f64::consts::PI;
 
@@ -11,15 +11,15 @@ use crate::settings::Body;
 /// An oriented box. Its mid-plane is its own z = 0, and its +Z points into the space that it is in.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Aperture {
-    /// From its own frame, in metres, to the space's.
+    /// The rigid transform from the box's own frame, in metres, to the space frame.
     pub space_from_own: DAffine3,
-    /// Half of its width, height and depth.
+    /// Half of the box's width, height and depth.
     pub half_size: DVec3,
 }
 
 impl Aperture {
-    /// How far past the mid-plane the eye must be to have crossed, in metres. Coming back then takes twice that, so
-    /// rounding cannot bounce someone who stands on the plane.
+    /// How far past the mid-plane the eye must be to have crossed, in metres. Coming back then takes twice as far, so
+    /// rounding cannot bounce a visitor who stands on the plane between two spaces.
     pub(crate) const SLACK: f64 = 0.001;
 
     /// The unit cube under a transform.
@@ -30,17 +30,17 @@ impl Aperture {
         }
     }
 
-    /// The middle.
+    /// The box's centre.
     pub fn centre(&self) -> DVec3 {
         self.space_from_own.translation
     }
 
-    /// The direction into its space.
+    /// The direction that points into the box's space.
     pub fn inward(&self) -> DVec3 {
         self.space_from_own.matrix3.z_axis
     }
 
-    /// A point of the space, in its own frame.
+    /// Converts a point from the space frame to the box's own frame.
     pub fn local(&self, point: DVec3) -> DVec3 {
         self.space_from_own.matrix3.inverse() * (point - self.centre())
     }
@@ -50,13 +50,13 @@ impl Aperture {
         (self.local(point).abs() - self.half_size).max(DVec3::ZERO).length()
     }
 
-    /// The same box, moved along its own axes.
+    /// This box, moved along its own axes.
     #[must_use]
     pub fn moved_by(self, offset: DVec3) -> Self {
         Self { space_from_own: self.space_from_own * DAffine3::from_translation(offset), ..self }
     }
 
-    /// The same box, made deep enough for a body that stands on the mid-plane.
+    /// This box, made deep enough for a body that stands on the mid-plane.
     #[must_use]
     pub fn deepened_for(self, body: &Body) -> Self {
         Self { half_size: self.half_size.with_z(self.half_size.z.max(body.radius + 0.15)), ..self }
@@ -72,6 +72,7 @@ impl Aperture {
         self.meets_spine(feet, body, self.half_size.with_z(f64::INFINITY))
     }
 
+    /// Whether the vertical segment from the feet to the top of the head meets a box of this half-size.
     fn meets_spine(&self, feet: DVec3, body: &Body, half_size: DVec3) -> bool {
         Bounds { min: -half_size, max: half_size }.meets(self.local(feet), self.local(feet + DVec3::Y * body.height))
     }
@@ -81,14 +82,15 @@ impl Aperture {
         self.local(feet + DVec3::Y * body.eye_height).z
     }
 
-    /// How far along a move of the feet the eye leaves the space through the opening, from 0 to 1, if it does.
+    /// The fraction of a move of the feet at which the eye leaves the space through the opening, if it does.
     pub fn crossing(&self, from: DVec3, to: DVec3, body: &Body) -> Option<f64> {
-        let [before, after] = [from, to].map(|feet| self.eye_depth(feet, body) + Self::SLACK);
+        let before = self.eye_depth(from, body) + Self::SLACK;
+        let after = self.eye_depth(to, body) + Self::SLACK;
         let share = (before > 0.0 && after <= 0.0).then(|| before / (before - after))?;
         self.is_faced(from.lerp(to, share), body).then_some(share)
     }
 
-    /// What is left of a move when the opening is solid.
+    /// Shortens the move `wish` so that it does not go through the opening, which is treated as solid.
     pub fn deflect(&self, feet: DVec3, wish: DVec3, body: &Body) -> DVec3 {
         let before = self.eye_depth(feet, body);
         let after = self.eye_depth(feet + wish, body);
@@ -101,7 +103,7 @@ impl Aperture {
         }
     }
 
-    /// From its own frame to the space's, turned to face the other way.
+    /// The transform to the space frame from the box's own frame turned to face the other way.
     pub fn space_from_reverse(&self) -> DAffine3 {
         self.space_from_own * DAffine3::from_rotation_y(PI)
     }
@@ -115,7 +117,8 @@ impl Aperture {
         Self { space_from_own: DAffine3 { matrix3, translation }, half_size: self.half_size * stretch }
     }
 
-    /// Where a portal sets a visitor down: half a metre beyond the +Z face, facing away. The floor is still to be found.
+    /// The pose at which a portal places a visitor: half a metre beyond the +Z face, facing away. The caller must still
+    /// find the floor.
     pub fn landing(&self) -> Pose {
         let position = self.centre() + self.inward() * (self.half_size.z + 0.5);
         Pose::new(position, yaw_of(self.inward()), 0.0)

@@ -1,4 +1,4 @@
-//! A saved position, which outlasts a change in how its capture is levelled and scaled.
+//! A visitor's saved position, which stays valid if the capture's detected up direction or scale changes.
 
 use derive_setters::Setters;
 use glam::DVec3;
@@ -17,12 +17,13 @@ const MAX_TILT_DEGREES: f64 = 10.0;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Setters)]
 #[setters(prefix = "with_", generate = false)]
 #[non_exhaustive]
+#[doc(alias = "LastPosition")]
 pub struct Bookmark {
-    /// The layer.
+    /// The layer that the visitor was in.
     pub space: SpaceId,
-    /// Its map, if only a link names it, and so it cannot be found from the target alone.
+    /// The layer's map, if only a link names the layer, so that the opened file alone cannot find it.
     pub map: Option<String>,
-    /// Their pose.
+    /// The visitor's pose.
     pub pose: Pose,
     /// The frame that the pose is in.
     #[serde(default)]
@@ -50,7 +51,7 @@ impl Bookmark {
         Self { space, map, pose, frame: BookmarkFrame::Layer }
     }
 
-    /// The pose in the frame that `place` has now, if it can be stood at there.
+    /// The pose in the frame that `place` has now, or `None` if the pose is no longer usable there.
     #[doc(hidden)]
     pub fn pose_in(&self, place: &Place) -> Option<Pose> {
         match &self.frame {

@@ -1,4 +1,4 @@
-//! A seamless link between two loaded places.
+//! The geometry of a seamless door between two loaded spaces.
 
 use glam::{DAffine3, DQuat, DVec3};
 use serde::{Deserialize, Serialize};
@@ -18,24 +18,24 @@ const SAME_OPENING: f64 = 1.0;
 /// An opening that another space is seen and entered through.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Door {
-    /// The index of its connector on this side. The way back through a one-way door may have none.
+    /// The index of the door's connector on this side. The way back through a one-way door may have none.
     pub connector: Option<usize>,
     /// The index of the connector that marks the same opening on the far side.
     pub far_connector: Option<usize>,
     /// The opening, in this space's frame.
     pub aperture: Aperture,
-    /// Where it leads.
+    /// The layer that the door leads to.
     pub to: SpaceId,
-    /// From this space's frame to the far side's.
+    /// The transform from this space's frame to the far side's.
     pub there_from_here: DAffine3,
-    /// How far from the mid-plane this side's capture, and then the far side's, has the opening filled in, as it has
-    /// where a door was scanned shut.
+    /// The depth of the plug on this side, and then on the far side. A plug is the part of a capture that fills the
+    /// opening, as where a door was scanned shut. Its depth is measured from the mid-plane.
     #[serde(rename = "leaves")]
     pub door_plug_depths: [f64; 2],
 }
 
 impl Door {
-    /// The door that `link` makes of connector number `connector`. There is none if the link gives no matrix, and
+    /// The door that `link` makes of connector number `connector`. There is no door if the link gives no matrix and
     /// names no connector that `there` has.
     pub fn between(here: &Place, connector: usize, link: &Link, to: SpaceId, there: &Place) -> Option<Self> {
         let aperture = here.connectors()[connector].aperture();
@@ -45,25 +45,27 @@ impl Door {
             None => there.connectors()[named?].aperture().space_from_reverse() * aperture.space_from_own.inverse(),
         };
         let arrival = aperture.seen_from(there_from_here);
+        // A far connector marks the same opening if it is near the arrival and faces the same way. The named connector
+        // is tried first.
         let offset = |index: usize| {
             let other = there.connectors()[index].aperture();
             let is_same = other.inward().dot(arrival.inward()) > 0.7;
             Some(arrival.local(other.centre())).filter(|offset| is_same && offset.length() < SAME_OPENING)
         };
         let far = named.into_iter().chain(0..there.connectors().len()).find_map(|index| Some((index, offset(index)?)));
-        let far_leaf = far.filter(|&(index, _)| there.door_plug_depths[index] > 0.0);
-        let far_leaf = far_leaf.map_or(0.0, |(index, offset)| (there.door_plug_depths[index] + offset.z).max(0.0));
+        let plugged = far.filter(|&(index, _)| there.door_plug_depths[index] > 0.0);
+        let far_plug_depth = plugged.map_or(0.0, |(index, offset)| (there.door_plug_depths[index] + offset.z).max(0.0));
         Some(Self {
             connector: Some(connector),
             far_connector: far.map(|(index, _)| index),
             aperture,
             to,
             there_from_here,
-            door_plug_depths: [here.door_plug_depths[connector], far_leaf],
+            door_plug_depths: [here.door_plug_depths[connector], far_plug_depth],
         })
     }
 
-    /// The exact way back, to the space `from` that has this door.
+    /// The exact inverse of this door, which leads back to the space `from`.
     #[must_use]
     pub fn reversed(&self, from: SpaceId) -> Self {
         Self {
@@ -76,7 +78,7 @@ impl Door {
         }
     }
 
-    /// By what factor it makes things larger or smaller, at most, and by how many degrees it tips them.
+    /// The door's most extreme scale factor along any axis, and the tilt that it gives, in degrees.
     pub fn distortion(&self) -> (f64, f64) {
         let axes = self.there_from_here.matrix3;
         let stretch = (0..3)
@@ -86,13 +88,13 @@ impl Door {
     }
 }
 
-/// A visitor's motion in another frame. They keep their size, speed and uprightness, so only their position follows
-/// any scale or tilt.
+/// Converts a visitor's motion to another frame. The visitor keeps their size and speed and stays upright, so only
+/// their position follows any scale or tilt.
 pub fn carry(motion: Motion, there_from_here: DAffine3) -> Motion {
     let Pose { position, yaw, slice4, .. } = motion.pose;
     let new_yaw = yaw_of(there_from_here.transform_vector3(motion.pose.forward()));
     let swing = DQuat::from_rotation_y((new_yaw - yaw).to_radians());
-    // A slice that is turned through W has the hinge of that turn swung with them.
+    // If the slice is rotated through W, the axis of that rotation swings with the visitor.
     let slice4 = Slice4 { turn: DQuat::from_vec4((swing * slice4.turn.xyz()).extend(slice4.turn.w)), ..slice4 };
     Motion {
         pose: Pose { position: there_from_here.transform_point3(position), yaw: new_yaw, slice4, ..motion.pose },

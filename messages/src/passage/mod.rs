@@ -1,4 +1,4 @@
-//! The ways from one space into another: their geometry, and why one may be shut.
+//! Passages from one space to another: their geometry, a visitor's state in them, and the reasons for refusing one.
 //!
 //! Physics, the `transitions` actor and the renderer all ask the same doors, so what is seen through an opening is
 //! what is walked into.
@@ -21,7 +21,7 @@ pub use self::{
     standing::{Mirror, Presence, WayBack},
 };
 
-/// The kinds of passage. Their order is part of the [wire](crate::wire) protocol.
+/// The kinds of passage. The order of the variants is part of the network protocol.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
@@ -40,30 +40,30 @@ pub enum Via {
     Quarantine,
     /// A move out of a layer that an edit has removed.
     Removal,
-    /// A move to a guide, or by an admin.
+    /// A move to a guide, or a move made by an admin.
     #[serde(rename = "summons")]
     Teleport,
-    /// A server has put its guest where it knows them to be.
+    /// A server has moved its guest back to the position that it has for them.
     #[default]
     Correction,
 }
 
-/// What was wrong with a guest's move.
+/// Why a server rejected a guest's move.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum MoveRejection {
-    /// It was too fast.
+    /// The move was too fast.
     Speed,
-    /// It went through something solid, or through a door that is shut.
+    /// The move went through something solid, or through a shut door.
     Wall,
-    /// It was in flight, or rose with nothing to rise from.
+    /// The guest flew, or rose without support.
     Flight,
-    /// It was in a layer that they are not in.
+    /// The move was in a layer that the guest is not in.
     Layer,
 }
 
-/// Why a way is shut.
+/// Why a passage is refused.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[doc(hidden)]
 pub struct Refusal {
@@ -74,7 +74,7 @@ pub struct Refusal {
     pub needs: Option<Requirement>,
 }
 
-/// The kinds of [`Refusal`]. Their order is part of the [wire](crate::wire) protocol.
+/// The reasons for refusing a passage. The order of the variants is part of the network protocol.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
@@ -89,7 +89,7 @@ pub enum Reason {
     Cooldown,
     /// The waypoint has not been unlocked.
     Locked,
-    /// There is no such way from here.
+    /// No such passage leads from here.
     Unknown,
 }
 

@@ -1,4 +1,4 @@
-//! Where a visitor stands with a world: what they have found, what they are in, and what they wait for.
+//! A visitor's state in a world: their unlocked waypoints, cooldowns, touched connectors and pending travel.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -13,35 +13,37 @@ use crate::id::SpaceId;
 use crate::place::Place;
 use crate::visitor::Gait;
 
-/// All that passages know of one visitor.
+/// The state that passages keep for one visitor.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[doc(alias = "VisitorState")]
 pub struct Standing {
-    /// The waypoints that they have unlocked, besides those that everybody has.
+    /// The waypoints that the visitor has unlocked, besides those that are unlocked by default.
     pub unlocked: BTreeSet<WaypointId>,
-    /// The layers that they have been in.
+    /// The layers that the visitor has been in.
     pub visited: BTreeSet<SpaceId>,
-    /// The layers that they may not enter, each with the first requirement that they lack.
+    /// The layers that the visitor may not enter, each with the first unmet requirement.
     #[doc(hidden)]
     pub barred: BTreeMap<SpaceId, Requirement>,
-    /// The connectors of their space that they touch, by index.
+    /// The connectors that the visitor is touching, by their index in the current space.
     #[doc(hidden)]
     pub connectors: BTreeMap<usize, Presence>,
-    /// Where else they are seen, while they are in a corridor that mirrors them.
+    /// Where else the visitor is seen, while they are in a corridor that mirrors them.
     #[doc(hidden)]
     pub mirror: Option<Mirror>,
-    /// For each corridor that they have used, the tick from which they may use it again.
+    /// For each corridor that the visitor has used, the tick from which they may use it again.
     #[doc(hidden)]
     pub cooldowns: BTreeMap<String, u64>,
-    /// The door that they came in by.
+    /// The door that the visitor came in by.
     #[doc(hidden)]
     pub way_back: Option<WayBack>,
-    /// What they have asked for, and the layer that it waits for.
+    /// The visitor's pending request, and the layer that must load before it can be granted.
     #[doc(hidden)]
     pub waiting: Option<(Request, SpaceId)>,
-    /// Whether a passage has taken them, and has yet to set them down.
+    /// Whether a passage has begun, and has yet to place the visitor.
     #[doc(hidden)]
     pub is_arriving: bool,
-    /// Whether they were let in while the store could not be read. The position that it has is not replaced meanwhile.
+    /// Whether the visitor was admitted while the store could not be read. While this is set, the stored position is
+    /// not overwritten.
     #[doc(hidden)]
     #[serde(default)]
     pub lacks_progress: bool,
@@ -49,14 +51,14 @@ pub struct Standing {
 
 #[doc(hidden)]
 impl Standing {
-    /// What lasts of it when they are taken somewhere else altogether.
+    /// The state that remains when the visitor is moved somewhere unconnected.
     #[must_use]
     pub fn after_teleport(&self) -> Self {
         let Self { unlocked, visited, cooldowns, mirror, lacks_progress, .. } = self.clone();
         Self { unlocked, visited, cooldowns, mirror, lacks_progress, is_arriving: true, ..Self::default() }
     }
 
-    /// What their picker offers, when they are in `place`.
+    /// The portal links that the visitor's picker offers, when they are in `place`.
     pub fn portals<'a>(&self, place: &'a Place) -> impl Iterator<Item = (&'a Connector, &'a Link)> {
         let entered = self.connectors.iter().filter(|(_, presence)| **presence == Presence::Entered);
         let entered = entered.filter_map(|(&index, _)| place.connectors().get(index));
@@ -67,89 +69,92 @@ impl Standing {
 /// How a visitor came to touch a connector.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Presence {
-    /// They walked into it, so it offers its portals.
+    /// The visitor walked into the connector, so it offers its portals.
     Entered,
-    /// A passage brought them, so it offers nothing until they have left it.
+    /// A passage placed the visitor in the connector, so it offers nothing until they have left it.
     Arrived,
 }
 
-/// The exact reverse of the last door crossed. It stands in for the file's own link back, so that going there and
-/// back restores a placement however roughly that link was written, or if there is none.
+/// The exact inverse of the last door crossed. It replaces the file's own link back, so that a round trip restores the
+/// visitor's placement even if that link is imprecise or missing.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct WayBack {
-    /// The door.
+    /// The reversed door.
     pub door: Door,
-    /// Whether it is still there once they have left the doorway. It is if the file links back too.
+    /// Whether the door remains after the visitor has left the doorway, which it does if the file links back too.
     pub is_lasting: bool,
 }
 
-/// A stand-in for a visitor, at the other end of a corridor.
+/// A copy of a visitor that is shown at the other end of a corridor.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Mirror {
-    /// The layer that it is in.
+    /// The layer that the mirror is in.
     pub space: SpaceId,
-    /// What is added to the visitor's position to give its own.
+    /// The offset from the visitor's position to the mirror's.
     pub offset: DVec3,
 }
 
-/// A passage that has been asked for.
+/// A request for a visitor to travel.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Request {
-    /// Through the portal that they stand in: to this space, or by its place in the picker, as in `#2`.
+    /// Travel through the portal that the visitor stands in: to this space, or to a numbered entry of the picker, such
+    /// as `#2`.
     Portal(SpaceId),
-    /// To the waypoint with this key, or `<layer>/<key>`.
+    /// Travel to the waypoint with this key, or `<layer>/<key>`.
     Waypoint(String),
-    /// To the spawn of a layer that the menu lists for them.
+    /// Travel to the spawn of a layer that the menu lists for the visitor.
     Layer(SpaceId),
-    /// To a pose in any layer, whatever that requires.
+    /// Travel to a pose in any layer, ignoring the layer's requirements.
     #[serde(rename = "Summons")]
     Teleport(Box<Teleport>),
-    /// Through a corridor whose box they have entered: its key, and whether that is the exit box.
+    /// Travel through the corridor with this key, whose box the visitor has entered. The flag is set for the exit box.
     #[doc(hidden)]
     Corridor(String, bool),
 }
 
-/// Where a visitor is to be, by the word of the host or of a server.
+/// A forced move, ordered by the host or by a server.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Teleport {
-    /// The layer.
+    /// The destination layer.
     pub space: SpaceId,
-    /// The pose. On foot, they are set down at the nearest place to it where they fit.
+    /// The destination pose. A walking visitor is placed at the nearest point where they fit.
     pub pose: Pose,
-    /// How they get about there.
+    /// Whether the visitor walks or flies on arrival.
     pub gait: Gait,
-    /// What to call the passage.
+    /// The `via` to report in events.
     #[doc(hidden)]
     pub via: Via,
-    /// What to say that it was through.
+    /// The `through` to report in events.
     #[doc(hidden)]
     pub through: Option<String>,
 }
 
 impl Teleport {
-    /// On foot, to a pose in a layer.
+    /// A teleport to a pose in a layer, arriving on foot.
     pub fn to(space: SpaceId, pose: Pose) -> Self {
         Self { space, pose, gait: Gait::Walk, via: Via::Teleport, through: None }
     }
 }
 
-/// What is kept of a visitor from one visit to a world to the next.
+/// A visitor's saved progress in a world, which lasts from one visit to the next.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, Setters)]
 #[setters(prefix = "with_")]
 #[non_exhaustive]
+#[doc(alias = "SavedProgress")]
 pub struct Saved {
-    /// The waypoints that they have unlocked.
+    /// The waypoints that the visitor has unlocked.
     pub unlocked: BTreeSet<WaypointId>,
-    /// The layers that they have been in.
+    /// The layers that the visitor has been in.
     pub visited: BTreeSet<SpaceId>,
-    /// Where they last stood.
+    /// Where the visitor last stood.
     pub bookmark: Option<Bookmark>,
 }
 
 #[doc(hidden)]
 impl Saved {
-    /// What a store that has this has once it has kept `later`.
+    /// The progress that a store holds after saving `later` over this. Unlocks and visits accumulate, and the later
+    /// bookmark wins.
     #[must_use]
     pub fn merged_with(&self, later: &Self) -> Self {
         Self {

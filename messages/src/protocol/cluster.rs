@@ -1,5 +1,7 @@
-//! A runtime that is one of several for a room: it acts only for the layers in its charge, and hands on any guest who is bound for
-//! another.
+//! The messages between a cluster node and the runtime that it hosts for a room.
+//!
+//! In a cluster, several runtimes share one room. Each simulates only the layers that it owns, and hands off any guest
+//! who is bound for another layer.
 
 use std::collections::BTreeMap;
 use std::marker::PhantomData;
@@ -11,54 +13,57 @@ use super::{ClientInput, GuestProfile, Passage, SceneCheckpoint};
 use crate::id::{ContentHash, SpaceId, VisitorId};
 use crate::snapshot::VisitorView;
 
-/// What a node tells its runtime.
+/// A message from a cluster node to its runtime.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum NodeCommand {
-    /// All the layers to act for from now on. One that is new starts from its layer state, or else from its file.
+    /// Sets all the layers that the runtime owns. A newly owned layer starts from the given state, or else from its
+    /// file.
     #[serde(rename = "Charge")]
     OwnedLayers(BTreeMap<SpaceId, Option<Box<LayerState>>>),
-    /// Takes a guest in. A guest handoff that has a view replaces whatever was known of them.
+    /// Attaches a guest to the runtime. A handoff that has a view replaces whatever was known of the guest.
     #[serde(rename = "Lodge")]
     Attach(VisitorId, Box<GuestHandoff>),
-    /// Sets or clears a flag, as another runtime has.
+    /// Sets or clears a flag that another runtime has changed.
     Flag(String, bool),
 }
 
-/// What a runtime tells its node.
+/// A message from a runtime to its cluster node.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum NodeEvent {
-    /// Snapshots show the guest as of this attachment from now on.
+    /// From now on, snapshots show the guest as of the attachment with this number.
     #[serde(rename = "Lodged")]
     Attached(VisitorId, u64),
-    /// The guest is no longer here.
+    /// The guest has left this runtime for a layer that it does not own.
     #[serde(rename = "Referred")]
     Redirected(VisitorId, Box<Redirect>),
-    /// It has stopped acting for the layer, and has referred all who were in it.
+    /// The runtime has stopped simulating the layer, and has redirected every guest who was in it.
     #[serde(rename = "Ceded")]
     Disowned(SpaceId, Option<Box<LayerState>>),
-    /// It has set or cleared a flag by itself.
+    /// The runtime has set or cleared a flag itself.
     Flag(String, bool),
 }
 
-/// All that a runtime needs to carry on with a guest.
+/// The state that a runtime needs in order to take over a guest.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct GuestHandoff {
-    /// Names this stay in one runtime, so that news of an earlier one can be told.
+    /// The number of this attachment: one stay of the guest in one runtime. It serves as an epoch, by which messages
+    /// about an earlier attachment are recognised as stale.
     #[serde(rename = "stint")]
     pub attachment: u64,
     #[serde(rename = "licence")]
     pub guest_profile: GuestProfile,
-    /// None for a newcomer, who starts from the store.
+    /// The guest's state, or `None` for a newcomer, who starts from the store.
     pub view: Option<VisitorView>,
-    /// The one that they are in the middle of.
+    /// The passage that the guest is in the middle of.
     pub passage: Option<Passage>,
-    /// The tick that it was then, by the clock that their cooldowns count in.
+    /// The tick of the handoff, by the clock that the guest's cooldowns count in.
     pub tick: u64,
-    /// How many metres they may go, if that is known.
+    /// The guest's movement allowance in metres, if it is known.
     pub credit: Option<f64>,
-    /// Those that are yet to be judged, and for how many ticks the first has waited.
+    /// The inputs that have yet to be validated.
     #[serde(rename = "claims")]
     pub client_inputs: Vec<ClientInput>,
+    /// For how many ticks the first of those inputs has waited.
     pub waited: u64,
 }
 
@@ -80,24 +85,25 @@ impl GuestHandoff {
 /// A guest on their way to another runtime.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Redirect {
+    /// The layer that the guest is bound for.
     pub layer: SpaceId,
-    /// How many client inputs had come in the attachment. Any later ones have been dropped.
+    /// How many client inputs the runtime received during the attachment. Any later ones were dropped.
     pub heard: u64,
     #[serde(rename = "dossier")]
     pub guest_handoff: GuestHandoff,
 }
 
-/// How a layer's objects stand, less their loaded files.
+/// The state of a layer's objects, without their loaded assets, as it moves from one owner to the next.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct LayerState {
-    /// Of the furnishings that it is about.
+    /// The hash of the object definitions that the state belongs to.
     pub hash: ContentHash,
     pub record: SceneCheckpoint,
-    /// The tick that it was then, by the clock that the record counts in.
+    /// The tick at which the state was taken, by the clock that the checkpoint counts in.
     pub tick: u64,
 }
 
-/// A value as CBOR, so that it can be carried in an encoding that could not read it back.
+/// A value that is encoded as CBOR, so that it can be nested in an encoding that could not read it back directly.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(transparent, bound = "")]
 pub struct NestedCbor<T> {
@@ -114,6 +120,7 @@ impl<T: Serialize + DeserializeOwned> NestedCbor<T> {
         Self { bytes, contents: PhantomData }
     }
 
+    /// Decodes the value, or returns `None` if the bytes are damaged.
     pub fn open(&self) -> Option<T> {
         ciborium::from_reader(&*self.bytes).ok()
     }

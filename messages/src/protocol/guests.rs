@@ -1,4 +1,5 @@
-//! Visitors whose bodies are moved on other machines: what a server is told of them, and what a client is.
+//! The messages about guests, who are visitors moved by remote clients: the input that a server's runtime validates,
+//! and the updates that a runtime receives from the network.
 
 use serde::{Deserialize, Serialize};
 
@@ -11,25 +12,26 @@ use crate::passage::Request;
 use crate::settings::Body;
 use crate::visitor::Motion;
 
-/// What a guest is let in with.
+/// A guest's identity and movement limits.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct GuestProfile {
     pub member: Member,
     pub body: Body,
+    /// How many times faster than walking speed the guest may move.
     pub run_factor: f64,
 }
 
 impl GuestProfile {
-    /// Metres a second. A guide is not held to it.
+    /// The guest's speed limit, in metres a second. A guide is exempt.
     pub fn top_speed(&self) -> f64 {
         self.body.speed * self.run_factor
     }
 }
 
-/// What a guest says. A guest's client inputs are judged in order.
+/// One input from a guest's client. A guest's inputs are validated in order.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum ClientInput {
-    /// It is void unless it was made knowing of the latest correction.
+    /// A move. It is ignored unless `correction` shows that the client knew of the latest correction.
     Move {
         correction: u32,
         space: SpaceId,
@@ -37,21 +39,22 @@ pub enum ClientInput {
     },
     Travel(Request),
     Act(Act),
-    /// An admin has given them a waypoint.
+    /// An admin has unlocked a waypoint for the guest.
     Grant(WaypointId),
-    /// Is answered by an event.
+    /// A barrier, which is answered by [`Event::VisitorMarked`] once all earlier input has been processed.
     Mark(u64),
 }
 
-/// What a runtime learns from the network, and only passes on.
+/// State that a runtime receives from the network and publishes, but does not simulate.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum RemoteUpdate {
     Joined(VisitorId, Member, SpaceId),
     Left(VisitorId, SpaceId),
-    /// All who are in sight.
+    /// The poses of all the visitors in sight.
     Crowd(Vec<Figure>),
     Event(Box<Event>),
-    /// How a layer's furnishings have changed by this tick of the server's: since the last time or, if `is_whole`, ever.
+    /// The changes to a layer's objects up to this tick of the server's: since the last update or, if `is_whole`, since
+    /// the layer was loaded.
     #[serde(rename = "Furniture")]
     SceneChanges {
         space: SpaceId,
@@ -59,6 +62,6 @@ pub enum RemoteUpdate {
         is_whole: bool,
         changes: Vec<Change>,
     },
-    /// Which of the world's avatars somebody is seen as.
+    /// A visitor has chosen one of the world's avatars, or the default one.
     Wears(VisitorId, Option<std::sync::Arc<str>>),
 }

@@ -1,4 +1,6 @@
-//! The host's own actors. Their types are the host's, so their messages and states travel as plain trees of values.
+//! The messages of the host's own actors and of their supervisor, `crew`.
+//!
+//! The actors' types belong to the host, so their messages and states travel as generic trees of values.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -10,14 +12,16 @@ use super::{ChildEvent, Lifecycle, Message};
 use crate::event::Event;
 use crate::snapshot::VisitorView;
 
-/// The state of each, by name.
+/// The state of each of the host's actors, by name.
 pub type HostedStates = BTreeMap<Arc<str>, Arc<Value>>;
 
+/// The messages of `crew`, the supervisor of the host's actors.
 #[derive(Debug, Serialize, Deserialize)]
 pub enum CrewMsg {
-    /// Starts them all: in these states, or else afresh.
+    /// Starts all the host's actors, each from its state here or else afresh.
     #[serde(rename = "Muster")]
     StartAll(HostedStates),
+    /// Records the latest state of one actor, from which it will be restarted.
     Keep(Arc<str>, Arc<Value>),
     Child(ChildEvent),
 }
@@ -28,9 +32,11 @@ impl Message for CrewMsg {
     }
 }
 
+/// The messages of one of the host's actors.
 #[derive(Debug, Serialize, Deserialize)]
 pub enum HostedMsg {
     Started,
+    /// A message of the host's own type.
     Told(Value),
     Event(Event),
     Visitors(Vec<VisitorView>),
@@ -45,7 +51,7 @@ impl Message for HostedMsg {
         })
     }
 
-    /// What a loss means is for the host to find out.
+    /// The host's actor must cope with lost messages itself.
     fn may_be_lost(&self) -> bool {
         true
     }

@@ -1,4 +1,5 @@
-//! One load, from the space that wants it down to the worker that does it.
+//! The messages of one load. A space starts a watchdog, which starts a loader for each attempt, and the loader runs a
+//! job on a worker.
 
 use std::sync::Arc;
 
@@ -14,7 +15,7 @@ use crate::place::PlaceHandle;
 use crate::realm::Progress;
 use crate::splat::PieceRef;
 
-/// What is to be loaded.
+/// A world, space, streamed piece or asset to load.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum LoadRequest {
     World(Target),
@@ -37,7 +38,7 @@ impl LoadRequest {
     }
 }
 
-/// What an [`LoadRequest`] brings back.
+/// The result of a successful [`LoadRequest`].
 #[derive(Debug, Serialize, Deserialize)]
 pub enum LoadOutput {
     World(Box<Atlas>),
@@ -47,16 +48,18 @@ pub enum LoadOutput {
     Asset(AssetId, Box<Asset>),
 }
 
+/// The messages of a space's actor, which loads the space and supervises its physics and behaviours.
 #[derive(Debug, Serialize, Deserialize)]
 pub enum SpaceMsg {
     Load(LoadRequest),
-    /// From its watchdog or, if it had got so far before a restart, from the world.
+    /// The load has ended. The sender is the watchdog or, if the load had ended before a restart, the world actor.
     Loaded(Result<PlaceHandle, Problem>),
-    /// From the worker that prepares its colliders for physics.
+    /// A worker has prepared the space's colliders for physics.
     #[serde(rename = "GroundLaid")]
     CollisionWorldBuilt,
+    /// The space's physics actor has started.
     PhysicsUp,
-    /// Every object that it waits for has loaded or failed.
+    /// Every awaited object has loaded or failed.
     #[serde(rename = "Furnished")]
     ObjectsLoaded,
     Report(FrameReport),
@@ -76,15 +79,18 @@ impl Message for SpaceMsg {
     }
 }
 
+/// The messages of a watchdog, which times out and retries one load.
 #[derive(Debug, Serialize, Deserialize)]
 pub enum WatchdogMsg {
     /// Starts the next attempt.
     Attempt,
+    /// The loader of this attempt has reported.
     Heard {
         attempt: u32,
         news: LoadEvent,
     },
-    /// A timer, set when so many signs of life had been seen.
+    /// A timer that was set when the watchdog had seen `signs` signs of life. If the count is unchanged, the attempt
+    /// has stalled.
     Check {
         signs: u64,
     },
@@ -104,10 +110,11 @@ impl Message for WatchdogMsg {
     }
 }
 
+/// The messages of a loader, which runs one attempt at a load.
 #[derive(Debug, Serialize, Deserialize)]
 pub enum LoaderMsg {
     Load(LoadRequest),
-    /// From the worker.
+    /// The worker has reported.
     Heard(LoadEvent),
 }
 
@@ -120,9 +127,10 @@ impl Message for LoaderMsg {
     }
 }
 
+/// A worker's report on a load.
 #[derive(Debug, Serialize, Deserialize)]
 pub enum LoadEvent {
-    /// With a file that is being fetched, if there is one.
+    /// The load has progressed. `awaited` is the file that is being fetched, if there is one.
     Progress {
         progress: Progress,
         awaited: Option<String>,

@@ -1,4 +1,6 @@
-//! What Enfilade's own actors say to each other: one enum for each recipient. This is not public API.
+//! The messages between Enfilade's own actors, as one enum for each recipient. This is not public API.
+//!
+//! Variant names reach logs, and fault files match on them. A variant that is renamed must keep its serialised name.
 
 mod cluster;
 mod guests;
@@ -39,74 +41,81 @@ use crate::snapshot::{Flags, VisitorView};
 use crate::supervision::Ending;
 use crate::visitor::Motion;
 
-/// One actor's vocabulary.
+/// The message type of one actor.
 pub trait Message: Serialize + DeserializeOwned + Send + 'static {
-    /// How the actor is told of its children, if it has any.
+    /// Wraps an event about a child as a message, if the actor has children.
     fn of_child(_event: ChildEvent) -> Option<Self> {
         None
     }
 
-    /// How it is told that it has started or is about to be stopped, if it wants a turn to itself then.
+    /// Wraps a lifecycle event as a message, if the actor wants a turn when it has started or is about to be stopped.
     fn of_lifecycle(_lifecycle: Lifecycle) -> Option<Self> {
         None
     }
 
-    /// Whether the actor can go on without this message, because its sender repeats it until it is answered. One that
-    /// loses any other can no longer be trusted, and is failed.
+    /// Whether the actor can go on without this message, because the sender repeats it until it is answered. An actor
+    /// that loses any other message can no longer be trusted, and is failed.
     fn may_be_lost(&self) -> bool {
         false
     }
 
-    /// The handles inside, which must be relinked when the message is read from a log.
+    /// The place handles in the message, which must be relinked when it is read from a log.
     fn handles(&mut self) -> Vec<&mut PlaceHandle> {
         Vec::new()
     }
 }
 
+/// An event that a supervisor receives about one of its children.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum ChildEvent {
     Ended(ActorPath, Ending),
-    /// Its backoff is over.
+    /// The child's backoff is over, so it can be restarted.
     Due(ActorPath),
 }
 
+/// The points in an actor's life at which it can ask for a turn.
 #[derive(Clone, Copy, Debug)]
 pub enum Lifecycle {
     Start,
     Stop,
 }
 
+/// The messages of the root actor, the ledger, which keeps the state that must survive other actors' restarts.
 #[derive(Debug, Serialize, Deserialize)]
 pub enum RuntimeMsg {
     Start,
     Command(Command),
-    /// Says whether the tick before was published.
+    /// Begins a tick. `is_shown` says whether the previous tick was published.
     Tick {
         is_shown: bool,
     },
-    /// The world's whole state. It is sent whenever it changes, except in the next two ways.
+    /// The world actor's whole state. It is sent on every change, except those that `Residency` and `Progress` carry.
     Checkpoint(Box<WorldState>),
-    /// One space of the live world has gone on with its load. Sending the whole state would make loading quadratic.
+    /// One space of the live world has a new load state. Sending the whole state would make loading quadratic.
     Residency(SpaceId, Residency),
     Progress(SpaceKey, Progress),
     /// A physics actor has started, perhaps again, and has no visitors yet.
     PhysicsUp(SpaceKey),
+    /// Physics has admitted, stepped or checked these visitors.
     Moved(Vec<Moved>),
-    /// A `behaviours` actor has started, perhaps again, for the furnishings with this hash.
+    /// A `behaviours` actor has started, perhaps again, for the object definitions with this hash.
     BehavioursUp(SpaceKey, ContentHash),
+    /// A `behaviours` actor has changed its space's objects.
     #[serde(rename = "Behaved")]
     SceneChanged(SpaceKey, Box<SceneDelta>),
+    /// The `transitions` actor has answered a query.
     #[serde(rename = "Ruled")]
     Decided(Box<TransitionResult>),
-    /// The serials of transition queries that called for no transition result.
+    /// The serials of the transition queries that changed nothing, and so need no full result.
     Cleared(Vec<(VisitorId, u32)>),
+    /// The store has read a visitor's saved progress.
     Recalled {
         generation: u32,
         visitor: VisitorId,
-        /// None if the store could not be read. Another answer follows if it can be later.
+        /// `None` if the store could not be read. Another answer follows if a later read succeeds.
         saved: Option<Saved>,
     },
-    /// The state of one of the host's actors.
+    /// Records the latest state of one of the host's actors.
     Keep(Arc<str>, Arc<ciborium::Value>),
     /// The runtime is about to end.
     Close,
@@ -131,7 +140,8 @@ impl Message for RuntimeMsg {
     }
 }
 
-/// A log is viewed by playing these back, so they are part of its format.
+/// The messages of the publisher, which builds snapshots. A log is viewed by playing these back, so they are part of
+/// its format.
 #[derive(Debug, Serialize, Deserialize)]
 pub enum PublisherMsg {
     World(Box<WorldState>),
@@ -139,17 +149,19 @@ pub enum PublisherMsg {
     Residency(SpaceId, Residency),
     Progress(SpaceKey, Progress),
     Flags(Flags),
+    /// All the streamed pieces that are in memory.
     Streamed(Vec<PieceHandle>),
+    /// Replaces or removes the whole state of a space's objects.
     #[serde(rename = "Tableau")]
     SceneState(SpaceKey, Option<Box<SceneState>>),
     Changed(SpaceKey, Vec<Change>),
     Visitor(VisitorId, Option<Box<VisitorView>>),
-    /// All that changes in most ticks.
+    /// The visitors' new motions, which are all that changes in most ticks.
     Stepped(Vec<(VisitorId, Motion)>),
     Roster(Roster),
-    /// Where those in sight were last heard to be.
+    /// The last reported poses of the remote visitors in sight.
     Crowd(Vec<Figure>),
-    /// Nothing is left to deliver.
+    /// The tick's mail has all been delivered, so the snapshot can be published.
     Publish,
 }
 
@@ -167,33 +179,35 @@ impl Message for PublisherMsg {
     }
 }
 
+/// The messages of the store actor, which loads and saves visitors' progress.
 #[derive(Debug, Serialize, Deserialize)]
 pub enum StoreMsg {
+    /// Queues an operation.
     Do(StoreOp),
-    /// From the worker: a batch of store ops is over.
+    /// The worker has finished a batch of operations.
     Done(StoreOutcome),
-    /// What has failed is to be tried again.
+    /// Retries the operations that have failed.
     Retry,
-    /// A timer, set when the batch with this number was begun.
+    /// A timer that was set when the batch with this number began.
     Overdue(u64),
 }
 
 impl Message for StoreMsg {}
 
-/// Something to do with one visitor's record in one world.
+/// A read or a write of one visitor's progress in one world.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct StoreOp {
     pub world: String,
     pub generation: u32,
     pub visitor: VisitorId,
-    /// What to write; none to read.
+    /// The progress to write, or `None` to read.
     pub saved: Option<Saved>,
 }
 
-/// What came of a batch of store ops.
+/// The result of a batch of store operations.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct StoreOutcome {
-    /// What each read found, in order; none for one that failed.
+    /// What each read found, in order, with `None` for a read that failed.
     pub found: Vec<Option<Saved>>,
     /// Whether the writes were made.
     pub is_written: bool,

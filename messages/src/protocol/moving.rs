@@ -1,6 +1,8 @@
-//! A tick of one visitor: the ledger asks physics for a stride, then `transitions` for a transition result on it.
+//! The messages that move a visitor through one tick. The ledger asks physics for a move, and then asks `transitions`
+//! whether that move triggers anything.
 //!
-//! It repeats each question until it is answered. Questions are numbered, and one is answered only once.
+//! The ledger repeats each request until it is answered. Requests have serial numbers, so each is answered only once. A
+//! visitor's epoch numbers their admissions to physics, so that answers about an earlier one can be discarded.
 
 use glam::{DAffine3, DVec3};
 use serde::{Deserialize, Serialize};
@@ -16,12 +18,20 @@ use crate::realm::{Realm, Residency};
 use crate::snapshot::Flags;
 use crate::visitor::{Gait, Intent, Motion};
 
+/// The messages of a space's physics actor.
 #[derive(Debug, Serialize, Deserialize)]
 pub enum PhysicsMsg {
     Start,
-    Admit { visitor: VisitorId, epoch: u32, entry: Entry },
+    Admit {
+        visitor: VisitorId,
+        epoch: u32,
+        entry: Entry,
+    },
+    /// Removes a visitor from the physics world.
     Release(VisitorId),
+    /// Moves visitors by one tick.
     Step(Vec<MoveStep>),
+    /// Validates guests' moves.
     Try(Vec<MoveCheck>),
 }
 
@@ -31,7 +41,7 @@ impl Message for PhysicsMsg {
     }
 }
 
-/// How a visitor comes into a physics world.
+/// Where a visitor is placed on being admitted to a physics world.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Entry {
     /// At the layer's spawn.
@@ -40,9 +50,9 @@ pub enum Entry {
     Near(Pose, Gait),
     /// On the floor under this pose.
     Onto(Pose),
-    /// In mid-stride, from another space whose floor may not quite agree.
+    /// In mid-move, from another space whose floor may be at a slightly different height.
     Carried(Motion),
-    /// Exactly as they were.
+    /// In exactly this earlier state.
     Resume(Motion),
 }
 
@@ -54,25 +64,26 @@ pub struct MoveStep {
     pub serial: u32,
     pub intent: Intent,
     pub jump: bool,
-    /// The doors that are solid for them.
+    /// The doors that are solid for this visitor.
     pub shut: Vec<Aperture>,
-    /// The props that may be in their way.
+    /// The props that may be in the visitor's way.
     pub props: Vec<Prop>,
 }
 
-/// A guest's move, in place of a stride.
+/// A guest's move to validate, which takes the place of a [`MoveStep`].
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct MoveCheck {
     pub visitor: VisitorId,
     pub epoch: u32,
     pub serial: u32,
     pub motion: Motion,
-    /// How far they may have gone, in metres; none if they are taken at their word.
+    /// The furthest that the guest may have moved, in metres, or `None` if they are trusted.
     pub reach: Option<f64>,
+    /// The doors that are solid for this guest.
     pub shut: Vec<Aperture>,
 }
 
-/// What physics made of a visitor.
+/// Physics's answer about one visitor.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Moved {
     pub visitor: VisitorId,
@@ -81,25 +92,30 @@ pub struct Moved {
     pub how: Movement,
 }
 
+/// What physics did with a visitor.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Movement {
     Admitted,
     Stepped,
-    /// Stepped, fell out of the world, and was put back.
+    /// The visitor stepped, fell out of the world, and was put back.
     Rescued,
-    /// Stayed where they were, since their move was no fair one.
+    /// The guest's move was rejected, so they stayed where they were.
     Refused(MoveRejection),
 }
 
+/// The messages of the `transitions` actor, which decides on doors, portals, corridors and waypoints.
 #[derive(Debug, Serialize, Deserialize)]
 pub enum TransitionsMsg {
     World(Realm, Flags),
     Residency(SpaceId, Residency),
-    /// The ledger's record of a visitor, at the start of an epoch or after a restart.
+    /// Sets a visitor's state from the ledger's record, at the start of an epoch or after a restart.
     Seat(VisitorId, Box<Standing>),
+    /// Forgets a visitor.
     Unseat(VisitorId),
+    /// Asks what each of these moves triggers.
     #[serde(rename = "Sighted")]
     Query(Vec<TransitionQuery>),
+    /// Asks for a visitor's request to travel to be decided.
     Asked(Box<TransitionQuery>, Request),
 }
 
@@ -117,18 +133,18 @@ impl Message for TransitionsMsg {
     }
 }
 
-/// A visitor's last move.
+/// A visitor's last move, to be checked for transitions.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct TransitionQuery {
     pub visitor: VisitorId,
     pub serial: u32,
     pub space: SpaceId,
-    /// Where the feet came from; none if they were set down.
+    /// Where the feet came from, or `None` if the visitor was placed here.
     pub from: Option<DVec3>,
     pub motion: Motion,
 }
 
-/// What `transitions` made of a [`TransitionQuery`]. The ledger writes all of it or, if it has asked again since, none.
+/// The answer to a [`TransitionQuery`]. The ledger applies all of it or, if it has sent a newer query since, none.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct TransitionResult {
     pub visitor: VisitorId,
@@ -138,7 +154,7 @@ pub struct TransitionResult {
     pub passage: Option<Passage>,
 }
 
-/// The one hand-off.
+/// A visitor's move from one space to another. Doors, portals, corridors and warps all take this one form.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Passage {
     pub to: SpaceId,
@@ -146,9 +162,10 @@ pub struct Passage {
     /// The id of the connector, or the key of the corridor or waypoint.
     pub through: Option<String>,
     pub entry: Entry,
-    /// How the two frames lie to each other, if the walk goes on unbroken.
+    /// The transform between the two spaces' frames, if the walk goes on unbroken.
     pub there_from_here: Option<DAffine3>,
-    /// Whether it says where to look.
+    /// Whether the passage sets the visitor's view direction.
     pub sets_look: bool,
+    /// Whether the far side fades in.
     pub fades: bool,
 }

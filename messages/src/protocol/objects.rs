@@ -1,6 +1,7 @@
-//! A tick of one space's objects: the ledger calls the roll, and `behaviours` answers with what has changed.
+//! The messages that run a space's objects through one tick. The ledger sends the tick's input, and `behaviours`
+//! answers with what has changed.
 //!
-//! The ledger keeps the [`SceneCheckpoint`], so that whatever fails, a lock that was opened stays open.
+//! The ledger keeps the [`SceneCheckpoint`], so that the objects' state survives a crash of `behaviours`.
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::Arc;
@@ -15,20 +16,21 @@ use crate::geometry::Pose;
 use crate::id::VisitorId;
 use crate::snapshot::Flags;
 
+/// The messages of a space's `behaviours` actor, which runs its objects' components.
 #[derive(Debug, Serialize, Deserialize)]
 pub enum BehavioursMsg {
     Start,
-    /// From the ledger, once it has heard of the start. Nothing is done before it. It has this tick's roll, if
+    /// The ledger's answer to the actor's start, before which the actor does nothing. It includes this tick's input, if
     /// that was lost with the actor's predecessor.
     Restore(Box<SceneCheckpoint>, Option<SceneTick>),
-    /// In place of its own but for the assets, when the space comes into this runtime's charge.
+    /// Replaces all of the actor's state but its assets, when this runtime becomes the space's owner.
     Inherit(Box<SceneCheckpoint>),
-    /// Sent each tick while anybody is in the space or anything in it is moving.
+    /// Runs one tick. It is sent while anybody is in the space or anything in it is moving.
     #[serde(rename = "Roll")]
     SceneTick(SceneTick),
-    /// From a watchdog.
+    /// A watchdog has loaded an asset, or has given up.
     Fetched(AssetId, Box<Result<Asset>>),
-    /// The file at this URL has changed; or with none, any may have.
+    /// The file at this URL has changed. With `None`, any file may have.
     Reload(Option<String>),
     Child(ChildEvent),
 }
@@ -43,7 +45,7 @@ impl Message for BehavioursMsg {
     }
 }
 
-/// What one tick of a space's objects depends on, besides their [`SceneCheckpoint`].
+/// The input to one tick of a space's objects, besides their [`SceneCheckpoint`].
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct SceneTick {
     #[serde(rename = "attendees")]
@@ -51,27 +53,28 @@ pub struct SceneTick {
     pub flags: Flags,
 }
 
-/// Somebody in a space.
+/// A visitor in a space, as its objects see them.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Occupant {
     pub visitor: VisitorId,
     pub pose: Pose,
-    /// Metres a second that they mean to go: ahead, to the right, and ana.
+    /// The visitor's intended velocity in metres a second: ahead, to the right, and ana.
     pub steering: DVec3,
     pub is_grounded: bool,
-    /// Each is numbered, and is repeated until a [`OccupantState`] shows that it has been done.
+    /// The visitor's numbered actions. Each is repeated until [`OccupantState::done`] acknowledges it.
     #[serde(rename = "deeds")]
     pub actions: Vec<(u64, VisitorAction)>,
 }
 
+/// Something that a visitor has done, for `behaviours` to handle.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum VisitorAction {
     Act(Act),
-    /// They have come through a corridor that has this cinematic.
+    /// The visitor has come through a corridor that plays this cinematic.
     Watch(String),
 }
 
-/// All of a space's `behaviours` that must outlive it.
+/// The state of a space's `behaviours` actor that must survive its restart.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct SceneCheckpoint {
     #[serde(rename = "tableau")]
@@ -81,44 +84,47 @@ pub struct SceneCheckpoint {
     pub visits: BTreeMap<VisitorId, Arc<OccupantState>>,
 }
 
-/// Names a component: its object, and its place among that object's.
+/// Identifies a component by its object and its index among that object's components.
 pub type ComponentSlot = (ObjectId, usize);
 
-/// What is kept for one component.
+/// The saved state of one component.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct ComponentState {
     pub phase: Phase,
-    /// None until it has first run. It is wrapped, since in a log a null state would otherwise read back as none.
+    /// The component's own state, or `None` until it has first run. The array keeps a null state from being read back
+    /// from a log as `None`.
     pub state: Option<[ciborium::Value; 1]>,
-    /// In place of its own.
+    /// A verb for the interaction prompt, which overrides the component's own.
     pub verb: Option<String>,
 }
 
+/// Whether a component is running.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Phase {
-    /// Nobody is in the space, or its files have yet to come.
+    /// Nobody is in the space, or the component's files have yet to load.
     #[default]
     Dormant,
     Running,
-    /// It has failed, and stays off until its files are loaded again.
+    /// The component has failed, and stays off until its files are reloaded.
     Disabled,
 }
 
-/// What is kept for one visitor, and not shown to them.
+/// The state that `behaviours` keeps for one visitor, and does not show to them.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct OccupantState {
-    /// The tick at which they came in; none once they have left.
+    /// The tick at which the visitor came in, or `None` once they have left.
     pub since: Option<u64>,
-    /// The number of their last deed.
+    /// The number of the visitor's last action that has been handled.
     pub done: u64,
-    /// The components whose sensors they are in.
+    /// The components whose sensors the visitor is in.
     pub inside: BTreeSet<ComponentSlot>,
-    /// The component whose window they have open.
+    /// The component whose window the visitor has open.
     pub asker: Option<ComponentSlot>,
+    /// The position of the visitor's hand, as [`Act::Reach`] last gave it.
     pub hand: Option<Vec3>,
-    /// The dialogues that wait to be said to them.
+    /// The dialogues that are queued for the visitor.
     pub queue: VecDeque<usize>,
-    /// How many of their cinematic's cues have been queued.
+    /// How many of the current cinematic's dialogue cues have been queued.
     pub cues: usize,
     /// The cinematics, and the dialogues, whose timecodes have come.
     pub timed: [BTreeSet<usize>; 2],
@@ -141,19 +147,20 @@ impl SceneDelta {
 }
 
 impl SceneCheckpoint {
-    /// Whether it needs ticks even though nobody is there: to see the last visitor out, or a prop to rest.
+    /// Whether the space needs ticks even with nobody in it: to handle the last visitor's leaving, or to bring a prop
+    /// to rest.
     pub fn is_busy(&self) -> bool {
         self.visits.values().any(|visit| visit.since.is_some())
             || self.scene_state.props.values().any(|prop| prop.is_awake())
     }
 
-    /// Becomes another, but keeps its own assets.
+    /// Replaces this checkpoint with `other`, but keeps the loaded assets.
     pub fn inherit(&mut self, mut other: Self) {
         other.scene_state.assets = std::mem::take(&mut self.scene_state.assets);
         *self = other;
     }
 
-    /// What makes this of `before`.
+    /// The delta that turns `before` into this checkpoint.
     pub fn since(&self, before: &Self) -> SceneDelta {
         let component_states = self
             .component_states
@@ -164,16 +171,16 @@ impl SceneCheckpoint {
         let gone = before.visits.keys().filter(|id| !self.visits.contains_key(id)).map(|id| (*id, None));
         SceneDelta {
             changes: self.scene_state.since(&before.scene_state),
-            component_states: component_states
-                .map(|(slot, component_state)| (*slot, component_state.clone()))
-                .collect(),
+            component_states: component_states.map(|(slot, state)| (*slot, state.clone())).collect(),
             visits: visits.map(|(id, visit)| (*id, Some(visit.clone()))).chain(gone).collect(),
             flags: Vec::new(),
         }
     }
 
     pub fn apply(&mut self, SceneDelta { changes, component_states, visits, .. }: &SceneDelta) {
-        changes.iter().for_each(|change| self.scene_state.apply(change.clone()));
+        for change in changes {
+            self.scene_state.apply(change.clone());
+        }
         self.component_states.extend(component_states.iter().cloned());
         for (visitor, visit) in visits {
             _ = match visit {

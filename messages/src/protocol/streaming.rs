@@ -1,4 +1,4 @@
-//! The finer levels of streamed captures.
+//! The messages of the streamer, which fetches the finer levels of detail (LOD) of streamed captures.
 
 use std::sync::Arc;
 
@@ -12,13 +12,15 @@ use crate::splat::{SplatCloud, Streamed};
 
 #[derive(Debug, Serialize, Deserialize)]
 pub enum StreamerMsg {
-    /// All the loaded spaces whose captures are streamed.
+    /// Sets the loaded spaces whose captures are streamed.
     Places(Vec<(SpaceKey, PlaceHandle)>),
-    /// From a frame report.
+    /// The keys of the pieces that the renderer's last report asked for.
     Wanted(Vec<ContentHash>),
-    /// From its watchdog.
+    /// A watchdog has loaded a piece, or has given up.
     Fetched(ContentHash, Result<PieceHandle, Problem>),
+    /// Retries the pieces that have failed.
     Retry,
+    /// The publisher has restarted, and must be sent the pieces again.
     PublisherUp,
     Child(ChildEvent),
 }
@@ -36,7 +38,7 @@ impl Message for StreamerMsg {
     }
 }
 
-/// A streamed piece as it travels between actors. None of them looks at its splats, so a replay does without.
+/// A streamed piece as it travels between actors. No actor reads the splats, so a log leaves them out.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct PieceHandle {
     pub key: ContentHash,
@@ -50,7 +52,7 @@ impl PieceHandle {
         Self { key, bytes: cloud.bytes(), cloud: Some(Arc::new(cloud)) }
     }
 
-    /// The splats of some pieces, as a snapshot has them.
+    /// Collects the pieces' splats into the map that a snapshot holds.
     pub fn gather(pieces: &[Self]) -> Streamed {
         Arc::new(pieces.iter().filter_map(|piece| Some((piece.key, piece.cloud.clone()?))).collect())
     }

@@ -1,4 +1,5 @@
-//! Which world is live, and which of its spaces are loaded.
+//! The messages of the world actor and its preloader, which decide which world is live and which of its spaces are
+//! loaded.
 
 use std::sync::Arc;
 
@@ -30,10 +31,10 @@ pub struct WorldState {
 /// How far the newest generation has got.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Preparation {
-    /// Its file is being read. Until it has been, it goes by `name`.
+    /// The world's file is being read. Until then, the world is known as `name`.
     #[serde(rename = "Charting")]
     Parsing { target: Target, name: SpaceId, resume: Option<Box<Bookmark>> },
-    /// Its first space is being loaded.
+    /// The world's first space is being loaded.
     Loading { realm: Realm, first: SpaceId },
 }
 
@@ -55,15 +56,18 @@ impl WorldState {
         self.live.iter_mut().chain(next)
     }
 
-    /// Notes a load's progress, and says whether that is news. It is not while a retry catches up.
+    /// Records a load's progress, and returns whether it has risen. It does not rise while a retry catches up.
     pub fn advance(&mut self, key: &SpaceKey, now: Progress) -> bool {
         let is_next = self.next.is_some() && key.generation == self.generation;
         let raise = |shown: &mut Progress| {
-            let has_changed = now > *shown;
-            *shown = if has_changed { now } else { *shown };
-            has_changed
+            let has_risen = now > *shown;
+            if has_risen {
+                *shown = now;
+            }
+            has_risen
         };
-        if let (true, Opening::Loading { progress, .. }) = (is_next, &mut self.opening)
+        if is_next
+            && let Opening::Loading { progress, .. } = &mut self.opening
             && !raise(progress)
         {
             return false;
@@ -80,14 +84,16 @@ impl WorldState {
     }
 }
 
+/// The messages of the world actor, which opens worlds and supervises their spaces.
 #[derive(Debug, Serialize, Deserialize)]
 pub enum WorldMsg {
+    /// The ledger's checkpoint, from which the actor starts.
     Restore(Box<WorldState>),
     Open {
         generation: u32,
         target: Target,
         resume: Option<Bookmark>,
-        /// If its file has been read already.
+        /// The world's atlas, if its file has already been read.
         atlas: Option<Arc<Atlas>>,
     },
     Revise {
@@ -95,12 +101,13 @@ pub enum WorldMsg {
         revision: u32,
         atlas: Arc<Atlas>,
     },
-    /// Gives up this generation, whether or not it has been heard of.
+    /// Cancels this generation, whether or not its `Open` has arrived.
     Cancel(u32),
     /// Forgets the failures of the live world's layers.
     Retry,
     /// A visitor got into this space just as it was retired.
     Reinstate(SpaceKey, PlaceHandle),
+    /// The world's file has been read.
     #[serde(rename = "Charted")]
     Parsed {
         generation: u32,
@@ -113,13 +120,15 @@ pub enum WorldMsg {
     Loaded(SpaceKey, Result<PlaceHandle, Problem>),
     Ready(SpaceKey),
     Report(FrameReport),
+    /// The visitors' locations, for the preloader.
     #[serde(rename = "Whereabouts")]
     Location(LocationUpdates),
-    /// The layers that are to be loaded before any others that nobody is near.
+    /// The layers that this runtime owns, which are loaded before any others that nobody is near.
     #[serde(rename = "Charge")]
     OwnedLayers(Vec<SpaceId>),
-    /// From the preloader: the spaces to load side by side.
+    /// The preloader asks for these spaces to be loaded concurrently.
     Load(Vec<SpaceKey>),
+    /// The preloader asks for a space to be unloaded.
     Retire(SpaceKey),
     Child(ChildEvent),
 }
@@ -138,19 +147,21 @@ impl Message for WorldMsg {
     }
 }
 
-/// The visitors who have moved and, with no whereabouts, those who have left.
+/// The visitors who have moved and, with no location, those who have left.
 pub type LocationUpdates = Vec<(VisitorId, Option<Location>)>;
 
-/// Roughly where a visitor is, and what they are kept waiting for.
+/// Roughly where a visitor is, and which layers they need.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Location {
     pub space: SpaceKey,
     pub position: DVec3,
-    /// Where the door behind them leads, while they stand in it.
+    /// The layer behind the door that the visitor came through, while they stand in the doorway.
     pub behind: Option<SpaceId>,
+    /// The layer that the visitor is waiting to enter.
     pub awaited: Option<SpaceId>,
 }
 
+/// The messages of the preloader, which chooses the spaces to load and to retire.
 #[derive(Debug, Serialize, Deserialize)]
 pub enum PreloaderMsg {
     World(Realm),

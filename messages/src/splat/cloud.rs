@@ -1,4 +1,4 @@
-//! A whole capture, packed.
+//! A cloud of packed splats, divided into chunks.
 
 use std::fmt;
 use std::ops::Range;
@@ -22,16 +22,17 @@ pub struct SplatCloud {
     /// How the splats must be filtered.
     #[doc(hidden)]
     pub filter: Filter,
-    /// Whether they stand for many others each, rather than having been trained or authored as they are.
+    /// Whether each splat was merged from many others for a coarse level of detail, rather than trained or authored.
     #[doc(hidden)]
     pub is_merged: bool,
     /// The degree of the harmonics, at most 3.
     #[doc(hidden)]
     pub sh_degree: u8,
-    /// The runs, which cover `splats` in order.
+    /// The chunks, which cover `splats` in order.
     #[doc(hidden)]
     pub chunks: Vec<Chunk>,
-    /// For each part, which is what a [`Node`](super::Node) can name, the index of the chunk after its last.
+    /// For each part, the index of the chunk after its last. A part is a run of chunks that a [`Node`](super::Node) can
+    /// refer to.
     #[doc(hidden)]
     pub parts: Vec<u32>,
     /// The splats.
@@ -40,7 +41,7 @@ pub struct SplatCloud {
     /// The higher harmonics: [`sh_words`] words for each splat.
     #[doc(hidden)]
     pub sh: Vec<u32>,
-    /// Covers its origin, filter, chunks, splats and harmonics.
+    /// A hash of the origin, filter, chunks, splats and harmonics.
     pub hash: ContentHash,
 }
 
@@ -57,7 +58,7 @@ impl SplatCloud {
         start_of(parts.start)..start_of(parts.end)
     }
 
-    /// About how much memory it takes.
+    /// An estimate of the memory that the cloud takes.
     pub fn bytes(&self) -> u64 {
         (size_of_val(&*self.splats) + size_of_val(&*self.sh)) as u64
     }
@@ -85,35 +86,35 @@ impl fmt::Debug for SplatCloud {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable, Serialize, Deserialize)]
 #[repr(C)]
 pub struct Chunk {
-    /// The least corner of the box round its centres.
+    /// The least corner of the box round the splats' centres.
     pub min: Vec3,
     /// The size of that box.
     pub size: Vec3,
-    /// The greatest standard deviation of any of its splats.
+    /// The greatest standard deviation of any of the chunk's splats.
     pub greatest_scale: f32,
-    /// The index of its first splat.
+    /// The index of the chunk's first splat.
     pub first: u32,
-    /// How many splats it has: from 1 to [`CHUNK_SPLATS`].
+    /// How many splats the chunk has, from 1 to [`CHUNK_SPLATS`].
     pub count: u32,
 }
 
 impl Chunk {
-    /// The indices of its splats.
+    /// The indices of the chunk's splats.
     pub fn range(&self) -> Range<usize> {
         self.first as usize..(self.first + self.count) as usize
     }
 
-    /// The middle of its box.
+    /// The centre of the chunk's box.
     pub fn centre(&self) -> Vec3 {
         self.min + self.size * 0.5
     }
 
-    /// Where one of its splats is, relative to the cloud's origin.
+    /// The position of one of the chunk's splats, relative to the cloud's origin.
     pub fn position_of(&self, splat: &PackedSplat) -> Vec3 {
         self.min + U16Vec3::from(splat.position).as_vec3() * (self.size / 65535.0)
     }
 
-    /// The code for a position inside its box.
+    /// Quantises a position inside the chunk's box to 16 bits for each axis.
     pub fn quantise(&self, position: Vec3) -> [u16; 3] {
         // A flat box gives NaN here, which converts to zero.
         ((position - self.min) / self.size * 65535.0 + 0.5).as_u16vec3().to_array()

@@ -1,4 +1,4 @@
-//! A capture at every level of detail.
+//! The level-of-detail (LOD) tree of a capture, and the pieces that hold its splats.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -14,26 +14,26 @@ use crate::id::ContentHash;
 /// The streamed pieces that have arrived, each under its [`PieceRef::key`].
 pub type Streamed = Arc<BTreeMap<ContentHash, Arc<SplatCloud>>>;
 
-/// A capture as a forest in which each node stands for all of its children, more coarsely. Any cut through it is the
-/// whole capture, with no hole and nothing twice. A capture without levels is one node.
+/// A capture as a forest in which each node is a coarser version of all of its children. Any cut through the forest
+/// covers the whole capture exactly once. A capture without levels is one node.
 #[derive(Default)]
 pub struct LodTree {
-    /// Names the capture. It is the same whether or not levels have been merged for it.
+    /// Identifies the capture. The hash is the same whether or not coarser levels have been merged.
     pub hash: ContentHash,
-    /// How many splats its finest level has.
+    /// How many splats the finest level has.
     pub splats: u64,
     /// The point of the file frame that the nodes' extents are measured from.
     pub origin: DVec3,
     /// How many of the first nodes have no parent.
     pub roots: u32,
-    /// The forest.
+    /// The nodes, roots first.
     pub nodes: Vec<Node>,
-    /// Where the nodes' splats are.
+    /// The pieces that hold the nodes' splats.
     pub pieces: Vec<Piece>,
 }
 
 impl LodTree {
-    /// The clouds that it holds itself.
+    /// The clouds that are always in memory.
     pub fn clouds(&self) -> impl Iterator<Item = &Arc<SplatCloud>> {
         self.pieces.iter().filter_map(|piece| match piece {
             Piece::Held(cloud) => Some(cloud),
@@ -41,7 +41,7 @@ impl LodTree {
         })
     }
 
-    /// How to fetch the rest.
+    /// The pieces that are streamed.
     pub fn piece_refs(&self) -> impl Iterator<Item = &Arc<PieceRef>> {
         self.pieces.iter().filter_map(|piece| match piece {
             Piece::Held(_) => None,
@@ -49,7 +49,7 @@ impl LodTree {
         })
     }
 
-    /// How much memory the clouds that it holds take.
+    /// How much memory the tree's own clouds take.
     pub(crate) fn bytes(&self) -> u64 {
         self.clouds().map(|cloud| cloud.bytes()).sum()
     }
@@ -79,38 +79,38 @@ impl fmt::Debug for LodTree {
 /// One region of a capture, at one level of detail.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Node {
-    /// Holds its own splats and those of all its descendants.
+    /// The extent of the node's own splats and of all its descendants'.
     pub extent: Extent,
-    /// The index of the piece that has its splats.
+    /// The index of the piece that holds the node's splats.
     pub piece: u32,
-    /// Which of that piece's [parts](SplatCloud::parts) they are.
+    /// Which of that piece's [parts](SplatCloud::parts) hold them.
     pub parts: Range<u32>,
-    /// How many they are.
+    /// How many splats the node has.
     pub splats: u32,
-    /// What each further splat of its children would mend, as an area in the file frame.
+    /// The LOD error that refining the node removes for each extra splat, as an area in the file frame.
     pub coarseness: f32,
-    /// The indices of its children. One whose piece is streamed is an only child.
+    /// The indices of the node's children. A node whose piece is streamed is an only child.
     pub children: Range<u32>,
 }
 
-/// Where some splats are.
+/// The bounds of a set of splats.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Extent {
-    /// The least corner of the box round their centres.
+    /// The least corner of the box round the splats' centres.
     pub min: Vec3,
-    /// The greatest.
+    /// The greatest corner of that box.
     pub max: Vec3,
-    /// The greatest standard deviation of any of them.
+    /// The greatest standard deviation of any of the splats.
     pub greatest_scale: f32,
 }
 
 impl Extent {
-    /// That of all the splats in some chunks.
+    /// The extent of all the splats in some chunks.
     pub fn of(chunks: &[Chunk]) -> Self {
         chunks.iter().map(Self::from).reduce(Self::union).unwrap_or_default()
     }
 
-    /// That of both.
+    /// The extent that covers both this one and `other`.
     #[must_use]
     pub fn union(self, other: Self) -> Self {
         let greatest_scale = self.greatest_scale.max(other.greatest_scale);
@@ -128,23 +128,23 @@ impl From<&Chunk> for Extent {
 /// One cloud of a [`LodTree`].
 #[derive(Clone, Debug)]
 pub enum Piece {
-    /// It is in memory for as long as the LOD tree is.
+    /// A piece that is in memory for as long as the tree is.
     Held(Arc<SplatCloud>),
-    /// It is fetched when it is wanted.
+    /// A piece that is fetched on demand.
     Streamed(Arc<PieceRef>),
 }
 
 /// How to fetch a streamed piece.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct PieceRef {
-    /// Names it.
+    /// The key that identifies the piece.
     pub key: ContentHash,
-    /// Its file.
+    /// The URL of the piece's file.
     #[doc(hidden)]
     pub url: String,
     /// The rows of that file that each part has.
     #[doc(hidden)]
     pub runs: Vec<Range<u32>>,
-    /// About how much memory it will take.
+    /// An estimate of the memory that the piece will take.
     pub bytes: u64,
 }

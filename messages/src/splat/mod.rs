@@ -18,11 +18,11 @@ use serde::{Deserialize, Serialize};
 pub struct Splat {
     /// The centre.
     pub position: Vec3,
-    /// The standard deviation along each of its own axes.
+    /// The standard deviation along each of the splat's own axes.
     pub scale: Vec3,
-    /// From its own axes to the scene's.
+    /// The rotation from the splat's own axes to the scene's.
     pub rotation: Quat,
-    /// Linear. Merged splats can exceed 1.
+    /// The opacity, on a linear scale. A merged splat's can exceed 1.
     pub opacity: f32,
     /// The degree-0 coefficient for red, green and blue.
     pub dc: Vec3,
@@ -39,7 +39,7 @@ impl Splat {
         (colour - 0.5) / SH_C0
     }
 
-    /// Its axes, one standard deviation long, as columns. The covariance is this times its transpose.
+    /// The splat's axes, one standard deviation long, as columns. The covariance is this matrix times its transpose.
     pub fn axes(&self) -> Mat3 {
         Mat3::from_quat(self.rotation) * Mat3::from_diagonal(self.scale)
     }
@@ -48,10 +48,10 @@ impl Splat {
 /// How splats were filtered in training, and so must be when drawn.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Filter {
-    /// Widened on screen, and no fainter for it.
+    /// Splats are dilated on screen, and keep their opacity.
     #[default]
     Classic,
-    /// Widened less, and made fainter to match.
+    /// Splats are dilated less, and their opacity is reduced to compensate.
     Antialiased,
 }
 

@@ -13,7 +13,7 @@ use crate::maths::PortableMaths;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
 #[repr(C)]
 pub struct PackedSplat {
-    /// Steps from the least corner of its chunk.
+    /// The quantised offset from the least corner of the splat's chunk.
     pub(super) position: [u16; 3],
     /// 12 bits of the opacity's square root, where 2047 is opaque; 4 bits for the range of the harmonics.
     opacity_and_range: u16,
@@ -21,11 +21,11 @@ pub struct PackedSplat {
     scale: u32,
     /// The smallest three of x, y, z, w in 10 bits each; 2 bits for the index of the largest.
     rotation: u32,
-    /// 11, 11 and 10 bits.
+    /// Red, green and blue, in 11, 11 and 10 bits.
     colour: u32,
 }
 
-/// Values from `least` to `most`, in `steps` equal steps.
+/// A uniform quantiser of the values from `least` to `most`, in `steps` equal steps.
 struct Field {
     least: f32,
     most: f32,
@@ -33,7 +33,7 @@ struct Field {
 }
 
 const LOG_SCALE: Field = Field { least: -14.0, most: 8.0, steps: 1023 };
-/// This moves that range up for a splat of the sky, which can be far larger.
+/// The step by which the range of [`LOG_SCALE`] is shifted up for a splat of the sky, which can be far larger.
 const SCALE_SHIFT: f32 = 4.0;
 // An even number of steps keeps zero exact, so that level floors stay level.
 const ROTATION: Field = Field { least: -FRAC_1_SQRT_2, most: FRAC_1_SQRT_2, steps: 1022 };
@@ -81,13 +81,13 @@ impl PackedSplat {
         packed
     }
 
-    /// The same splat at a position that [`Chunk::quantise`](super::Chunk::quantise) gave.
+    /// This splat, at a position that [`Chunk::quantise`](super::Chunk::quantise) gave.
     #[must_use]
     pub fn at(self, position: [u16; 3]) -> Self {
         Self { position, ..self }
     }
 
-    /// The splat again, at `position`.
+    /// Unpacks the splat, and places it at `position`.
     pub fn unpack(&self, position: Vec3) -> Splat {
         let rest = unpack_tens(self.rotation).map(|code| ROTATION.decode(code));
         let colour = Vec3::new(
@@ -104,14 +104,14 @@ impl PackedSplat {
         }
     }
 
-    /// The higher harmonics again, from this splat's words. Padding comes out as zeros.
+    /// Unpacks the higher harmonics from this splat's words. Padding comes out as zeros.
     pub(crate) fn unpack_sh<'a>(&self, words: &'a [u32]) -> impl Iterator<Item = Vec3> + 'a {
         let step = self.sh_step();
         let bytes: &[i8] = bytemuck::cast_slice(words);
         bytes.as_chunks::<3>().0.iter().map(move |rgb| Vec3::from(rgb.map(f32::from)) * step)
     }
 
-    /// The standard deviation along its longest axis.
+    /// The standard deviation along the splat's longest axis.
     pub fn greatest_scale(&self) -> f32 {
         let [x, y, z] = unpack_tens(self.scale);
         self.scale_of(x.max(y).max(z))

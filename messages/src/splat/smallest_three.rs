@@ -1,4 +1,5 @@
-//! A unit quaternion as the index of its largest component and the other three, each within ±1/√2.
+//! The "smallest three" encoding of a unit quaternion: the index of its largest component, and the other three, each
+//! within ±1/√2.
 //!
 //! Formats differ in the order of the components, so these functions leave that to the caller.
 
@@ -9,7 +10,7 @@ pub fn split(components: [f32; 4]) -> (usize, [f32; 3]) {
     (largest, std::array::from_fn(|i| components[i + usize::from(i >= largest)] * sign))
 }
 
-/// The four components again.
+/// Rebuilds the four components from what [`split`] gave.
 pub fn join(largest: usize, [a, b, c]: [f32; 3]) -> [f32; 4] {
     let rest = (1.0 - (a * a + b * b + c * c)).max(0.0).sqrt();
     match largest {

@@ -1,4 +1,4 @@
-//! What a client says.
+//! The messages from a client to its server.
 
 use std::fmt;
 
@@ -12,13 +12,13 @@ use crate::furnishing::Act;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum FromClient {
-    /// The first, and only the first.
+    /// The handshake, which must be the first message and may not be repeated.
     Hello(Hello),
     /// The visitor has moved, in a straight line.
     Move {
-        /// That of the last [`Place`](super::FromServer::Place) that has been obeyed.
+        /// The epoch of the last [`Place`](super::FromServer::Place) that the client has applied.
         epoch: u32,
-        /// Where to.
+        /// The visitor's new pose.
         #[serde(rename = "stance")]
         wire_pose: WirePose,
     },
@@ -26,14 +26,14 @@ pub enum FromClient {
     Travel(Destination),
     /// A line of chat.
     Say(String),
-    /// "Look at this."
+    /// The visitor points at something.
     Point {
         /// The layer's key.
         layer: String,
-        /// A point of it.
+        /// The point, in the layer's frame.
         at: DVec3,
     },
-    /// Asks to be told when all that was said before it has been judged and stored.
+    /// Asks for an acknowledgement once all earlier messages have been validated and stored.
     Mark(u32),
     /// The visitor does something with the objects round them.
     Act(Act),
@@ -44,13 +44,13 @@ pub enum FromClient {
 /// Who a client is, and what it wants.
 #[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Hello {
-    /// The [`VERSION`] that it speaks.
+    /// The [`VERSION`] that the client speaks.
     pub version: u32,
-    /// From 16 to 128 bytes that only this client knows. Whoever has them is this visitor.
+    /// From 16 to 128 bytes that only this client knows, and that identify the visitor.
     pub secret: String,
     /// What the visitor is to be called.
     pub name: String,
-    /// Which copy of the world; empty for the main one.
+    /// The room, which is one copy of the world; empty for the main one.
     pub room: String,
     /// An invitation or the admin token; empty for none.
     pub token: String,
@@ -62,7 +62,7 @@ impl fmt::Debug for Hello {
     }
 }
 
-/// A passage that can be asked for.
+/// Where a client asks for its visitor to travel.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Destination {
@@ -77,12 +77,13 @@ pub enum Destination {
 }
 
 impl FromClient {
-    /// Its bytes.
+    /// Encodes the message.
     pub fn encode(&self) -> Vec<u8> {
         encode(self)
     }
 
-    /// Reads one. A hello of any version begins as ours does, so one of another is refused for that reason.
+    /// Decodes and validates a message. A hello begins the same way in every version, so one of another version is
+    /// refused for that reason, and not as malformed.
     pub fn decode(bytes: &[u8]) -> Result<Self, CloseReason> {
         if let Ok(((0_u32, theirs), _)) = postcard::take_from_bytes::<(u32, u32)>(bytes)
             && theirs != VERSION

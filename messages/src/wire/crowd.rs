@@ -1,4 +1,5 @@
-//! The visitors in sight, as quantised differences. Both ends keep the same [`View`], and only its changes are sent.
+//! Delta compression of the poses of the visitors in sight. The server and the client keep the same [`View`] of
+//! quantised poses, and only its changes are sent.
 
 use glam::{DVec3, I64Vec3};
 use serde::{Deserialize, Serialize};
@@ -13,47 +14,47 @@ const STEPS_PER_DEGREE: f64 = 256.0 / 360.0;
 /// The most figures that a [`View`] will keep track of.
 pub const MAX_FIGURES: usize = 4096;
 
-/// Names a figure: twice its visitor's id, and one more for a mirror.
+/// Identifies a figure: twice its visitor's id, plus one for a mirror.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Tag(pub u64);
 
 impl Tag {
-    /// That of a visitor, or of their mirror.
+    /// The tag of a visitor, or of their mirror.
     pub fn new(visitor: VisitorId, is_mirror: bool) -> Self {
         Self(2 * u64::from(visitor.0) + u64::from(is_mirror))
     }
 
-    /// Whether it is a mirror's.
+    /// Whether the figure is a mirror.
     pub fn is_mirror(self) -> bool {
         self.0 % 2 == 1
     }
 
-    /// Whose figure it is.
+    /// The visitor whom the figure shows.
     pub fn visitor(self) -> VisitorId {
         VisitorId((self.0 / 2) as u32)
     }
 }
 
-/// Where a figure is.
+/// A figure's pose, quantised for the wire.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct QuantisedPose {
-    /// Which.
+    /// The figure's tag.
     pub tag: Tag,
     /// The layer's key.
     pub layer: SpaceId,
     /// The feet, in centimetres.
     pub at: I64Vec3,
-    /// In 256ths of a turn.
+    /// The yaw, in 256ths of a turn.
     pub yaw: u8,
-    /// In degrees.
+    /// The pitch, in degrees.
     pub pitch: i8,
-    /// In centimetres. It is sent apart, and only where it is not 0.
+    /// The W, in centimetres. It is sent separately, in [`Crowd::along_w`].
     #[serde(skip)]
     pub w: i64,
 }
 
 impl QuantisedPose {
-    /// The nearest to a pose.
+    /// Quantises a pose.
     pub fn new(tag: Tag, layer: SpaceId, Pose { position, yaw, pitch, slice4 }: Pose) -> Self {
         let at = (position * STEPS_PER_METRE).round().as_i64vec3();
         let yaw = (yaw * STEPS_PER_DEGREE).round() as i64;
@@ -85,26 +86,26 @@ impl QuantisedPose {
 /// A figure's move within its layer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Shift {
-    /// Which.
+    /// The figure's tag.
     pub tag: Tag,
-    /// How far, in centimetres.
+    /// The displacement, in centimetres.
     pub by: I64Vec3,
-    /// Its new yaw.
+    /// The new yaw.
     pub yaw: u8,
-    /// Its new pitch.
+    /// The new pitch.
     pub pitch: i8,
 }
 
 /// A change to a [`View`].
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Crowd {
-    /// Those that are out of sight now.
+    /// The figures that have gone out of sight.
     pub gone: Vec<Tag>,
-    /// Those that have come into sight, or into another layer.
+    /// The figures that have come into sight, or into another layer.
     pub come: Vec<QuantisedPose>,
-    /// Those that have moved or turned.
+    /// The figures that have moved or turned.
     pub moved: Vec<Shift>,
-    /// Those that are at a new W, in centimetres. One that has come is at 0 unless it is listed.
+    /// The figures that are at a new W, in centimetres. A figure in `come` is at 0 unless it is listed here.
     pub along_w: Vec<(Tag, i64)>,
 }
 
@@ -113,15 +114,16 @@ pub struct Crowd {
 pub struct View(Vec<QuantisedPose>);
 
 impl View {
-    /// Its figures.
+    /// The figures' poses.
     pub fn spots(&self) -> &[QuantisedPose] {
         &self.0
     }
 
-    /// Becomes a view of these, which are in order of tag, and gives the change if there is one.
+    /// Updates the view to these poses, which must be in order of tag, and returns the change if there is one.
     pub fn update<'a>(&mut self, spots: impl IntoIterator<Item = &'a QuantisedPose>) -> Option<Crowd> {
         let mut crowd = Crowd { moved: Vec::with_capacity(self.0.len()), ..Crowd::default() };
         let mut index = 0;
+        // Both lists are sorted by tag, so one merging pass finds what has gone, moved and come.
         for pose @ &QuantisedPose { tag, at, yaw, pitch, w, .. } in spots {
             while self.0.get(index).is_some_and(|old| old.tag < tag) {
                 crowd.gone.push(self.0.remove(index).tag);
@@ -129,8 +131,12 @@ impl View {
             match self.0.get_mut(index).filter(|old| old.tag == tag) {
                 Some(old) if old.layer == pose.layer => {
                     let has_changed = (old.at, old.yaw, old.pitch) != (at, yaw, pitch);
-                    crowd.moved.extend(has_changed.then_some(Shift { tag, by: at - old.at, yaw, pitch }));
-                    crowd.along_w.extend((old.w != w).then_some((tag, w)));
+                    if has_changed {
+                        crowd.moved.push(Shift { tag, by: at - old.at, yaw, pitch });
+                    }
+                    if old.w != w {
+                        crowd.along_w.push((tag, w));
+                    }
                     old.at = at;
                     old.yaw = yaw;
                     old.pitch = pitch;
@@ -140,7 +146,9 @@ impl View {
                     let replaced = index..index + usize::from(old.is_some());
                     self.0.splice(replaced, [pose.clone()]);
                     crowd.come.push(QuantisedPose { w: 0, ..pose.clone() });
-                    crowd.along_w.extend((w != 0).then_some((tag, w)));
+                    if w != 0 {
+                        crowd.along_w.push((tag, w));
+                    }
                 }
             }
             index += 1;
@@ -149,7 +157,7 @@ impl View {
         (crowd != Crowd::default()).then_some(crowd)
     }
 
-    /// Takes in a change. Fails if that cannot have been made to this view, which is then of no more use.
+    /// Applies a change. Fails if the change cannot belong to this view, which must then be discarded.
     pub fn apply(&mut self, Crowd { gone, come, moved, along_w }: Crowd) -> Result<(), CloseReason> {
         let unknown_figure = |_| CloseReason::malformed("it names a figure that is not in sight");
         for tag in gone {
@@ -163,18 +171,20 @@ impl View {
             }
         }
         for Shift { tag, by, yaw, pitch } in moved {
-            let pose = self.find(tag).map(|index| &mut self.0[index]).map_err(unknown_figure)?;
+            let index = self.find(tag).map_err(unknown_figure)?;
+            let pose = &mut self.0[index];
             pose.at = pose.at.saturating_add(by);
             pose.yaw = yaw;
             pose.pitch = pitch;
         }
         for (tag, w) in along_w {
-            self.find(tag).map(|index| self.0[index].w = w).map_err(unknown_figure)?;
+            let index = self.find(tag).map_err(unknown_figure)?;
+            self.0[index].w = w;
         }
         // A mirror may be as far from its visitor as they are from the origin.
         let is_near =
             self.0.iter().all(|pose| pose.position().extend(pose.w as f64 / STEPS_PER_METRE).length() < 4.0 * FARTHEST);
-        is_near.then_some(()).ok_or_else(|| CloseReason::malformed("a figure is too far out"))
+        if is_near { Ok(()) } else { Err(CloseReason::malformed("a figure is too far out")) }
     }
 
     fn find(&self, tag: Tag) -> Result<usize, usize> {

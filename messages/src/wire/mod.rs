@@ -1,4 +1,4 @@
-//! What a client and a server say to each other, as `docs/protocol.md` describes it.
+//! The network protocol between a client and a server, as `docs/protocol.md` describes it.
 //!
 //! Each binary WebSocket message is one value in [postcard]'s encoding. So the order of the variants and fields here
 //! is the protocol, and nothing can be changed in it without a new [`VERSION`].
@@ -37,7 +37,7 @@ pub const MAX_CHAT_CHARS: usize = 500;
 pub struct CloseReason {
     /// One of the constants of this type, as the code of the WebSocket's close frame.
     pub code: u16,
-    /// For a person to read.
+    /// An explanation for a person to read.
     pub reason: String,
 }
 
@@ -70,7 +70,7 @@ impl CloseReason {
         Self { code, reason: reason.to_string() }
     }
 
-    /// Whether it is worth connecting again.
+    /// Whether the cause may be transient, so that it is worth connecting again.
     pub fn may_pass(&self) -> bool {
         matches!(self.code, Self::STOPPING | Self::BROKEN | Self::SILENT | Self::FULL)
     }
@@ -80,7 +80,7 @@ impl CloseReason {
     }
 }
 
-/// Where a visitor is, and how they are held up.
+/// A visitor's pose and footing, as the wire carries them.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct WirePose {
     /// The layer's key.
@@ -91,9 +91,9 @@ pub struct WirePose {
     pub yaw: f32,
     /// Degrees above the horizon.
     pub pitch: f32,
-    /// What holds them up.
+    /// Whether the visitor is standing, airborne or flying.
     pub footing: Footing,
-    /// In a 4D space, unless it is W = 0: the slice that they are in.
+    /// The visitor's slice of a 4D space, unless it is the unrotated one at W = 0.
     #[serde(rename = "fourth")]
     pub slice4: Option<Box<Slice4>>,
 }
@@ -101,16 +101,16 @@ pub struct WirePose {
 /// What holds a visitor up.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Footing {
-    /// The floor.
+    /// The visitor is on the floor.
     Standing,
-    /// Nothing: they are jumping or falling.
+    /// The visitor is jumping or falling.
     Airborne,
-    /// They are flying.
+    /// The visitor is flying.
     Flying,
 }
 
 impl WirePose {
-    /// That of a visitor in a layer.
+    /// The wire pose of a visitor in a layer.
     pub fn of(layer: &str, Motion { pose, gait, grounded, .. }: &Motion) -> Self {
         let footing = match (gait, grounded) {
             (Gait::Fly, _) => Footing::Flying,
@@ -123,7 +123,7 @@ impl WirePose {
         Self { layer: layer.to_owned(), position: pose.position, yaw, pitch, footing, slice4 }
     }
 
-    /// The same at rest.
+    /// The motion of a visitor who is at rest in this pose.
     pub fn motion(&self) -> Motion {
         let yaw = f64::from(self.yaw % 360.0);
         let pitch = f64::from(self.pitch.clamp(-90.0, 90.0));
@@ -147,15 +147,15 @@ fn is_near(point: DVec3) -> bool {
     point.length() < FARTHEST
 }
 
-/// Somebody's words as one line of at most so many characters, with none that could command a terminal or turn the
-/// text round them about.
+/// Sanitises a user's text into one line of at most `most_chars` characters. Control characters, line separators and
+/// bidirectional overrides become spaces.
 pub fn tidy(text: &str, most_chars: usize) -> String {
     let is_unsafe = |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     String::from_iter(text.replace(is_unsafe, " ").trim().chars().take(most_chars)).trim_end().to_owned()
 }
 
 fn encode(message: &impl Serialize) -> Vec<u8> {
-    // There is room for a usual crowd, which is most of what is ever sent.
+    // The capacity fits a typical crowd update, which is the most common message.
     postcard::to_extend(message, Vec::with_capacity(512)).expect("a message is plain data")
 }
 

@@ -1,4 +1,4 @@
-//! Turns a profile into a skin of splats.
+//! Builds the splats of a surface of revolution from its profile, as a lathe would.
 
 use std::f32::consts::TAU;
 
@@ -6,11 +6,11 @@ use enfilade_messages::id::ContentHash;
 use enfilade_messages::splat::{CHUNK_SPLATS, Chunk, PackedSplat, Splat, SplatCloud};
 use glam::{Mat3, Quat, Vec3};
 
-/// A level ellipse: its height, how far forward its middle is, its half width and its half depth.
+/// A horizontal ellipse: its height, the Z of its centre, its half width and its half depth.
 pub(super) type Ring = [f32; 4];
 
-/// Covers the smooth surface through some rings, from the top down, with splats about `spacing` apart. `paint` gives the
-/// colour at a point, and the light is baked in.
+/// Covers the smooth surface through some rings, from the top down, with splats about `spacing` apart. `paint` gives
+/// the colour at a point, and the lighting is baked in.
 pub(super) fn revolve(rings: &[Ring], spacing: f32, paint: impl Fn(Vec3) -> Vec3) -> Vec<Splat> {
     const NUDGE: f32 = 0.01;
     let end = (rings.len() - 1) as f32;
@@ -47,7 +47,7 @@ pub(super) fn revolve(rings: &[Ring], spacing: f32, paint: impl Fn(Vec3) -> Vec3
     splats
 }
 
-/// On the Catmull-Rom spline through them.
+/// Interpolates a ring on the Catmull-Rom spline through `rings`.
 fn ring_at(rings: &[Ring], along: f32) -> Ring {
     let index = along as usize;
     let t = along.fract();
@@ -70,9 +70,8 @@ pub(super) fn pack(splats: &[Splat], hash: ContentHash) -> SplatCloud {
         let size = positions.fold(min, Vec3::max) - min;
         let first = cloud.splats.len();
         let mut chunk = Chunk { min, size, first: first as u32, count: run.len() as u32, greatest_scale: 0.0 };
-        cloud
-            .splats
-            .extend(run.iter().map(|splat| PackedSplat::new(splat, &[], &mut []).at(chunk.quantise(splat.position))));
+        let packed = run.iter().map(|splat| PackedSplat::new(splat, &[], &mut []).at(chunk.quantise(splat.position)));
+        cloud.splats.extend(packed);
         chunk.greatest_scale = cloud.splats[first..].iter().map(PackedSplat::greatest_scale).fold(0.0, f32::max);
         cloud.chunks.push(chunk);
     }

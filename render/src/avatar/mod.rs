@@ -1,7 +1,10 @@
-//! The default avatar: a jointed figure in a coat, made of splats. So it is sorted with the captures, is hidden by them
-//! and shows through doors, on either back end, with no pass of its own.
+//! Adds other visitors' avatars to a frame.
 //!
-//! Each part is a rigid cloud, whose shadow is cast by an unseen egg. A pose depends only on the figure and the time, so nothing is kept between frames.
+//! The default avatar is a jointed figure in a coat, made of splats. So on either back end it is sorted with the
+//! captures, is hidden by them and shows through doors, with no pass of its own.
+//!
+//! Each body part is a rigid cloud, whose shadow is cast by an invisible ellipsoid. A pose depends only on the figure
+//! and the time, so nothing is kept between frames.
 
 mod lathe;
 mod outfit;
@@ -25,21 +28,21 @@ use crate::{Frame, Instance, MeshInstance};
 
 /// Pairs of steps a second.
 const CADENCE: f64 = 1.15;
-/// How far a figure reaches out from its middle, and how near the eye that may be and still be drawn, in metres.
+/// A figure's horizontal radius, in metres. A figure that is nearer than this to the eye is not drawn.
 const REACH: f64 = 0.45;
-/// Its legs reach only this far, which matters to an eye that is below its hips.
+/// The radius of a figure's legs, which replaces [`REACH`] for an eye that is below its hips.
 const LEG_REACH: f64 = 0.2;
 
-/// Somebody to be drawn.
+/// Another visitor, to be drawn.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Avatar {
-    /// Where they are, and how fast they are going.
+    /// The visitor's pose and speed.
     pub figure: Figure,
-    /// Whether they wear the guide's coat.
+    /// Whether the visitor wears the guide's coat.
     pub is_guide: bool,
-    /// How far their eyes are above their feet.
+    /// The height of the visitor's eyes above their feet.
     pub eye_height: f64,
-    /// What they are seen as, in place of the default figure. Its clips are found by name: idle, walk and run.
+    /// A model to draw in place of the default figure. Its clips are found by name: idle, walk and run.
     pub model: Option<Arc<Model>>,
 }
 
@@ -60,40 +63,41 @@ impl Avatar {
         COATS[coat_of(visitor, is_guide)]
     }
 
-    /// The top of their head, in their space's frame.
+    /// The top of the avatar's head, in its space's frame.
     pub fn crown(&self) -> DVec3 {
         self.figure.pose.position + DVec3::Y * self.eye_height * parts::HEIGHT / EYE_HEIGHT
     }
 
     fn add_to(
         &self,
-        (instances, mesh_instances): (&mut Vec<Instance>, &mut Vec<MeshInstance>),
+        instances: &mut Vec<Instance>,
+        mesh_instances: &mut Vec<MeshInstance>,
         scene_from_space: DAffine3,
         beyond: Option<usize>,
         secs: f64,
     ) {
         if let Some(worn) = self.model.as_ref().map(|model| self.wearing(model, secs)) {
-            return mesh_instances.push(MeshInstance {
-                scene_from_model: scene_from_space * worn.scene_from_model,
-                beyond,
-                ..worn
-            });
+            let scene_from_model = scene_from_space * worn.scene_from_model;
+            mesh_instances.push(MeshInstance { scene_from_model, beyond, ..worn });
+            return;
         }
         for (part, space_from_part) in self.parts(secs) {
             let lod_tree = part.lod_tree(coat_of(self.figure.visitor, self.is_guide));
             let scene_from_part = scene_from_space * space_from_part;
-            let [least, most] = [lod_tree.nodes[0].extent.min, lod_tree.nodes[0].extent.max].map(Vec3::as_dvec3);
-            let egg = DAffine3::from_translation(least.midpoint(most)) * DAffine3::from_scale(1.15 * (most - least));
+            let min = lod_tree.nodes[0].extent.min.as_dvec3();
+            let max = lod_tree.nodes[0].extent.max.as_dvec3();
+            let part_from_ball =
+                DAffine3::from_translation(min.midpoint(max)) * DAffine3::from_scale(1.15 * (max - min));
             mesh_instances.push(MeshInstance {
                 beyond,
                 is_only_shadow: true,
-                ..MeshInstance::new(BALL.clone(), scene_from_part * egg)
+                ..MeshInstance::new(BALL.clone(), scene_from_part * part_from_ball)
             });
             instances.push(Instance { beyond, is_outside_budget: true, ..Instance::new(lod_tree, scene_from_part) });
         }
     }
 
-    /// Each part, and what takes it to their space's frame.
+    /// Each body part, with its transform to the space frame, `secs` into the walk cycle.
     fn parts(&self, secs: f64) -> impl Iterator<Item = (Part, DAffine3)> + use<> {
         let Figure { visitor, pose: Pose { position, yaw, pitch, .. }, speed, .. } = self.figure;
         let scale = self.eye_height / EYE_HEIGHT;
@@ -126,34 +130,40 @@ fn coat_of(visitor: VisitorId, is_guide: bool) -> usize {
 
 #[doc(hidden)]
 impl Frame {
-    /// Adds those who are in its [spaces](Self::spaces), as they are `secs` into their walk.
+    /// Adds the avatars that are in the frame's [spaces](Self::spaces), posed at the time `secs`.
     #[must_use]
     pub fn with_avatars(mut self, realm: &Realm, avatars: impl IntoIterator<Item = Avatar>, secs: f64) -> Self {
         let eye = self.camera.scene_from_camera.translation;
-        let anybody = Default::default();
+        let default_standing = Default::default();
         for avatar in avatars {
             let &Figure { ref space, pose, .. } = &avatar.figure;
             let size = avatar.eye_height / EYE_HEIGHT;
-            // A doorway cuts off whatever is on the wrong side of it, so somebody in one is put on both.
+            // A doorway clips whatever is on the wrong side of it, so an avatar that stands in one is drawn on both
+            // sides.
             let middle = pose.position + DVec3::Y * avatar.eye_height / 2.0;
-            let doors =
-                realm.doors(space, &anybody).flatten().filter(|door| door.aperture.distance_to(middle) < REACH * size);
+            let doors = realm
+                .doors(space, &default_standing)
+                .flatten()
+                .filter(|door| door.aperture.distance_to(middle) < REACH * size);
             let sides = doors.map(|Door { to, there_from_here, .. }| (to, there_from_here));
             for (space, there_from_here) in sides.chain([(space.clone(), DAffine3::IDENTITY)]) {
                 for placed in self.spaces.iter().filter(|placed| placed.space == space) {
                     if placed.slice(&self.camera).is_some() {
                         let sections =
-                            avatar.sliced((placed, &self.camera)).filter(|_| there_from_here == DAffine3::IDENTITY);
+                            avatar.sliced(placed, &self.camera).filter(|_| there_from_here == DAffine3::IDENTITY);
                         self.slice_instances.extend(sections);
                         continue;
                     }
                     let scene_from_space = placed.scene_from_space * there_from_here;
-                    let [feet, crown] = [pose.position, avatar.crown()].map(|at| scene_from_space.transform_point3(at));
+                    let feet = scene_from_space.transform_point3(pose.position);
+                    let crown = scene_from_space.transform_point3(avatar.crown());
                     let distance = eye.distance(feet.with_y(eye.y.max(feet.y).min(crown.y))) / size;
                     let is_below_hips = eye.y < feet.y + 0.4 * (crown.y - feet.y);
-                    if distance > if is_below_hips { LEG_REACH } else { REACH } {
+                    let min_distance = if is_below_hips { LEG_REACH } else { REACH };
+                    if distance > min_distance {
                         avatar.add_to(
-                            (&mut self.instances, &mut self.mesh_instances),
+                            &mut self.instances,
+                            &mut self.mesh_instances,
                             scene_from_space,
                             placed.beyond,
                             secs,

@@ -1,4 +1,4 @@
-//! A visitor who is seen as a model.
+//! Poses a world's own avatar model, for a visitor who has chosen one.
 
 use std::sync::Arc;
 
@@ -8,11 +8,11 @@ use glam::{DAffine3, DVec3};
 use super::Avatar;
 use crate::MeshInstance;
 
-/// The least speed of each gait, in eye heights a second, and the words that its clip is looked for by.
+/// The least speed of each gait, in eye heights a second, and the words to look for in the name of its clip.
 const GAITS: [(f64, &[&str]); 3] = [(2.4, &["run", "jog", "walk"]), (0.1, &["walk", "run"]), (0.0, &["idle", "stand"])];
 
 impl Avatar {
-    /// A model that faces +Z, as tall as they are, in their space's frame.
+    /// Places a model that faces +Z at the visitor's pose and height, in their space's frame, and picks its clip.
     pub(super) fn wearing(&self, model: &Arc<Model>, secs: f64) -> MeshInstance {
         let pose = self.figure.pose;
         let bounds = model.bounds();
@@ -21,7 +21,7 @@ impl Avatar {
             * DAffine3::from_rotation_y(pose.yaw.to_radians())
             * DAffine3::from_scale(DVec3::splat((self.crown().y - pose.position.y) / bounds.size().y.max(1e-6)))
             * DAffine3::from_translation(DVec3::NEG_Y * bounds.min.y);
-        // Of `Walking_A` and `Walking_Backwards`, the plainer.
+        // The shortest name wins, so that `Walking_A` is chosen over `Walking_Backwards`.
         let named = |word: &&str| {
             (0..clips.len())
                 .filter(|&clip| clips[clip].name.to_lowercase().contains(word))

@@ -1,4 +1,4 @@
-//! The avatar's shape and colours. Each part is in metres from its joint, and faces +Z.
+//! The default avatar's shape and colours. Each body part is measured in metres from its joint, and faces +Z.
 
 use std::sync::{Arc, OnceLock};
 
@@ -10,7 +10,8 @@ use super::lathe::{Ring, pack, revolve};
 
 pub(super) const HEIGHT: f64 = 1.73;
 pub(super) const EYE_HEIGHT: f64 = 1.6;
-/// From between the feet; and the rest from the middle of the hips, but for the knee, which is from its hip.
+/// The hip joint, measured from between the feet. The neck and the shoulder are measured from the middle of the hips,
+/// and the knee from its hip.
 pub(super) const HIP: DVec3 = DVec3::new(0.085, 0.88, 0.0);
 pub(super) const KNEE: DVec3 = DVec3::new(0.0, -0.42, 0.0);
 pub(super) const NECK: DVec3 = DVec3::new(0.0, 0.6, 0.0);
@@ -18,7 +19,7 @@ pub(super) const SHOULDER: DVec3 = DVec3::new(0.185, 0.48, 0.0);
 
 /// How far apart the splats of each level are.
 const SPACINGS: [f32; 4] = [0.07, 0.04, 0.022, 0.011];
-/// The first is a guide's.
+/// The coat colours. The first is a guide's.
 pub(super) const COATS: [Vec3; 8] = [
     Vec3::new(0.96, 0.68, 0.26),
     Vec3::new(0.62, 0.68, 0.74),
@@ -66,7 +67,7 @@ const PROFILES: [&[Ring]; 5] = [
 ];
 
 impl Part {
-    /// It is made when it is first wanted, and kept.
+    /// The part's LOD tree in one coat colour, which is built on first use and cached.
     pub(super) fn lod_tree(self, coat: usize) -> Arc<LodTree> {
         static CACHE: [[OnceLock<Arc<LodTree>>; COATS.len()]; PROFILES.len()] =
             [const { [const { OnceLock::new() }; _] }; _];
@@ -74,7 +75,7 @@ impl Part {
         CACHE[self as usize][coat].get_or_init(|| Arc::new(self.levels(coat))).clone()
     }
 
-    /// A chain of nodes, each the only child of a coarser one.
+    /// Builds the LOD tree, as a chain of nodes in which each is the only child of a coarser one.
     fn levels(self, coat: usize) -> LodTree {
         let mut lod_tree = LodTree { roots: 1, ..LodTree::default() };
         for (level, spacing) in (0..).zip(SPACINGS) {
@@ -83,7 +84,9 @@ impl Part {
             let cloud = pack(&self.splats(COATS[coat], spacing), ContentHash(name));
             let extent = Extent::of(&cloud.chunks);
             let splats = cloud.splats.len() as u32;
-            lod_tree.nodes.iter_mut().for_each(|coarser| coarser.extent = coarser.extent.union(extent));
+            for coarser in &mut lod_tree.nodes {
+                coarser.extent = coarser.extent.union(extent);
+            }
             let children = level + 1..(level + 2).min(SPACINGS.len() as u32);
             lod_tree.nodes.push(Node {
                 extent,

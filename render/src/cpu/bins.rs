@@ -1,4 +1,4 @@
-//! Lists, for each strip of the picture, the footprints that may touch it.
+//! Bins footprints by screen strip: each strip of the picture gets a list of the footprints that may touch it.
 
 use glam::UVec2;
 
@@ -19,8 +19,9 @@ pub(super) type Lists = Vec<Vec<Entry>>;
 
 /// Where one thread puts its footprints.
 pub(super) struct Bins<'a> {
-    /// The slots that it has yet to fill, and the number of the first.
+    /// The slots that this thread has yet to fill.
     pub slots: std::slice::IterMut<'a, Footprint>,
+    /// The number of the first of those slots.
     pub next_slot: u32,
     pub lists: &'a mut Lists,
     pub strips_across: u32,

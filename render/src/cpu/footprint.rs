@@ -1,4 +1,4 @@
-//! A splat on screen, in the form that costs least for each pixel.
+//! A footprint: a splat projected to the screen, in the form that costs least for each pixel.
 //!
 //! A pixel at (dx, dy) from the centre has `u = across·dx + shear·dy`, `v = down·dy` and `t = peak − u² − v²`. That is
 //! a linear function of the logarithm of its alpha, scaled and shifted so that `(t² + FLOOR)⁸` is the alpha itself, to
@@ -9,7 +9,8 @@ use fearless_simd::prelude::*;
 
 use super::lanes::Floats;
 
-/// `t` where alpha is 1, and how much it falls as alpha's logarithm does. They are a least-squares fit.
+/// `OPAQUE` is `t` where alpha is 1, and `SLOPE` is the change in `t` for each unit of alpha's logarithm. They are a
+/// least-squares fit.
 pub(super) const OPAQUE: f32 = 0.784_051_8;
 pub(super) const SLOPE: f32 = 0.078_287_45;
 const FLOOR: f32 = 0.384_739_64;
@@ -28,9 +29,9 @@ pub(super) struct Footprint {
     pub shear: f32,
     pub down: f32,
     pub peak: f32,
-    /// 16 bits each.
+    /// Red in the lower 16 bits, and green in the upper.
     pub red_green: u32,
-    /// With the bits of the views that it may touch in the upper half.
+    /// Blue in the lower 16 bits. The upper 16 have a bit for each view that the splat may touch.
     pub blue_reach: u32,
 }
 
@@ -42,8 +43,8 @@ pub(super) fn alpha<S: Simd>(t: Floats<S>) -> Floats<S> {
     (fourth * fourth).min(GREATEST_ALPHA)
 }
 
-/// A footprint's place in the list of a strip: from the top, its depth key, a bit for each of the strip's tiles that
-/// its box touches, and its index.
+/// A footprint's entry in the list of a strip. From the top bit down, it holds the depth key, a bit for each of the
+/// strip's tiles that the footprint's box touches, and the footprint's slot.
 #[derive(Clone, Copy, Zeroable)]
 pub(super) struct Entry(u64);
 

@@ -1,11 +1,12 @@
-//! The higher harmonics of sixteen splats.
+//! Evaluates the higher spherical harmonics of sixteen splats at a time.
 
 use fearless_simd::prelude::*;
 use glam::Vec3;
 
 use super::lanes::{Floats, Vec3x16, Words, transpose};
 
-/// The sum of those in `sh`, which has so many `words` for each splat, seen along unit vectors. It is in steps.
+/// Sums the harmonics in `sh`, which has `words` words for each splat, along the unit vectors `gaze`. The result is in
+/// quantisation steps.
 #[inline(always)]
 pub(super) fn shade<S: Simd>(sh: &[u32], words: usize, gaze: Vec3x16<S>) -> Vec3x16<S> {
     match words {
@@ -34,7 +35,7 @@ fn byte<S: Simd>(words: Words<S>, index: u32) -> Floats<S> {
     (words.cast_signed() << (24 - 8 * index) >> 24).to_float()
 }
 
-/// As [`sh_basis`](enfilade_messages::splat::sh_basis).
+/// The SIMD form of [`sh_basis`](enfilade_messages::splat::sh_basis).
 #[inline(always)]
 fn basis<S: Simd>(Vec3x16 { x, y, z }: Vec3x16<S>) -> [[Floats<S>; 4]; 4] {
     let xx = x * x;

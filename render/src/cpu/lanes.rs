@@ -1,4 +1,4 @@
-//! Arithmetic on sixteen numbers at a time.
+//! SIMD arithmetic on sixteen numbers at a time.
 //!
 //! Whatever takes a [`Simd`] token is `#[inline(always)]`: only code that is inlined into `dispatch!` is compiled for
 //! the instructions that it has chosen.
@@ -49,7 +49,7 @@ impl<S: Simd> Vec3x16<S> {
         )
     }
 
-    /// Each as a direction, through the matrix that has these rows.
+    /// Transforms each vector as a direction, by the matrix that has these rows.
     #[inline(always)]
     pub(super) fn turned(self, [x, y, z]: &[Vec4; 3]) -> Self {
         let simd = self.x.simd;
@@ -59,7 +59,7 @@ impl<S: Simd> Vec3x16<S> {
         Self::new(self.dot(x), self.dot(y), self.dot(z))
     }
 
-    /// Each as a point.
+    /// Transforms each vector as a point, by the matrix that has these rows.
     #[inline(always)]
     pub(super) fn transformed(self, rows: &[Vec4; 3]) -> Self {
         self.turned(rows) + Self::splat(self.x.simd, Vec3::new(rows[0].w, rows[1].w, rows[2].w))
@@ -102,7 +102,7 @@ pub(super) fn whole<S: Simd>(floats: Floats<S>) -> Words<S> {
     floats.to_int::<i32x16<S>>().cast_unsigned()
 }
 
-/// Right to one part in 20,000, for powers between ±80.
+/// An approximate exponential, accurate to one part in 20,000 for powers between ±80.
 #[inline(always)]
 pub(super) fn exp<S: Simd>(power: Floats<S>) -> Floats<S> {
     let octaves = (power * LOG2_E).round_ties_even();
@@ -111,7 +111,7 @@ pub(super) fn exp<S: Simd>(power: Floats<S>) -> Floats<S> {
     series * Floats::from_bits(whole(octaves + 127.0) << 23)
 }
 
-/// Right to 0.0002, for positive numbers.
+/// An approximate natural logarithm, accurate to 0.0002 for positive numbers.
 #[inline(always)]
 pub(super) fn ln<S: Simd>(value: Floats<S>) -> Floats<S> {
     let fraction = Floats::from_bits(value.to_bits() & 0x007f_ffff | 0x3f80_0000);
@@ -120,7 +120,7 @@ pub(super) fn ln<S: Simd>(value: Floats<S>) -> Floats<S> {
     (field(value.to_bits(), 23, 8) - 127.0).mul_add(LN_2, series)
 }
 
-/// Up to sixteen records, word by word. The lanes past the last are zero.
+/// Transposes up to sixteen records into one vector for each word. The lanes past the last record are zero.
 #[inline(always)]
 pub(super) fn transpose<S: Simd, const N: usize>(simd: S, records: &[[u32; N]]) -> [Words<S>; N] {
     let mut columns = [Words::splat(simd, 0); N];

@@ -1,9 +1,9 @@
 //! The splat pass on the CPU. After the first few frames it allocates nothing.
 //!
-//! 1. The chunks of the [cut](crate::cut) are dealt out in batches. Each is [projected](project) into footprints, which
-//!    are [listed](bins) under the strips that they may touch.
-//! 2. Threads take strips in turn. A [strip](strip)'s lists are sorted as one, and each of its [tiles](tile) is composited front
-//!    to back until no light gets through, with any [mesh layers](crate::mesh) that triangles give it.
+//! 1. The chunks of the [cut](crate::cut) are split into batches. Each batch is [projected](project) into footprints,
+//!    which are [binned](bins) under the strips that they may touch.
+//! 2. Threads take strips in turn. A [strip](strip)'s lists are sorted as one, and each of its [tiles](tile) is
+//!    composited front to back until it is opaque, together with any [mesh layers](crate::mesh).
 //!
 //! Batches are joined in order and the sort is stable, so the picture does not depend on the number of threads. The
 //! vector instructions are chosen at run time: AVX-512, AVX2, SSE, NEON, or none.
@@ -41,11 +41,11 @@ use crate::mesh::cpu::Raster;
 use crate::portal_views::PortalViews;
 use crate::projection::Projection;
 
-/// A few, since some chunks are mostly culled and others not at all.
+/// Several batches for each thread balance the load, since some chunks are mostly culled and others not at all.
 const BATCHES_PER_THREAD: usize = 6;
 
 pub(crate) struct CpuPass {
-    /// Its own, so that a frame never waits behind a load.
+    /// The pass has its own pool, so that a frame never waits behind a load.
     pub threads: rayon::ThreadPool,
     pub level: Level,
     plan: Plan,
@@ -53,7 +53,7 @@ pub(crate) struct CpuPass {
     projections: Vec<Projection>,
     footprints: Vec<Footprint>,
     batches: Vec<Lists>,
-    /// One for each thread.
+    /// One scratch strip for each thread.
     scratches: Vec<Strip>,
     /// Four bytes a pixel, in rows from the top left.
     pub pixels: Vec<u32>,
@@ -62,13 +62,13 @@ pub(crate) struct CpuPass {
 /// How pixels are written.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) struct OutputFormat {
-    /// The premultiplied colour that the splats are laid on. With none, they are a premultiplied layer themselves.
+    /// The premultiplied colour under the splats. If it is zero, the output is a premultiplied layer.
     pub under: Vec4,
     pub is_bgra: bool,
 }
 
 impl CpuPass {
-    /// It has as many threads as rayon's current pool.
+    /// Makes a pass with as many threads as rayon's current pool has.
     pub(crate) fn new() -> Result<Self> {
         let count = rayon::current_num_threads();
         let threads = rayon::ThreadPoolBuilder::new().num_threads(count).thread_name(|_| "enfilade-draw".to_owned());
@@ -111,12 +111,15 @@ impl CpuPass {
         let batches = &mut batches[..cut.visible_chunks.len().div_ceil(batch_len)];
 
         threads.install(|| {
+            // Each batch writes to its own range of slots and its own lists, so projection needs no lock.
             let work =
                 cut.visible_chunks.par_chunks(batch_len).zip(footprints.par_chunks_mut(batch_len * CHUNK_SPLATS));
             work.zip(&mut *batches).enumerate().with_max_len(1).for_each(
                 |(index, ((visible_chunks, slots), lists))| {
                     lists.resize_with(lists.len().max(strips.element_product() as usize), Vec::new);
-                    lists.iter_mut().for_each(Vec::clear);
+                    for list in lists.iter_mut() {
+                        list.clear();
+                    }
                     let next_slot = (index * batch_len * CHUNK_SPLATS) as u32;
                     let mut bins = Bins { slots: slots.iter_mut(), next_slot, lists, strips_across: strips.x };
                     dispatch!(level, simd => project(simd, visible_chunks, cut, projections, portal_views, &mut bins));
@@ -137,7 +140,7 @@ impl CpuPass {
     }
 }
 
-/// Room for so many things, and for more, so that turning round does not reallocate.
+/// A capacity with headroom, so that turning the camera does not reallocate.
 fn with_spare(count: usize) -> usize {
     count + (count / 2).min(1 << 23)
 }
@@ -158,7 +161,7 @@ fn project<S: Simd>(
     }
 }
 
-/// The picture, as the threads that paint it share it.
+/// The state that the threads share while they paint the picture.
 struct Canvas<'a> {
     backdrop: Backdrop<'a>,
     footprints: &'a [Footprint],

@@ -1,4 +1,4 @@
-//! Unpacks, projects, culls and colours sixteen splats at a time. `reference.rs` has the same model, plainly.
+//! Unpacks, projects, culls and colours sixteen splats at a time. `reference.rs` has the same model in scalar code.
 
 use std::f32::consts::{FRAC_1_SQRT_2, LN_2};
 
@@ -14,7 +14,7 @@ use crate::Reveal;
 use crate::portal_views::PortalViews;
 use crate::projection::{KEY_SHIFT, LAST_KEY, Projection};
 
-/// In square pixels. A splat that large is a mistake in the file.
+/// The largest variance on screen, in square pixels. A larger splat is a mistake in the file.
 const LARGEST_VARIANCE: f32 = 1e11;
 
 /// Sixteen [`PackedSplat`]s, word by word.
@@ -59,6 +59,7 @@ impl Projector<'_> {
         let seen = position.transformed(&view.camera_from_cloud);
         let reach = views::reach(self.portal_views, view.view, seen);
         let clipped = seen.transformed(&view.clip_from_camera);
+        // Cull by the centre first: the near plane, the slope, the doorways and the clip box.
         let mut shows = Mask::from_bitmask(simd, (1 << splats.len()) - 1)
             & seen.z.simd_gt(view.near)
             & seen.x.abs().simd_le(seen.z * view.slope_kept.x)
@@ -69,6 +70,7 @@ impl Projector<'_> {
             return;
         }
 
+        // Cull again by the splat's box on screen, which ends where alpha falls to 1/255.
         let growth = self.growth(seen);
         let Shapes { xx, xy, yy, determinant, opacity } = self.shapes(&packed, seen, growth);
         let x = (seen.x / seen.z).mul_add(view.focal.x, view.centre.x);
@@ -118,7 +120,7 @@ impl Projector<'_> {
         }
     }
 
-    /// As [`Reveal::growth`].
+    /// The SIMD form of [`Reveal::growth`].
     #[inline(always)]
     fn growth<S: Simd>(&self, seen: Vec3x16<S>) -> Floats<S> {
         let simd = seen.x.simd;
@@ -191,7 +193,7 @@ impl<S: Simd> Packed<S> {
         Vec3x16::new(exp(x + shift), exp(y + shift), exp(z + shift))
     }
 
-    /// Its vector part, and its scalar part.
+    /// The rotation's vector part and scalar part.
     #[inline(always)]
     fn rotation(&self) -> (Vec3x16<S>, Floats<S>) {
         let rest @ Vec3x16 { x: a, y: b, z: c } = tens(self.rotation, FRAC_1_SQRT_2 / 511.0, -FRAC_1_SQRT_2);

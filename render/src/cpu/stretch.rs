@@ -1,4 +1,4 @@
-//! Resizes a picture bilinearly, several times faster than a software driver samples a texture.
+//! Bilinear scaling of the CPU's picture, which is several times faster than a software driver's texture sampling.
 
 use fearless_simd::dispatch;
 use glam::UVec2;
@@ -8,7 +8,7 @@ use super::CpuPass;
 
 #[derive(Default)]
 pub(super) struct Stretcher {
-    /// For each column of the result.
+    /// One tap for each column of the result.
     taps: Vec<Tap>,
     /// The picture with only its width changed.
     widened: Vec<u32>,
@@ -27,7 +27,7 @@ impl Tap {
 }
 
 impl Stretcher {
-    /// The pixels that a pass has drawn at the size `from`, at the size `to`.
+    /// Scales the pixels that a pass has drawn from the size `from` to the size `to`.
     pub(super) fn stretch<'a>(&'a mut self, pass: &'a CpuPass, from: UVec2, to: UVec2) -> &'a [u32] {
         if from == to {
             return &pass.pixels;
@@ -58,7 +58,7 @@ impl Stretcher {
     }
 }
 
-/// Two bytes at a time, each with a byte to spare above it.
+/// Blends two pixels, two channels at a time. Each channel has a spare byte above it for the product.
 #[inline(always)]
 fn mix(first: u32, second: u32, share: u32) -> u32 {
     const ALTERNATE: u32 = 0x00ff_00ff;

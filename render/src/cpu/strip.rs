@@ -1,4 +1,5 @@
-//! One strip's footprints: gathered where this core's cache will keep them, sorted, and dealt out to its tiles.
+//! One strip's footprints: gathered into this core's cache, sorted by depth, and filtered for each of the strip's
+//! tiles.
 
 use fearless_simd::prelude::*;
 
@@ -6,32 +7,34 @@ use super::footprint::{Entry, Footprint};
 use super::lanes::{LANES, Words};
 use super::with_spare;
 
-/// Its buffers only grow, and hold the strip that was last gathered at their fronts.
+/// One thread's scratch space. The buffers only grow, and the last strip that was gathered is at the front of each.
 #[derive(Default)]
 pub(super) struct Strip {
     count: usize,
     footprints: Vec<Footprint>,
-    /// For each of those, which is its slot; and room to sort them in.
+    /// The entry for each of `footprints`, with its index there as its slot.
     entries: Vec<Entry>,
+    /// The two buffers that the radix sort alternates between.
     spares: [Vec<Entry>; 2],
-    /// The slots, nearest first, and the bits of their tiles.
+    /// The slots, nearest first.
     order: Vec<u32>,
+    /// The tile bits of each slot in `order`.
     tiles: Vec<u32>,
-    /// Those of one tile.
+    /// The slots that touch the current tile.
     chosen: Vec<u32>,
 }
 
-/// What may touch a tile.
+/// The footprints that may touch a tile.
 #[derive(Clone, Copy)]
 pub(super) struct TileList<'a> {
-    /// Nearest first.
+    /// The indices into `footprints` and `entries`, nearest first.
     pub slots: &'a [u32],
     pub footprints: &'a [Footprint],
     pub entries: &'a [Entry],
 }
 
 impl Strip {
-    /// Makes room for so many footprints.
+    /// Makes room for `count` footprints.
     pub(super) fn reserve(&mut self, count: usize) {
         if self.order.len() < count + LANES {
             let room = with_spare(count) + LANES;
@@ -44,10 +47,10 @@ impl Strip {
         }
     }
 
-    /// Takes the footprints that some lists name, and sorts them by a stable radix sort, a byte of the key at a time.
+    /// Copies the footprints that some lists name, and sorts them by a stable radix sort, a byte of the key at a time.
     pub(super) fn gather<'a>(&mut self, lists: impl Iterator<Item = &'a [Entry]>, all: &[Footprint]) {
         self.count = 0;
-        // Alone in its loop, so that many reads from other cores are under way at once.
+        // The copy is alone in its loop, so that many reads from other cores' caches are in flight at once.
         for list in lists {
             let rooms = self.footprints[self.count..].iter_mut().zip(&mut self.entries[self.count..]);
             for ((slot, entry), (footprint, own)) in (self.count as u32..).zip(list).zip(rooms) {
@@ -60,9 +63,17 @@ impl Strip {
         let entries = &self.entries[..self.count];
         let [first, second] = &mut self.spares;
         let mut starts = [[0_u32; 256]; 3];
-        entries.iter().for_each(|&entry| (0..3).for_each(|place| starts[place][digit(entry, place)] += 1));
+        for &entry in entries {
+            for (place, counts) in starts.iter_mut().enumerate() {
+                counts[digit(entry, place)] += 1;
+            }
+        }
+        // An exclusive prefix sum turns each digit's count into its first index.
         for counts in &mut starts {
-            counts.iter_mut().fold(0, |before, count| before + std::mem::replace(count, before));
+            let mut total = 0;
+            for count in counts {
+                total += std::mem::replace(count, total);
+            }
         }
         scatter(entries, first, &mut starts[0], 0);
         scatter(&first[..self.count], second, &mut starts[1], 1);
@@ -74,7 +85,7 @@ impl Strip {
         self.tiles[self.count..][..LANES].fill(0);
     }
 
-    /// The footprints whose boxes touch one of its tiles.
+    /// The footprints whose boxes touch one of the strip's tiles.
     #[inline(always)]
     pub(super) fn tile_list<S: Simd>(&mut self, simd: S, tile: u32) -> TileList<'_> {
         let mut count = 0;

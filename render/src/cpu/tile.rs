@@ -1,8 +1,8 @@
 //! Composites one tile, front to back.
 //!
 //! A tile is 8 × 8 blocks of 4 × 4 pixels, so a block is one vector and a set of blocks is one `u64`. Footprints come
-//! sixteen at a time. For all of them at once, the exact span of each ellipse in each row of blocks gives the set that
-//! it touches; each is then laid on those of its blocks that still let light through.
+//! sixteen at a time. For all of them at once, the exact span of each ellipse in each row of blocks gives the set of
+//! blocks that it touches. Each footprint is then blended into those of its blocks that are not yet opaque.
 
 use fearless_simd::prelude::*;
 use glam::{UVec2, Vec3, Vec4};
@@ -23,7 +23,7 @@ const BLOCKS: usize = SIDE * SIDE;
 /// A block is finished when none of its pixels lets more light through than this, which is half a step of a byte.
 const LEAST_TRANSMITTANCE: f32 = 0.002;
 
-/// What is the same for every tile of a frame.
+/// The inputs that are the same for every tile of a frame.
 pub(super) struct Backdrop<'a> {
     pub camera: &'a Camera,
     pub portal_views: &'a PortalViews,
@@ -43,7 +43,7 @@ struct Block<S: Simd> {
 /// One [mesh layer](crate::mesh) over a block, or all that is under its splats.
 #[derive(Clone, Copy)]
 struct MeshLayer<S: Simd> {
-    /// In the units of a footprint's colour.
+    /// The premultiplied colour, in the units of a footprint's colour.
     light: Vec3x16<S>,
     transmittance: Floats<S>,
     key: Words<S>,
@@ -57,7 +57,7 @@ impl<S: Simd> MeshLayer<S> {
         self.key[lane] = key;
     }
 
-    /// The colour of a splat with this depth key.
+    /// Composites this layer over a splat's colour, in the pixels where the splat's depth key is behind it.
     #[inline(always)]
     fn over(&self, colour: Vec3x16<S>, key: u32) -> Vec3x16<S> {
         let is_behind = self.key.simd_le(key);
@@ -79,7 +79,8 @@ pub(super) struct Tile<'a, S: Simd> {
     view_masks: [Words<S>; BLOCKS],
     covering: Covering,
     covers: [Cover; BLOCKS * LANES],
-    /// The solid mesh layer, the transparent ones from the furthest to the nearest, and all of those over the sky.
+    /// For each block: the opaque mesh layer, the transparent ones from the furthest to the nearest, and all of those
+    /// composited over the sky.
     mesh_layers: [[MeshLayer<S>; TRANSPARENT_LAYERS + 2]; BLOCKS],
     /// How many of the furthest transparent mesh layers have nothing in this tile.
     unused_layers: usize,
@@ -88,7 +89,7 @@ pub(super) struct Tile<'a, S: Simd> {
     ys: [Floats<S>; SIDE],
     /// The blocks that are in the picture, and not finished.
     open: u64,
-    /// The bits of the views that its pixels look into.
+    /// The bits of all the views that the tile's pixels look into.
     views: u32,
 }
 
@@ -131,6 +132,7 @@ impl<'a, S: Simd> Tile<'a, S> {
     pub(super) fn draw(&mut self, corner: UVec2, list: TileList<'_>) {
         self.begin(corner);
         for slots in list.slots.chunks(LANES) {
+            // The cheapest variant is chosen: most tiles look into one view, and have no meshes.
             match (self.open, self.covering, self.views.is_power_of_two()) {
                 (0, ..) => break,
                 (_, Covering::MeshLayers(_), _) => self.cover::<true, true>(TileList { slots, ..list }),
@@ -140,6 +142,7 @@ impl<'a, S: Simd> Tile<'a, S> {
         }
     }
 
+    /// Resets the tile, and finds the view and the mesh layers of each of its pixels.
     #[inline(always)]
     fn begin(&mut self, corner: UVec2) {
         let Backdrop { camera, portal_views, meshes, .. } = self.backdrop;
@@ -160,8 +163,8 @@ impl<'a, S: Simd> Tile<'a, S> {
             self.views = views.iter().fold(0, |all, view| all | view);
         }
         self.covering = meshes.map_or(Covering::Nothing, |meshes| meshes.draw(corner, &mut self.covers));
-        self.unused_layers =
-            TRANSPARENT_LAYERS - if let Covering::MeshLayers(layers) = self.covering { layers } else { 0 };
+        let used_layers = if let Covering::MeshLayers(layers) = self.covering { layers } else { 0 };
+        self.unused_layers = TRANSPARENT_LAYERS - used_layers;
         for (index, Cover { mesh_layers, under }) in
             self.covers.iter().enumerate().take_while(|_| self.covering != Covering::Nothing)
         {
@@ -179,6 +182,7 @@ impl<'a, S: Simd> Tile<'a, S> {
         }
     }
 
+    /// Blends up to sixteen footprints into the tile, and closes the blocks that have become opaque.
     #[inline(always)]
     fn cover<const HAS_DOORWAYS: bool, const HAS_MESH_LAYERS: bool>(
         &mut self,
@@ -287,7 +291,7 @@ struct Ellipses<S: Simd> {
 }
 
 impl<S: Simd> Ellipses<S> {
-    /// The blocks that each touches: those of the tile's upper half, and those of its lower.
+    /// The blocks that each ellipse touches, as one bit set for the tile's upper half and one for its lower.
     #[inline(always)]
     fn blocks(self) -> [Words<S>; 2] {
         let Self { x, y, across, shear, down, peak } = self;

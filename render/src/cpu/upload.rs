@@ -1,4 +1,4 @@
-//! Gets the CPU's picture into a wgpu texture.
+//! Draws a frame on the CPU, and uploads the picture to a wgpu texture.
 
 use glam::{UVec2, Vec4};
 use wgpu::{TextureFormat, TextureUsages};
@@ -26,7 +26,7 @@ impl Uploader {
     }
 
     /// Copies the finished picture straight into `target` if it can, which spares a software driver a pass over every
-    /// pixel. Otherwise it gives a layer that is still to be resolved.
+    /// pixel. Otherwise returns a layer that the caller must resolve onto the target.
     pub(crate) fn draw(
         &mut self,
         gpu: &Gpu,
@@ -40,9 +40,10 @@ impl Uploader {
         let is_direct = texture.usage().contains(TextureUsages::COPY_DST)
             && matches!(format, TextureFormat::Rgba8Unorm | TextureFormat::Bgra8Unorm)
             && texture.mip_level_count() * texture.depth_or_array_layers() == 1;
-        let output = match is_direct {
-            true => OutputFormat { under: frame.background.extend(1.0), is_bgra: format == TextureFormat::Bgra8Unorm },
-            false => OutputFormat { under: Vec4::ZERO, is_bgra: false },
+        let output = if is_direct {
+            OutputFormat { under: frame.background.extend(1.0), is_bgra: format == TextureFormat::Bgra8Unorm }
+        } else {
+            OutputFormat { under: Vec4::ZERO, is_bgra: false }
         };
         if self.output.replace(output) != Some(output) || is_new {
             self.pass.draw(frame, &PortalViews::of(frame), cut, output);

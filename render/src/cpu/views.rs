@@ -1,11 +1,11 @@
-//! The model of [`portal_views`](crate::portal_views), sixteen splats or rays at a time.
+//! The doorway tests of [`portal_views`](crate::portal_views), for sixteen splats or rays at a time.
 
 use fearless_simd::prelude::*;
 
 use super::lanes::{Floats, Vec3x16, Words};
 use crate::portal_views::{LEAST_EYE_DEPTH, PortalViews, SILL};
 
-/// As [`PortalViews::reach`].
+/// The SIMD form of [`PortalViews::reach`].
 #[inline(always)]
 pub(super) fn reach<S: Simd>(portal_views: &PortalViews, view: u32, centres: Vec3x16<S>) -> Words<S> {
     let simd = centres.x.simd;
@@ -13,14 +13,16 @@ pub(super) fn reach<S: Simd>(portal_views: &PortalViews, view: u32, centres: Vec
     let level = Floats::splat(simd, 0.0);
     let mut views = Words::splat(simd, 1 << view);
     let mut kept = !none;
-    for (beyond, portal) in portal_views.portals().filter(|(beyond, portal)| *beyond == view || portal.parent == view) {
+    for (far_view, portal) in
+        portal_views.portals().filter(|(far_view, portal)| *far_view == view || portal.parent == view)
+    {
         let at = centres.transformed(&portal.rows);
-        let is_leaf = at.x.abs().simd_lt(1.0) & at.y.simd_ge(SILL) & at.y.simd_lt(1.0);
-        if beyond == view {
-            kept = at.z.simd_lt(is_leaf.select(level - portal.far_plug_depth, level)).select(kept, none);
+        let is_in_opening = at.x.abs().simd_lt(1.0) & at.y.simd_ge(SILL) & at.y.simd_lt(1.0);
+        if far_view == view {
+            kept = at.z.simd_lt(is_in_opening.select(level - portal.far_plug_depth, level)).select(kept, none);
         } else {
-            views |=
-                at.z.simd_ge(is_leaf.select(level + portal.near_plug_depth, level)).select(none | portal.beyond, none);
+            let is_in_front = at.z.simd_ge(is_in_opening.select(level + portal.near_plug_depth, level));
+            views |= is_in_front.select(none | portal.far_views, none);
         }
     }
     views & kept
@@ -37,7 +39,7 @@ pub(super) fn bits_along<S: Simd>(portal_views: &PortalViews, rays: Vec3x16<S>) 
         let is_here = bits.simd_eq(1 << view);
         let entered = travelled;
         let mut nearest = Floats::splat(simd, f32::INFINITY);
-        for (beyond, portal) in portal_views.portals().filter(|(_, portal)| portal.parent == view) {
+        for (far_view, portal) in portal_views.portals().filter(|(_, portal)| portal.parent == view) {
             let heading = rays.turned(&portal.rows);
             let [x, y, z] = portal.rows;
             let distance = -z.w.max(LEAST_EYE_DEPTH as f32) / heading.z;
@@ -45,7 +47,7 @@ pub(super) fn bits_along<S: Simd>(portal_views: &PortalViews, rays: Vec3x16<S>) 
             let is_hit = is_here & distance.simd_gt(entered) & distance.simd_lt(nearest) & aside.simd_le(1.0);
             nearest = is_hit.select(distance, nearest);
             travelled = is_hit.select(distance, travelled);
-            bits = is_hit.select(Words::splat(simd, 1 << beyond), bits);
+            bits = is_hit.select(Words::splat(simd, 1 << far_view), bits);
         }
     }
     bits

@@ -1,4 +1,4 @@
-//! Whether some splats could touch the picture.
+//! Frustum culling of splat extents, and their magnification on screen for choosing a level of detail.
 
 use enfilade_messages::splat::Extent;
 use glam::{Affine3A, DVec3, Mat3A, Vec2, Vec3, Vec3Swizzles, Vec4, Vec4Swizzles};
@@ -8,18 +8,19 @@ use crate::{Frame, Instance};
 
 /// How many standard deviations out the most opaque splat still shows.
 const REACH_SIGMAS: f32 = 3.75;
-/// What the screen filter adds to that, in pixels.
+/// The distance that the screen filter adds to a splat's reach, in pixels.
 const REACH_PIXELS: f32 = 2.5;
 
-/// A splat beside the eye is stretched right across the picture if it is nearer than about so many of its standard
-/// deviations, so a level that has such a splat is refined before all others.
+/// A splat beside the eye is stretched right across the picture if it is nearer than about this many of its standard
+/// deviations.
 const CLEARANCE_SIGMAS: f32 = 7.0;
+/// The factor by which a node that may have such a splat is more urgent, so that it is refined before all others.
 const INTRUSION: f32 = 1e6;
 
 /// The view of one instance, for extents that are measured from one origin.
 pub(super) struct Frustum {
     camera_from_cloud: Affine3A,
-    /// The same without its signs, which takes half a box's size to half that of the box round it.
+    /// The absolute values of that matrix, which map a box's half-size to the half-size of its bounding box.
     magnitudes: Mat3A,
     eye: Vec3,
     near: f32,
@@ -27,15 +28,15 @@ pub(super) struct Frustum {
     pub scissor: Scissor,
     /// The plane of the doorway that the cloud is seen through.
     threshold: Option<Vec4>,
-    /// The slopes of the window's edges.
+    /// The slopes of the scissor's edges.
     least: Vec2,
     most: Vec2,
-    /// How far to the side a splat of unit size can be felt, given the stretch that projection adds.
+    /// How far to the side a splat of unit size can reach, given the stretch that projection adds.
     spread: Vec2,
 }
 
 impl Frustum {
-    /// None if the instance is beyond a doorway that is out of the picture.
+    /// Returns `None` if the instance is beyond a doorway that is out of the picture.
     pub(super) fn new(frame: &Frame, portal_views: &PortalViews, instance: &Instance, origin: DVec3) -> Option<Self> {
         let camera = &frame.camera;
         let scissor = Scissor::of(frame, instance.beyond)?;
@@ -69,13 +70,14 @@ impl Frustum {
         is_in_view.then_some(centre.z)
     }
 
-    /// How many pixels a unit of area covers on the near side of an extent. It goes by distance rather than depth, so
-    /// that turning on the spot changes no level.
+    /// How many pixels a unit of area covers on the near side of an extent. The measure uses distance rather than
+    /// depth, so that turning on the spot changes no level.
     pub(super) fn magnification(&self, extent: &Extent) -> f32 {
         let nearest = self.eye.distance_squared(self.eye.max(extent.min).min(extent.max));
         let middle = self.eye.distance_squared(extent.min.midpoint(extent.max));
         let may_intrude = nearest < (CLEARANCE_SIGMAS * extent.greatest_scale).powi(2);
-        self.focal * self.focal
-            / if may_intrude { (nearest + middle * 1e-9) / INTRUSION } else { nearest + middle / 64.0 }
+        let distance_squared =
+            if may_intrude { (nearest + middle * 1e-9) / INTRUSION } else { nearest + middle / 64.0 };
+        self.focal * self.focal / distance_squared
     }
 }

@@ -1,8 +1,9 @@
-//! Chooses the chunks of a frame, for either back end: a cut through each instance's levels, less what is out of view.
+//! Level-of-detail (LOD) selection and culling, for either back end. A frame's *cut* is a set of nodes through each
+//! instance's LOD tree, less what is out of view.
 //!
-//! All instances start at their roots and share one budget. The node that shows its coarseness most is replaced by its
-//! children, again and again, until the budget is spent. The choice takes no account of which streamed pieces have
-//! arrived, so it says steadily which are wanted; a node that is missing is drawn as its nearest ancestor that is not.
+//! All instances start at their roots and share one splat budget. The node with the greatest error on screen is
+//! replaced by its children, again and again, until the budget is spent. The choice ignores which streamed pieces have
+//! arrived, so the list of wanted pieces is stable. A missing node is drawn as its nearest ancestor that is present.
 
 mod frustum;
 
@@ -19,41 +20,52 @@ use crate::{Frame, Instance};
 
 /// How much more urgent a node counts as if it was refined in the last frame, so that a level does not flicker.
 const HYSTERESIS: f32 = 1.3;
-/// Once there has been a frame, other nodes leave this share of the budget free, so that what comes and goes at the edge
-/// of the view need not displace anything.
+/// After the first frame, nodes that were not already refined leave one part in this many of the budget free. What
+/// comes and goes at the edge of the view then need not displace anything.
 const SLACK: u64 = 32;
 /// Under a budget, nothing is fetched to refine a level whose splats are closer than this, in square pixels.
 const FINE_ENOUGH: f32 = 0.25;
-/// The same for refining an instance that is outside the budget.
+/// An instance that is outside the budget is not refined once its splats are closer than this, in square pixels.
 const FINE_ENOUGH_UNBUDGETED: f32 = 16.0;
 
-/// What is to be drawn. Its buffers are kept from one frame to the next.
+/// The chunks to draw in a frame. The buffers are kept from one frame to the next.
 #[derive(Default)]
 pub(crate) struct Cut {
-    /// In the order of their instances and pieces, which is the order of splats at equal depth.
+    /// The groups in order of instance and piece, which is the order of splats at equal depth.
     pub groups: Vec<DrawGroup>,
     pub visible_chunks: Vec<VisibleChunk>,
     pub splats: u64,
-    /// How many more are in view, but past the back end's [means](BackendLimits::most_splats).
+    /// How many more splats are in view, but past the back end's [limit](BackendLimits::most_splats).
     pub left_out: u64,
     /// The streamed pieces on the way to the cut, most urgent first.
     pub wanted: Vec<Arc<PieceRef>>,
-    /// Those of the cut itself that are not at hand.
+    /// The streamed pieces of the cut itself that have not arrived.
     pub missing: Vec<Arc<PieceRef>>,
     frustums: Vec<Option<Frustum>>,
+    /// The nodes of the cut that have yet to be considered for refinement, most urgent first.
     frontier: BinaryHeap<Candidate>,
-    /// Each node to draw, as its instance, its piece and its index.
-    shown: Vec<(u32, u32, u32)>,
+    /// The nodes to draw.
+    shown: Vec<ShownNode>,
     histories: Vec<RefineHistory>,
+    /// The number of the current frame.
     serial: u32,
+    /// Whether there is a previous frame for hysteresis to follow.
     has_past: bool,
 }
 
-/// The picks from one cloud of one instance.
+/// The cloud and the instance that some visible chunks belong to.
 pub(crate) struct DrawGroup {
     pub instance: usize,
     pub cloud: Arc<SplatCloud>,
     pub scissor: Scissor,
+}
+
+/// A node to draw. Sorting brings together the nodes that share a cloud.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct ShownNode {
+    instance: u32,
+    piece: u32,
+    node: u32,
 }
 
 /// A chunk that may show.
@@ -64,19 +76,20 @@ pub(crate) struct VisibleChunk {
     depth: f32,
 }
 
+/// A node that may be refined. The heap compares the fields in order, so the first two set its priority.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Candidate {
-    /// Whether its children have no more splats in view than it has. Such a node goes first: were the room that it frees
-    /// to come late, a node could be too urgent to get it in one frame and just late enough in the next, and flicker.
+    /// Whether the node's children have no more splats in view than it has. Such a node goes first. If the room that it
+    /// frees came late, another node could miss that room in one frame and get it in the next, and so flicker.
     is_free: bool,
-    /// The bits of a positive float, which rise with it.
+    /// The node's error on screen, as the bits of a positive float, which sort as the float does.
     urgency: u32,
     instance: u32,
     node: u32,
-    /// The node itself or its nearest ancestor whose splats are at hand.
+    /// The node itself, or its nearest ancestor whose splats are available.
     stand_in: Option<u32>,
     was_refined: bool,
-    /// How many splats its children have in view.
+    /// How many splats the node's children have in view.
     finer: u64,
 }
 
@@ -89,13 +102,15 @@ struct RefineHistory {
 /// What a back end can draw.
 #[derive(Clone, Copy)]
 pub(crate) struct BackendLimits<'a> {
+    /// Whether a cloud is resident, and so can be drawn.
     pub has: &'a dyn Fn(&SplatCloud) -> bool,
     /// Past this many splats, the furthest are left out.
     pub most_splats: u64,
 }
 
 impl BackendLimits<'_> {
-    /// As many as any GPU. Each takes 40 bytes of working space, and over 100 where they crowd into a few strips.
+    /// The CPU's limits, which allow as many splats as any GPU does. Each splat takes 40 bytes of working space, and
+    /// over 100 where they crowd into a few strips.
     pub(crate) const MEMORY: Self = Self { has: &|_| true, most_splats: 1 << 26 };
 
     fn cloud<'a>(&self, frame: &'a Frame, piece: &'a Piece) -> Option<&'a Arc<SplatCloud>> {
@@ -108,14 +123,14 @@ impl BackendLimits<'_> {
 }
 
 impl Frame {
-    /// The streamed pieces that it lacks for its picture to be as its budget allows.
+    /// The streamed pieces that the frame still lacks in order to be drawn as finely as its budget allows.
     pub fn missing(&self) -> Vec<Arc<PieceRef>> {
         Cut::of(self).missing
     }
 }
 
 impl Cut {
-    /// A frame's cut, with no memory of others.
+    /// A frame's cut, independent of any earlier frame.
     pub(crate) fn of(frame: &Frame) -> Self {
         let mut cut = Self::default();
         cut.choose(frame, &PortalViews::of(frame), BackendLimits::MEMORY);
@@ -135,7 +150,7 @@ impl Cut {
             .extend(frame.instances.iter().map(|one| Frustum::new(frame, portal_views, one, one.lod_tree.origin)));
         self.refine(frame, limits);
         self.has_past = true;
-        self.pick(frame, portal_views, limits);
+        self.cull_chunks(frame, portal_views, limits);
         let in_view = self.splats;
         if in_view > limits.most_splats {
             self.keep_nearest(limits.most_splats);
@@ -143,6 +158,7 @@ impl Cut {
         self.left_out = in_view - self.splats;
     }
 
+    /// Begins a frame: keeps a history for each of its LOD trees, and drops the others.
     fn update_histories(&mut self, frame: &Frame) {
         self.serial += 1;
         let lod_trees = || frame.instances.iter().map(|instance| &*instance.lod_tree);
@@ -155,6 +171,7 @@ impl Cut {
         }
     }
 
+    /// Fills `shown`, `wanted` and `missing`, by refining the most urgent node for as long as the budget allows.
     fn refine(&mut self, frame: &Frame, limits: BackendLimits<'_>) {
         let budget = frame.budget.unwrap_or(u64::MAX).min(limits.most_splats);
         let budgeted = frame.instances.iter().filter(|instance| !instance.is_outside_budget);
@@ -185,6 +202,7 @@ impl Cut {
             };
             let refined = is_worthwhile
                 .then(|| if is_outside_budget { self.splats } else { self.splats - u64::from(node.splats) + finer });
+            // The roots alone may exceed the budget, so a refinement that adds no splats is always allowed.
             let allowed = if self.has_past && !was_refined && !is_ample { budget - budget / SLACK } else { budget };
             if let Some(splats) = refined.filter(|&splats| splats <= allowed.max(self.splats)) {
                 self.splats = splats;
@@ -193,22 +211,26 @@ impl Cut {
                 self.offer(frame, limits, instance, node.children.clone(), stand_in);
                 continue;
             }
-            self.shown.extend(stand_in.map(|shown| (instance, lod_tree.nodes[shown as usize].piece, shown)));
-            if let (Piece::Streamed(piece_ref), true) = (&lod_tree.pieces[node.piece as usize], stand_in != Some(index))
+            // The node stays in the cut, and is drawn as its stand-in.
+            if let Some(shown) = stand_in {
+                self.shown.push(ShownNode { instance, piece: lod_tree.nodes[shown as usize].piece, node: shown });
+            }
+            if stand_in != Some(index)
+                && let Piece::Streamed(piece_ref) = &lod_tree.pieces[node.piece as usize]
             {
                 add_once(&mut self.missing, piece_ref);
             }
         }
     }
 
-    /// How many splats there are in those of some nodes that may show.
+    /// The total splats of those `nodes` that may be in view.
     fn in_view(&self, lod_tree: &LodTree, instance: u32, nodes: Range<u32>) -> u64 {
         let Some(frustum) = &self.frustums[instance as usize] else { return 0 };
         let nodes = nodes.map(|index| &lod_tree.nodes[index as usize]);
         nodes.filter(|node| frustum.depth_of(&node.extent).is_some()).map(|node| u64::from(node.splats)).sum()
     }
 
-    /// Adds those of some nodes that may show to the frontier.
+    /// Adds those `nodes` that may be in view to the frontier.
     fn offer(
         &mut self,
         frame: &Frame,
@@ -247,18 +269,19 @@ impl Cut {
             .serials
     }
 
-    fn pick(&mut self, frame: &Frame, portal_views: &PortalViews, limits: BackendLimits<'_>) {
+    /// Lists the chunks of the shown nodes that may be in view, in one group for each instance and cloud.
+    fn cull_chunks(&mut self, frame: &Frame, portal_views: &PortalViews, limits: BackendLimits<'_>) {
         self.groups.clear();
         self.visible_chunks.clear();
         self.splats = 0;
         self.shown.sort_unstable();
-        for nodes in self.shown.chunk_by(|a, b| (a.0, a.1) == (b.0, b.1)) {
-            let index = nodes[0].0 as usize;
-            let piece = nodes[0].1 as usize;
+        for nodes in self.shown.chunk_by(|a, b| (a.instance, a.piece) == (b.instance, b.piece)) {
+            let index = nodes[0].instance as usize;
+            let piece = nodes[0].piece as usize;
             let instance = &frame.instances[index];
             let Some(cloud) = limits.cloud(frame, &instance.lod_tree.pieces[piece]) else { continue };
             let Some(frustum) = Frustum::new(frame, portal_views, instance, cloud.origin) else { continue };
-            let parts = nodes.iter().map(|&(.., node)| instance.lod_tree.nodes[node as usize].parts.clone());
+            let parts = nodes.iter().map(|shown| instance.lod_tree.nodes[shown.node as usize].parts.clone());
             let first = self.visible_chunks.len();
             for chunk in parts.flat_map(|parts| cloud.chunks_of(parts)) {
                 if let Some(depth) = frustum.depth_of(&(&cloud.chunks[chunk]).into()) {
@@ -280,17 +303,15 @@ impl Cut {
         &'a self,
         frame: &'a Frame,
     ) -> impl Iterator<Item = (&'a Instance, &'a SplatCloud, &'a [Chunk])> {
-        self.shown.iter().filter_map(|&(instance, piece, node)| {
+        self.shown.iter().filter_map(|&ShownNode { instance, piece, node }| {
             let instance = &frame.instances[instance as usize];
             let cloud = BackendLimits::MEMORY.cloud(frame, &instance.lod_tree.pieces[piece as usize])?;
-            Some((
-                instance,
-                &**cloud,
-                &cloud.chunks[cloud.chunks_of(instance.lod_tree.nodes[node as usize].parts.clone())],
-            ))
+            let parts = instance.lod_tree.nodes[node as usize].parts.clone();
+            Some((instance, &**cloud, &cloud.chunks[cloud.chunks_of(parts)]))
         })
     }
 
+    /// Drops the furthest chunks until no more than `most_splats` are left.
     fn keep_nearest(&mut self, most_splats: u64) {
         self.visible_chunks.sort_unstable_by(|a, b| a.depth.total_cmp(&b.depth));
         while self.splats > most_splats

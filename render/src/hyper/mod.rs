@@ -1,7 +1,8 @@
-//! 4D solids, which are seen as their sections.
+//! Draws 4D solids as their 3D cross-sections.
 //!
-//! Each cell that a hyperplane passes through gives one triangle or two. A [`Section`] works those out on the CPU, and a
-//! [`Slicer`] in a compute shader. Either way they are then drawn as any model's are, with its light and its shadows.
+//! Each cell that a hyperplane passes through gives one triangle or two. A [`Section`] computes them on the CPU, and a
+//! [`Slicer`] in a compute shader. Either way, they are then drawn like any model's triangles, with lighting and
+//! shadows.
 
 mod section;
 mod slicer;
@@ -19,38 +20,43 @@ pub(crate) use slicer::VERTEX_BYTES;
 
 use crate::{Avatar, Camera, Placed};
 
-/// A ghost begins to show when the slice is this share of the way out of its solid, and is gone so many metres beyond that.
+/// A ghost is the faint image of a solid that lies outside the slice. It begins to show when the slice is this share of
+/// the way out of the solid, and is gone [`GHOST_METRES`] beyond the solid.
 const GHOST_FROM: f64 = 0.6;
 const GHOST_METRES: f64 = 4.0;
 const GHOST_OPACITY: f64 = 0.26;
-/// It is a little smaller than its solid, so that it does not show through a flat side.
+/// A ghost is a little smaller than its solid, so that it does not show through a flat side.
 const GHOST_SCALE: f64 = 0.995;
-/// Something flat is whole within the first of these distances from the slice, and gone at the second.
-const FLAT_METRES: (f64, f64) = (0.5, 1.0);
+/// A 3D object is fully opaque within this distance of the slice.
+const FLAT_OPAQUE_METRES: f64 = 0.5;
+/// A 3D object has faded out at this distance from the slice.
+const FLAT_GONE_METRES: f64 = 1.0;
 
 /// A section of a 4D solid, placed in a scene.
 #[derive(Clone, Debug)]
 pub struct SliceInstance {
-    /// What is cut, and where.
+    /// The solid, and the hyperplane that cuts it.
     pub section: Section,
-    /// Its colour and its finish. It has no maps.
+    /// The material, which has no maps.
     pub material: Arc<Material>,
-    /// Takes the section's triangles to the scene.
+    /// The transform from the section's triangles to the scene.
     pub scene_from_slice: DAffine3,
-    /// The index of the doorway that it is seen through; none if it is in the camera's own space.
+    /// The index of the doorway that the section is seen through, or `None` if it is in the camera's own space.
     pub beyond: Option<usize>,
-    /// What its light and its opacity are multiplied by.
+    /// The factors for the section's colour and opacity.
     pub tint: Vec4,
 }
 
 impl SliceInstance {
-    /// What a camera sees of a solid in one of a frame's spaces: its section, if the slice may pass through it; and if it
-    /// lies just outside that, perhaps a ghost of its middle, which is warm on the ana side and cool on the kata side.
+    /// What a camera sees of a solid in one of a frame's spaces. That is its section, if the slice may pass through it,
+    /// and perhaps a ghost of its middle, which is tinted warm on the ana side and cool on the kata side.
     pub(crate) fn all_of(
-        (mesh, material): (&Arc<Hypermesh>, &Arc<Material>),
+        mesh: &Arc<Hypermesh>,
+        material: &Arc<Material>,
         space_from_mesh: Affine4,
         tint: Vec3,
-        (placed, camera): (&Placed, &Camera),
+        placed: &Placed,
+        camera: &Camera,
     ) -> impl Iterator<Item = Self> + use<> {
         let slice_from_space = placed.slice(camera).unwrap_or(Affine4::IDENTITY);
         let section = Section { mesh: mesh.clone(), space_from_mesh, slice_from_space, level: 0.0 };
@@ -72,7 +78,7 @@ impl SliceInstance {
         (centre.w.abs() <= reach).then_some(solid).into_iter().chain(ghost)
     }
 
-    /// The centre and the radius of a ball round it.
+    /// The centre and the radius of a bounding sphere.
     pub(crate) fn ball(&self) -> (DVec3, f64) {
         let half_size = self.section.slice_from_mesh().matrix.abs() * self.section.mesh.half_size();
         let radius = (self.scene_from_slice.matrix3.abs() * half_size.truncate()).length();
@@ -90,7 +96,7 @@ impl PartialEq for SliceInstance {
 }
 
 impl Placed {
-    /// How a camera slices it, if it has four dimensions.
+    /// How a camera slices the space, if it has four dimensions.
     pub(crate) fn slice(&self, camera: &Camera) -> Option<Affine4> {
         self.place.as_ref()?.hyperspace.as_ref().map(|_| camera.slice_from_space)
     }
@@ -98,18 +104,18 @@ impl Placed {
 
 #[doc(hidden)]
 impl Camera {
-    /// Where something flat is seen that is at a point of a 4D space, and how opaque it is; none if it is too far from the
-    /// slice. It has no depth along W, so a true section would hardly ever show it.
+    /// Where a 3D object at a point of a 4D space is drawn, and its opacity, or `None` if it is too far from the slice.
+    /// Such an object has no depth along W, so a true section would hardly ever show it.
     pub fn glimpse(&self, point: DVec4) -> Option<(DVec3, f32)> {
         let at = self.slice_from_space * point;
-        let opacity = (FLAT_METRES.1 - at.w.abs()) / (FLAT_METRES.1 - FLAT_METRES.0);
+        let opacity = (FLAT_GONE_METRES - at.w.abs()) / (FLAT_GONE_METRES - FLAT_OPAQUE_METRES);
         (opacity > 0.0).then(|| (at.truncate(), opacity.min(1.0) as f32))
     }
 }
 
 impl Avatar {
-    /// In a 4D space they are a body, a head and a nose, each a hypersphere that is sliced as any solid is.
-    pub(crate) fn sliced(&self, view: (&Placed, &Camera)) -> impl Iterator<Item = SliceInstance> {
+    /// The avatar in a 4D space: a body, a head and a nose, each a hypersphere that is sliced like any solid.
+    pub(crate) fn sliced(&self, placed: &Placed, camera: &Camera) -> impl Iterator<Item = SliceInstance> {
         static BALL: LazyLock<(Arc<Hypermesh>, Arc<Material>)> =
             LazyLock::new(|| (Hypershape::Hypersphere.mesh(3).into(), Arc::default()));
         let pose = self.figure.pose;
@@ -117,7 +123,7 @@ impl Avatar {
         let coat = Colour(Self::colour(self.figure.visitor, self.is_guide)).linear();
         let skin = Colour::hex(0xf1dfc8).linear();
         let nose = DVec4::Y + pose.slice4.lift(pose.gaze()) * 0.1;
-        // Each one's middle and its size, in eye heights.
+        // Each part has a centre and a size, in eye heights, and a tint.
         let parts = [
             (DVec4::Y * 0.45, DVec4::splat(0.38).with_y(0.9), coat),
             (DVec4::Y, DVec4::splat(0.22), skin),
@@ -126,7 +132,7 @@ impl Avatar {
         parts.into_iter().flat_map(move |(middle, size, tint)| {
             let space_from_mesh =
                 Affine4 { matrix: DMat4::from_diagonal(size * height), translation: pose.point() + middle * height };
-            SliceInstance::all_of((&BALL.0, &BALL.1), space_from_mesh, tint, view)
+            SliceInstance::all_of(&BALL.0, &BALL.1, space_from_mesh, tint, placed, camera)
         })
     }
 }

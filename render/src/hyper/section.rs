@@ -1,4 +1,4 @@
-//! One solid against one hyperplane, on the CPU. `slice.wgsl` does the same.
+//! Cuts one 4D solid with one hyperplane, on the CPU. `slice.wgsl` does the same on the GPU.
 
 use std::sync::Arc;
 
@@ -6,15 +6,17 @@ use enfilade_messages::hyper::{Affine4, Corner, Hypermesh};
 use enfilade_messages::model::{Mesh, Vertex};
 use glam::{DMat4, DVec4, Vec2, Vec3, Vec4};
 
-/// What the light of a solid is multiplied by at its ana end, at its kata end, and on its dark squares. `mesh.wgsl` has them too.
+/// The tints of a solid at its ana end, at its kata end, and on its dark squares. `mesh.wgsl` has them too.
 const ANA: Vec3 = Vec3::new(1.0, 0.58, 0.3);
 const KATA: Vec3 = Vec3::new(0.32, 0.62, 1.0);
 const DARK: f32 = 0.7;
 
-/// For each set of a cell's corners that are above the cut: the edges that it passes through, anticlockwise as seen from
-/// outside. Each is four bits: two for its upper corner, and then two for its lower. A triangle has three, and the rest four.
+/// For each set of a cell's corners that are above the cut: the edges that the cut passes through, anticlockwise as
+/// seen from outside. Each edge is four bits: two for its upper corner, and then two for its lower. A triangle has
+/// three edges, and a quad four.
 pub(super) const EDGES: [u32; 16] = {
-    // Each begins with the one corner or the two that are by themselves. All are even permutations, so each keeps the cell's sense.
+    // Each order begins with the one or two corners that the cut separates from the rest. All are even permutations, so
+    // each keeps the cell's orientation.
     const ORDERS: [[u32; 4]; 7] =
         [[0, 1, 2, 3], [1, 0, 3, 2], [2, 3, 0, 1], [3, 2, 1, 0], [0, 1, 2, 3], [0, 2, 3, 1], [0, 3, 1, 2]];
     const fn pack(edges: [(u32, u32); 4]) -> u32 {
@@ -37,16 +39,16 @@ pub(super) const EDGES: [u32; 16] = {
     table
 };
 
-/// Where a solid meets a hyperplane. A corner that is exactly on that counts as below it.
+/// The cross-section of a solid by a hyperplane. A corner that is exactly on the hyperplane counts as below it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Section {
     /// The solid's boundary.
     pub mesh: Arc<Hypermesh>,
-    /// Takes that to its space.
+    /// The transform from the mesh to its space.
     pub space_from_mesh: Affine4,
-    /// Takes the space to the frame that the triangles are in.
+    /// The transform from the space to the slice's frame, which the triangles are in.
     pub slice_from_space: Affine4,
-    /// The W of that frame at which it is cut.
+    /// The W of the cut, in the slice's frame.
     pub level: f64,
 }
 
@@ -56,7 +58,8 @@ impl Section {
         Self { mesh, space_from_mesh: Affine4::IDENTITY, slice_from_space: Affine4::IDENTITY, level }
     }
 
-    /// Its triangles, tinted by W; none if it is at no finite place. They face outwards, unless it has been mirrored.
+    /// The section's triangles, tinted by W, or `None` if its position is not finite. The triangles face outwards,
+    /// unless the solid is mirrored.
     pub fn to_mesh(&self) -> Option<Mesh> {
         let Affine4 { matrix, translation } = self.slice_from_mesh();
         let corners = self.mesh.corners();
@@ -79,7 +82,8 @@ impl Section {
             let shade = if index < self.mesh.light_cells() { 1.0 } else { DARK };
             triangles.extend((2..sides).map(|last| [first, first + last - 1, first + last]));
             vertices.extend((0..sides).map(|side| {
-                // From the upper corner to the lower, so that all the cells round an edge find the very same point.
+                // Interpolating from the upper corner to the lower makes all the cells round an edge find the very same
+                // point.
                 let [upper, lower] =
                     [0, 2].map(|shift| cell[(EDGES[above] >> (4 * side + shift) & 3) as usize] as usize);
                 let share = heights[upper] / (heights[upper] - heights[lower]);
@@ -102,7 +106,7 @@ impl Section {
         self.slice_from_space * self.space_from_mesh
     }
 
-    /// How much room it takes of a frame's [`Hypermesh::MOST`].
+    /// How much of a frame's [`Hypermesh::MOST`] the section takes.
     pub(crate) fn size(&self) -> usize {
         self.mesh.cells().len().max(self.mesh.corners().len())
     }
@@ -112,12 +116,13 @@ impl Section {
         self.slice_from_space * self.space_from_mesh.translation
     }
 
-    /// How far from there it may reach along that frame's W.
+    /// How far from its origin the solid may reach along the slice's W.
     pub(super) fn depth(&self) -> f64 {
         self.reach(self.slice_from_mesh().matrix.row(3))
     }
 
-    /// Its product with a point of the mesh is that point's W in its space: from −1 at the solid's kata end to 1 at its ana end.
+    /// The vector whose dot product with a point of the mesh gives the point's hue: from −1 at the solid's kata end to
+    /// 1 at its ana end, along the space's W.
     pub(super) fn warmth(&self) -> Vec4 {
         let rise = self.space_from_mesh.matrix.row(3);
         (rise / self.reach(rise).max(f64::MIN_POSITIVE)).as_vec4()
@@ -128,7 +133,7 @@ impl Section {
     }
 }
 
-/// Takes normals where a matrix takes surfaces.
+/// The normal matrix, which is the inverse transpose.
 pub(super) fn normals_of(matrix: DMat4) -> DMat4 {
     matrix.try_inverse().map_or(DMat4::ZERO, |inverse| inverse.transpose())
 }

@@ -1,4 +1,5 @@
-// One thread for each cell of each section. `section.rs` explains it, and has the table `EDGES`.
+// Cuts 4D solids, with one thread for each cell of each section. `section.rs` explains the method, and has the table
+// `EDGES`.
 
 struct Corner {
     position: vec4f,

@@ -1,4 +1,4 @@
-//! All of a frame's sections in one dispatch. Each is then drawn indirectly, so nothing is read back.
+//! Cuts all of a frame's sections on the GPU, in one dispatch. Each is then drawn indirectly, so nothing is read back.
 
 use bytemuck::{Pod, Zeroable};
 use enfilade_messages::hyper::Hypermesh;
@@ -17,7 +17,7 @@ pub(crate) const VERTEX_BYTES: usize = 20;
 
 /// Cuts solids on the device.
 ///
-/// Each section has a part of the output to itself, with room for two triangles from every one of its cells. So that
+/// Each section has its own range of the output, with room for two triangles from every one of its cells. So the output
 /// cannot overflow, wherever the cut is.
 pub struct Slicer {
     gpu: Gpu,
@@ -31,7 +31,7 @@ pub struct Slicer {
     uploaded: u64,
 }
 
-/// `slice.wgsl` reads the same layout.
+/// One slice's transform. `slice.wgsl` reads the same layout.
 #[derive(Clone, Copy, PartialEq, Pod, Zeroable)]
 #[repr(C)]
 struct View {
@@ -39,7 +39,7 @@ struct View {
     translation: Vec4,
 }
 
-/// The same. It begins as the arguments of an indirect draw do.
+/// One section to cut. `slice.wgsl` reads the same layout, which begins with the arguments of an indirect draw.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 struct Job {
@@ -52,13 +52,13 @@ struct Job {
     light_cells: u32,
     entity: u32,
     view: u32,
-    /// The replica that its triangles are drawn as.
+    /// The index of the mesh copy that the section's triangles are drawn as.
     copy: u32,
     level: f32,
 }
 
 impl Slicer {
-    /// One with nothing uploaded.
+    /// Makes a slicer with nothing uploaded.
     pub fn new(gpu: &Gpu) -> Self {
         let edges = Vec::from_iter(EDGES.map(|edges| format!("{edges}u"))).join(", ");
         let constants = format!("const THREADS = {THREADS}; var<private> EDGES = array({edges});");
@@ -76,7 +76,7 @@ impl Slicer {
         }
     }
 
-    /// Sets the device cutting. Fails if they have more than [`Hypermesh::MOST`] cells between them.
+    /// Submits sections to be cut. Fails if they have more than [`Hypermesh::MOST`] cells between them.
     pub fn cut(&mut self, sections: &[Section]) -> Result<()> {
         if sections.iter().map(Section::size).sum::<usize>() > Hypermesh::MOST {
             return Err(Problem::new(Code::TooLarge, format!("{} cells can be cut at once", Hypermesh::MOST)));
@@ -87,7 +87,8 @@ impl Slicer {
         Ok(())
     }
 
-    /// Waits for the triangles of each of the last sections, which are in no order. Drawing has no need of this.
+    /// Waits for and reads back the triangles of each of the last sections, in no particular order. Drawing does not
+    /// need this.
     pub fn read(&self) -> Result<Vec<Vec<[Vec3; 3]>>> {
         let [jobs, vertices] = [&self.jobs, &self.vertices].map(|buffer| {
             let copy =
@@ -110,12 +111,13 @@ impl Slicer {
         Ok(jobs.chunks(size_of::<Job>()).take(self.sections).map(bytemuck::pod_read_unaligned).map(triangles).collect())
     }
 
-    /// How many bytes of meshes and of placements it has ever uploaded. A list of what to cut is sent each time besides.
+    /// The total bytes of meshes and placements ever uploaded. The list of jobs, which is sent each time, is not
+    /// counted.
     pub fn uploaded(&self) -> u64 {
         self.uploaded
     }
 
-    /// Those that it holds on the device.
+    /// The bytes that the slicer holds on the device.
     pub(crate) fn bytes(&self) -> u64 {
         [&self.meshes.corners, &self.meshes.cells, &self.entities.buffer, &self.vertices]
             .map(wgpu::Buffer::size)
@@ -123,7 +125,8 @@ impl Slicer {
             .sum()
     }
 
-    /// Each section comes with its replica. They must be within the limit.
+    /// Encodes the cutting of some sections, each given with the index of its mesh copy. The sections must be within
+    /// [`Hypermesh::MOST`].
     pub(crate) fn encode<'a>(
         &mut self,
         encoder: &mut CommandEncoder,
@@ -139,30 +142,31 @@ impl Slicer {
         let slots = self.entities.place(gpu, &sections, &mut self.uploaded);
         let mut views = Vec::new();
         let mut total = 0;
-        let jobs = Vec::from_iter(sections.iter().enumerate().map(
-            |(index, Section { mesh, slice_from_space, level, .. })| {
-                let view = View {
-                    slice_from_space: slice_from_space.matrix.as_mat4(),
-                    translation: slice_from_space.translation.as_vec4(),
-                };
-                views.extend((views.last() != Some(&view)).then_some(view));
-                let cells = mesh.cells().len() as u32;
-                total += cells;
-                Job {
-                    vertex_count: 0,
-                    instance_count: 1,
-                    first_vertex: 6 * (total - cells),
-                    first_instance: 0,
-                    first_cell: starts[index],
-                    cells,
-                    light_cells: mesh.light_cells(),
-                    entity: slots[index],
-                    view: views.len() as u32 - 1,
-                    copy: copies[index],
-                    level: *level as f32,
-                }
-            },
-        ));
+        let mut jobs = Vec::with_capacity(sections.len());
+        for (index, Section { mesh, slice_from_space, level, .. }) in sections.iter().enumerate() {
+            let view = View {
+                slice_from_space: slice_from_space.matrix.as_mat4(),
+                translation: slice_from_space.translation.as_vec4(),
+            };
+            if views.last() != Some(&view) {
+                views.push(view);
+            }
+            let cells = mesh.cells().len() as u32;
+            jobs.push(Job {
+                vertex_count: 0,
+                instance_count: 1,
+                first_vertex: 6 * total,
+                first_instance: 0,
+                first_cell: starts[index],
+                cells,
+                light_cells: mesh.light_cells(),
+                entity: slots[index],
+                view: views.len() as u32 - 1,
+                copy: copies[index],
+                level: *level as f32,
+            });
+            total += cells;
+        }
         grow(gpu, &mut self.vertices, 6 * VERTEX_BYTES * (total as usize).next_power_of_two());
         for (buffer, bytes) in
             [(&mut self.views, bytemuck::cast_slice(&views)), (&mut self.jobs, bytemuck::cast_slice(&jobs))]

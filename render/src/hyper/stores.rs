@@ -1,4 +1,4 @@
-//! What stays on the device from one frame to the next: each solid's cells, and where each is in its space.
+//! The slicer's GPU caches, which last from one frame to the next: each solid's cells, and each solid's placement.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Weak};
@@ -14,11 +14,12 @@ use crate::Gpu;
 
 const WRITTEN_AND_READ: BufferUsages = BufferUsages::STORAGE.union(BufferUsages::COPY_DST);
 
-/// Meshes, one after another. When it is full it is begun again, with those that are wanted then.
+/// An append-only buffer of meshes. When it is full, it is rebuilt with only the meshes that are wanted then.
 pub(super) struct Meshes {
     pub corners: wgpu::Buffer,
     pub cells: wgpu::Buffer,
-    /// Where each begins in both, by its address, which the weak pointer keeps anything else from having.
+    /// Where each mesh begins in both buffers, by the mesh's address. The weak pointer keeps that address from being
+    /// reused.
     starts: BTreeMap<usize, (Weak<Hypermesh>, u32)>,
     used: usize,
     room: usize,
@@ -31,7 +32,7 @@ impl Meshes {
         Self { corners, cells, starts: BTreeMap::new(), used: 0, room }
     }
 
-    /// Where each section's mesh begins. What has to be uploaded for that is added to `uploaded`.
+    /// Uploads any missing meshes, adding their bytes to `uploaded`, and returns where each section's mesh begins.
     pub(super) fn place(&mut self, gpu: &Gpu, sections: &[&Section], uploaded: &mut u64) -> Vec<u32> {
         let address = |section: &Section| Arc::as_ptr(&section.mesh).addr();
         let sizes = BTreeMap::from_iter(sections.iter().map(|section| (address(section), section.size())));
@@ -54,7 +55,7 @@ impl Meshes {
     }
 }
 
-/// `slice.wgsl` reads the same layout.
+/// One solid's placement. `slice.wgsl` reads the same layout.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 struct Entity {
@@ -64,7 +65,7 @@ struct Entity {
     warmth: Vec4,
 }
 
-/// Placements, each in a slot that is found by its bytes. So one that has not changed is there already, whatever else has.
+/// A cache of placements, keyed by their bytes, so that an unchanged placement is not uploaded again.
 pub(super) struct Entities {
     pub buffer: wgpu::Buffer,
     slots: BTreeMap<Vec<u8>, u32>,
@@ -77,7 +78,7 @@ impl Entities {
         Self { buffer, slots: BTreeMap::new(), free: (0..room as u32).collect() }
     }
 
-    /// The slot of each section's. What has to be uploaded for that is added to `uploaded`.
+    /// Uploads any missing placements, adding their bytes to `uploaded`, and returns each section's slot.
     pub(super) fn place(&mut self, gpu: &Gpu, sections: &[&Section], uploaded: &mut u64) -> Vec<u32> {
         let entities = Vec::from_iter(sections.iter().map(|section| Entity {
             space_from_mesh: section.space_from_mesh.matrix.as_mat4(),

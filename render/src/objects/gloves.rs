@@ -8,7 +8,7 @@ use crate::{Frame, MeshInstance};
 /// How many points a hand has: the wrist, then four from the base to the tip of the thumb and of each finger.
 pub const LANDMARKS: usize = 21;
 
-/// Those that fill the palm in. Each finger's own follow from their numbers.
+/// The pairs of landmarks that are joined to fill the palm in. The bones of the fingers join consecutive landmarks.
 const PALM: [(usize, usize); 11] =
     [(0, 1), (0, 5), (0, 9), (0, 13), (0, 17), (1, 5), (2, 5), (1, 9), (5, 9), (9, 13), (13, 17)];
 /// A finger's width, as a share of the way from the wrist to the middle finger.
@@ -23,24 +23,21 @@ impl Frame {
     pub fn with_hands(mut self, hand: &[DVec3; LANDMARKS], is_pinching: bool) -> Self {
         let girth = GIRTH * hand[0].distance(hand[9]);
         let fingers = (1..LANDMARKS).filter(|joint| joint % 4 != 1).map(|joint| (joint - 1, joint));
-        self.mesh_instances.extend(fingers.chain(PALM).map(|(from, to)| {
+        for (from, to) in fingers.chain(PALM) {
             let way = hand[to] - hand[from];
             let middle = hand[from].midpoint(hand[to]);
             let size = DVec3::new(girth, way.length(), girth);
             let turn = DQuat::from_rotation_arc(DVec3::Y, way.normalize_or(DVec3::Y));
-            MeshInstance {
-                tint: GLOVE_COLOUR,
-                ..MeshInstance::new(ROD.clone(), DAffine3::from_scale_rotation_translation(size, turn, middle))
-            }
-        }));
-        self.mesh_instances.extend(hand.iter().enumerate().map(|(joint, &at)| {
+            let scene_from_rod = DAffine3::from_scale_rotation_translation(size, turn, middle);
+            self.mesh_instances
+                .push(MeshInstance { tint: GLOVE_COLOUR, ..MeshInstance::new(ROD.clone(), scene_from_rod) });
+        }
+        for (joint, &at) in hand.iter().enumerate() {
             let size = DVec3::splat(if joint == 0 { 2.2 * girth } else { 1.04 * girth });
             let tint = if is_pinching && matches!(joint, 4 | 8) { PINCH_COLOUR } else { GLOVE_COLOUR };
-            MeshInstance {
-                tint,
-                ..MeshInstance::new(BALL.clone(), DAffine3::from_scale_rotation_translation(size, DQuat::IDENTITY, at))
-            }
-        }));
+            let scene_from_ball = DAffine3::from_scale_rotation_translation(size, DQuat::IDENTITY, at);
+            self.mesh_instances.push(MeshInstance { tint, ..MeshInstance::new(BALL.clone(), scene_from_ball) });
+        }
         self
     }
 }

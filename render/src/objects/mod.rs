@@ -15,24 +15,25 @@ pub use gloves::LANDMARKS;
 use crate::portal_views::Scissor;
 use crate::{Camera, Frame, Instance, MeshInstance, Placed, PlacedLight, SliceInstance};
 
-/// How far from itself something may throw a shadow into the view: in its own radii, and at most in metres.
-const SHADOW_REACH: (f64, f64) = (3.0, 8.0);
-/// What would be narrower than this many pixels is left out.
+/// How far from itself an object may throw a shadow into the view: in its own radii, and at most in metres.
+const SHADOW_REACH_RADII: f64 = 3.0;
+const MAX_SHADOW_REACH_METRES: f64 = 8.0;
+/// An object that would be narrower than this many pixels is left out.
 const LEAST_PIXELS: f64 = 0.5;
 
-/// When objects are looked at.
+/// The time at which a frame shows its objects.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Moment {
     /// A snapshot's tick, or a time between two.
     pub tick: f64,
-    /// Whether a video is waited for. Otherwise it shows the latest picture that it has.
+    /// Whether to wait for a video's exact frame. Otherwise the video shows the latest frame that it has.
     pub may_wait: bool,
 }
 
 #[doc(hidden)]
 impl Frame {
-    /// Adds the objects of its [spaces](Self::spaces). What cannot be seen is left out, so that its moving does not make
-    /// one frame differ from the last.
+    /// Adds the objects of the frame's [spaces](Self::spaces). Objects that cannot be seen are left out, so that their
+    /// movement does not make one frame differ from the last.
     #[must_use]
     pub fn furnished<'a>(
         mut self,
@@ -50,21 +51,22 @@ impl Frame {
             let view_cone = &ViewCone::new(&self.camera, scissor);
             for (id, object) in place.object_defs().iter() {
                 let object_state = scene_state.object_state(id, object);
-                let in_four = || scene_state.hyperplacement(id, object, moment.tick);
+                let placement4 = || scene_state.hyperplacement(id, object, moment.tick);
                 let Some(form) = scene_state.form(object).filter(|_| object_state.is_visible) else { continue };
                 if let Ok(Form::Hypersolid(mesh, material)) = form {
-                    let all = SliceInstance::all_of(
-                        (mesh, material),
-                        in_four(),
-                        object_state.tint.linear(),
-                        (placed, &self.camera),
-                    );
+                    let tint = object_state.tint.linear();
+                    let all = SliceInstance::all_of(mesh, material, placement4(), tint, placed, &self.camera);
                     self.slice_instances.extend(all.filter(|it| view_cone.shows_ball(it.ball(), true)));
                     continue;
                 }
                 let flat = scene_state.placement(id, object, moment.tick);
-                let glimpse = placed.slice(&self.camera).map(|_| self.camera.glimpse(in_four().translation));
-                let Some((translation, opacity)) = glimpse.unwrap_or(Some((flat.translation, 1.0))) else { continue };
+                // In a 4D space, a 3D object is drawn where it projects into the slice, and fades with its distance along W.
+                let (translation, opacity) = if placed.slice(&self.camera).is_some() {
+                    let Some(glimpse) = self.camera.glimpse(placement4().translation) else { continue };
+                    glimpse
+                } else {
+                    (flat.translation, 1.0)
+                };
                 let matrix3 =
                     placed.slice(&self.camera).map_or(flat.matrix3, |slice| yaw_of_slice(slice) * flat.matrix3);
                 let placement = *scene_from_space * DAffine3 { matrix3, translation };
@@ -92,14 +94,16 @@ impl Frame {
             }
             (&Form::Light(lamp), _) => self.lights.push(PlacedLight { lamp, scene_from_lamp: placement, beyond }),
             (Form::Particles(_, particles), Some(one)) => {
-                let all = particles::stream(*particles, &one, facing(&self.camera), (up, seconds, seed));
+                let all = particles::stream(*particles, &one, facing(&self.camera), up, seconds, seed);
                 self.mesh_instances.extend(all.filter(|particle| view_cone.shows(particle)));
             }
             (Form::Sprite(_), Some(sprite)) => {
                 let size = DVec3::from([0, 1, 2].map(|axis| placement.matrix3.col(axis).length()));
                 let matrix3 = facing(&self.camera) * DMat3::from_diagonal(size);
                 let sprite = MeshInstance { scene_from_model: DAffine3 { matrix3, ..placement }, ..sprite };
-                self.mesh_instances.extend(Some(sprite).filter(|sprite| view_cone.shows(sprite)));
+                if view_cone.shows(&sprite) {
+                    self.mesh_instances.push(sprite);
+                }
             }
             (Form::Screen(_, video_source), Some(screen)) if view_cone.shows(&screen) => {
                 self.mesh_instances.push(MeshInstance { picture: video_source.at(seconds, moment.may_wait), ..screen });
@@ -111,7 +115,7 @@ impl Frame {
     }
 }
 
-/// How one object stands in a scene.
+/// One object's state and placement in a scene.
 struct PlacedObject<'a> {
     object_state: &'a ObjectState,
     placement: DAffine3,
@@ -122,6 +126,7 @@ struct PlacedObject<'a> {
     view_cone: &'a ViewCone,
 }
 
+/// The index of the clip that a model is playing, and the seconds into it.
 fn pose_of(model: &Model, object_state: &ObjectState, tick: f64) -> Option<(usize, f32)> {
     let clip_playback = object_state.clip_playback.as_ref()?;
     let clip = model.rig().clip_named(&clip_playback.clip)?;
@@ -129,7 +134,7 @@ fn pose_of(model: &Model, object_state: &ObjectState, tick: f64) -> Option<(usiz
     Some((clip, clip_playback.seconds_into(length, tick).min(length)))
 }
 
-/// The turn about Y that is most like a slice's.
+/// The rotation about Y that best approximates a slice's rotation.
 fn yaw_of_slice(Affine4 { matrix, .. }: Affine4) -> DMat3 {
     DMat3::from_rotation_y((matrix.z_axis.x - matrix.x_axis.z).atan2(matrix.x_axis.x + matrix.z_axis.z))
 }
@@ -139,11 +144,11 @@ fn facing(camera: &Camera) -> DMat3 {
     camera.scene_from_camera.matrix3 * DMat3::from_diagonal(DVec3::new(1.0, -1.0, -1.0))
 }
 
-/// The part of a scene that a window of the picture shows.
+/// The part of a scene that a scissor rectangle of the picture shows, for culling objects.
 struct ViewCone {
     camera_from_scene: DAffine3,
     focal: f64,
-    /// Each points inwards.
+    /// The inward normals of the four side planes.
     sides: [DVec3; 4],
 }
 
@@ -164,9 +169,10 @@ impl ViewCone {
         self.shows_ball(mesh_instance.ball(), mesh_instance.model.parts().iter().any(|part| !part.material.is_unlit))
     }
 
-    fn shows_ball(&self, (centre, radius): (DVec3, f64), casts: bool) -> bool {
+    fn shows_ball(&self, (centre, radius): (DVec3, f64), casts_shadow: bool) -> bool {
         let centre = self.camera_from_scene.transform_point3(centre);
-        let reach = radius + if casts { (SHADOW_REACH.0 * radius).min(SHADOW_REACH.1) } else { 0.0 };
+        let shadow_reach = if casts_shadow { (SHADOW_REACH_RADII * radius).min(MAX_SHADOW_REACH_METRES) } else { 0.0 };
+        let reach = radius + shadow_reach;
         let is_speck = 2.0 * radius * self.focal < LEAST_PIXELS * centre.z.max(centre.xy().length());
         !is_speck && self.sides.iter().all(|side| side.dot(centre) > -reach)
     }

@@ -1,4 +1,4 @@
-//! The few models that the renderer has of its own.
+//! The renderer's built-in models.
 
 use std::sync::{Arc, LazyLock};
 
@@ -7,11 +7,11 @@ use enfilade_messages::furnishing::Form;
 use enfilade_messages::model::{Material, Mesh, Model};
 use glam::{Affine3A, Quat, Vec3};
 
-/// Both are 1 across, and matt white.
+/// The ball and the rod are both 1 across, and matt white.
 pub(crate) static BALL: LazyLock<Arc<Model>> = LazyLock::new(|| plain(Mesh::ball(12), Material::default()));
 pub(super) static ROD: LazyLock<Arc<Model>> = LazyLock::new(|| plain(Mesh::cylinder(12), Material::default()));
 
-/// What stands in for an object that could not be loaded: the edges of a unit cube, with a cross on each side.
+/// The placeholder for an object that could not be loaded: the edges of a unit cube, with a cross on each side.
 pub(super) static MARKED_CUBE: LazyLock<Form> = LazyLock::new(|| {
     const THICKNESS: f32 = 0.035;
     let corners = (0..8).map(|bits: u8| Vec3::from([1, 2, 4].map(|bit| f32::from(bits & bit != 0))) - 0.5);

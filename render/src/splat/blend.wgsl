@@ -1,5 +1,5 @@
-// A quad for each footprint, from the furthest to the nearest. It is compiled with and without HAS_DOORWAYS,
-// and with and without HAS_VEILS.
+// Blends a quad for each footprint, from the furthest to the nearest. The shader is compiled with and without
+// HAS_DOORWAYS, and with and without HAS_MESH_LAYERS.
 
 @group(0) @binding(0) var<storage> tally: Tally;
 @group(0) @binding(1) var<storage> order: array<u32>;
@@ -8,17 +8,18 @@
 @group(0) @binding(4) var reaches: texture_2d<u32>;
 @group(0) @binding(5) var views: texture_2d<u32>;
 @group(0) @binding(6) var<storage> keys: array<u32>;
-// The packed colour and the depth key of the solid mesh layer and of the nearest transparent one; and of the two transparent ones behind that.
+// The packed colour and the depth key of each mesh layer. The first texture has the opaque layer and the nearest
+// transparent one, and the second has the two transparent layers behind that.
 @group(0) @binding(7) var mesh_layers: texture_2d<u32>;
 @group(0) @binding(8) var further_mesh_layers: texture_2d<u32>;
 
 struct Corner {
     @builtin(position) position: vec4f,
-    // From the splat's centre, in standard deviations.
+    // The offset from the splat's centre, in standard deviations.
     @location(0) offset: vec2f,
-    // The same at every corner, but flat varyings are slower on Apple's GPUs.
+    // The colour is the same at every corner, but flat varyings are slower on Apple's GPUs.
     @location(1) colour: vec4f,
-    // The bits of the views that it may touch, with a half to spare for interpolation; and its depth key.
+    // X has the bits of the views that the splat may touch, plus a half to survive interpolation. Y is its depth key.
     @location(2) guard: vec2f,
 }
 
@@ -66,6 +67,7 @@ fn shade(corner: Corner) -> @location(0) vec4f {
     return vec4f(colour * alpha, alpha);
 }
 
+// Composites a mesh layer over a splat's colour, if the splat's depth key is behind it.
 fn veiled(colour: vec3f, key: f32, mesh_layer: vec2u) -> vec3f {
     let over = unpack4x8unorm(select(0u, mesh_layer.x, key >= f32(mesh_layer.y)));
     return over.rgb + (1.0 - over.a) * colour;

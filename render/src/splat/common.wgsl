@@ -1,4 +1,4 @@
-// What the splat shaders share. Each is compiled with this in front of it.
+// Definitions that the splat shaders share. Each shader is compiled with this file in front of it.
 
 const SLOTS_PER_ROW = 4096u;
 const QUADS_PER_INSTANCE = 128u;

@@ -11,12 +11,12 @@ use crate::cut::Cut;
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct Entry {
-    /// Its index in its page.
+    /// The chunk's index in its page.
     chunk: u32,
     first_slot: u32,
 }
 
-/// The entries from one page of one run.
+/// The entries from one page of one draw group.
 pub(super) struct Dispatch {
     pub group: usize,
     pub page: usize,
@@ -31,7 +31,7 @@ pub(super) struct Dispatches {
 }
 
 impl Dispatches {
-    /// Starts afresh. The cut's clouds must be resident.
+    /// Replaces the plan with that of a cut, whose clouds must be resident.
     pub(super) fn plan(&mut self, pool: &Pool, cut: &Cut) {
         self.entries.clear();
         self.list.clear();
@@ -50,7 +50,9 @@ impl Dispatches {
                     self.slots += cloud.chunks[visible.chunk as usize].count;
                 }
                 let entries = start..self.entries.len() as u32;
-                self.list.extend((!entries.is_empty()).then_some(Dispatch { group, page, entries }));
+                if !entries.is_empty() {
+                    self.list.push(Dispatch { group, page, entries });
+                }
             }
         }
     }

@@ -4,7 +4,7 @@
 //! 2. `project.wgsl` fills each slot with a footprint and a depth key, one workgroup to a chunk.
 //! 3. One [sort](sort) orders the slots of all instances, and drops those that were culled.
 //! 4. One indirect draw blends a quad for each, back to front. If the frame has doorways, a [map](views) says which
-//!    space each pixel looks into, and a quad leaves alone the pixels that are not its to touch.
+//!    space each pixel looks into, and a quad discards the pixels of views that its splat may not touch.
 //!
 //! Clouds are split into [pages](pool) that each fit a storage binding. Footprints are kept in textures, which are
 //! not subject to that limit, so the one draw can reach them all.
@@ -35,24 +35,24 @@ use crate::projection::Projection;
 
 const COMMON: &str = include_str!("common.wgsl");
 const PORTAL_VIEWS_WGSL: &str = include_str!("../portal_views.wgsl");
-/// As in `common.wgsl`.
+/// These two constants must match `common.wgsl`.
 const SLOTS_PER_ROW: u32 = 4096;
 const QUADS_PER_INSTANCE: u16 = 128;
 
 pub(crate) struct SplatPass {
     project: wgpu::ComputePipeline,
-    /// By whether a frame has doorways, and whether it has mesh layers.
+    /// The blend pipelines, keyed by whether a frame has doorways and whether it has mesh layers.
     blends: BTreeMap<[bool; 2], wgpu::RenderPipeline>,
     views: ViewMap,
     sorter: Sorter,
     quads: wgpu::Buffer,
-    /// One for each dispatch.
+    /// One uniform buffer for each dispatch.
     uniforms: Vec<wgpu::Buffer>,
     entries: wgpu::Buffer,
     /// Each slot's shape, its colour, and the views that it may touch.
     footprints: [wgpu::TextureView; 3],
     layer: wgpu::TextureView,
-    /// What is bound when there are none.
+    /// The placeholder texture to bind when a frame has no mesh layers.
     no_mesh_layers: wgpu::TextureView,
     dispatches: Dispatches,
     stopwatch: Option<Stopwatch>,
@@ -100,12 +100,15 @@ impl SplatPass {
         self.blends.extend([[false, true], [true; 2]].map(|options| (options, blend_pipeline(gpu, options))));
     }
 
-    /// Draws a cut, whose clouds must be resident, into the layer. `underlay` may fill that first, and then gives mesh layers.
+    /// Draws a cut, whose clouds must be resident, into the layer. `underlay` may draw into the layer first, in which
+    /// case it returns the mesh layers.
     pub(crate) fn draw(
         &mut self,
         gpu: &Gpu,
         pool: &Pool,
-        (frame, portal_views, cut): (&Frame, &PortalViews, &Cut),
+        frame: &Frame,
+        portal_views: &PortalViews,
+        cut: &Cut,
         underlay: impl FnOnce(&mut wgpu::CommandEncoder, &wgpu::TextureView) -> Option<[wgpu::TextureView; 2]>,
     ) {
         self.dispatches.plan(pool, cut);
@@ -125,7 +128,7 @@ impl SplatPass {
         }
     }
 
-    /// How long the device took over a recent frame, if it can tell and has not said so already.
+    /// How long the device took over a recent frame, if it can measure that and the time has not been taken already.
     pub(crate) fn take_time(&mut self) -> Option<Duration> {
         self.stopwatch.as_mut()?.take()
     }
@@ -179,7 +182,7 @@ impl SplatPass {
         ];
         let bindings = gpu.bind(&blend.get_bind_group_layout(0), resources);
         let load = if mesh_layers.is_some() { wgpu::LoadOp::Load } else { CLEAR };
-        let mut pass = begin_pass(encoder, "splats", (&self.layer, load), self.stopwatch.as_ref().map(Stopwatch::stop));
+        let mut pass = begin_pass(encoder, "splats", &self.layer, load, self.stopwatch.as_ref().map(Stopwatch::stop));
         pass.set_pipeline(blend);
         pass.set_bind_group(0, &bindings, &[]);
         pass.set_index_buffer(self.quads.slice(..), wgpu::IndexFormat::Uint16);
@@ -187,8 +190,8 @@ impl SplatPass {
     }
 
     fn make_room(&mut self, gpu: &Gpu, frame: &Frame) {
-        // Room for all that could come into view, within reason, so that turning round does not reallocate; and it
-        // is given back when a large scene makes way for a small one.
+        // The buffers have room for all that could come into view, within reason, so that turning round does not
+        // reallocate. They shrink when a large scene makes way for a small one.
         let slots = u64::from(self.dispatches.slots);
         let capacity = u64::from(self.sorter.capacity());
         let total = frame.instances.iter().map(|instance| instance.lod_tree.splats).sum::<u64>().max(slots);

@@ -1,4 +1,4 @@
-//! Clouds on the GPU, in pages that each fit a storage binding.
+//! The splat clouds that are resident on the GPU, in pages that each fit a storage binding.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -22,12 +22,13 @@ pub(crate) struct Page {
     pub(super) chunk_buffer: wgpu::Buffer,
     pub(super) splat_buffer: wgpu::Buffer,
     pub(super) sh_buffer: wgpu::Buffer,
-    /// How many of its chunks have been uploaded.
+    /// How many of the page's chunks have been uploaded.
     uploaded: usize,
 }
 
 impl Pool {
-    /// Says whether any cloud has become resident.
+    /// Frees every other cloud, uploads up to about `byte_budget` bytes of these, and returns whether any has become
+    /// resident.
     pub(crate) fn hold(&mut self, gpu: &Gpu, clouds: &[&Arc<SplatCloud>], mut byte_budget: usize) -> bool {
         self.clouds.retain(|hash, _| clouds.iter().any(|cloud| cloud.hash == *hash));
         let awaited = Vec::from_iter(clouds.iter().filter(|cloud| self.pages(cloud).is_none()));

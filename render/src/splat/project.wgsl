@@ -129,7 +129,7 @@ fn project_splat(chunk: Chunk, index: u32, slot: u32) -> u32 {
         textureStore(reaches, texel_of(slot), vec4u(reach));
     }
 
-    // As `KEY_SHIFT` explains.
+    // `KEY_SHIFT` in `projection.rs` explains the depth key.
     return min((bitcast<u32>(seen.z) - bitcast<u32>(view.near)) >> 4u, 0xffffffu);
 }
 

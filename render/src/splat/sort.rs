@@ -10,7 +10,7 @@ use wgpu::util::DeviceExt;
 use super::COMMON;
 use crate::Gpu;
 
-/// As in `sort.wgsl`.
+/// These constants must match `sort.wgsl`.
 const BLOCK: u32 = 2048;
 const DIGITS: u32 = 256;
 const PASSES: usize = 3;
@@ -85,22 +85,22 @@ impl Sorter {
             .sum()
     }
 
-    /// Where each slot's key is to be put.
+    /// The buffer in which the caller puts each slot's key before sorting.
     pub(super) fn keys(&self) -> &wgpu::Buffer {
         &self.slot_buffers.keys[0]
     }
 
-    /// Afterwards: the slots that were not culled, by rising key.
+    /// After sorting, the slots that were not culled, by rising key.
     pub(super) fn order(&self) -> &wgpu::Buffer {
         &self.slot_buffers.slots[PASSES % 2]
     }
 
-    /// Afterwards: their keys.
+    /// After sorting, the keys of those slots.
     pub(super) fn sorted_keys(&self) -> &wgpu::Buffer {
         &self.slot_buffers.keys[PASSES % 2]
     }
 
-    /// Afterwards: the `Tally` of `common.wgsl`.
+    /// After sorting, the `Tally` of `common.wgsl`.
     pub(super) fn tally(&self) -> &wgpu::Buffer {
         &self.tally
     }

@@ -16,13 +16,13 @@ pub(super) struct Stopwatch {
 
 #[derive(Default)]
 struct State {
-    /// Frames go untimed while one is being read.
+    /// Whether a time is being read back. Frames go untimed meanwhile.
     is_reading: bool,
     latest: Option<Duration>,
 }
 
 impl Stopwatch {
-    /// None if the device has no timestamps.
+    /// Returns `None` if the device has no timestamps.
     pub(super) fn new(gpu: &Gpu) -> Option<Self> {
         let descriptor = wgpu::QuerySetDescriptor { label: None, ty: wgpu::QueryType::Timestamp, count: 2 };
         gpu.device.features().contains(wgpu::Features::TIMESTAMP_QUERY).then(|| Self {
@@ -34,22 +34,18 @@ impl Stopwatch {
     }
 
     pub(super) fn start(&self) -> wgpu::ComputePassTimestampWrites<'_> {
-        let beginning_of_pass_write_index = Some(0);
-        let end_of_pass_write_index = None;
         wgpu::ComputePassTimestampWrites {
             query_set: &self.queries,
-            beginning_of_pass_write_index,
-            end_of_pass_write_index,
+            beginning_of_pass_write_index: Some(0),
+            end_of_pass_write_index: None,
         }
     }
 
     pub(super) fn stop(&self) -> wgpu::RenderPassTimestampWrites<'_> {
-        let beginning_of_pass_write_index = None;
-        let end_of_pass_write_index = Some(1);
         wgpu::RenderPassTimestampWrites {
             query_set: &self.queries,
-            beginning_of_pass_write_index,
-            end_of_pass_write_index,
+            beginning_of_pass_write_index: None,
+            end_of_pass_write_index: Some(1),
         }
     }
 

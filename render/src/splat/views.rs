@@ -1,4 +1,4 @@
-//! A map of which [view](crate::portal_views) each pixel belongs to.
+//! Draws a texture that says which [view](crate::portal_views) each pixel belongs to.
 
 use glam::UVec2;
 use wgpu::{BufferUsages, TextureFormat, TextureUsages};
@@ -35,7 +35,7 @@ impl ViewMap {
         gpu.queue.write_buffer(&self.lens, 0, bytemuck::bytes_of(&[camera.focal, camera.centre]));
         let resources = [(0, self.lens.as_entire_binding()), (8, self.portal_views.as_entire_binding())];
         let bindings = gpu.bind(&self.pipeline.get_bind_group_layout(0), resources);
-        let mut pass = begin_pass(encoder, "views", (&self.texture, CLEAR), None);
+        let mut pass = begin_pass(encoder, "views", &self.texture, CLEAR, None);
         pass.set_pipeline(&self.pipeline);
         pass.set_bind_group(0, &bindings, &[]);
         pass.draw(0..3, 0..1);

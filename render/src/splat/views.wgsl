@@ -1,4 +1,4 @@
-// One triangle over the whole picture: the number of the view that each pixel belongs to.
+// Writes the number of the view that each pixel belongs to, with one triangle that covers the whole picture.
 
 // The focal lengths, then the principal point.
 @group(0) @binding(0) var<uniform> lens: vec4f;
