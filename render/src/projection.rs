@@ -1,4 +1,5 @@
-//! All that is needed to project one cloud, worked out once for both back ends.
+//! The parameters for projecting one cloud, which are computed once for either back end, and the depth keys that order
+//! splats.
 
 use bytemuck::{Pod, Zeroable};
 use enfilade_messages::splat::{Filter, sh_words};
@@ -8,14 +9,15 @@ use crate::Frame;
 use crate::cut::DrawGroup;
 use crate::portal_views::{Scissor, view_of};
 
-/// `project.wgsl` reads the same layout.
+/// The uniforms of one draw group. `project.wgsl` reads the same layout.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct Projection {
-    /// The rows of each. With no clip volume, every point is at its centre.
+    /// The rows of the transform from the cloud to the camera.
     pub camera_from_cloud: [Vec4; 3],
+    /// The rows of the transform to the clip box. With no clip box they are zero, so every point is at its centre.
     pub clip_from_camera: [Vec4; 3],
-    /// In the cloud's frame.
+    /// The camera's position, in the cloud's frame.
     pub eye: Vec3,
     pub near: f32,
     pub focal: Vec2,
@@ -26,7 +28,7 @@ pub(crate) struct Projection {
     pub antialiased: u32,
     pub sh_words: u32,
     pub view: u32,
-    pub window: Scissor,
+    pub scissor: Scissor,
     /// The centre of the reveal in the camera's frame, and its radius, which is negative if there is none.
     pub reveal: Vec4,
     pub slope_kept: Vec2,
@@ -36,7 +38,7 @@ pub(crate) struct Projection {
 }
 
 impl Projection {
-    pub(crate) fn of(frame: &Frame, DrawGroup { instance, cloud, window }: &DrawGroup) -> Self {
+    pub(crate) fn of(frame: &Frame, DrawGroup { instance, cloud, scissor }: &DrawGroup) -> Self {
         let camera = &frame.camera;
         let instance = &frame.instances[*instance];
         let camera_from_cloud = instance.camera_from(cloud.origin, camera);
@@ -58,7 +60,7 @@ impl Projection {
             antialiased: (cloud.filter == Filter::Antialiased).into(),
             sh_words: sh_words(cloud.sh_degree) as u32,
             view: view_of(instance.beyond),
-            window: *window,
+            scissor: *scissor,
             reveal: reveal.unwrap_or(Vec4::NEG_W),
             first_entry: 0,
             _padding: 0,
@@ -74,12 +76,12 @@ pub(crate) fn rows_of(affine: DAffine3) -> [Vec4; 3] {
 pub(crate) const KEY_SHIFT: u32 = 4;
 pub(crate) const LAST_KEY: u32 = 0x00ff_ffff;
 
-/// The key of a mesh layer. It is in front of the splats whose keys are no less.
+/// The depth key of a mesh layer. The layer is in front of the splats whose keys are no less.
 pub(crate) fn solid_key(depth: f32, near: f32) -> u32 {
     (depth.max(near).to_bits() - near.to_bits()) >> KEY_SHIFT
 }
 
-/// The depth that has a key.
+/// The depth that a key stands for.
 pub(crate) fn depth_of_key(key: u32, near: f32) -> f32 {
     f32::from_bits((key << KEY_SHIFT) + near.to_bits())
 }

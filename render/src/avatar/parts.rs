@@ -1,4 +1,4 @@
-//! The avatar's shape and colours. Each part is in metres from its joint, and faces +Z.
+//! The default avatar's shape and colours. Each body part is measured in metres from its joint, and faces +Z.
 
 use std::sync::{Arc, OnceLock};
 
@@ -6,11 +6,12 @@ use enfilade_messages::id::ContentHash;
 use enfilade_messages::splat::{Extent, LodTree, Node, Piece, Splat};
 use glam::{DVec3, Vec2, Vec3};
 
-use super::lathe::{Ring, pack, turn};
+use super::lathe::{Ring, pack, revolve};
 
 pub(super) const HEIGHT: f64 = 1.73;
 pub(super) const EYE_HEIGHT: f64 = 1.6;
-/// From between the feet; and the rest from the middle of the hips, but for the knee, which is from its hip.
+/// The hip joint, measured from between the feet. The neck and the shoulder are measured from the middle of the hips,
+/// and the knee from its hip.
 pub(super) const HIP: DVec3 = DVec3::new(0.085, 0.88, 0.0);
 pub(super) const KNEE: DVec3 = DVec3::new(0.0, -0.42, 0.0);
 pub(super) const NECK: DVec3 = DVec3::new(0.0, 0.6, 0.0);
@@ -18,7 +19,7 @@ pub(super) const SHOULDER: DVec3 = DVec3::new(0.185, 0.48, 0.0);
 
 /// How far apart the splats of each level are.
 const SPACINGS: [f32; 4] = [0.07, 0.04, 0.022, 0.011];
-/// The first is a guide's.
+/// The coat colours. The first is a guide's.
 pub(super) const COATS: [Vec3; 8] = [
     Vec3::new(0.96, 0.68, 0.26),
     Vec3::new(0.62, 0.68, 0.74),
@@ -66,15 +67,15 @@ const PROFILES: [&[Ring]; 5] = [
 ];
 
 impl Part {
-    /// It is made when it is first wanted, and kept.
+    /// The part's LOD tree in one coat colour, which is built on first use and cached.
     pub(super) fn lod_tree(self, coat: usize) -> Arc<LodTree> {
-        static WARDROBE: [[OnceLock<Arc<LodTree>>; COATS.len()]; PROFILES.len()] =
+        static CACHE: [[OnceLock<Arc<LodTree>>; COATS.len()]; PROFILES.len()] =
             [const { [const { OnceLock::new() }; _] }; _];
         let coat = if matches!(self, Self::Trunk | Self::Arm) { coat } else { 0 };
-        WARDROBE[self as usize][coat].get_or_init(|| Arc::new(self.levels(coat))).clone()
+        CACHE[self as usize][coat].get_or_init(|| Arc::new(self.levels(coat))).clone()
     }
 
-    /// A chain of nodes, each the only child of a coarser one.
+    /// Builds the LOD tree, as a chain of nodes in which each is the only child of a coarser one.
     fn levels(self, coat: usize) -> LodTree {
         let mut lod_tree = LodTree { roots: 1, ..LodTree::default() };
         for (level, spacing) in (0..).zip(SPACINGS) {
@@ -83,7 +84,9 @@ impl Part {
             let cloud = pack(&self.splats(COATS[coat], spacing), ContentHash(name));
             let extent = Extent::of(&cloud.chunks);
             let splats = cloud.splats.len() as u32;
-            lod_tree.nodes.iter_mut().for_each(|coarser| coarser.extent = coarser.extent.union(extent));
+            for coarser in &mut lod_tree.nodes {
+                coarser.extent = coarser.extent.union(extent);
+            }
             let children = level + 1..(level + 2).min(SPACINGS.len() as u32);
             lod_tree.nodes.push(Node {
                 extent,
@@ -103,7 +106,7 @@ impl Part {
     fn splats(self, coat: Vec3, spacing: f32) -> Vec<Splat> {
         // A face needs finer splats than a coat does.
         let spacing = if matches!(self, Self::Head) { 0.5 * spacing } else { spacing };
-        turn(PROFILES[self as usize], spacing, |Vec3 { x, y, z }| match self {
+        revolve(PROFILES[self as usize], spacing, |Vec3 { x, y, z }| match self {
             Self::Head
                 if z > 0.0 && (Vec2::new(x.abs() - 0.036, y - 0.122) / Vec2::new(0.012, 0.019)).length() < 1.0 =>
             {
