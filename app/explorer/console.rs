@@ -33,21 +33,26 @@ pub(super) enum Entry {
         colour: Vec3,
         text: String,
     },
-    News(String),
+    Notice(String),
     Answer(String),
     Failure(String),
 }
 
 impl Console {
-    pub(super) fn note(&mut self, entry: Entry) {
+    pub(super) fn push(&mut self, entry: Entry) {
         self.entries.drain(..(self.entries.len() + 1).saturating_sub(MAX_ENTRIES));
         self.entries.push_back((Instant::now(), entry));
     }
 
     /// Carries out a command, which is given without its slash.
-    pub(super) fn obey(&mut self, command: &str, edit_target: Result<Box<dyn EditTarget>>, here: Option<Here>) {
+    pub(super) fn queue_command(
+        &mut self,
+        command: &str,
+        edit_target: Result<Box<dyn EditTarget>>,
+        here: Option<Here>,
+    ) {
         if self.waiting.len() >= MAX_WAITING {
-            return self.note(Entry::Failure(format!("{MAX_WAITING} commands are waiting already")));
+            return self.push(Entry::Failure(format!("{MAX_WAITING} commands are waiting already")));
         }
         let words = shlex::split(command).ok_or_else(|| Problem::new(Code::Usage, "a quotation mark is not closed"));
         self.waiting.push_back(Box::new(move || {
@@ -64,7 +69,7 @@ impl Console {
     pub(super) fn advance(&mut self) {
         if let Some(answer) = self.running.finish() {
             tracing::debug!(?answer, "the console answered");
-            self.note(match answer {
+            self.push(match answer {
                 Ok(text) => Entry::Answer(text.trim_end().to_owned()),
                 Err(Problem { path, message, .. }) if path.is_empty() => Entry::Failure(message.trim_end().to_owned()),
                 Err(Problem { path, message, .. }) => Entry::Failure(format!("{path}: {message}")),

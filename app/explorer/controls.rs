@@ -50,7 +50,7 @@ pub(super) enum Action {
     /// Makes the slice of a 4D space square to W again.
     Straighten,
     /// Opens the console, with so much typed already.
-    Type(&'static str),
+    OpenConsole(&'static str),
     Point,
     Follow,
     Interact,
@@ -62,8 +62,8 @@ pub(super) enum Action {
     /// In a log: by so many ticks, by so many longer skips, to the start, to the end, and to somebody else's eyes.
     Step(i32),
     Skip(i32),
-    Rewind,
-    Wind,
+    SeekToStart,
+    SeekToEnd,
     NextVisitor,
 }
 
@@ -78,8 +78,8 @@ impl Action {
             KeyCode::KeyR => Self::BackToSpawn,
             KeyCode::KeyV => Self::ThirdPerson,
             KeyCode::KeyB => Self::Straighten,
-            KeyCode::KeyT => Self::Type(""),
-            KeyCode::Slash | KeyCode::NumpadDivide => Self::Type("/"),
+            KeyCode::KeyT => Self::OpenConsole(""),
+            KeyCode::Slash | KeyCode::NumpadDivide => Self::OpenConsole("/"),
             KeyCode::KeyG => Self::Point,
             KeyCode::KeyL => Self::Follow,
             KeyCode::KeyP => Self::Pause,
@@ -98,8 +98,8 @@ impl Action {
             KeyCode::Period => Self::Step(1),
             KeyCode::PageUp => Self::Skip(-1),
             KeyCode::PageDown => Self::Skip(1),
-            KeyCode::Home => Self::Rewind,
-            KeyCode::End => Self::Wind,
+            KeyCode::Home => Self::SeekToStart,
+            KeyCode::End => Self::SeekToEnd,
             KeyCode::KeyN => Self::NextVisitor,
             KeyCode::Escape => Self::Dismiss,
             KeyCode::Tab => Self::FreeMouse,
@@ -125,17 +125,17 @@ impl Action {
 pub(super) struct HeldKeys {
     down: BTreeSet<KeyCode>,
     /// Those that have done something else since they were pressed, and so move nobody.
-    spent: BTreeSet<KeyCode>,
+    consumed: BTreeSet<KeyCode>,
 }
 
 impl HeldKeys {
     pub(super) fn set(&mut self, key: KeyCode, is_down: bool) {
-        _ = if is_down { self.down.insert(key) } else { self.spent.remove(&key) | self.down.remove(&key) };
+        _ = if is_down { self.down.insert(key) } else { self.consumed.remove(&key) | self.down.remove(&key) };
     }
 
     /// Notes that the key for an action has been used on an object.
-    pub(super) fn spend(&mut self, action: Action) {
-        self.spent.extend(self.down.iter().filter(|&&key| Action::of(key) == Some(action)));
+    pub(super) fn consume(&mut self, action: Action) {
+        self.consumed.extend(self.down.iter().filter(|&&key| Action::of(key) == Some(action)));
     }
 
     pub(super) fn release_all(&mut self) {
@@ -171,7 +171,7 @@ impl HeldKeys {
     }
 
     fn any(&self, keys: &[KeyCode]) -> bool {
-        keys.iter().any(|key| self.down.contains(key) && !self.spent.contains(key))
+        keys.iter().any(|key| self.down.contains(key) && !self.consumed.contains(key))
     }
 
     fn axis(&self, more: &[KeyCode], less: &[KeyCode]) -> f64 {

@@ -11,14 +11,14 @@ use winit::window::Window;
 
 use super::pacer::Pacer;
 use super::state::Explorer;
-use super::ui::{self, ParsedDocuments};
+use super::ui::{self, RenderStats};
 use super::uploads::{is_warm, warm_up};
 use crate::headless_renderer::Choice;
 use crate::skin::Skin;
 
 /// How often to look for a change when none is expected, and when one is.
 const IDLE_POLL: Duration = Duration::from_millis(33);
-const LIVELY_POLL: Duration = Duration::from_millis(4);
+const ACTIVE_POLL: Duration = Duration::from_millis(4);
 
 pub(super) struct Display {
     pub gpu: Gpu,
@@ -33,7 +33,7 @@ pub(super) struct Display {
     pacer: Pacer,
     /// The interface as it is on the screen, and textures that it may use but the next will not.
     shown: Option<Vec<egui::epaint::ClippedShape>>,
-    spent: Vec<egui::TextureId>,
+    textures_to_free: Vec<egui::TextureId>,
     /// Whether the last frame was skipped.
     is_idle: bool,
     /// Whether it had models, and differed from the one before, so that the next is likely to as well.
@@ -92,7 +92,7 @@ impl Display {
             interface: egui_wgpu::Renderer::new(&gpu.device, config.format.remove_srgb_suffix(), Default::default()),
             adapter_name,
             shown: None,
-            spent: Vec::new(),
+            textures_to_free: Vec::new(),
             is_idle: false,
             is_animated: false,
             is_configured: false,
@@ -104,15 +104,15 @@ impl Display {
     }
 
     /// Draws and presents one frame. That is skipped if the surface is not to be had just now, or if nothing would look
-    /// different and none `is_owed`. After an error, only a new display will do.
-    pub(super) fn draw(&mut self, explorer: &mut Explorer, is_owed: bool) -> Result<()> {
+    /// different and none `must_present`. After an error, only a new display will do.
+    pub(super) fn draw(&mut self, explorer: &mut Explorer, must_present: bool) -> Result<()> {
         self.gpu.health()?;
         let began = Instant::now();
         let window = self.window_size();
         let size = explorer.resolution(window, self.window.scale_factor() as f32);
         let scene = explorer.frame(size);
-        let warmup = self.hold_and_report(explorer, &scene);
-        let parsed_documents = ParsedDocuments {
+        let warmup = self.upload_and_report(explorer, &scene);
+        let stats = RenderStats {
             adapter: &self.adapter_name,
             memory: self.renderer.memory(),
             in_view: self.renderer.splats_in_view(),
@@ -131,15 +131,15 @@ impl Display {
             });
             self.input.egui_input_mut().events.extend(stroke);
         }
-        let mut output = context
-            .run_ui(self.input.take_egui_input(&self.window), |root| ui::show(root.ctx(), explorer, &parsed_documents));
+        let mut output =
+            context.run_ui(self.input.take_egui_input(&self.window), |root| ui::show(root.ctx(), explorer, &stats));
         self.input.handle_platform_output(&self.window, std::mem::take(&mut output.platform_output));
         let has_new_textures = self.update_textures(&mut output.textures_delta);
 
         let is_new = !self.renderer.has_drawn(&frame);
         let is_same = !is_new && warmup.is_none() && !has_new_textures && self.shown.as_ref() == Some(&output.shapes);
         self.is_animated = is_new && !frame.mesh_instances.is_empty();
-        self.is_idle = is_same && !is_owed && self.is_configured;
+        self.is_idle = is_same && !must_present && self.is_configured;
         if self.is_idle {
             // Uploads and frees go on.
             self.gpu.queue.submit([]);
@@ -158,7 +158,7 @@ impl Display {
         self.window.pre_present_notify();
         self.gpu.queue.present(texture);
         if is_new && warmup.is_none() {
-            self.pacer.note(&mut self.renderer, began.elapsed());
+            self.pacer.record_frame(&mut self.renderer, began.elapsed());
         }
         let splats = self.renderer.splats_in_view();
         let pose = frame.camera.scene_from_camera;
@@ -168,17 +168,17 @@ impl Display {
     }
 
     /// How long after the start of the last frame the next is due, if no input comes.
-    pub(super) fn pause(&self, explorer: &Explorer) -> Duration {
-        match (explorer.is_lively() || self.is_animated || !self.pacer.is_settled(), self.is_idle) {
+    pub(super) fn frame_interval(&self, explorer: &Explorer) -> Duration {
+        match (explorer.needs_fast_frames() || self.is_animated || !self.pacer.is_settled(), self.is_idle) {
             (true, false) => Duration::ZERO,
             // With nothing presented, no vsync holds the loop back.
-            (true, true) => LIVELY_POLL,
+            (true, true) => ACTIVE_POLL,
             (false, _) => IDLE_POLL,
         }
     }
 
     /// Uploads, says what is warm and what is wanted, and gives the warm-up frame if one is due.
-    fn hold_and_report(&mut self, explorer: &mut Explorer, scene: &Frame) -> Option<Frame> {
+    fn upload_and_report(&mut self, explorer: &mut Explorer, scene: &Frame) -> Option<Frame> {
         let warm = warm_up(&mut self.renderer, &explorer.snapshot, scene);
         explorer.report(warm, self.renderer.wanted().iter().map(|piece_ref| piece_ref.key).collect());
         let warmup = explorer.warmup_frame(scene.camera.size).filter(|_| self.renderer.backend() == Backend::Gpu)?;
@@ -219,7 +219,7 @@ impl Display {
     fn update_textures(&mut self, delta: &mut egui::TexturesDelta) -> bool {
         let Gpu { device, queue, .. } = &self.gpu;
         let has_changed = !delta.set.is_empty();
-        for id in std::mem::replace(&mut self.spent, delta.free.drain().collect()) {
+        for id in std::mem::replace(&mut self.textures_to_free, delta.free.drain().collect()) {
             self.interface.free_texture(&id);
         }
         for (id, changes) in delta.set.drain().collect::<Vec<_>>() {

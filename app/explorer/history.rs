@@ -10,16 +10,16 @@ use serde::{Deserialize, Serialize};
 
 use crate::output::{unwritable, write_in_folder};
 
-const KEPT: usize = 12;
+const MAX_WORLDS: usize = 12;
 
 #[derive(Default)]
 pub(super) struct History {
     file: Option<PathBuf>,
-    pub worlds: Vec<Visit>,
+    pub worlds: Vec<RecentWorld>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
-pub(super) struct Visit {
+pub(super) struct RecentWorld {
     pub name: String,
     #[serde(flatten)]
     pub target: Target,
@@ -34,10 +34,10 @@ impl History {
     }
 
     /// Puts a world that has opened at the top.
-    pub(super) fn note(&mut self, visit: Visit) -> Result<()> {
+    pub(super) fn record(&mut self, visit: RecentWorld) -> Result<()> {
         self.worlds.retain(|other| other.target.url != visit.target.url);
         self.worlds.insert(0, visit);
-        self.worlds.truncate(KEPT);
+        self.worlds.truncate(MAX_WORLDS);
         let Some(file) = &self.file else { return Ok(()) };
         write_in_folder(file, |out| {
             serde_json::to_writer_pretty(out, &self.worlds).map_err(|error| unwritable(file, error))

@@ -22,7 +22,7 @@ pub(super) struct LogPlayer {
     pub speed: f64,
     pub failure: Option<Problem>,
     /// Where the playhead is, in ticks.
-    moment: f64,
+    playhead: f64,
     /// Where playing is to pause, once.
     stop: Option<u64>,
     snapshot: Arc<Snapshot>,
@@ -30,7 +30,7 @@ pub(super) struct LogPlayer {
     sought: (Option<u64>, Option<f64>),
     wanted: Vec<ContentHash>,
     /// Whether that has changed since the last seek.
-    is_wanting: bool,
+    has_new_wanted: bool,
     seeks: mpsc::SyncSender<(u64, Vec<ContentHash>)>,
     found: mpsc::Receiver<Result<Arc<Snapshot>>>,
 }
@@ -48,7 +48,7 @@ impl LogPlayer {
                 warn(&playback.take_warnings());
             }
         });
-        let moment = *ticks.start() as f64;
+        let playhead = *ticks.start() as f64;
         let snapshot = Arc::default();
         Self {
             ticks,
@@ -56,29 +56,29 @@ impl LogPlayer {
             is_playing,
             speed: 1.0,
             failure: None,
-            moment,
+            playhead,
             stop,
             snapshot,
             sought: (None, None),
             wanted: Vec::new(),
-            is_wanting: false,
+            has_new_wanted: false,
             seeks,
             found,
         }
     }
 
     pub(super) fn tick(&self) -> u64 {
-        self.moment as u64
+        self.playhead as u64
     }
 
     /// Whether the picture is behind the playhead.
     pub(super) fn is_seeking(&self) -> bool {
-        self.sought != (Some(self.tick()), None) || self.is_wanting
+        self.sought != (Some(self.tick()), None) || self.has_new_wanted
     }
 
     /// Names the streamed pieces to load.
     pub(super) fn want(&mut self, wanted: Vec<ContentHash>) {
-        self.is_wanting |= std::mem::replace(&mut self.wanted, wanted) != self.wanted;
+        self.has_new_wanted |= std::mem::replace(&mut self.wanted, wanted) != self.wanted;
     }
 
     pub(super) fn is_loading(&self) -> bool {
@@ -87,13 +87,13 @@ impl LogPlayer {
 
     /// Moves the playhead to a tick, or as near as the log goes.
     pub(super) fn go_to(&mut self, tick: f64) {
-        self.moment = tick.clamp(*self.ticks.start() as f64, *self.ticks.end() as f64);
+        self.playhead = tick.clamp(*self.ticks.start() as f64, *self.ticks.end() as f64);
     }
 
     /// Pauses, and moves by so many ticks.
     pub(super) fn step(&mut self, ticks: i32) {
         self.is_playing = false;
-        self.go_to(self.moment.floor() + f64::from(ticks));
+        self.go_to(self.playhead.floor() + f64::from(ticks));
     }
 
     /// Playing from the end starts again.
@@ -112,7 +112,7 @@ impl LogPlayer {
         }
         if self.is_playing && self.sought.0.is_some() && !self.is_loading() {
             let stop = self.stop.filter(|&stop| stop >= self.tick()).unwrap_or(u64::MAX).min(*self.ticks.end());
-            self.go_to((self.moment + secs * self.speed * f64::from(TICKS_PER_SECOND)).min(stop as f64));
+            self.go_to((self.playhead + secs * self.speed * f64::from(TICKS_PER_SECOND)).min(stop as f64));
             self.is_playing = self.tick() < stop;
             self.stop.take_if(|_| !self.is_playing);
         }
@@ -121,7 +121,7 @@ impl LogPlayer {
             && self.seeks.try_send((self.tick(), self.wanted.clone())).is_ok()
         {
             self.sought = (Some(self.tick()), Some(0.0));
-            self.is_wanting = false;
+            self.has_new_wanted = false;
         }
         self.snapshot.clone()
     }

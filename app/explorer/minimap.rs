@@ -10,12 +10,12 @@ use enfilade_messages::snapshot::VisitorView;
 use super::background_task::BackgroundTask;
 use crate::plan::{self, Page, Plot};
 
-const SIDE: u32 = 768;
+const SIDE_PIXELS: u32 = 768;
 /// Going this far up or down, in metres, is going to another storey.
-const STOREY: f64 = 1.2;
+const STOREY_METRES: f64 = 1.2;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub(super) enum Size {
+pub(super) enum MinimapSize {
     #[default]
     Hidden,
     Small,
@@ -24,14 +24,14 @@ pub(super) enum Size {
 
 #[derive(Default)]
 pub(super) struct Minimap {
-    pub size: Size,
-    pub chart: Option<Chart>,
+    pub size: MinimapSize,
+    pub rendered: Option<RenderedPlan>,
     /// What was last asked for: the world, its revision, the space and the height.
-    subject: Option<(u32, enfilade_messages::id::SpaceKey, f64)>,
-    drawing: BackgroundTask<Option<Chart>>,
+    key: Option<(u32, enfilade_messages::id::SpaceKey, f64)>,
+    drawing: BackgroundTask<Option<RenderedPlan>>,
 }
 
-pub(super) struct Chart {
+pub(super) struct RenderedPlan {
     pub plot: Plot,
     pub page: Page,
     pub ground: Arc<ColorImage>,
@@ -40,34 +40,34 @@ pub(super) struct Chart {
 impl Minimap {
     pub(super) fn cycle(&mut self) {
         self.size = match self.size {
-            Size::Hidden => Size::Small,
-            Size::Small => Size::Large,
-            Size::Large => Size::Hidden,
+            MinimapSize::Hidden => MinimapSize::Small,
+            MinimapSize::Small => MinimapSize::Large,
+            MinimapSize::Large => MinimapSize::Hidden,
         };
     }
 
     pub(super) fn follow(&mut self, realm: &Arc<Realm>, visitor: &VisitorView, body: Body) {
-        self.chart = self.drawing.finish().unwrap_or_else(|| self.chart.take());
-        self.chart.take_if(|chart| realm.place(&visitor.space.id) != Some(&chart.plot.place));
+        self.rendered = self.drawing.finish().unwrap_or_else(|| self.rendered.take());
+        self.rendered.take_if(|rendered| realm.place(&visitor.space.id) != Some(&rendered.plot.place));
         let feet = visitor.current.pose.position;
-        let is_current = self.subject.as_ref().is_some_and(|(revision, space, level)| {
-            let is_on_storey = (feet.y - level).abs() < STOREY || !visitor.current.grounded;
-            (*revision, space) == (realm.revision, &visitor.space) && is_on_storey && self.chart.is_some()
+        let is_current = self.key.as_ref().is_some_and(|(revision, space, level)| {
+            let is_on_storey = (feet.y - level).abs() < STOREY_METRES || !visitor.current.grounded;
+            (*revision, space) == (realm.revision, &visitor.space) && is_on_storey && self.rendered.is_some()
         });
-        if self.size == Size::Hidden || is_current || self.drawing.is_running() {
+        if self.size == MinimapSize::Hidden || is_current || self.drawing.is_running() {
             return;
         }
-        self.subject = Some((realm.revision, visitor.space.clone(), feet.y));
+        self.key = Some((realm.revision, visitor.space.clone(), feet.y));
         let realm = realm.clone();
-        let key = visitor.space.id.clone();
-        let start = realm.spawn(&key).filter(|_| !visitor.current.grounded).map_or(feet, |spawn| spawn.position);
+        let space_id = visitor.space.id.clone();
+        let start = realm.spawn(&space_id).filter(|_| !visitor.current.grounded).map_or(feet, |spawn| spawn.position);
         self.drawing = BackgroundTask::start(move || {
-            let plots = [Plot::of(&realm, &key, start, body)?];
-            let page = Page::around(&plots, SIDE, 24.0);
+            let plots = [Plot::of(&realm, &space_id, start, body)?];
+            let page = Page::around(&plots, SIDE_PIXELS, 24.0);
             let picture = plan::ground(&plots, &page).ok()?;
             let [plot] = plots;
             let size = picture.size.to_array().map(|side| side as usize);
-            Some(Chart { plot, page, ground: ColorImage::from_rgb(size, picture.pixels.as_flattened()).into() })
+            Some(RenderedPlan { plot, page, ground: ColorImage::from_rgb(size, picture.pixels.as_flattened()).into() })
         });
     }
 }

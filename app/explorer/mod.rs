@@ -123,7 +123,7 @@ impl WindowArgs {
         settings
     }
 
-    fn plan(&self, app_context: &AppContext) -> Result<LaunchOptions> {
+    fn launch_options(&self, app_context: &AppContext) -> Result<LaunchOptions> {
         let hands = self.hands.as_deref().map(|typed| Source::open(typed, &app_context.library)).transpose()?;
         Ok(LaunchOptions {
             prefers_orbit: false,
@@ -155,34 +155,34 @@ pub(crate) fn run(app_context: &AppContext, args: Args) -> Result<()> {
         (None, _) => args.corrections.of(DEMO),
     };
     let is_typed = args.target.is_some() && !is_remote(&target.url);
-    let plan = LaunchOptions { prefers_orbit: args.orbit, is_typed, ..args.window.plan(app_context)? };
-    explore(app_context, target, plan, args.record, args.window)
+    let launch = LaunchOptions { prefers_orbit: args.orbit, is_typed, ..args.window.launch_options(app_context)? };
+    explore(app_context, target, launch, args.record, args.window)
 }
 
 pub(crate) fn join(app_context: &AppContext, args: JoinArgs) -> Result<()> {
-    visit(
+    join_server(
         app_context,
         args.credentials.urls(&args.urls)?,
         args.name,
-        args.window.plan(app_context)?,
+        args.window.launch_options(app_context)?,
         args.record,
         args.window,
     )
 }
 
 pub(crate) fn edit(app_context: &AppContext, EditArgs { target, credentials, window }: EditArgs) -> Result<()> {
-    let plan = LaunchOptions { wants_editor: true, ..window.plan(app_context)? };
+    let launch = LaunchOptions { wants_editor: true, ..window.launch_options(app_context)? };
     if is_server(&target) {
         let url = admin_url(app_context, &credentials, &target)?;
-        editor::vet_server(&url)?;
-        return visit(app_context, vec![url], None, plan, None, window);
+        editor::check_server_editable(&url)?;
+        return join_server(app_context, vec![url], None, launch, None, window);
     }
     let target = Target::new(target);
-    editor::vet(&app_context.library, &target)?;
+    editor::check_editable(&app_context.library, &target)?;
     explore(
         app_context,
-        editor::owner(&app_context.library, &target).unwrap_or(target),
-        LaunchOptions { is_typed: true, ..plan },
+        editor::owning_world(&app_context.library, &target).unwrap_or(target),
+        LaunchOptions { is_typed: true, ..launch },
         None,
         window,
     )
@@ -191,18 +191,18 @@ pub(crate) fn edit(app_context: &AppContext, EditArgs { target, credentials, win
 fn explore(
     app_context: &AppContext,
     target: Target,
-    plan: LaunchOptions,
+    launch: LaunchOptions,
     record: Option<PathBuf>,
     window: WindowArgs,
 ) -> Result<()> {
     let (drafts, library) = Drafts::over(&app_context.library);
     let app_context = &app_context.reading_through(library);
-    let plan = LaunchOptions { drafts: Some(drafts), ..plan };
+    let launch = LaunchOptions { drafts: Some(drafts), ..launch };
     if let Err(problem) = AnswerFile::new(&app_context.library, app_context.state()).load() {
         warn([&problem.into_warning()]);
     }
     // What is plainly wrong is better said on the terminal it was typed in than in a window.
-    let splat = plan.is_typed.then(|| first_splat(app_context, &target)).transpose()?.flatten();
+    let splat = launch.is_typed.then(|| first_splat(app_context, &target)).transpose()?.flatten();
     splat.iter().try_for_each(|url| app_context.library.probe(url))?;
 
     let event_loop = EventLoop::new().map_err(|error| {
@@ -228,7 +228,7 @@ fn explore(
         window.settings(app_context),
         History::read(app_context.state()),
         target,
-        plan,
+        launch,
     );
     let finish = || {
         mention_report(runtime.link());
@@ -237,30 +237,26 @@ fn explore(
     window.show(Ok(event_loop), explorer, Box::new(finish))
 }
 
-fn visit(
+fn join_server(
     app_context: &AppContext,
     urls: Vec<ServerUrl>,
     name: Option<String>,
-    plan: LaunchOptions,
+    launch: LaunchOptions,
     record: Option<PathBuf>,
     window: WindowArgs,
 ) -> Result<()> {
     let options = Options::default().with_pace(Pace::RealTime).with_has_renderer(true).with_record(record);
-    let guest_appearance = GuestAppearance { name, avatar: window.avatar.clone() };
-    let (tokio, runtime, server_connection) =
-        ServerConnection::take(app_context, urls, &guest_appearance, options, None)?;
-    let snapshot_source = SnapshotSource::Live(
-        runtime.link().clone(),
-        runtime.link().subscribe(),
-        Some(server_connection.remote.clone()),
-    );
-    let settings = Settings { visitor: server_connection.remote.status().welcome.body, ..window.settings(app_context) };
+    let appearance = GuestAppearance { name, avatar: window.avatar.clone() };
+    let (tokio, runtime, connection) = ServerConnection::take(app_context, urls, &appearance, options, None)?;
+    let snapshot_source =
+        SnapshotSource::Live(runtime.link().clone(), runtime.link().subscribe(), Some(connection.remote.clone()));
+    let settings = Settings { visitor: connection.remote.status().welcome.body, ..window.settings(app_context) };
     let explorer =
-        Explorer::new(snapshot_source, app_context, settings, History::read(None), server_connection.url.world(), plan);
+        Explorer::new(snapshot_source, app_context, settings, History::read(None), connection.url.world(), launch);
     let finish = || {
-        let ended = server_connection.remote.status().ended.clone();
+        let ended = connection.remote.status().ended.clone();
         mention_report(runtime.link());
-        tokio.block_on(server_connection.remote.leave());
+        tokio.block_on(connection.remote.leave());
         tokio.block_on(runtime.shut_down()).and(ended.map_or(Ok(()), Err))
     };
     window.show(EventLoop::new().map_err(no_window), explorer, Box::new(finish))
@@ -277,8 +273,9 @@ pub(crate) fn watch(
     let event_loop = EventLoop::new().map_err(no_window)?;
     let snapshot_source = SnapshotSource::Recorded(Box::new(LogPlayer::new(playback, stop, !args.start_paused)));
     let settings = Settings { visitor: rules.visitor, ..args.settings(app_context) };
-    let plan = args.plan(app_context)?;
-    let explorer = Explorer::new(snapshot_source, app_context, settings, History::read(None), Target::default(), plan);
+    let launch = args.launch_options(app_context)?;
+    let explorer =
+        Explorer::new(snapshot_source, app_context, settings, History::read(None), Target::default(), launch);
     args.show(Ok(event_loop), explorer, Box::new(|| Ok(())))
 }
 

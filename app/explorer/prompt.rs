@@ -13,7 +13,7 @@ use glam::DVec3;
 use super::state::{Explorer, UiAction};
 
 /// How near a shut door has to be to say why, in metres.
-const EARSHOT: f64 = 2.5;
+const SHUT_DOOR_METRES: f64 = 2.5;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct Prompt {
@@ -32,7 +32,7 @@ pub(super) enum Placement {
     /// With the others, at the foot of the screen.
     Foot,
     /// In the middle of the screen, for a failure.
-    Alarm,
+    Centre,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -53,10 +53,16 @@ impl Explorer {
     /// All that is being said just now, the most pressing first.
     pub(super) fn prompts(&self) -> Vec<Prompt> {
         let mut prompts =
-            Vec::from_iter(self.close_reason().or_else(|| self.failure().map(|problem| self.alarm(problem))));
-        if prompts.is_empty() && self.panels.menu.is_none() && !self.is_watching() && !self.is_editing() {
-            prompts.extend(self.stranded().into_iter().chain(self.picker()).chain(self.wait()).chain(self.shut_door()));
-            prompts.extend(self.app_context());
+            Vec::from_iter(self.session_over().or_else(|| self.failure().map(|problem| self.failure_prompt(problem))));
+        if prompts.is_empty() && self.panels.menu.is_none() && !self.is_watching_log() && !self.is_editing() {
+            prompts.extend(
+                self.quarantine_prompt()
+                    .into_iter()
+                    .chain(self.portal_prompt())
+                    .chain(self.loading_prompt())
+                    .chain(self.shut_door_prompt()),
+            );
+            prompts.extend(self.session_prompt());
             prompts.extend(self.snapshot_source.is_paused().then(|| Prompt::notice(self.locale.get("paused"))));
         }
         prompts.extend(self.panels.notices().cloned());
@@ -80,7 +86,7 @@ impl Explorer {
     }
 
     /// A problem in the visitor's language, over its exact cause, which is in English.
-    pub(super) fn about(&self, problem: &Problem) -> Prompt {
+    pub(super) fn problem_prompt(&self, problem: &Problem) -> Prompt {
         let file = std::path::Path::new(&problem.file).file_name().unwrap_or_default().to_string_lossy();
         let parts = [&*file, &problem.path, &problem.message].into_iter().filter(|part| !part.is_empty());
         let title = self.locale.get(&format!("problem-{}", problem.code));
@@ -88,26 +94,26 @@ impl Explorer {
     }
 
     /// Why a shared world's session is over.
-    fn close_reason(&self) -> Option<Prompt> {
+    fn session_over(&self) -> Option<Prompt> {
         let detail = Some(self.snapshot_source.remote()?.status().ended.as_ref()?.message.clone());
-        Some(Prompt { place: Placement::Alarm, detail, ..Prompt::notice(self.locale.get("session-over")) })
+        Some(Prompt { place: Placement::Centre, detail, ..Prompt::notice(self.locale.get("session-over")) })
     }
 
     /// That the server is being waited for, or else who is being followed.
-    fn app_context(&self) -> Option<Prompt> {
-        let (title, detail) = match &self.company.follower {
+    fn session_prompt(&self) -> Option<Prompt> {
+        let (title, detail) = match &self.social.follower {
             _ if !self.snapshot_source.remote()?.status().is_connected => {
                 (self.locale.get("session-lost"), "session-lost-hint")
             }
             follower => (
-                self.locale.fill("following", [("name", self.badge_of(follower.as_ref()?.guide()).0.into())]),
+                self.locale.fill("following", [("name", self.name_and_colour(follower.as_ref()?.guide()).0.into())]),
                 "following-hint",
             ),
         };
         Some(Prompt { detail: Some(self.locale.get(detail)), ..Prompt::notice(title) })
     }
 
-    fn alarm(&self, problem: &Problem) -> Prompt {
+    fn failure_prompt(&self, problem: &Problem) -> Prompt {
         let rubric = Some(self.locale.fill("could-not-open", [("code", problem.code.as_str().into())]));
         let other = if self.place().is_some() {
             ("stay-here", UiAction::Dismiss)
@@ -118,7 +124,7 @@ impl Explorer {
             .into_iter()
             .chain(self.snapshot_source.remote().is_none().then_some(other));
         let choices = ui_actions.map(|(id, ui_action)| self.choice(id, ui_action)).collect();
-        Prompt { place: Placement::Alarm, rubric, choices, ..self.about(problem) }
+        Prompt { place: Placement::Centre, rubric, choices, ..self.problem_prompt(problem) }
     }
 
     fn choice(&self, id: &str, ui_action: UiAction) -> Choice {
@@ -126,25 +132,25 @@ impl Explorer {
     }
 
     /// The visitor's space has been quarantined, and there is nowhere else for them to go as yet.
-    fn stranded(&self) -> Option<Prompt> {
+    fn quarantine_prompt(&self) -> Option<Prompt> {
         let problem = self.realm()?.problem(&self.visitor()?.space.id)?;
         let choices =
             vec![self.choice("try-again", UiAction::Retry), self.choice("open-another", UiAction::ShowWorlds)];
-        Some(Prompt { choices, ..self.about(problem) })
+        Some(Prompt { choices, ..self.problem_prompt(problem) })
     }
 
-    fn picker(&self) -> Option<Prompt> {
+    fn portal_prompt(&self) -> Option<Prompt> {
         let (visitor, place) = self.snapshot.whereabouts(self.me)?;
-        let offer = |((_, link), number): ((_, &Link), u32)| {
+        let travel_choice = |((_, link), number): ((_, &Link), u32)| {
             let request = Request::Portal(format!("#{number}").as_str().into());
-            self.offer(self.label_of(link), self.key_of(link), request)
+            self.travel_choice(self.label_of(link), self.key_of(link), request)
         };
-        let choices: Vec<Choice> = visitor.standing.portals(place).zip(1..).map(offer).collect();
+        let choices: Vec<Choice> = visitor.standing.portals(place).zip(1..).map(travel_choice).collect();
         (!choices.is_empty()).then(|| Prompt { choices, ..Prompt::notice(self.locale.get("where-to")) })
     }
 
     /// A way to a layer, greyed if that cannot be entered yet.
-    fn offer(&self, label: String, to: &SpaceId, request: Request) -> Choice {
+    fn travel_choice(&self, label: String, to: &SpaceId, request: Request) -> Choice {
         let refusal = self.refusal_at(to);
         let ui_action = match refusal.as_ref().map(|refusal| refusal.reason) {
             None => Some(UiAction::Travel(request)),
@@ -167,18 +173,19 @@ impl Explorer {
         link.label.as_deref().map_or_else(|| self.name_of(self.key_of(link)), |label| self.translated(label))
     }
 
-    fn wait(&self) -> Option<Prompt> {
+    fn loading_prompt(&self) -> Option<Prompt> {
         let (_, to) = self.visitor()?.standing.waiting.as_ref()?;
         Some(self.refused(&Reason::Loading.into(), to))
     }
 
-    fn shut_door(&self) -> Option<Prompt> {
+    fn shut_door_prompt(&self) -> Option<Prompt> {
         let visitor = self.visitor()?;
         let eye = visitor.current.eye(self.settings.visitor.eye_height);
         let shut = self.realm()?.doors_around(&visitor.space.id, &visitor.standing).filter_map(Result::err);
         let near =
             shut.filter(|door| door.aperture.local(eye).z > 0.0).map(|door| (door.aperture.distance_to(eye), door));
-        let (_, door) = near.filter(|(metres, _)| *metres < EARSHOT).min_by(|(a, _), (b, _)| a.total_cmp(b))?;
+        let (_, door) =
+            near.filter(|(metres, _)| *metres < SHUT_DOOR_METRES).min_by(|(a, _), (b, _)| a.total_cmp(b))?;
         Some(Prompt {
             place: Placement::At(door.aperture.centre().with_y(eye.y - 0.1)),
             ..self.refused(&door.refusal, &door.to)
@@ -193,7 +200,7 @@ impl Explorer {
                 detail: self
                     .realm()
                     .and_then(|realm| realm.problem(to))
-                    .and_then(|problem| Some(format!("{} · {}", problem.code, self.about(problem).detail?))),
+                    .and_then(|problem| Some(format!("{} · {}", problem.code, self.problem_prompt(problem).detail?))),
                 choices: vec![self.choice("try-again", UiAction::Retry)],
                 ..Prompt::notice(self.locale.fill("door-failed", place()))
             },

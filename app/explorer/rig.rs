@@ -8,7 +8,7 @@ use enfilade_messages::visitor::Look;
 use glam::{DQuat, DVec2, DVec3};
 
 /// How far above the floor a ceiling is first cut away, in metres.
-pub(super) const USUAL_CUT: f64 = 2.0;
+pub(super) const DEFAULT_CUT_METRES: f64 = 2.0;
 const MAX_PITCH: f64 = 89.0;
 /// How far a notch of the wheel moves a slice, and how far from the visitor that may be, in metres.
 const SLICE_NOTCH: f64 = 0.1;
@@ -52,7 +52,7 @@ impl Rig {
     pub(super) fn look_down_into(&mut self, bulk: Bounds) {
         self.mount = Mount::Orbit { focus: bulk.centre(), distance: 0.8 * bulk.size().length().max(0.25) };
         self.look.pitch = -55.0;
-        self.cut.get_or_insert(USUAL_CUT);
+        self.cut.get_or_insert(DEFAULT_CUT_METRES);
     }
 
     /// Turns to look in a direction.

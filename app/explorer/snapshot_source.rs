@@ -44,8 +44,8 @@ impl SnapshotSource {
     pub(super) fn report(&mut self, report: FrameReport) -> bool {
         match self {
             Self::Live(link, ..) => link.send(Command::Report(report)),
-            Self::Recorded(log_player) => {
-                log_player.want(report.wanted);
+            Self::Recorded(player) => {
+                player.want(report.wanted);
                 true
             }
         }
@@ -55,14 +55,14 @@ impl SnapshotSource {
     pub(super) fn advance(&mut self, secs: f64) -> (Vec<Event>, Arc<Snapshot>) {
         match self {
             Self::Live(link, events, _) => (events.take().map(|timed| timed.event).collect(), link.snapshot()),
-            Self::Recorded(log_player) => (Vec::new(), log_player.advance(secs)),
+            Self::Recorded(player) => (Vec::new(), player.advance(secs)),
         }
     }
 
     pub(super) fn is_paused(&self) -> bool {
         match self {
             Self::Live(link, ..) => link.is_paused(),
-            Self::Recorded(log_player) => !log_player.is_playing,
+            Self::Recorded(player) => !player.is_playing,
         }
     }
 
@@ -70,7 +70,7 @@ impl SnapshotSource {
         match self {
             // A shared world stops for nobody.
             Self::Live(link, _, remote) => link.set_paused(is_paused && remote.is_none()),
-            Self::Recorded(log_player) => log_player.set_playing(!is_paused),
+            Self::Recorded(player) => player.set_playing(!is_paused),
         }
     }
 
@@ -78,7 +78,7 @@ impl SnapshotSource {
     pub(super) fn failure(&self) -> Option<&Problem> {
         match self {
             Self::Live(link, ..) => link.collapse(),
-            Self::Recorded(log_player) => log_player.failure.as_ref(),
+            Self::Recorded(player) => player.failure.as_ref(),
         }
     }
 }

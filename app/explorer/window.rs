@@ -38,9 +38,9 @@ pub(super) struct App<'a> {
     recoveries: u32,
     last_frame: Instant,
     /// Whether input has come since the last frame.
-    is_stirred: bool,
+    has_input: bool,
     /// Whether the next redraw is one that we asked for. One that the system asks for must be presented.
-    has_asked: bool,
+    has_requested_redraw: bool,
     is_occluded: bool,
     title: String,
     modifiers: ModifiersState,
@@ -60,8 +60,8 @@ impl<'a> App<'a> {
             result: Ok(()),
             recoveries: 0,
             last_frame: Instant::now(),
-            is_stirred: true,
-            has_asked: false,
+            has_input: true,
+            has_requested_redraw: false,
             is_occluded: false,
             title: String::new(),
             modifiers: ModifiersState::empty(),
@@ -104,7 +104,7 @@ impl<'a> App<'a> {
                 &self.choice,
                 &*self.explorer.extensions.skin,
             )?);
-            self.explorer.meet_device(display.gpu.adapter.get_info().device_type);
+            self.explorer.on_device_opened(display.gpu.adapter.get_info().device_type);
         }
         Ok(())
     }
@@ -113,7 +113,7 @@ impl<'a> App<'a> {
     fn is_typing(&self) -> bool {
         let has_keys = |context: &egui::Context| context.text_edit_focused() || egui::Popup::is_any_open(context);
         self.display.as_ref().is_some_and(|it| has_keys(it.input.egui_ctx()))
-            || self.explorer.company.console.line.is_some()
+            || self.explorer.social.console.line.is_some()
     }
 
     fn is_for_interface(&self, event: &WindowEvent) -> bool {
@@ -134,7 +134,7 @@ impl<'a> App<'a> {
 
     fn redraw(&mut self, window: &Window) -> Result<()> {
         let secs = std::mem::replace(&mut self.last_frame, Instant::now()).elapsed().as_secs_f64();
-        let is_owed = std::mem::take(&mut self.is_stirred) | !std::mem::take(&mut self.has_asked);
+        let must_present = std::mem::take(&mut self.has_input) | !std::mem::take(&mut self.has_requested_redraw);
         self.explorer.advance(secs);
         self.explorer.health()?;
         let here = self.explorer.visitor().map(|visitor| format!("{} - ", self.explorer.name_of(&visitor.space.id)));
@@ -148,7 +148,7 @@ impl<'a> App<'a> {
         }
 
         let drawn = match &mut self.display {
-            Some(display) => display.draw(&mut self.explorer, is_owed).map(|()| self.recoveries = 0),
+            Some(display) => display.draw(&mut self.explorer, must_present).map(|()| self.recoveries = 0),
             None => self.open_display(),
         };
         self.explorer.panels.note_frame(self.last_frame.elapsed(), secs);
@@ -191,7 +191,7 @@ impl<'a> App<'a> {
                 .for_each(|it| self.explorer.act(it));
         }
         let ends_line = matches!(key, KeyCode::Enter | KeyCode::NumpadEnter | KeyCode::Escape);
-        if ends_line && event.state.is_pressed() && self.explorer.company.console.line.is_some() {
+        if ends_line && event.state.is_pressed() && self.explorer.social.console.line.is_some() {
             // The console closes now, so that a key that comes before the next frame is not typed into it.
             let drawn = self.redraw(window);
             return self.end_if_failed(event_loop, drawn);
@@ -247,8 +247,8 @@ impl ApplicationHandler for App<'_> {
         let Some((window, _)) = self.shown.clone() else { return };
         let is_for_interface = self.is_for_interface(&event);
         let interface = self.display.as_mut().filter(|_| is_for_interface);
-        let is_taken = interface.is_some_and(|display| display.input.on_window_event(&window, &event).consumed);
-        self.is_stirred |= event != WindowEvent::RedrawRequested;
+        let is_consumed = interface.is_some_and(|display| display.input.on_window_event(&window, &event).consumed);
+        self.has_input |= event != WindowEvent::RedrawRequested;
         match event {
             WindowEvent::CloseRequested => event_loop.exit(),
             WindowEvent::RedrawRequested if !self.is_hidden(&window) => {
@@ -269,16 +269,16 @@ impl ApplicationHandler for App<'_> {
                 self.explorer.advance(0.0);
                 self.capture_mouse(&window, false);
             }
-            WindowEvent::DroppedFile(path) if self.explorer.is_editing() => self.explorer.take_in(&path),
+            WindowEvent::DroppedFile(path) if self.explorer.is_editing() => self.explorer.add_dropped_file(&path),
             WindowEvent::DroppedFile(path) => {
                 self.explorer.perform(UiAction::Open(Target::new(path.to_string_lossy())))
             }
             WindowEvent::ModifiersChanged(modifiers) => self.modifiers = modifiers.state(),
             WindowEvent::KeyboardInput { event, is_synthetic: false, .. } => {
-                self.key(event_loop, &window, &event, is_taken || self.is_typing())
+                self.key(event_loop, &window, &event, is_consumed || self.is_typing())
             }
             WindowEvent::MouseInput { state, button, .. } => {
-                self.dragging = (state.is_pressed() && !is_taken).then_some(button);
+                self.dragging = (state.is_pressed() && !is_consumed).then_some(button);
                 let is_first_person = self.explorer.place().is_some() && self.explorer.mode() != Action::Orbit;
                 if self.explorer.panels.has_mouse && self.dragging.is_some() {
                     self.explorer.click(button == MouseButton::Left);
@@ -288,7 +288,7 @@ impl ApplicationHandler for App<'_> {
                 }
             }
             WindowEvent::CursorMoved { position, .. } => self.drag(&window, DVec2::new(position.x, position.y)),
-            WindowEvent::MouseWheel { delta, .. } if !is_taken => {
+            WindowEvent::MouseWheel { delta, .. } if !is_consumed => {
                 let points = match delta {
                     MouseScrollDelta::LineDelta(_, lines) => f64::from(lines) * POINTS_PER_NOTCH,
                     MouseScrollDelta::PixelDelta(pixels) => pixels.y,
@@ -310,7 +310,7 @@ impl ApplicationHandler for App<'_> {
     fn device_event(&mut self, _: &ActiveEventLoop, _: DeviceId, event: DeviceEvent) {
         if let (DeviceEvent::MouseMotion { delta }, true) = (event, self.explorer.panels.has_mouse) {
             self.explorer.look_by_mouse(delta.into(), self.dragging == Some(MouseButton::Right));
-            self.is_stirred = true;
+            self.has_input = true;
         }
     }
 
@@ -322,10 +322,10 @@ impl ApplicationHandler for App<'_> {
             self.explorer.advance(HIDDEN_POLL.as_secs_f64());
             return event_loop.set_control_flow(ControlFlow::wait_duration(HIDDEN_POLL));
         }
-        let mut due =
-            self.last_frame + self.display.as_ref().map_or(Duration::ZERO, |display| display.pause(&self.explorer));
-        if self.is_stirred || Instant::now() >= due {
-            self.has_asked = true;
+        let mut due = self.last_frame
+            + self.display.as_ref().map_or(Duration::ZERO, |display| display.frame_interval(&self.explorer));
+        if self.has_input || Instant::now() >= due {
+            self.has_requested_redraw = true;
             window.request_redraw();
             // Wayland holds a redraw back until the compositor wants one, and that must not be polled for.
             due = Instant::now() + HIDDEN_POLL;

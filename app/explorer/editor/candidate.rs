@@ -43,7 +43,7 @@ impl Editor {
     pub(in crate::explorer) fn accept_candidate(&mut self) {
         let is_busy = self.is_busy();
         if let Some(Candidate { other, fit, .. }) = self.candidate.take_if(|_| !is_busy) {
-            self.alter_slowly(move |transaction| transaction.join_by_fit(&other, fit));
+            self.transact_in_background(move |transaction| transaction.join_by_fit(&other, fit));
         }
     }
 }

@@ -12,7 +12,7 @@ use enfilade_messages::definition::Target;
 use enfilade_messages::{Code, Problem, Result};
 use serde::{Deserialize, Serialize};
 
-use super::{Documents, News, file_name};
+use super::{Documents, EditorNotice, file_name};
 use crate::output::{back_up, unwritable, write_in_folder, write_texts};
 use crate::reloading::POLL;
 
@@ -21,21 +21,21 @@ pub(in crate::explorer) struct Disk {
     stamps: BTreeMap<String, Option<(SystemTime, u64)>>,
     polled: Instant,
     /// Files that have something on disk which saving would lose.
-    contested: BTreeSet<String>,
+    conflicts: BTreeSet<String>,
     /// Where unsaved work is kept, and the papers' version when it last was.
-    rescue: Option<PathBuf>,
-    rescued: u64,
+    recovery_path: Option<PathBuf>,
+    recovery_version: u64,
 }
 
 /// Files that have not been saved, and the same as they were before.
 #[derive(Serialize, Deserialize)]
-struct Rescue {
+struct RecoveryFile {
     base: Texts,
     drafts: Texts,
 }
 
 /// Fails unless a target can be edited.
-pub(in crate::explorer) fn vet(library: &Library, target: &Target) -> Result<WorldSource> {
+pub(in crate::explorer) fn check_editable(library: &Library, target: &Target) -> Result<WorldSource> {
     let world_source = library.world_source(target)?;
     let message = match Path::new(&world_source.url).is_file() {
         false => "only files on this machine, or a server's world, can be edited; `enfilade pack` makes a copy",
@@ -48,7 +48,7 @@ pub(in crate::explorer) fn vet(library: &Library, target: &Target) -> Result<Wor
 }
 
 /// What to edit in place of a lone space or a capture: the world beside it that has it, or else the capture's own space file.
-pub(in crate::explorer) fn owner(library: &Library, target: &Target) -> Option<Target> {
+pub(in crate::explorer) fn owning_world(library: &Library, target: &Target) -> Option<Target> {
     let WorldSource { url, atlas, is_file: false, .. } = library.world_source(target).ok()? else { return None };
     let has_it = |name: &str| {
         let other = library.world_source(&Target::new(resolve(&url, &format!("{name}.json")).ok()?)).ok()?;
@@ -74,85 +74,91 @@ impl Disk {
         target: &Target,
         state: Option<&Path>,
     ) -> Result<(Documents, Self)> {
-        let WorldSource { url, text, is_file, .. } = vet(library, target)?;
+        let WorldSource { url, text, is_file, .. } = check_editable(library, target)?;
         let beside = |name: &str| resolve(&url, &format!("{name}.json")).unwrap_or_default();
         let is_taken = |name: &str| Path::new(&beside(name)).exists();
         let wanted = if is_taken("world") { format!("{}-world", stem(&url)) } else { "world".to_owned() };
         let world = if is_file { url.clone() } else { beside(&unused(&wanted, is_taken)) };
         let documents = Documents::new(library.clone(), drafts, (&world, &text), false)?;
         let name = format!("{}.json", &blake3::hash(Drafts::name_of(&url).as_bytes()).to_hex()[..32]);
-        let rescue = state.map(|state| state.join("drafts").join(name));
-        let (stamps, contested) = Default::default();
-        let mut disk = Self { stamps, polled: Instant::now(), contested, rescue, rescued: documents.version };
+        let recovery_path = state.map(|state| state.join("drafts").join(name));
+        let (stamps, conflicts) = Default::default();
+        let mut disk =
+            Self { stamps, polled: Instant::now(), conflicts, recovery_path, recovery_version: documents.version };
         disk.changed(&documents);
         Ok((documents, disk))
     }
 
     /// Brings back what was not saved last time, as a step that can be undone.
-    pub(super) fn recover(&mut self, documents: &mut Documents, news: &mut Vec<News>) {
-        let Some(path) = self.rescue.as_ref().filter(|path| path.is_file()) else { return };
-        let rescue = source::Disk.open(&path.to_string_lossy()).and_then(|file| json::read(&file));
-        let commit = |Rescue { base, drafts }| {
-            let overtaken = drafts.keys().filter(|name| base.get(*name) != documents.kept.get(*name));
-            self.contested.extend(overtaken.cloned());
+    pub(super) fn recover(&mut self, documents: &mut Documents, notices: &mut Vec<EditorNotice>) {
+        let Some(path) = self.recovery_path.as_ref().filter(|path| path.is_file()) else { return };
+        let recovery_path = source::Disk.open(&path.to_string_lossy()).and_then(|file| json::read(&file));
+        let commit = |RecoveryFile { base, drafts }| {
+            let stale = drafts.keys().filter(|name| base.get(*name) != documents.saved.get(*name));
+            self.conflicts.extend(stale.cloned());
             documents.commit(&base, drafts)
         };
-        let outcome = match rescue.and_then(commit) {
+        let outcome = match recovery_path.and_then(commit) {
             Ok(warnings) => {
-                news.extend(warnings.into_iter().map(|warning| News::Trouble("edit-warning", warning)));
-                News::Remark("edit-recovered", String::new())
+                notices.extend(warnings.into_iter().map(|warning| EditorNotice::Failure("edit-warning", warning)));
+                EditorNotice::Info("edit-recovered", String::new())
             }
             Err(problem) => {
-                let kept = back_up(path).unwrap_or(path.clone());
-                News::Trouble(
+                let saved = back_up(path).unwrap_or(path.clone());
+                EditorNotice::Failure(
                     "edit-not-recovered",
-                    Problem::new(problem.code, format!("{}; it is in {}", problem.message, kept.display())),
+                    Problem::new(problem.code, format!("{}; it is in {}", problem.message, saved.display())),
                 )
             }
         };
-        news.push(outcome);
+        notices.push(outcome);
     }
 
     /// Says whether a capture has changed.
-    pub(super) fn advance(&mut self, documents: &mut Documents, news: &mut Vec<News>) -> bool {
-        let has_new_capture = self.polled.elapsed() >= POLL && self.poll(documents, news);
-        if std::mem::replace(&mut self.rescued, documents.version) != documents.version {
-            news.extend(self.keep_unsaved(documents).err().map(|problem| News::Trouble("not-saved", problem)));
+    pub(super) fn advance(&mut self, documents: &mut Documents, notices: &mut Vec<EditorNotice>) -> bool {
+        let has_new_capture = self.polled.elapsed() >= POLL && self.poll(documents, notices);
+        if std::mem::replace(&mut self.recovery_version, documents.version) != documents.version {
+            notices.extend(
+                self.write_recovery_file(documents).err().map(|problem| EditorNotice::Failure("not-saved", problem)),
+            );
         }
         has_new_capture
     }
 
-    pub(super) fn save(&mut self, documents: &mut Documents, news: &mut Vec<News>) {
-        self.poll(documents, news);
+    pub(super) fn save(&mut self, documents: &mut Documents, notices: &mut Vec<EditorNotice>) {
+        self.poll(documents, notices);
         let unsaved = documents.unsaved();
-        match write_texts(&unsaved, |path| self.contested.contains(&*path.to_string_lossy())) {
-            Ok(_) if unsaved.is_empty() => news.push(News::Remark("edit-nothing-to-save", String::new())),
+        match write_texts(&unsaved, |path| self.conflicts.contains(&*path.to_string_lossy())) {
+            Ok(_) if unsaved.is_empty() => notices.push(EditorNotice::Info("edit-nothing-to-save", String::new())),
             Ok(backups) => {
-                news.push(News::Remark(
+                notices.push(EditorNotice::Info(
                     "edit-saved",
                     Vec::from_iter(unsaved.keys().map(|it| file_name(it))).join(", "),
                 ));
-                news.extend(backups.iter().map(|it| News::Remark("edit-kept", file_name(&it.to_string_lossy()))));
-                self.contested.retain(|name| !unsaved.contains_key(name));
-                documents.keep(unsaved);
-                self.advance(documents, news);
+                notices
+                    .extend(backups.iter().map(|it| EditorNotice::Info("edit-kept", file_name(&it.to_string_lossy()))));
+                self.conflicts.retain(|name| !unsaved.contains_key(name));
+                documents.mark_saved(unsaved);
+                self.advance(documents, notices);
             }
-            Err(problem) => news.push(News::Trouble("edit-not-saved", problem)),
+            Err(problem) => notices.push(EditorNotice::Failure("edit-not-saved", problem)),
         }
     }
 
-    fn poll(&mut self, documents: &mut Documents, news: &mut Vec<News>) -> bool {
+    fn poll(&mut self, documents: &mut Documents, notices: &mut Vec<EditorNotice>) -> bool {
         let changed = self.changed(documents);
         let mut has_new_capture = false;
         for name in changed {
-            let outcome = match documents.parsed_documents.trees.contains_key(&name) {
+            let outcome = match documents.parsed.trees.contains_key(&name) {
                 _ if !Path::new(&name).exists() => Err(Problem::new(Code::Unreadable, "it is gone").in_file(&name)),
                 true => self.reread(documents, &name),
-                false => documents.adopt(Texts::new()).map(|_| true).inspect(|_| has_new_capture = true),
+                false => documents.apply_checked(Texts::new()).map(|_| true).inspect(|_| has_new_capture = true),
             };
             match outcome {
-                Ok(is_news) => news.extend(is_news.then(|| News::Remark("edit-reloaded", file_name(&name)))),
-                Err(problem) => news.push(News::Trouble("edit-broken", problem)),
+                Ok(is_changed) => {
+                    notices.extend(is_changed.then(|| EditorNotice::Info("edit-reloaded", file_name(&name))))
+                }
+                Err(problem) => notices.push(EditorNotice::Failure("edit-broken", problem)),
             }
         }
         has_new_capture
@@ -161,36 +167,36 @@ impl Disk {
     /// Says whether the file is other than it was known to be.
     fn reread(&mut self, documents: &mut Documents, name: &str) -> Result<bool> {
         let is_unsaved = documents.unsaved().contains_key(name);
-        self.contested.insert(name.to_owned());
+        self.conflicts.insert(name.to_owned());
         let text = Drafts::over(&Library::default()).0.text(name)?;
-        let is_news = documents.kept.get(name).is_none_or(|kept| **kept != text);
-        if is_news {
-            documents.absorb(name, &text)?;
+        let is_changed = documents.saved.get(name).is_none_or(|saved| **saved != text);
+        if is_changed {
+            documents.merge_external(name, &text)?;
         }
-        if !(is_news && is_unsaved) {
-            self.contested.remove(name);
+        if !(is_changed && is_unsaved) {
+            self.conflicts.remove(name);
         }
-        Ok(is_news)
+        Ok(is_changed)
     }
 
     /// The files that are not as they were at the last look.
     fn changed(&mut self, documents: &Documents) -> Vec<String> {
         let stamp = |name: &String| std::fs::metadata(name).and_then(|file| Ok((file.modified()?, file.len()))).ok();
-        let names = documents.parsed_documents.trees.keys().chain(&documents.parsed_documents.captures);
+        let names = documents.parsed.trees.keys().chain(&documents.parsed.captures);
         let before = std::mem::replace(&mut self.stamps, names.map(|name| (name.clone(), stamp(name))).collect());
         self.polled = Instant::now();
         let changed = self.stamps.iter().filter(|(name, now)| before.get(*name).is_some_and(|old| old != *now));
         changed.map(|(name, _)| name.clone()).collect()
     }
 
-    fn keep_unsaved(&self, documents: &Documents) -> Result<()> {
-        let (Some(path), drafts) = (&self.rescue, documents.unsaved()) else { return Ok(()) };
+    fn write_recovery_file(&self, documents: &Documents) -> Result<()> {
+        let (Some(path), drafts) = (&self.recovery_path, documents.unsaved()) else { return Ok(()) };
         if drafts.is_empty() {
             return Ok(_ = std::fs::remove_file(path));
         }
-        let base = documents.kept.clone().into_iter().filter(|(name, _)| drafts.contains_key(name)).collect();
+        let base = documents.saved.clone().into_iter().filter(|(name, _)| drafts.contains_key(name)).collect();
         write_in_folder(path, |out| {
-            serde_json::to_writer(out, &Rescue { base, drafts }).map_err(|error| unwritable(path, error))
+            serde_json::to_writer(out, &RecoveryFile { base, drafts }).map_err(|error| unwritable(path, error))
         })
     }
 }

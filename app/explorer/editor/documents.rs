@@ -16,17 +16,17 @@ pub(in crate::explorer) struct Documents {
     drafts: Arc<Drafts>,
     /// It reads through those.
     pub(super) library: Library,
-    pub parsed_documents: ParsedDocuments,
+    pub parsed: ParsedDocuments,
     /// As they were last saved or read. A new file has none.
-    pub(super) kept: Texts,
-    done: VecDeque<Step>,
-    undone: VecDeque<Step>,
+    pub(super) saved: Texts,
+    undo_stack: VecDeque<UndoStep>,
+    redo_stack: VecDeque<UndoStep>,
     /// Counts changes to the drafts, and to what is kept.
     pub(super) version: u64,
 }
 
 /// The files that a change has touched, before it and after.
-type Step = [Texts; 2];
+type UndoStep = [Texts; 2];
 
 impl Documents {
     /// For the world whose file has this name and this text.
@@ -38,13 +38,13 @@ impl Documents {
     ) -> Result<Self> {
         let world = Drafts::name_of(world);
         drafts.put(&world, text);
-        let parsed_documents =
+        let parsed =
             ParsedDocuments::of(&library, &drafts, &world, is_served).inspect_err(|_| drafts.replace(Texts::new()))?;
-        let kept = drafts.texts();
-        let done = VecDeque::new();
-        let undone = VecDeque::new();
-        let mut documents = Self { drafts, library, parsed_documents, kept, done, undone, version: 0 };
-        documents.adopt(Texts::new()).map(|_| documents)
+        let saved = drafts.texts();
+        let undo_stack = VecDeque::new();
+        let redo_stack = VecDeque::new();
+        let mut documents = Self { drafts, library, parsed, saved, undo_stack, redo_stack, version: 0 };
+        documents.apply_checked(Texts::new()).map(|_| documents)
     }
 
     pub(in crate::explorer) fn texts(&self) -> Texts {
@@ -52,15 +52,15 @@ impl Documents {
     }
 
     pub(super) fn unsaved(&self) -> Texts {
-        self.texts().into_iter().filter(|(name, text)| self.kept.get(name) != Some(text)).collect()
+        self.texts().into_iter().filter(|(name, text)| self.saved.get(name) != Some(text)).collect()
     }
 
     pub(in crate::explorer) fn has_unsaved(&self) -> bool {
         !self.unsaved().is_empty()
     }
 
-    pub(in crate::explorer) fn can_retrace(&self, is_forward: bool) -> bool {
-        !if is_forward { &self.undone } else { &self.done }.is_empty()
+    pub(in crate::explorer) fn can_undo_or_redo(&self, is_redo: bool) -> bool {
+        !if is_redo { &self.redo_stack } else { &self.undo_stack }.is_empty()
     }
 
     /// Takes as one step the changes from `base` to `changed`, and gives any new warnings. The base of a
@@ -72,80 +72,78 @@ impl Documents {
             return Ok(Vec::new());
         }
         for name in changed.keys() {
-            self.pin(name);
+            self.ensure_draft(name);
         }
         let mut before = base.clone();
         let after = self.rebased(base, &changed)?;
         before.extend(self.texts());
         before.retain(|name, _| after.contains_key(name));
-        let notes = self.adopt(after.clone())?;
-        self.done.drain(..(self.done.len() + 1).saturating_sub(MAX_STEPS));
-        self.done.push_back([before, after]);
-        self.undone.clear();
-        Ok(notes)
+        let warnings = self.apply_checked(after.clone())?;
+        self.undo_stack.drain(..(self.undo_stack.len() + 1).saturating_sub(MAX_STEPS));
+        self.undo_stack.push_back([before, after]);
+        self.redo_stack.clear();
+        Ok(warnings)
     }
 
     /// Undoes or redoes a step. What has been changed elsewhere since then stays.
-    pub(super) fn retrace(&mut self, is_forward: bool) -> Result<()> {
-        let steps = if is_forward { &self.undone } else { &self.done };
+    pub(super) fn undo_or_redo(&mut self, is_redo: bool) -> Result<()> {
+        let steps = if is_redo { &self.redo_stack } else { &self.undo_stack };
         let Some([before, after]) = steps.back() else { return Ok(()) };
-        let (from, to) = if is_forward { (before, after) } else { (after, before) };
-        self.adopt(self.rebased(from, to)?)?;
-        let is_wanted = |name: &String| self.kept.contains_key(name) || self.parsed_documents.trees.contains_key(name);
+        let (from, to) = if is_redo { (before, after) } else { (after, before) };
+        self.apply_checked(self.rebased(from, to)?)?;
+        let is_wanted = |name: &String| self.saved.contains_key(name) || self.parsed.trees.contains_key(name);
         self.drafts.replace(self.texts().into_iter().filter(|(name, _)| is_wanted(name)).collect());
-        match is_forward {
-            true => self.done.extend(self.undone.pop_back()),
-            false => self.undone.extend(self.done.pop_back()),
+        match is_redo {
+            true => self.undo_stack.extend(self.redo_stack.pop_back()),
+            false => self.redo_stack.extend(self.undo_stack.pop_back()),
         }
         Ok(())
     }
 
     /// Takes in a file that has been changed elsewhere. Changes to it that are not saved stay, on top of that.
-    pub(super) fn absorb(&mut self, name: &str, theirs: &str) -> Result<()> {
-        let kept = self.kept.get(name).map_or("{}", |text| text);
+    pub(super) fn merge_external(&mut self, name: &str, theirs: &str) -> Result<()> {
+        let saved = self.saved.get(name).map_or("{}", |text| text);
         let ours = self.drafts.text(name)?;
-        let text = if kept == ours {
+        let text = if saved == ours {
             theirs.to_owned()
         } else {
-            merged(kept, &ours, theirs).map_err(|it| it.in_file(name))?
+            merged(saved, &ours, theirs).map_err(|it| it.in_file(name))?
         };
-        self.adopt([(name.to_owned(), text.into())].into())?;
-        self.keep([(name.to_owned(), theirs.into())].into());
+        self.apply_checked([(name.to_owned(), text.into())].into())?;
+        self.mark_saved([(name.to_owned(), theirs.into())].into());
         Ok(())
     }
 
     /// Notes that some texts are now as their files are.
-    pub(super) fn keep(&mut self, texts: Texts) {
-        self.kept.extend(texts);
+    pub(super) fn mark_saved(&mut self, texts: Texts) {
+        self.saved.extend(texts);
         self.version += 1;
     }
 
     /// Puts some texts in place, unless that would break something that works. Gives any new warnings.
-    pub(super) fn adopt(&mut self, changed: Texts) -> Result<Vec<Problem>> {
+    pub(super) fn apply_checked(&mut self, changed: Texts) -> Result<Vec<Problem>> {
         let (trial, library) = Drafts::over(&self.library);
         trial.replace(changed.clone());
-        let parsed_documents =
-            ParsedDocuments::of(&library, &trial, &self.parsed_documents.world, self.parsed_documents.is_served)?;
-        let is_new =
-            |problem: &&Problem| self.parsed_documents.problems.iter().all(|old| old.message != problem.message);
-        let problems = Vec::from_iter(parsed_documents.problems.iter().filter(is_new).cloned());
+        let parsed = ParsedDocuments::of(&library, &trial, &self.parsed.world, self.parsed.is_served)?;
+        let is_new = |problem: &&Problem| self.parsed.problems.iter().all(|old| old.message != problem.message);
+        let problems = Vec::from_iter(parsed.problems.iter().filter(is_new).cloned());
         if let Some(error) = problems.iter().find(|problem| problem.is_error()) {
             return Err(error.clone());
         }
         changed.into_iter().for_each(|(name, text)| self.drafts.put(&name, text));
-        parsed_documents.trees.keys().for_each(|name| self.pin(name));
-        self.parsed_documents = parsed_documents;
+        parsed.trees.keys().for_each(|name| self.ensure_draft(name));
+        self.parsed = parsed;
         self.version += 1;
         Ok(problems)
     }
 
     /// Gives a file a draft, if it is there and has none.
-    fn pin(&mut self, name: &str) {
-        if !self.kept.contains_key(name)
+    fn ensure_draft(&mut self, name: &str) {
+        if !self.saved.contains_key(name)
             && !self.texts().contains_key(name)
             && let Ok(text) = self.drafts.text(name)
         {
-            self.kept.insert(name.to_owned(), text.as_str().into());
+            self.saved.insert(name.to_owned(), text.as_str().into());
             self.drafts.put(name, text);
         }
     }

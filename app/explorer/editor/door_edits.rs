@@ -14,15 +14,15 @@ use glam::{DAffine3, DQuat, DVec3, EulerRot};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::transaction::{mark_scale_as_measured, take_out};
-use super::{Candidate, Document, Mark, News, Transaction};
+use super::transaction::{mark_scale_as_measured, remove_at};
+use super::{Candidate, Document, EditorNotice, Mark, Transaction};
 
 pub(super) const DOOR: DVec3 = DVec3::new(1.0, 2.1, 0.6);
 /// A fit that moves what was clicked by more than this, in metres, has slipped.
-const FURTHEST_REFINED: f64 = 0.5;
+const MAX_SLIP_METRES: f64 = 0.5;
 /// Clicked points that imply no more than this change of scale, and so many degrees of tilt, imply none.
-const CLICKED_STRETCH: f64 = 0.1;
-const CLICKED_TILT: f64 = 10.0;
+const SCALE_TOLERANCE: f64 = 0.1;
+const TILT_TOLERANCE_DEGREES: f64 = 10.0;
 
 /// A change to a seam that is being tried. It moves the far side, about the door's sill and along the door's own axes.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -84,16 +84,16 @@ impl Pair {
     }
 }
 
-fn remark_on(fit: Option<Fit>) -> News {
+fn join_notice(fit: Option<Fit>) -> EditorNotice {
     match fit.filter(Fit::is_trustworthy) {
-        Some(fit) => News::Remark("edit-joined", format!("{:.2}", fit.confidence)),
-        None => News::Remark("edit-joined-loosely", String::new()),
+        Some(fit) => EditorNotice::Info("edit-joined", format!("{:.2}", fit.confidence)),
+        None => EditorNotice::Info("edit-joined-loosely", String::new()),
     }
 }
 
 fn is_nearly_level(there_from_here: DAffine3) -> bool {
     let up = there_from_here.matrix3.y_axis;
-    (up.length() - 1.0).abs() <= CLICKED_STRETCH && up.angle_between(DVec3::Y).to_degrees() <= CLICKED_TILT
+    (up.length() - 1.0).abs() <= SCALE_TOLERANCE && up.angle_between(DVec3::Y).to_degrees() <= TILT_TOLERANCE_DEGREES
 }
 
 /// The transform with no scale or tilt that turns as another does, and takes one point to the same place.
@@ -116,7 +116,7 @@ impl Transaction {
     pub(super) fn join_by_fit(&mut self, other: &SpaceId, fit: Fit) -> Result<()> {
         let pair = self.pair([&self.layer.clone(), other])?;
         let gain = if fit.is_trustworthy() { fit.gain } else { DVec3::ONE };
-        self.join(pair, Seam { gain, ..fit.into() }, remark_on(Some(fit)))
+        self.join(pair, Seam { gain, ..fit.into() }, join_notice(Some(fit)))
     }
 
     fn offer(&mut self, other: &SpaceId, fit: Fit) -> Result<()> {
@@ -162,21 +162,21 @@ impl Transaction {
     }
 
     /// Writes a nudged seam, as it is or refined.
-    pub(in crate::explorer) fn reseam(
+    pub(in crate::explorer) fn adjust_seam(
         &mut self,
         door: &Door,
-        stance: Transform,
+        transform: Transform,
         nudge: Nudge,
         refines: bool,
     ) -> Result<()> {
         let guess = nudge.here_from_there(door).inverse();
         let pair = self.pair([&self.layer.clone(), &door.to])?;
         if refines {
-            let fit = self.confirmed(&pair, guess, stance.position)?;
-            return self.join_as_confirmed(pair, fit, guess, Some(stance));
+            let fit = self.confirmed(&pair, guess, transform.position)?;
+            return self.join_as_confirmed(pair, fit, guess, Some(transform));
         }
-        let seam = Seam { b_from_a: pair.in_files(guess), gain: DVec3::ONE, door: Some(stance) };
-        self.join(pair, seam, News::Remark("edit-joined-as-given", String::new()))
+        let seam = Seam { b_from_a: pair.in_files(guess), gain: DVec3::ONE, door: Some(transform) };
+        self.join(pair, seam, EditorNotice::Info("edit-joined-as-given", String::new()))
     }
 
     /// The fit that the scans make of a guess, if it can be trusted and leaves the `anchor` of the first layer about where it is.
@@ -187,7 +187,7 @@ impl Transaction {
         let (a, b) = rayon::join(|| self.joiner.scan(&pair.urls[0]), || self.joiner.scan(&pair.urls[1]));
         let slip =
             |fit: &Fit| pair.in_spaces(fit.b_from_a).transform_point3(anchor).distance(guess.transform_point3(anchor));
-        Ok(a?.refine(&b?, pair.in_files(guess)).filter(|fit| fit.is_trustworthy() && slip(fit) < FURTHEST_REFINED))
+        Ok(a?.refine(&b?, pair.in_files(guess)).filter(|fit| fit.is_trustworthy() && slip(fit) < MAX_SLIP_METRES))
     }
 
     /// Joins a pair by a confirmed fit, or else as it was `placed`.
@@ -199,20 +199,20 @@ impl Transaction {
         door: Option<Transform>,
     ) -> Result<()> {
         let unconfirmed = Seam { b_from_a: pair.in_files(placed), gain: DVec3::ONE, door };
-        self.join(pair, fit.map_or(unconfirmed, |fit| Seam { door, ..fit.into() }), remark_on(fit))
+        self.join(pair, fit.map_or(unconfirmed, |fit| Seam { door, ..fit.into() }), join_notice(fit))
     }
 
-    fn join(&mut self, Pair { keys, urls, .. }: Pair, seam: Seam, remark: News) -> Result<()> {
+    fn join(&mut self, Pair { keys, urls, .. }: Pair, seam: Seam, notice: EditorNotice) -> Result<()> {
         let joint = self
             .joiner
             .link([0, 1].map(|side| End { url: urls[side].clone(), key: Some(keys[side].clone()) }), seam)?;
         let Some((side, change)) = joint.follower.zip(joint.new_from_old) else {
-            self.remark = Some(remark);
+            self.notice = Some(notice);
             return Ok(());
         };
         let up = change.matrix3.y_axis;
         let how = format!("{} × {:.2}, {:.1}°", keys[side], up.length(), up.angle_between(DVec3::Y).to_degrees());
-        self.remark = Some(News::Remark("edit-joined-and-matched", how));
+        self.notice = Some(EditorNotice::Info("edit-joined-and-matched", how));
         self.reorient_in_world(&keys[side], change)
     }
 
@@ -237,7 +237,7 @@ impl Transaction {
                 self.reorient_in_world(&key, growth)?;
             }
         }
-        self.remark = Some(News::Remark("edit-scaled", format!("{factor:.3}")));
+        self.notice = Some(EditorNotice::Info("edit-scaled", format!("{factor:.3}")));
         Ok(())
     }
 
@@ -252,23 +252,23 @@ impl Transaction {
     }
 
     /// When a connector is renamed, so are the links to it. When a door is moved, its far side goes with it.
-    pub(super) fn mend_ways_back(&mut self, before: &Value, after: &Value) -> Result<()> {
+    pub(super) fn update_return_links(&mut self, before: &Value, after: &Value) -> Result<()> {
         let Ok(moved) = Connector::deserialize(after) else { return Ok(()) };
-        self.on_far_sides(before, |far, way_back, there_from_here| {
+        self.on_far_sides(before, |far, return_link, there_from_here| {
             if let Some(there_from_here) = there_from_here.filter(|_| before["transform"] != after["transform"]) {
                 let door = moved.transform.then(there_from_here);
                 let reverse = DQuat::from_rotation_y(yaw_of(door.turn() * DVec3::NEG_Z).to_radians());
                 far["transform"] = rounded(json!(door.with_turn(reverse)), 3);
             }
-            way_back
+            return_link
                 .into_iter()
                 .for_each(|at| *value_at(far, &format!("/connectorInfo/to/{at}/connectorId")) = json!(moved.id));
         })
     }
 
     /// Takes out the links that lead back to a connector, and any connector that then leads nowhere.
-    pub(super) fn cut_ways_back(&mut self, connector: &Value) -> Result<()> {
-        self.on_far_sides(connector, |far, way_back, _| match way_back {
+    pub(super) fn remove_return_links(&mut self, connector: &Value) -> Result<()> {
+        self.on_far_sides(connector, |far, return_link, _| match return_link {
             Some(_) if list_at(far, "/connectorInfo/to").len() == 1 => *far = Value::Null,
             Some(at) => _ = list_at(far, "/connectorInfo/to").remove(at),
             None => {}
@@ -276,7 +276,7 @@ impl Transaction {
     }
 
     /// The same for every link to this layer, which would otherwise bring it back.
-    pub(super) fn cut_ways_in(&mut self) -> Result<()> {
+    pub(super) fn remove_links_to_layer(&mut self) -> Result<()> {
         let others = self.atlas.layers().iter().filter(|layer| !self.is_served && layer.key != self.layer);
         for layer in Vec::from_iter(others.cloned()) {
             let connectors = self.base_layer(&layer.map).map(|base| base.connectors).unwrap_or_default();
@@ -284,7 +284,7 @@ impl Transaction {
                 let leads_here =
                     Vec::from_iter(connector_info.to.iter().map(|link| *self.atlas.key_of(link) == self.layer));
                 let cut = |space: &mut Value| match leads_here.iter().all(|&it| it) {
-                    true => take_out(space, &format!("{CONNECTORS}/{slot}")),
+                    true => remove_at(space, &format!("{CONNECTORS}/{slot}")),
                     false => {
                         let mut leads_here = leads_here.iter();
                         list_at(space, &format!("{CONNECTORS}/{slot}/connectorInfo/to"))
@@ -319,14 +319,14 @@ impl Transaction {
             let there = self.base_layer(&url)?;
             let Some(index) = there.connectors.iter().position(|far| far.id == *id) else { continue };
             let mut links = there.connectors[index].connector_info.to.iter();
-            let way_back = links.position(|back| {
+            let return_link = links.position(|back| {
                 *self.atlas.key_of(back) == self.layer && back.connector_id.as_ref() == Some(&near.id)
             });
             let frames =
                 link.matrix().map(|it| there.transform.to_affine() * it * here.transform.to_affine().inverse());
             self.change(Document::Space, &key, |space| {
                 let connectors = list_at(space, CONNECTORS);
-                visit(&mut connectors[index], way_back, frames);
+                visit(&mut connectors[index], return_link, frames);
                 connectors.retain(|connector| !connector.is_null());
             })?;
         }

@@ -58,9 +58,9 @@ pub(in crate::explorer) struct Item {
     /// Where it leads, and how.
     pub note: String,
     /// None for what has no place.
-    pub stance: Option<Transform>,
+    pub transform: Option<Transform>,
     /// Its box, before that; none for a point.
-    pub body: Option<Bounds>,
+    pub bounds: Option<Bounds>,
 }
 
 impl Kind {
@@ -169,32 +169,38 @@ fn move_keyframe(record: &mut Value, eye: DVec3, turn: DQuat) {
 
 /// All that a layer has.
 pub(super) fn all(
-    parsed_documents: &ParsedDocuments,
+    parsed: &ParsedDocuments,
     key: &SpaceId,
     place: &Place,
     scene_state: Option<&SceneState>,
 ) -> Vec<Item> {
     let mut items = Vec::new();
     let mut add = |document, pointer: &str, kind: Kind, record: &Value, name: String| {
-        let body = match kind.sizing() {
+        let bounds = match kind.sizing() {
             Sizing::ByFace => Some(Bounds::UNIT),
             _ => scene_state
                 .filter(|_| kind == Kind::Object)
-                .and_then(|scene_state| body_of(pointer, place, scene_state)),
+                .and_then(|scene_state| object_bounds(pointer, place, scene_state)),
         };
         let note = note(kind, record);
-        let stance = kind.read(record, place.spawn.position.y);
-        items.push(Item { address: Address { document, pointer: pointer.to_owned(), kind }, name, note, stance, body });
+        let transform = kind.read(record, place.spawn.position.y);
+        items.push(Item {
+            address: Address { document, pointer: pointer.to_owned(), kind },
+            name,
+            note,
+            transform,
+            bounds,
+        });
     };
     let [world, space] =
-        [Document::World, Document::Space].map(|document| parsed_documents.tree(document, key).unwrap_or(&Value::Null));
+        [Document::World, Document::Space].map(|document| parsed.tree(document, key).unwrap_or(&Value::Null));
     let layer = list(world, "/layers").find(|(_, layer)| layer["key"] == *key.0);
     layer.iter().for_each(|(at, layer)| add(Document::World, at, Kind::Layer, layer, key.to_string()));
     if space.is_object() {
         add(Document::Space, "", Kind::Space, space, place.space_def.id.to_string());
     }
     let usual = json!(place.spawn);
-    match layer.as_ref().filter(|(_, layer)| layer["spawn"].is_object() || parsed_documents.is_served) {
+    match layer.as_ref().filter(|(_, layer)| layer["spawn"].is_object() || parsed.is_served) {
         Some((at, layer)) => add(
             Document::World,
             &format!("{at}/spawn"),
@@ -268,7 +274,7 @@ fn note(kind: Kind, record: &Value) -> String {
 }
 
 /// The box of the object at a JSON pointer, once it has loaded.
-fn body_of(pointer: &str, place: &Place, scene_state: &SceneState) -> Option<Bounds> {
+fn object_bounds(pointer: &str, place: &Place, scene_state: &SceneState) -> Option<Bounds> {
     let mut indices = pointer.split('/').filter_map(|step| step.parse::<usize>().ok());
     let layer = indices.next()?;
     let index = indices.next()?;

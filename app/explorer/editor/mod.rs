@@ -21,7 +21,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 pub(super) use candidate::Candidate;
-pub(super) use disk::{Disk, owner, vet};
+pub(super) use disk::{Disk, check_editable, owning_world};
 pub(super) use documents::Documents;
 pub(super) use door_edits::{Nudge, Sides};
 use enfilade_assets::draft::Texts;
@@ -36,7 +36,7 @@ use enfilade_messages::{Problem, Result};
 use glam::DAffine3;
 pub(super) use item::{Address, Document, Item, Kind, Sizing};
 use serde_json::Value;
-pub(super) use server::{Server, vet_server};
+pub(super) use server::{Server, check_server_editable};
 pub(super) use tool::{Mark, Tool, ToolKind};
 pub(super) use transaction::Transaction;
 
@@ -47,7 +47,7 @@ pub(super) struct Editor {
     /// False while what has been made is being walked in.
     pub is_open: bool,
     pub documents: Documents,
-    home: Home,
+    storage: Storage,
     /// What the runtime knows the world as.
     pub target: Target,
     body: Body,
@@ -69,45 +69,45 @@ pub(super) struct Editor {
     /// Where the camera was in each layer.
     pub cameras: BTreeMap<SpaceId, Pose>,
     /// Where to go back to, once the world has been opened anew.
-    pub comeback: Option<Pose>,
+    pub return_pose: Option<Pose>,
     /// How the last change has moved all of the layer, until the camera has followed.
     pub frame_change: Option<DAffine3>,
-    pub news: Vec<News>,
+    pub notices: Vec<EditorNotice>,
     /// The papers as the runtime last had them; none if a file that they name has changed.
-    pub staged: Option<Texts>,
+    pub synced_texts: Option<Texts>,
     /// The live world, as of the last frame.
     realm: Option<Arc<Realm>>,
     work: BackgroundTask<Result<Transaction>>,
 }
 
 /// Where the papers are kept.
-pub(super) enum Home {
+pub(super) enum Storage {
     Disk(Disk),
     Server(Server),
 }
 
 /// Something to tell whoever is editing.
-pub(super) enum News {
+pub(super) enum EditorNotice {
     /// A message's id, and what it calls `$it`.
-    Remark(&'static str, String),
+    Info(&'static str, String),
     /// A heading's id, and the cause.
-    Trouble(&'static str, Problem),
+    Failure(&'static str, Problem),
 }
 
 impl Editor {
-    pub(super) fn new(mut documents: Documents, mut home: Home, target: Target, body: Body) -> Self {
-        let staged = Some(documents.texts());
-        let mut news = Vec::new();
-        if let Home::Disk(disk) = &mut home {
-            disk.recover(&mut documents, &mut news);
+    pub(super) fn new(mut documents: Documents, mut storage: Storage, target: Target, body: Body) -> Self {
+        let synced_texts = Some(documents.texts());
+        let mut notices = Vec::new();
+        if let Storage::Disk(disk) = &mut storage {
+            disk.recover(&mut documents, &mut notices);
         }
-        let (items, listed, selection, form, tool, nudge, preview, cameras, comeback, frame_change, work) =
+        let (items, listed, selection, form, tool, nudge, preview, cameras, return_pose, frame_change, work) =
             Default::default();
-        let layer = documents.parsed_documents.atlas.main.clone();
+        let layer = documents.parsed.atlas.main.clone();
         Self {
             is_open: false,
             documents,
-            home,
+            storage,
             target,
             body,
             layer,
@@ -121,10 +121,10 @@ impl Editor {
             rig_before_candidate: None,
             preview,
             cameras,
-            comeback,
+            return_pose,
             frame_change,
-            news,
-            staged,
+            notices,
+            synced_texts,
             realm: None,
             work,
         }
@@ -133,13 +133,13 @@ impl Editor {
     /// Takes in finished work and changes from elsewhere.
     pub(super) fn advance(&mut self, realm: &Arc<Realm>) {
         self.realm = Some(realm.clone());
-        self.work.finish().into_iter().for_each(|transaction| self.accept(transaction));
-        match &mut self.home {
-            Home::Disk(disk) => {
-                let has_new_capture = disk.advance(&mut self.documents, &mut self.news);
-                self.staged.take_if(|_| has_new_capture);
+        self.work.finish().into_iter().for_each(|transaction| self.commit(transaction));
+        match &mut self.storage {
+            Storage::Disk(disk) => {
+                let has_new_capture = disk.advance(&mut self.documents, &mut self.notices);
+                self.synced_texts.take_if(|_| has_new_capture);
             }
-            Home::Server(server) => server.advance(&mut self.documents, realm.revision, &mut self.news),
+            Storage::Server(server) => server.advance(&mut self.documents, realm.revision, &mut self.notices),
         }
     }
 
@@ -149,7 +149,7 @@ impl Editor {
             (self.documents.version, self.layer.clone(), place.hash, scene_state.map_or(0, |it| it.assets.len()));
         if self.listed.replace(source.clone()) != Some(source) {
             let before = self.selected().cloned();
-            self.items = item::all(&self.documents.parsed_documents, &self.layer, place, scene_state).into();
+            self.items = item::all(&self.documents.parsed, &self.layer, place, scene_state).into();
             // What was chosen may be elsewhere in its list now, or gone.
             let before = before.filter(|old| !old.name.is_empty());
             let namesake =
@@ -174,25 +174,28 @@ impl Editor {
 
     /// The part of a file that something is.
     pub(super) fn record(&self, Address { document, pointer, .. }: &Address) -> Option<&Value> {
-        self.documents.parsed_documents.tree(*document, &self.layer)?.pointer(pointer)
+        self.documents.parsed.tree(*document, &self.layer)?.pointer(pointer)
     }
 
     pub(super) fn submit_form(&mut self) {
         if let Some((address, record)) = self.form.take() {
-            self.alter(|transaction| transaction.fill(&address, record));
+            self.transact(|transaction| transaction.replace_record(&address, record));
         }
     }
 
     /// Makes a change here and now, as one step that can be undone.
-    pub(super) fn alter(&mut self, change: impl FnOnce(&mut Transaction) -> Result<()>) {
+    pub(super) fn transact(&mut self, change: impl FnOnce(&mut Transaction) -> Result<()>) {
         let mut transaction = Transaction::new(&self.documents, self.layer.clone(), self.body);
-        self.accept(change(&mut transaction).map(|()| transaction));
+        self.commit(change(&mut transaction).map(|()| transaction));
     }
 
     /// The same for one that reads captures.
-    pub(super) fn alter_slowly(&mut self, change: impl FnOnce(&mut Transaction) -> Result<()> + Send + 'static) {
+    pub(super) fn transact_in_background(
+        &mut self,
+        change: impl FnOnce(&mut Transaction) -> Result<()> + Send + 'static,
+    ) {
         if self.is_busy() {
-            return self.news.push(News::Remark("edit-busy", String::new()));
+            return self.notices.push(EditorNotice::Info("edit-busy", String::new()));
         }
         let mut transaction = Transaction::new(&self.documents, self.layer.clone(), self.body);
         self.work = BackgroundTask::start(move || change(&mut transaction).map(|()| transaction));
@@ -202,44 +205,46 @@ impl Editor {
         self.work.is_running()
     }
 
-    fn accept(&mut self, transaction: Result<Transaction>) {
+    fn commit(&mut self, transaction: Result<Transaction>) {
         let transaction = transaction
             .and_then(|mut transaction| transaction.pin_captures(self.realm.as_deref()).map(|()| transaction));
         match transaction.and_then(|transaction| {
             Ok((self.documents.commit(&transaction.base, transaction.joiner.drafts.texts())?, transaction))
         }) {
             Ok((notes, transaction)) => {
-                self.news.extend(notes.into_iter().take(1).map(|note| News::Trouble("edit-warning", note)));
-                self.news.extend(transaction.remark);
+                self.notices.extend(notes.into_iter().take(1).map(|note| EditorNotice::Failure("edit-warning", note)));
+                self.notices.extend(transaction.notice);
                 self.candidate = transaction.candidate.filter(|_| transaction.layer == self.layer);
                 if let Some(candidate) = &self.candidate {
                     tracing::debug!(candidate.fit.confidence, "offering a fit");
                 }
                 self.frame_change = transaction.frame_changes.get(&self.layer).copied().or(self.frame_change);
-                self.selection = transaction.made.filter(|_| transaction.layer == self.layer).or(self.selection.take());
+                self.selection =
+                    transaction.added.filter(|_| transaction.layer == self.layer).or(self.selection.take());
             }
-            Err(problem) => self.news.push(News::Trouble("edit-refused", problem)),
+            Err(problem) => self.notices.push(EditorNotice::Failure("edit-refused", problem)),
         }
     }
 
     /// Undoes a step, or redoes one.
-    pub(super) fn retrace(&mut self, is_forward: bool) {
+    pub(super) fn undo_or_redo(&mut self, is_redo: bool) {
         self.submit_form();
-        self.news
-            .extend(self.documents.retrace(is_forward).err().map(|problem| News::Trouble("edit-refused", problem)));
+        self.notices.extend(
+            self.documents.undo_or_redo(is_redo).err().map(|problem| EditorNotice::Failure("edit-refused", problem)),
+        );
         self.nudge = None;
     }
 
     pub(super) fn save(&mut self) {
         self.submit_form();
-        if let Home::Disk(disk) = &mut self.home {
-            disk.save(&mut self.documents, &mut self.news);
+        if let Storage::Disk(disk) = &mut self.storage {
+            disk.save(&mut self.documents, &mut self.notices);
         }
     }
 
     /// Whether spaces can be changed, and files added. A server takes only changes to its world's file.
     pub(super) fn is_local(&self) -> bool {
-        matches!(self.home, Home::Disk(_))
+        matches!(self.storage, Storage::Disk(_))
     }
 }
 

@@ -37,19 +37,16 @@ impl ParsedDocuments {
         let spaces = BTreeMap::new();
         let captures = BTreeSet::new();
         let problems = atlas.notes.clone();
-        let mut parsed_documents =
-            Self { world: world.to_owned(), is_served, atlas, spaces, trees, captures, problems };
+        let mut parsed = Self { world: world.to_owned(), is_served, atlas, spaces, trees, captures, problems };
         if is_served {
-            return Ok(parsed_documents);
+            return Ok(parsed);
         }
         let world_source = library.world_source(&target)?;
         for layer in world_source.atlas.layers() {
             let space_def = world_source.space_def(layer);
-            parsed_documents
-                .problems
-                .extend(space_def.map_or_else(|problem| vec![problem.clone()], |it| it.notes.clone()));
+            parsed.problems.extend(space_def.map_or_else(|problem| vec![problem.clone()], |it| it.notes.clone()));
             let capture = space_def.ok().and_then(|space_def| space_def.layer.splat.as_ref());
-            parsed_documents.captures.extend(capture.map(|splat| splat.url.clone()));
+            parsed.captures.extend(capture.map(|splat| splat.url.clone()));
             let file = space_def
                 .ok()
                 .filter(|it| !it.bare && !is_remote(&it.found_at))
@@ -58,15 +55,15 @@ impl ParsedDocuments {
                 .and_then(|file| Some((drafts.tree(&file).ok().filter(|tree| tree.get("baseLayer").is_some())?, file)))
             {
                 Some((tree, file)) => {
-                    parsed_documents.spaces.insert(layer.key.clone(), file.clone());
-                    parsed_documents.trees.insert(file, tree);
+                    parsed.spaces.insert(layer.key.clone(), file.clone());
+                    parsed.trees.insert(file, tree);
                 }
-                None => _ = parsed_documents.captures.insert(layer.map.clone()),
+                None => _ = parsed.captures.insert(layer.map.clone()),
             }
         }
-        parsed_documents.problems.extend(world_source.pinning_warnings());
-        parsed_documents.captures.retain(|url| !is_remote(url));
-        Ok(Self { atlas: world_source.atlas, ..parsed_documents })
+        parsed.problems.extend(world_source.pinning_warnings());
+        parsed.captures.retain(|url| !is_remote(url));
+        Ok(Self { atlas: world_source.atlas, ..parsed })
     }
 
     pub(super) fn tree(&self, document: Document, layer: &SpaceId) -> Option<&Value> {

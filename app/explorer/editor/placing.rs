@@ -12,14 +12,14 @@ use glam::{DAffine3, DVec3, Vec3Swizzles};
 use serde_json::{Value, json};
 
 use super::item::{CROP, list};
-use super::{Address, Document, Kind, Mark, News, Transaction};
+use super::{Address, Document, EditorNotice, Kind, Mark, Transaction};
 
 const COLLIDERS: &str = "/baseLayer/colliders";
 /// A corridor's box reaches a little under the floor, so that feet are well inside it.
 const CORRIDOR: Bounds = Bounds { min: DVec3::new(-0.6, -0.2, -0.6), max: DVec3::new(0.6, 2.2, 0.6) };
 const PORTAL: DVec3 = DVec3::new(1.0, 2.0, 0.4);
 /// How far a flat thing is put from the wall that it is hung on, in metres.
-const PROUD: f64 = 0.06;
+const WALL_OFFSET_METRES: f64 = 0.06;
 
 impl Mark {
     /// The box of a corridor that begins or ends here.
@@ -32,9 +32,9 @@ impl Mark {
         Transform::new(self.floor + DVec3::Y * size.y / 2.0, DVec3::Y * self.facing, Scale::PerAxis(size))
     }
 
-    fn hung(&self) -> Transform {
+    fn on_wall(&self) -> Transform {
         let facing = Transform::new(self.point, DVec3::Y * self.outward, Scale::default());
-        Transform { position: self.point + facing.turn() * DVec3::Z * PROUD, ..facing }
+        Transform { position: self.point + facing.turn() * DVec3::Z * WALL_OFFSET_METRES, ..facing }
     }
 }
 
@@ -110,11 +110,12 @@ impl Transaction {
             solids.map(|corner| place.solids.origin + corner.as_dvec3()).filter(|&it| place.bulk.distance_to(it) < 0.5);
         let corners =
             Some(Vec::from_iter(corners)).filter(|all| !all.is_empty()).unwrap_or(place.bulk.corners().into());
-        let held = Bounds::around(corners.into_iter().map(|corner| turn.inverse().transform_point3(corner)));
-        let crop = Transform::new(held.centre(), DVec3::ZERO, Scale::PerAxis((held.size() * 10.0).ceil() / 10.0 + 0.6))
-            .then(turn);
+        let bounds = Bounds::around(corners.into_iter().map(|corner| turn.inverse().transform_point3(corner)));
+        let crop =
+            Transform::new(bounds.centre(), DVec3::ZERO, Scale::PerAxis((bounds.size() * 10.0).ceil() / 10.0 + 0.6))
+                .then(turn);
         self.capture()?;
-        self.made = Some(Address { document: Document::Space, pointer: CROP.to_owned(), kind: Kind::Crop });
+        self.added = Some(Address { document: Document::Space, pointer: CROP.to_owned(), kind: Kind::Crop });
         self.change(Document::Space, &self.layer.clone(), |space| {
             if space.pointer(CROP).is_none() {
                 unbake(space);
@@ -128,7 +129,7 @@ impl Transaction {
     }
 
     pub(super) fn add_sign(&mut self, mark: &Mark, text: &str) -> Result<()> {
-        self.add_object(json!({ "id": "sign", "type": "text", "text": text, "transform": mark.hung() }))
+        self.add_object(json!({ "id": "sign", "type": "text", "text": text, "transform": mark.on_wall() }))
     }
 
     /// A capture or a space becomes a layer, unless an object is wanted. Anything else becomes an object at the `mark`.
@@ -147,7 +148,7 @@ impl Transaction {
         let standing = json!({ "position": mark.point, "rotation": DVec3::Y * mark.facing });
         self.add_object(match kind {
             "sound" => json!({ "id": stem(url), "transform": standing, "components": [{ "name": kind, "url": named, "range": 8 }] }),
-            "image" | "video" => json!({ "id": stem(url), "type": kind, "url": named, "transform": mark.hung() }),
+            "image" | "video" => json!({ "id": stem(url), "type": kind, "url": named, "transform": mark.on_wall() }),
             _ => json!({ "id": stem(url), "type": kind, "url": named, "transform": standing }),
         })
     }
@@ -158,7 +159,7 @@ impl Transaction {
         let wanted = space_def.id.0.trim().replace(|c: char| c.is_control() || "/\\#?%:".contains(c), "-");
         let key = unused(&wanted, |key| self.atlas.layer(&key.into()).is_some());
         let layer = json!({ "key": key, "map": relative(url, Path::new(&self.world))? });
-        self.remark = Some(News::Remark("edit-layer-added", key));
+        self.notice = Some(EditorNotice::Info("edit-layer-added", key));
         self.change(Document::World, &self.layer.clone(), |world| list_at(world, "/layers").push(layer))
     }
 

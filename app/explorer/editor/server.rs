@@ -10,12 +10,12 @@ use enfilade_messages::edit::{Change, Edit, Subject};
 use enfilade_messages::{Problem, Result};
 use serde_json::{Map, Value, json};
 
-use super::{Documents, News};
+use super::{Documents, EditorNotice};
 use crate::commands::editing::{EditTarget, ServerEditTarget};
 use crate::explorer::background_task::BackgroundTask;
 
 pub(in crate::explorer) struct Server {
-    edit_target: Arc<ServerEditTarget>,
+    target: Arc<ServerEditTarget>,
     /// The live world's revision, and the papers' version, when the server was last spoken to.
     known: (u32, u64),
     exchange: BackgroundTask<Exchange>,
@@ -29,50 +29,50 @@ struct Exchange {
 }
 
 /// Fails unless a server takes edits from whoever has this URL.
-pub(in crate::explorer) fn vet_server(url: &ServerUrl) -> Result<()> {
+pub(in crate::explorer) fn check_server_editable(url: &ServerUrl) -> Result<()> {
     ServerEditTarget::new(Admin::new(url.clone(), true)?, None)?.atlas().map(drop)
 }
 
 impl Server {
     pub(in crate::explorer) fn open(library: &Library, admin: Admin, revision: u32) -> Result<(Documents, Self)> {
-        let edit_target = Arc::new(ServerEditTarget::new(admin, None)?);
+        let target = Arc::new(ServerEditTarget::new(admin, None)?);
         let (drafts, library) = Drafts::over(library);
-        let documents = Documents::new(library, drafts, ("world.json", &fetch(&edit_target)?), true)?;
+        let documents = Documents::new(library, drafts, ("world.json", &fetch(&target)?), true)?;
         let known = (revision, documents.version);
-        Ok((documents, Self { edit_target, known, exchange: BackgroundTask::default() }))
+        Ok((documents, Self { target, known, exchange: BackgroundTask::default() }))
     }
 
-    pub(super) fn advance(&mut self, documents: &mut Documents, revision: u32, news: &mut Vec<News>) {
-        let world = documents.parsed_documents.world.clone();
+    pub(super) fn advance(&mut self, documents: &mut Documents, revision: u32, notices: &mut Vec<EditorNotice>) {
+        let world = documents.parsed.world.clone();
         if let Some(Exchange { sent, refusal, theirs }) = self.exchange.finish() {
             // What the server has not taken then counts as something that it has undone.
-            documents.keep(theirs.is_ok().then(|| (world.clone(), sent)).into_iter().collect());
-            let outcome = theirs.and_then(|theirs| documents.absorb(&world, &theirs));
+            documents.mark_saved(theirs.is_ok().then(|| (world.clone(), sent)).into_iter().collect());
+            let outcome = theirs.and_then(|theirs| documents.merge_external(&world, &theirs));
             if outcome.is_err() || !documents.has_unsaved() {
                 self.known.1 = documents.version;
             }
-            news.extend(refusal.or(outcome.err()).map(|problem| News::Trouble("edit-refused", problem)));
+            notices.extend(refusal.or(outcome.err()).map(|problem| EditorNotice::Failure("edit-refused", problem)));
         }
         if !self.exchange.is_running()
             && std::mem::replace(&mut self.known, (revision, documents.version)) != self.known
         {
-            let edit_target = self.edit_target.clone();
-            let kept = documents.kept[&world].clone();
+            let target = self.target.clone();
+            let saved = documents.saved[&world].clone();
             let sent = documents.texts()[&world].clone();
             self.exchange = BackgroundTask::start(move || {
                 let send = || {
-                    edits([json::parse(&kept, |_| {})?, json::parse(&sent, |_| {})?])
+                    edits([json::parse(&saved, |_| {})?, json::parse(&sent, |_| {})?])
                         .iter()
-                        .try_for_each(|it| edit_target.edit(it))
+                        .try_for_each(|it| target.edit(it))
                 };
-                Exchange { refusal: send().err(), theirs: fetch(&edit_target), sent }
+                Exchange { refusal: send().err(), theirs: fetch(&target), sent }
             });
         }
     }
 }
 
-fn fetch(edit_target: &ServerEditTarget) -> Result<String> {
-    edit_target.atlas().map(|atlas| {
+fn fetch(target: &ServerEditTarget) -> Result<String> {
+    target.atlas().map(|atlas| {
         format!("{:#}", json!({ "main": atlas.main, "layers": atlas.layers(), "corridors": atlas.corridors }))
     })
 }
@@ -80,7 +80,7 @@ fn fetch(edit_target: &ServerEditTarget) -> Result<String> {
 /// What takes one world file to another: additions and changes, from layers to corridors, and then removals the other way.
 fn edits(worlds: [Value; 2]) -> Vec<Edit> {
     let [before, after] = worlds.each_ref().map(subjects);
-    let made = after.iter().filter_map(|(name, (subject, fields))| {
+    let upserts = after.iter().filter_map(|(name, (subject, fields))| {
         let change = match before.get(name) {
             None => Change::Create(fields.clone()),
             Some((_, old)) => {
@@ -93,7 +93,7 @@ fn edits(worlds: [Value; 2]) -> Vec<Edit> {
         Some(Edit { subject: subject.clone(), change })
     });
     let gone = before.iter().rev().filter(|(name, _)| !after.contains_key(*name));
-    made.chain(gone.map(|(_, (subject, _))| Edit { subject: subject.clone(), change: Change::Remove })).collect()
+    upserts.chain(gone.map(|(_, (subject, _))| Edit { subject: subject.clone(), change: Change::Remove })).collect()
 }
 
 /// Everything that has a key, with its fields, in the order in which one may name another.

@@ -9,14 +9,14 @@ use enfilade_render::Frame;
 use glam::DVec3;
 
 use super::door_edits::DOOR;
-use super::{Editor, News};
+use super::{Editor, EditorNotice};
 
 /// What faces within so many degrees of a wall's direction is made square to it.
-const SQUARING: f64 = 30.0;
+const SNAP_DEGREES: f64 = 30.0;
 /// How far to each side of a click, in radians, the lie of a surface is looked at.
-const GLANCE: f64 = 0.04;
+const NORMAL_PROBE_RADIANS: f64 = 0.04;
 /// How far past a door's plane a click is still on its sill, in metres.
-const SILL: f64 = 0.5;
+const SILL_METRES: f64 = 0.5;
 /// How fast a recorded path goes, in metres and in degrees a second.
 const PATH_SPEED: (f64, f64) = (1.0, 35.0);
 
@@ -69,14 +69,16 @@ impl Mark {
         let is_beyond = |door: &Connector| {
             let Aperture { half_size, .. } = door.aperture();
             let [from, to] = [eye, point].map(|it| door.aperture().local(it));
-            from.z > 0.0 && to.z < -SILL && Bounds { min: -half_size, max: half_size }.meets(from, to)
+            from.z > 0.0 && to.z < -SILL_METRES && Bounds { min: -half_size, max: half_size }.meets(from, to)
         };
         if place.connectors().iter().filter(|it| it.is_door()).any(is_beyond) {
             return None;
         }
         let mark = Self::at(layer, place, point, eye);
-        let [left, right] = [GLANCE, -GLANCE].map(|radians| scene.touch(place, direction.rotate_y(radians)));
-        let outward = left.zip(right).map(|(left, right)| squared(yaw_of((right - left).cross(DVec3::Y)), place));
+        let [left, right] = [NORMAL_PROBE_RADIANS, -NORMAL_PROBE_RADIANS]
+            .map(|radians| scene.touch(place, direction.rotate_y(radians)));
+        let outward =
+            left.zip(right).map(|(left, right)| snapped_to_walls(yaw_of((right - left).cross(DVec3::Y)), place));
         Some(Self { outward: outward.unwrap_or(mark.facing), ..mark })
     }
 
@@ -85,14 +87,14 @@ impl Mark {
         let above = point + (eye - point).with_y(0.0).normalize_or_zero() * 0.3 + DVec3::Y * 0.3;
         let drop = place.obstruction(above, above - DVec3::Y * 10.0).filter(|&share| share > 0.0);
         let level = drop.map_or(point.y, |share| above.y - 10.0 * share);
-        let facing = squared(yaw_of(eye - point), place);
+        let facing = snapped_to_walls(yaw_of(eye - point), place);
         Self { layer: layer.clone(), point, floor: point.with_y(level), facing, outward: facing }
     }
 }
 
-fn squared(yaw: f64, place: &Place) -> f64 {
+fn snapped_to_walls(yaw: f64, place: &Place) -> f64 {
     let askew = (yaw - place.heading() + 45.0).rem_euclid(90.0) - 45.0;
-    ((yaw - if askew.abs() < SQUARING { askew } else { 0.0 }) * 10.0).round() / 10.0
+    ((yaw - if askew.abs() < SNAP_DEGREES { askew } else { 0.0 }) * 10.0).round() / 10.0
 }
 
 impl ToolKind {
@@ -158,7 +160,7 @@ impl Tool {
 }
 
 impl Editor {
-    pub(in crate::explorer) fn take_up(&mut self, kind: ToolKind, place: &Place) {
+    pub(in crate::explorer) fn select_tool(&mut self, kind: ToolKind, place: &Place) {
         if self.is_local() || kind.works_on_a_server() {
             self.select(None);
             self.candidate = None;
@@ -166,7 +168,7 @@ impl Editor {
         }
         if self.tool.kind == ToolKind::Crop {
             self.tool = Tool::default();
-            self.alter(|transaction| transaction.add_crop(place));
+            self.transact(|transaction| transaction.add_crop(place));
         }
     }
 
@@ -176,7 +178,7 @@ impl Editor {
         let is_across = marks.first().is_some_and(|first| first.layer != mark.layer);
         match (*kind, marks.len()) {
             (ToolKind::Door, 1) | (ToolKind::Points, 3) if !is_across => {
-                return self.news.push(News::Remark("edit-other-layer", String::new()));
+                return self.notices.push(EditorNotice::Info("edit-other-layer", String::new()));
             }
             (ToolKind::Points, 4..) if marks[3].layer != mark.layer => marks.truncate(3),
             (ToolKind::Points, ..3) | (ToolKind::Boundary | ToolKind::Scale, _) if is_across => marks.clear(),
@@ -186,16 +188,20 @@ impl Editor {
         }
         marks.push(mark);
         match (*kind, marks.clone()) {
-            (ToolKind::Corridor, marks) if marks.len() == 2 => self.alter(|it| it.add_corridor(&marks[0], &marks[1])),
-            (ToolKind::Portal, marks) if marks.len() == 2 => self.alter(|it| it.add_portals([&marks[0], &marks[1]])),
-            (ToolKind::Door, marks) if marks.len() == 2 => {
-                self.alter_slowly(move |it| it.join_by_doors(&marks[0], &marks[1]))
+            (ToolKind::Corridor, marks) if marks.len() == 2 => {
+                self.transact(|it| it.add_corridor(&marks[0], &marks[1]))
             }
-            (ToolKind::Points, marks) if marks.len() == 6 => self.alter_slowly(move |it| it.join_by_points(&marks)),
-            (ToolKind::Waypoint, marks) => self.alter(|it| it.add_waypoint(&marks[0])),
-            (ToolKind::Collider, marks) => self.alter(|it| it.add_collider(&marks[0])),
-            (ToolKind::Erase, marks) => self.alter(|it| it.add_eraser(&marks[0])),
-            (ToolKind::Sign, marks) => self.alter(|it| it.add_sign(&marks[0], sign)),
+            (ToolKind::Portal, marks) if marks.len() == 2 => self.transact(|it| it.add_portals([&marks[0], &marks[1]])),
+            (ToolKind::Door, marks) if marks.len() == 2 => {
+                self.transact_in_background(move |it| it.join_by_doors(&marks[0], &marks[1]))
+            }
+            (ToolKind::Points, marks) if marks.len() == 6 => {
+                self.transact_in_background(move |it| it.join_by_points(&marks))
+            }
+            (ToolKind::Waypoint, marks) => self.transact(|it| it.add_waypoint(&marks[0])),
+            (ToolKind::Collider, marks) => self.transact(|it| it.add_collider(&marks[0])),
+            (ToolKind::Erase, marks) => self.transact(|it| it.add_eraser(&marks[0])),
+            (ToolKind::Sign, marks) => self.transact(|it| it.add_sign(&marks[0], sign)),
             _ => return,
         }
         self.tool = Tool::default();
@@ -215,7 +221,7 @@ impl Editor {
         if self.can_finish() {
             let factor = self.scale_factor();
             let Tool { kind, marks, views, .. } = std::mem::take(&mut self.tool);
-            self.alter(|transaction| match (kind, factor) {
+            self.transact(|transaction| match (kind, factor) {
                 (ToolKind::Scale, Some(factor)) => transaction.rescale(factor),
                 (ToolKind::Path, _) => transaction.add_path(&views),
                 _ => transaction.add_boundary(&marks),

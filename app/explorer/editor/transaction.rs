@@ -18,11 +18,11 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::item::list as list_in;
-use super::{Address, Candidate, Document, Documents, Kind, News};
+use super::{Address, Candidate, Document, Documents, EditorNotice, Kind};
 use crate::app_context::joiner;
 
 /// How far a copy is put from its original, in metres.
-const ASIDE: DVec3 = DVec3::new(0.5, 0.0, 0.5);
+const COPY_OFFSET: DVec3 = DVec3::new(0.5, 0.0, 0.5);
 
 /// A copy of the papers, which can be taken to another thread.
 pub(in crate::explorer) struct Transaction {
@@ -36,8 +36,8 @@ pub(in crate::explorer) struct Transaction {
     /// The layer that is being edited.
     pub(super) layer: SpaceId,
     /// What has been added, to be chosen next.
-    pub(super) made: Option<Address>,
-    pub(super) remark: Option<News>,
+    pub(super) added: Option<Address>,
+    pub(super) notice: Option<EditorNotice>,
     /// A fit to offer in place of a join.
     pub(super) candidate: Option<Candidate>,
     /// How any layer has been given another frame.
@@ -48,11 +48,11 @@ impl Transaction {
     pub(super) fn new(documents: &Documents, layer: SpaceId, body: Body) -> Self {
         let joiner = joiner(&documents.library, body);
         let base = documents.texts();
-        let parsed_documents = &documents.parsed_documents;
+        let parsed = &documents.parsed;
         joiner.drafts.replace(base.clone());
-        let world = parsed_documents.world.clone();
-        let atlas = parsed_documents.atlas.clone();
-        let is_served = parsed_documents.is_served;
+        let world = parsed.world.clone();
+        let atlas = parsed.atlas.clone();
+        let is_served = parsed.is_served;
         Self {
             joiner,
             body,
@@ -61,21 +61,26 @@ impl Transaction {
             atlas,
             is_served,
             layer,
-            made: None,
-            remark: None,
+            added: None,
+            notice: None,
             candidate: None,
             frame_changes: BTreeMap::new(),
         }
     }
 
     /// Moves, turns or sizes something.
-    pub(in crate::explorer) fn stand(&mut self, address: &Address, from: &Transform, to: &Transform) -> Result<()> {
-        self.amend(address, |record| address.kind.write(record, from, to))
+    pub(in crate::explorer) fn set_transform(
+        &mut self,
+        address: &Address,
+        from: &Transform,
+        to: &Transform,
+    ) -> Result<()> {
+        self.update_record(address, |record| address.kind.write(record, from, to))
     }
 
     /// Puts another record in the place of something's.
-    pub(super) fn fill(&mut self, address: &Address, record: Value) -> Result<()> {
-        self.amend(address, |old| *old = record)
+    pub(super) fn replace_record(&mut self, address: &Address, record: Value) -> Result<()> {
+        self.update_record(address, |old| *old = record)
     }
 
     pub(in crate::explorer) fn remove(&mut self, address: &Address) -> Result<()> {
@@ -93,16 +98,16 @@ impl Transaction {
         }
         .unwrap_or(pointer.clone());
         match kind {
-            Kind::Connector => self.cut_ways_back(&record)?,
-            Kind::Layer => self.cut_ways_in()?,
+            Kind::Connector => self.remove_return_links(&record)?,
+            Kind::Layer => self.remove_links_to_layer()?,
             _ => {}
         }
         self.change(*document, &layer, |tree| {
-            take_out(tree, &pointer);
+            remove_at(tree, &pointer);
             if *kind == Kind::Layer {
                 let corridors = tree.get_mut("corridors").and_then(Value::as_array_mut).into_iter();
                 corridors.for_each(|all| all.retain(|it| it["fromLayer"] != *layer.0 && it["toLayer"] != *layer.0));
-                (tree["main"] == *layer.0).then(|| take_out(tree, "/main"));
+                (tree["main"] == *layer.0).then(|| remove_at(tree, "/main"));
             } else if matches!(kind, Kind::Crop | Kind::Erase) {
                 unbake(tree);
             }
@@ -117,12 +122,12 @@ impl Transaction {
             && index < corners.len()
         {
             let between = rounded(json!(corners[index].midpoint(corners[(index + 1) % corners.len()])), 3);
-            self.made = Some(Address { kind: Kind::Corner(index + 1), ..address.clone() });
-            return self.amend(address, |boundary| list_at(boundary, "/points").insert(index + 1, between));
+            self.added = Some(Address { kind: Kind::Corner(index + 1), ..address.clone() });
+            return self.update_record(address, |boundary| list_at(boundary, "/points").insert(index + 1, between));
         }
         let from = kind.read(&record, 0.0).filter(|_| kind.can_be_copied());
         let Some((from, (list, _))) = from.zip(pointer.rsplit_once('/')) else { return Ok(()) };
-        kind.write(&mut record, &from, &Transform { position: from.position + ASIDE, ..from });
+        kind.write(&mut record, &from, &Transform { position: from.position + COPY_OFFSET, ..from });
         self.add(*document, &self.layer.clone(), list, *kind, record).map(drop)
     }
 
@@ -138,20 +143,21 @@ impl Transaction {
         let (pointer, name) = self.change(document, layer, |tree| {
             matches!(kind, Kind::Erase).then(|| unbake(tree));
             let field = if record.get("key").is_some() { "key" } else { "id" };
-            let kin = match kind {
+            let siblings = match kind {
                 Kind::Object => list_in(tree, "/customLayers").flat_map(|(_, it)| list_in(it, "/objects")).collect(),
                 _ => Vec::from_iter(list_in(tree, list)),
             };
-            let name =
-                record[field].as_str().map(|name| unused(name, |name| kin.iter().any(|(_, it)| it[field] == name)));
+            let name = record[field]
+                .as_str()
+                .map(|name| unused(name, |name| siblings.iter().any(|(_, it)| it[field] == name)));
             name.iter().for_each(|name| record[field] = name.as_str().into());
             let all = list_at(tree, list);
             all.push(rounded(record, 3));
             (format!("{list}/{}", all.len() - 1), name.unwrap_or_default())
         })?;
-        self.made = Some(Address { document, pointer, kind })
+        self.added = Some(Address { document, pointer, kind })
             .filter(|_| *layer == self.layer || document == Document::World)
-            .or(self.made.take());
+            .or(self.added.take());
         Ok(name)
     }
 
@@ -159,13 +165,13 @@ impl Transaction {
         self.change(*document, &self.layer.clone(), |tree| tree.pointer(pointer).cloned().unwrap_or_default())
     }
 
-    fn amend(&mut self, address: &Address, change: impl FnOnce(&mut Value)) -> Result<()> {
+    fn update_record(&mut self, address: &Address, change: impl FnOnce(&mut Value)) -> Result<()> {
         let before = self.record(address)?;
         let layer = self.layer.clone();
         let mut after = before.clone();
         change(&mut after);
         if address.kind == Kind::Connector {
-            self.mend_ways_back(&before, &after)?;
+            self.update_return_links(&before, &after)?;
         }
         let is_cut = matches!(address.kind, Kind::Crop | Kind::Erase);
         let moves_capture = before["baseLayer"]["transform"] != after["baseLayer"]["transform"];
@@ -243,7 +249,7 @@ pub(super) fn mark_scale_as_measured(space: &mut Value) {
 }
 
 /// Takes out whatever is at a JSON pointer.
-pub(super) fn take_out(tree: &mut Value, pointer: &str) {
+pub(super) fn remove_at(tree: &mut Value, pointer: &str) {
     let Some((parent, last)) = pointer.rsplit_once('/') else { return };
     match (tree.pointer_mut(parent), last.parse()) {
         (Some(Value::Array(items)), Ok(index)) if index < items.len() => _ = items.remove(index),

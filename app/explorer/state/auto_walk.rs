@@ -15,17 +15,17 @@ use crate::explorer::controls::Action;
 use crate::explorer::prompt::Prompt;
 
 /// How far from a point a walk may end, since a table or a wall can be clicked too.
-const REACH: f64 = 1.5;
+const REACH_METRES: f64 = 1.5;
 /// How near a corner counts as there, and from how far the last one is slowed down for.
-const ARRIVAL: f64 = 0.08;
-const SLOWING: f64 = 0.4;
+const ARRIVAL_METRES: f64 = 0.08;
+const SLOWING_METRES: f64 = 0.4;
 /// A walk that has got no nearer for so many ticks is given up.
-const PATIENCE: u64 = 90;
+const STALL_TICKS: u64 = 90;
 
 pub(in crate::explorer) struct AutoWalk {
     pub goal: (SpaceId, DVec3),
     /// The space that the route is in.
-    stage: Option<SpaceId>,
+    route_space: Option<SpaceId>,
     planning: BackgroundTask<Option<Vec<DVec3>>>,
     pub route: VecDeque<DVec3>,
     /// The least distance so far to the next corner, and the tick of that.
@@ -40,10 +40,10 @@ impl Explorer {
     }
 
     pub(in crate::explorer) fn walk_to(&mut self, space: SpaceId, point: DVec3) {
-        if self.mode() == Action::Walk && !self.has_w() && !self.is_in_cinematic() && !self.is_watching() {
+        if self.mode() == Action::Walk && !self.has_w() && !self.is_in_cinematic() && !self.is_watching_log() {
             let (planning, route) = Default::default();
             self.auto_walk =
-                Some(AutoWalk { goal: (space, point), stage: None, planning, route, nearest: (f64::MAX, 0) });
+                Some(AutoWalk { goal: (space, point), route_space: None, planning, route, nearest: (f64::MAX, 0) });
         }
     }
 
@@ -56,14 +56,17 @@ impl Explorer {
         let (visitor, place) = snapshot.whereabouts(self.me)?;
         let here = &visitor.space.id;
         let feet = visitor.current.pose.position;
-        if auto_walk.stage.replace(here.clone()).as_ref() != Some(here) {
+        if auto_walk.route_space.replace(here.clone()).as_ref() != Some(here) {
             let place = place.clone();
             let (space, point) = auto_walk.goal.clone();
             let door = (space != *here).then(|| first_door(snapshot.realm.as_ref()?, here, &space, &visitor.standing));
             auto_walk.route.clear();
             auto_walk.planning = BackgroundTask::start(move || {
                 let navigator = Navigator::new(&place, body);
-                door.map_or_else(|| navigator.towards(feet, point, REACH), |door| through(&navigator, feet, door?))
+                door.map_or_else(
+                    || navigator.towards(feet, point, REACH_METRES),
+                    |door| through(&navigator, feet, door?),
+                )
             });
         }
         match auto_walk.planning.finish() {
@@ -73,17 +76,18 @@ impl Explorer {
         }
         // A slow frame is a long stride, which must not go past a corner.
         let stride = body.speed * secs;
-        while auto_walk.route.pop_front_if(|corner| (*corner - feet).with_y(0.0).length() < ARRIVAL).is_some() {
+        while auto_walk.route.pop_front_if(|corner| (*corner - feet).with_y(0.0).length() < ARRIVAL_METRES).is_some() {
             auto_walk.nearest = (f64::MAX, 0);
         }
         let way = auto_walk.route.front().map(|corner| (corner - feet).with_y(0.0));
         if let Some(way) = way.filter(|way| way.length() < auto_walk.nearest.0 - 0.01) {
             auto_walk.nearest = (way.length(), snapshot.tick);
         }
-        let slowing = (2.0 * stride).max(if auto_walk.route.len() == 1 { SLOWING } else { 2.0 * ARRIVAL });
-        let way = way.filter(|_| snapshot.tick < auto_walk.nearest.1 + PATIENCE);
+        let slowing =
+            (2.0 * stride).max(if auto_walk.route.len() == 1 { SLOWING_METRES } else { 2.0 * ARRIVAL_METRES });
+        let way = way.filter(|_| snapshot.tick < auto_walk.nearest.1 + STALL_TICKS);
         self.auto_walk = Some(auto_walk).filter(|auto_walk| way.is_some() || auto_walk.planning.is_running());
-        Some(self.head(way?.normalize(), secs) * (way?.length() / slowing).min(1.0))
+        Some(self.steer_towards(way?.normalize(), secs) * (way?.length() / slowing).min(1.0))
     }
 }
 

@@ -15,7 +15,7 @@ use crate::hands::{Hands, Source};
 use crate::sound::{AudioScene, Listener, Mixer};
 
 /// A longer sound would cause a hitch, were it decoded whole.
-const LONGEST_HELD_SECS: f64 = 4.0;
+const MAX_DECODED_SECS: f64 = 4.0;
 /// How far the cross scrolls a window that has no choices.
 const SCROLL_POINTS: f32 = 120.0;
 
@@ -37,7 +37,7 @@ impl Devices {
         let manager = is_audible.then(|| AudioManager::new(AudioManagerSettings::default()));
         let manager = manager
             .and_then(|manager| manager.map_err(|error| tracing::warn!("there will be no sound: {error:?}")).ok());
-        let speakers = manager.map(|manager| Mixer::new(manager, LONGEST_HELD_SECS));
+        let speakers = manager.map(|manager| Mixer::new(manager, MAX_DECODED_SECS));
         let (hands, keystrokes, pad) = Default::default();
         Self { hands, has_focus: true, keystrokes, pad, gamepads: Gamepads::open(), tracker, speakers }
     }
@@ -53,33 +53,33 @@ impl Devices {
         self.pad.holds(Button::LeftTrigger)
     }
 
-    pub(super) fn is_lively(&self) -> bool {
+    pub(super) fn needs_fast_frames(&self) -> bool {
         self.pad.stick(1) != DVec2::ZERO || self.hands.are_seen()
     }
 }
 
 impl Explorer {
     /// Does what the gamepad and the hands have asked since the last frame.
-    pub(super) fn heed_devices(&mut self, secs: f64) {
+    pub(super) fn poll_devices(&mut self, secs: f64) {
         let mut pads = self.devices.gamepads.poll();
-        let is_there = self.place().is_some();
+        let is_in_world = self.place().is_some();
         if !self.devices.has_focus {
             pads = vec![Pad::default()];
         }
-        for parsed_documents in self
+        for reading in self
             .devices
             .tracker
             .iter_mut()
-            .flat_map(|tracker| tracker.advance(if is_there { secs } else { 0.0 }))
+            .flat_map(|tracker| tracker.advance(if is_in_world { secs } else { 0.0 }))
             .collect::<Vec<_>>()
         {
-            for act in self.devices.hands.see(&parsed_documents) {
+            for act in self.devices.hands.see(&reading) {
                 match act {
                     Act::Interact => self.act(Action::Interact),
                     act => _ = self.snapshot_source.send(Command::Act(ME, act)),
                 }
             }
-            pads.push(parsed_documents.gamepad.unwrap_or_default());
+            pads.push(reading.gamepad.unwrap_or_default());
         }
         for pad in pads {
             let pressed = pad.pressed_since(&self.devices.pad);
@@ -104,13 +104,13 @@ impl Explorer {
         let choices = self.choices();
         let is_in_menu = self.panels.menu.is_some() && self.failure().is_none();
         let cursor = self.panels.cursor.get_or_insert(0);
-        let mut strike = |key, modifiers| self.devices.keystrokes.push((key, modifiers));
+        let mut push_key = |key, modifiers| self.devices.keystrokes.push((key, modifiers));
         match button {
-            Button::Up if is_in_menu => strike(Key::Tab, Modifiers::SHIFT),
-            Button::Down if is_in_menu => strike(Key::Tab, Modifiers::NONE),
-            Button::Left if is_in_menu => strike(Key::ArrowLeft, Modifiers::NONE),
-            Button::Right if is_in_menu => strike(Key::ArrowRight, Modifiers::NONE),
-            Button::South if is_in_menu => strike(Key::Enter, Modifiers::NONE),
+            Button::Up if is_in_menu => push_key(Key::Tab, Modifiers::SHIFT),
+            Button::Down if is_in_menu => push_key(Key::Tab, Modifiers::NONE),
+            Button::Left if is_in_menu => push_key(Key::ArrowLeft, Modifiers::NONE),
+            Button::Right if is_in_menu => push_key(Key::ArrowRight, Modifiers::NONE),
+            Button::South if is_in_menu => push_key(Key::Enter, Modifiers::NONE),
             Button::Up if choices > 1 => *cursor = (*cursor + choices - 1) % choices,
             Button::Down if choices > 1 => *cursor = (*cursor + 1) % choices,
             Button::Up => self.panels.scroll -= SCROLL_POINTS,
@@ -126,7 +126,7 @@ impl Explorer {
         }
     }
 
-    pub(super) fn listen(&mut self, events: &[Event]) {
+    pub(super) fn update_audio(&mut self, events: &[Event]) {
         let (position, gaze) = self.viewpoint();
         let slice4 = self.slice4();
         if let Some(speakers) = &mut self.devices.speakers {

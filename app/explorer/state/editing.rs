@@ -18,14 +18,16 @@ use glam::{DVec3, UVec2};
 use super::Explorer;
 use crate::app_context::ME;
 use crate::explorer::controls::Action;
-use crate::explorer::editor::{Disk, Editor, Home, Kind, Mark, News, Server, ToolKind, Transaction, owner};
+use crate::explorer::editor::{
+    Disk, Editor, EditorNotice, Kind, Mark, Server, Storage, ToolKind, Transaction, owning_world,
+};
 use crate::explorer::prompt::Prompt;
 use crate::explorer::rig::Mount;
 
 /// How far ahead a file is put if nothing is there, and how far from something the camera is to see it, in metres.
-const ARMS_LENGTH: f64 = 2.0;
+const NEAR_METRES: f64 = 2.0;
 /// How far under the camera a floor may be, for a walk to begin on it.
-const DROP: f64 = 3.0;
+const MAX_DROP_METRES: f64 = 3.0;
 
 impl Explorer {
     pub(in crate::explorer) fn is_editing(&self) -> bool {
@@ -45,9 +47,9 @@ impl Explorer {
             .realm()
             .map(|realm| &realm.atlas.target)
             .filter(|_| self.editor.is_none() && self.may_edit() && self.snapshot_source.remote().is_none());
-        if let Some(owner) = lone.and_then(|target| owner(&self.company.library, target)) {
-            self.plan.wants_editor = true;
-            return self.open(owner);
+        if let Some(owning_world) = lone.and_then(|target| owning_world(&self.social.library, target)) {
+            self.launch.wants_editor = true;
+            return self.open(owning_world);
         }
         match self.editor.take().map(Ok).or_else(|| self.new_editor()) {
             Some(Ok(mut editor)) => {
@@ -59,33 +61,32 @@ impl Explorer {
                 self.panels.close();
                 self.effects.reveal(None, eye);
             }
-            Some(Err(problem)) => self.panels.notify(self.about(&problem)),
+            Some(Err(problem)) => self.panels.notify(self.problem_prompt(&problem)),
             None => {}
         }
     }
 
     fn new_editor(&self) -> Option<Result<Editor>> {
         let realm = self.realm()?;
-        let library = &self.company.library;
+        let library = &self.social.library;
         let opened = match self.snapshot_source.remote() {
             Some(remote) => Server::open(library, remote.admin(), realm.revision)
-                .map(|(documents, it)| (documents, Home::Server(it))),
-            None => Disk::open(library, self.plan.drafts.clone()?, &realm.atlas.target, self.company.state.as_deref())
-                .map(|(documents, it)| (documents, Home::Disk(it))),
+                .map(|(documents, it)| (documents, Storage::Server(it))),
+            None => Disk::open(library, self.launch.drafts.clone()?, &realm.atlas.target, self.social.state.as_deref())
+                .map(|(documents, it)| (documents, Storage::Disk(it))),
         };
-        Some(
-            opened.map(|(documents, home)| {
-                Editor::new(documents, home, realm.atlas.target.clone(), self.settings.visitor)
-            }),
-        )
+        Some(opened.map(|(documents, storage)| {
+            Editor::new(documents, storage, realm.atlas.target.clone(), self.settings.visitor)
+        }))
     }
 
     /// Leaves the editor for a walk, which begins under the camera if there is a floor there, and otherwise at the spawn.
-    fn try_it(&mut self) {
-        let camera = self.feet();
+    fn leave_editor(&mut self) {
+        let camera = self.camera_pose();
         let eye = self.eye().unwrap_or_default();
         let Some((editor, (_, place))) = self.editor.as_mut().zip(self.snapshot.whereabouts(ME)) else { return };
-        let floor = place.obstruction(eye, eye - DVec3::Y * DROP).map(|share| eye.y - DROP * share);
+        let floor =
+            place.obstruction(eye, eye - DVec3::Y * MAX_DROP_METRES).map(|share| eye.y - MAX_DROP_METRES * share);
         let is_no_roof = |level: f64| level < place.bulk.max.y - 0.5 || (level - place.spawn.position.y).abs() < 1.0;
         let feet = if place.hyperspace.is_some() || floor.is_some_and(is_no_roof) { camera } else { place.spawn };
         self.rig.look = Look { yaw: feet.yaw, pitch: feet.pitch };
@@ -94,13 +95,13 @@ impl Explorer {
         editor.nudge = None;
         editor.preview = None;
         editor.candidate = None;
-        editor.comeback = editor.comeback.and(Some(feet));
+        editor.return_pose = editor.return_pose.and(Some(feet));
         self.rig.mount = Mount::Visitor;
         self.snapshot_source.send(Command::Teleport(ME, feet));
     }
 
     /// Where somebody would stand to see what the camera does.
-    fn feet(&self) -> Pose {
+    fn camera_pose(&self) -> Pose {
         let Look { yaw, pitch } = self.rig.look;
         let eye = self.eye().unwrap_or_default();
         Pose { position: eye - DVec3::Y * self.settings.visitor.eye_height, yaw, pitch, slice4: self.slice4() }
@@ -112,16 +113,16 @@ impl Explorer {
     }
 
     /// Turns the camera to a point, from somewhere else if it is too near or hidden.
-    pub(in crate::explorer) fn behold(&mut self, point: DVec3) {
+    pub(in crate::explorer) fn bring_into_view(&mut self, point: DVec3) {
         let (Some(place), Some(eye)) = (self.place(), self.eye()) else { return };
         let above = point.with_y(eye.y.clamp(point.y + 0.3, point.y + 1.6));
         let stand_back = |eighth: u8| {
             let to = above
                 - Pose::new(DVec3::ZERO, self.rig.look.yaw + 45.0 * f64::from(eighth), 0.0).forward()
-                    * (ARMS_LENGTH + 0.5);
+                    * (NEAR_METRES + 0.5);
             above.lerp(to, 0.85 * place.obstruction(above, to).unwrap_or(1.0))
         };
-        let is_in_sight = (point - eye).with_y(0.0).length() > ARMS_LENGTH
+        let is_in_sight = (point - eye).with_y(0.0).length() > NEAR_METRES
             && place.obstruction(eye, above).is_none_or(|share| share > 0.9);
         let roomiest = (0..8).rev().map(stand_back).max_by_key(|stand| (stand.distance(above) * 10.0) as u32);
         let eye = roomiest.filter(|_| !is_in_sight).unwrap_or(eye);
@@ -152,11 +153,11 @@ impl Explorer {
         match (action, self.editor.as_mut().zip(place)) {
             (Action::Save, Some((editor, _))) => editor.save(),
             (Action::Undo | Action::Redo, Some((editor, _))) => {
-                editor.retrace(action == Action::Redo);
+                editor.undo_or_redo(action == Action::Redo);
                 self.perform(super::UiAction::Dismiss);
             }
             _ if !is_clear => return false,
-            (Action::Edit, Some((editor, _))) if editor.is_open => self.try_it(),
+            (Action::Edit, Some((editor, _))) if editor.is_open => self.leave_editor(),
             (Action::Edit, _) => self.open_editor(),
             (_, Some((editor, place))) if editor.is_open => {
                 match (action, editor.selected().map(|item| item.address.clone())) {
@@ -169,9 +170,11 @@ impl Explorer {
                         editor.finish()
                     }
                     (Action::Dismiss, chosen) if chosen.is_some() || editor.tool.kind != ToolKind::Select => {
-                        editor.take_up(ToolKind::Select, &place)
+                        editor.select_tool(ToolKind::Select, &place)
                     }
-                    (Action::Digit(digit), _) => editor.take_up(ToolKind::ALL[(usize::from(digit) + 9) % 10], &place),
+                    (Action::Digit(digit), _) => {
+                        editor.select_tool(ToolKind::ALL[(usize::from(digit) + 9) % 10], &place)
+                    }
                     (Action::Interact | Action::Drop | Action::Jump | Action::Map | Action::Ruler | Action::Fly, _) => {
                     }
                     (Action::Confirm, _) if editor.tool.kind == ToolKind::Path => {
@@ -181,11 +184,13 @@ impl Explorer {
                     (Action::Delete, None) => _ = (editor.tool.marks.pop(), editor.tool.views.pop()),
                     (Action::Delete, Some(address)) => {
                         editor.select(None);
-                        editor.alter(|transaction| transaction.remove(&address));
+                        editor.transact(|transaction| transaction.remove(&address));
                     }
-                    (Action::Duplicate, Some(address)) => editor.alter(|transaction| transaction.duplicate(&address)),
+                    (Action::Duplicate, Some(address)) => {
+                        editor.transact(|transaction| transaction.duplicate(&address))
+                    }
                     (Action::Skip(way), _) => {
-                        let layers = editor.documents.parsed_documents.atlas.layers();
+                        let layers = editor.documents.parsed.atlas.layers();
                         let at = layers.iter().position(|layer| layer.key == editor.layer).unwrap_or(0);
                         let next = layers[(at as i32 + way).rem_euclid(layers.len() as i32) as usize].key.clone();
                         self.edit_layer(next);
@@ -200,7 +205,7 @@ impl Explorer {
     }
 
     /// Adds a file that has been dropped, at what is in the middle of the view.
-    pub(in crate::explorer) fn take_in(&mut self, path: &Path) {
+    pub(in crate::explorer) fn add_dropped_file(&mut self, path: &Path) {
         self.add_file(path.to_string_lossy().into_owned(), false);
     }
 
@@ -213,8 +218,10 @@ impl Explorer {
         let Some(editor) = &mut self.editor else { return };
         let clicked = std::mem::take(&mut editor.tool).marks.pop().filter(|mark| mark.layer == editor.layer);
         let mark = clicked.or_else(|| Mark::seen(&editor.layer, &scene, &place, gaze));
-        let mark = mark.unwrap_or_else(|| Mark::at(&editor.layer, &place, eye + gaze * ARMS_LENGTH, eye));
-        editor.alter_slowly(move |transaction: &mut Transaction| transaction.add_file(&url, &mark, wants_object));
+        let mark = mark.unwrap_or_else(|| Mark::at(&editor.layer, &place, eye + gaze * NEAR_METRES, eye));
+        editor.transact_in_background(move |transaction: &mut Transaction| {
+            transaction.add_file(&url, &mark, wants_object)
+        });
     }
 
     /// Keeps the camera where it is through what the editor does to the world. Says whether nothing more need be done about
@@ -222,12 +229,12 @@ impl Explorer {
     pub(super) fn follow_editor(&mut self, before: Option<&VisitorView>, visitor: &VisitorView) -> bool {
         let target = self.realm().map(|realm| realm.atlas.target.clone());
         self.editor.take_if(|editor| Some(&editor.target) != target.as_ref());
-        let camera = self.feet();
+        let camera = self.camera_pose();
         let here = visitor.space.id.clone();
         let spawn = self.realm().and_then(|realm| realm.spawn(&here)).unwrap_or(visitor.arrival);
         let Some(editor) = &mut self.editor else { return false };
-        let comeback = editor.comeback.take_if(|_| before.is_none());
-        if let Some(pose) = comeback {
+        let return_pose = editor.return_pose.take_if(|_| before.is_none());
+        if let Some(pose) = return_pose {
             self.snapshot_source
                 .send(Command::Travel(ME, Request::Teleport(Box::new(Teleport::to(editor.layer.clone(), pose)))));
             self.sent = None;
@@ -242,12 +249,12 @@ impl Explorer {
                 self.snapshot_source.send(Command::Teleport(ME, spawn));
             }
         }
-        self.is_editing() || comeback.is_some()
+        self.is_editing() || return_pose.is_some()
     }
 
     pub(super) fn advance_editor(&mut self, secs: f64) {
         let snapshot = self.snapshot.clone();
-        let feet = self.feet();
+        let feet = self.camera_pose();
         let (Some((visitor, place)), Some(realm)) = (snapshot.whereabouts(ME), &snapshot.realm) else { return };
         let Some(mut editor) = self.editor.take() else { return };
         editor.advance(realm);
@@ -258,20 +265,22 @@ impl Explorer {
             self.look_from(feet);
             feet
         });
-        if editor.is_local() && !self.is_opening() && editor.comeback.is_none() {
-            self.stage(&mut editor, if self.rig.mount == Mount::Visitor { feet } else { place.spawn });
+        if editor.is_local() && !self.is_opening() && editor.return_pose.is_none() {
+            self.sync_runtime(&mut editor, if self.rig.mount == Mount::Visitor { feet } else { place.spawn });
         }
-        editor.comeback.take_if(|_| self.failure().is_some());
+        editor.return_pose.take_if(|_| self.failure().is_some());
         editor.preview.take_if(|(path, gone)| std::mem::replace(gone, *gone + secs) > path.seconds());
         if let Some(view) = editor.preview.as_ref().and_then(|(path, gone)| path.at(*gone)) {
             self.look_along(view.position, view.target - view.position);
         } else if editor.is_open && self.rig.mount == Mount::Visitor {
             self.look_from(feet);
         }
-        for news in editor.news.drain(..) {
-            let notice = match news {
-                News::Remark(id, it) => Prompt::notice(self.locale.fill(id, [("it", it.into())])),
-                News::Trouble(id, problem) => Prompt { title: self.locale.get(id), ..self.about(&problem) },
+        for notices in editor.notices.drain(..) {
+            let notice = match notices {
+                EditorNotice::Info(id, it) => Prompt::notice(self.locale.fill(id, [("it", it.into())])),
+                EditorNotice::Failure(id, problem) => {
+                    Prompt { title: self.locale.get(id), ..self.problem_prompt(&problem) }
+                }
             };
             tracing::debug!(notice.title, notice.detail, "the editor says");
             self.panels.notify(notice);
@@ -299,13 +308,13 @@ impl Explorer {
     }
 
     /// Gives the runtime the papers as they are now. Unless only the world's file has changed, that opens the world anew.
-    fn stage(&mut self, editor: &mut Editor, comeback: Pose) {
+    fn sync_runtime(&mut self, editor: &mut Editor, return_pose: Pose) {
         let mut texts = editor.documents.texts();
-        let world = &editor.documents.parsed_documents.world;
-        let Some(realm) = self.realm().filter(|_| editor.staged.as_ref() != Some(&texts)) else { return };
-        let mut atlas = editor.documents.parsed_documents.atlas.clone();
+        let world = &editor.documents.parsed.world;
+        let Some(realm) = self.realm().filter(|_| editor.synced_texts.as_ref() != Some(&texts)) else { return };
+        let mut atlas = editor.documents.parsed.atlas.clone();
         atlas.target = editor.target.clone();
-        let mut before = editor.staged.replace(texts.clone());
+        let mut before = editor.synced_texts.replace(texts.clone());
         let _ = (texts.remove(world), before.as_mut().map(|before| before.remove(world)));
         let has_same_spaces =
             before.is_some_and(|before| before.iter().all(|(name, old)| texts.get(name) == Some(old)));
@@ -317,7 +326,7 @@ impl Explorer {
         } else {
             let is_still_there = atlas.layer(&editor.layer).is_some();
             atlas.main = if is_still_there { editor.layer.clone() } else { atlas.main };
-            editor.comeback = is_still_there.then_some(comeback);
+            editor.return_pose = is_still_there.then_some(return_pose);
             self.snapshot_source.send(Command::OpenAtlas(Box::new(atlas)));
         }
     }

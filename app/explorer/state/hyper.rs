@@ -21,7 +21,7 @@ impl Explorer {
 
     /// Turns it, by a drag of so many degrees to the right and down.
     pub(in crate::explorer) fn turn_slice(&mut self, degrees: DVec2) {
-        if self.has_w() && !self.is_in_cinematic() && (!self.is_watching() || self.rig.mount != Mount::Visitor) {
+        if self.has_w() && !self.is_in_cinematic() && (!self.is_watching_log() || self.rig.mount != Mount::Visitor) {
             self.rig.turn_slice(degrees * DVec2::new(1.0, -1.0));
         }
     }

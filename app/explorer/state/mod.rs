@@ -1,24 +1,22 @@
 //! What the explorer is doing, apart from the window that shows it: input becomes commands, and a snapshot a frame.
 
-mod asking;
 mod auto_walk;
-mod company;
 mod devices;
 mod editing;
+mod events;
 mod hyper;
-mod news;
 mod objects;
+mod playback;
+mod questions;
 mod scene;
+mod social;
 mod ui_actions;
-mod watching;
 
 use std::path::PathBuf;
 use std::rc::Rc;
 use std::sync::Arc;
 
 use auto_walk::AutoWalk;
-use company::Company;
-pub(super) use company::{PIN_LIFE, Pin};
 use devices::Devices;
 use enfilade_assets::draft::Drafts;
 use enfilade_messages::command::{Command, FrameReport};
@@ -31,6 +29,8 @@ use enfilade_messages::visitor::{Gait, Intent};
 use enfilade_messages::{Problem, Result};
 use glam::{DVec2, DVec4};
 use scene::Effects;
+use social::Social;
+pub(super) use social::{PIN_LIFETIME, Pin};
 pub(super) use ui_actions::UiAction;
 
 use super::answer_file::AnswerFile;
@@ -38,7 +38,7 @@ use super::controls::{Action, HeldKeys};
 use super::editor::Editor;
 use super::history::History;
 use super::locale::Locale;
-use super::minimap::{Minimap, Size};
+use super::minimap::{Minimap, MinimapSize};
 use super::prompt::Prompt;
 use super::rig::{Mount, Rig};
 use super::snapshot_source::SnapshotSource;
@@ -67,7 +67,7 @@ pub(super) struct Explorer {
     pub keys: HeldKeys,
     pub panels: Panels,
     pub effects: Effects,
-    pub company: Company,
+    pub social: Social,
     pub devices: Devices,
     pub extensions: Extensions,
     pub auto_walk: Option<AutoWalk>,
@@ -78,14 +78,14 @@ pub(super) struct Explorer {
     avatar_loader: AvatarLoader,
     warnings: Warnings,
     /// Notices that wait for a world to open, such as what is the matter with its objects.
-    held_back: Vec<Prompt>,
+    deferred_notices: Vec<Prompt>,
     /// The settings as last saved or loaded, and the file that changes go to.
     saved_settings: (Settings, Option<PathBuf>),
     /// What was last asked for, so that it can be asked for again.
     target: Target,
     /// The request whose failure has been read.
     dismissed: Option<u32>,
-    plan: LaunchOptions,
+    launch: LaunchOptions,
     /// How many splats the device is good for. The first world is not asked for until there is a device.
     device_splats: Option<u64>,
     /// What was last reported.
@@ -119,12 +119,12 @@ impl Explorer {
         settings: Settings,
         history: History,
         target: Target,
-        mut plan: LaunchOptions,
+        mut launch: LaunchOptions,
     ) -> Self {
         snapshot_source.send(Command::Join(ME));
         Self {
             snapshot: Arc::default(),
-            devices: Devices::open(plan.hands.take(), snapshot_source.link().is_some()),
+            devices: Devices::open(launch.hands.take(), snapshot_source.link().is_some()),
             extensions: app_context.extensions.clone(),
             auto_walk: None,
             minimap: Minimap::default(),
@@ -132,7 +132,7 @@ impl Explorer {
             answer_file: AnswerFile::new(&app_context.library, app_context.state()),
             avatar_loader: AvatarLoader::new(&app_context.library, false),
             warnings: Warnings::default(),
-            held_back: Vec::new(),
+            deferred_notices: Vec::new(),
             snapshot_source,
             me: ME,
             locale: Rc::new(Locale::new(&settings.interface.language, &app_context.extensions.messages)),
@@ -141,12 +141,12 @@ impl Explorer {
             history,
             rig: Rig::default(),
             keys: HeldKeys::default(),
-            panels: Panels::new(plan.shows_debug),
+            panels: Panels::new(launch.shows_debug),
             effects: Effects::default(),
-            company: Company::new(app_context),
+            social: Social::new(app_context),
             target,
             dismissed: None,
-            plan,
+            launch,
             device_splats: None,
             reported: FrameReport::default(),
             seen: None,
@@ -157,14 +157,14 @@ impl Explorer {
 
     /// Fails if there is nothing left to show: the runtime has collapsed, or the file just typed is beyond retrying.
     pub(super) fn health(&self) -> Result<()> {
-        let is_hopeless = |problem: &&Problem| self.plan.is_typed && self.seen.is_none() && !problem.code.may_pass();
+        let is_hopeless = |problem: &&Problem| self.launch.is_typed && self.seen.is_none() && !problem.code.may_pass();
         self.snapshot_source.failure().or(self.failure().filter(is_hopeless)).cloned().map_or(Ok(()), Err)
     }
 
     /// Why the last world asked for did not open, until that has been dismissed.
     pub(super) fn failure(&self) -> Option<&Problem> {
         match &self.snapshot.opening {
-            Opening::Failed(problem) if self.dismissed != Some(self.snapshot.requests) && !self.is_watching() => {
+            Opening::Failed(problem) if self.dismissed != Some(self.snapshot.requests) && !self.is_watching_log() => {
                 Some(problem)
             }
             _ => None,
@@ -191,11 +191,11 @@ impl Explorer {
 
     /// A name from the live world's files. Only the built-in world's are in the catalogues.
     pub(super) fn translated(&self, name: &str) -> String {
-        self.prose(name).replace('\n', " ")
+        self.translated_lines(name).replace('\n', " ")
     }
 
     /// The same for text that may have several lines.
-    pub(super) fn prose(&self, text: &str) -> String {
+    pub(super) fn translated_lines(&self, text: &str) -> String {
         let is_demo = self.realm().is_some_and(|realm| realm.atlas.target.url.split(':').next() == Some(DEMO));
         if is_demo { self.locale.demo_name(text) } else { text.replace(|c: char| c.is_control() && c != '\n', " ") }
     }
@@ -221,14 +221,19 @@ impl Explorer {
 
     /// Whether something is open that is meant to be clicked.
     pub(super) fn needs_pointer(&self) -> bool {
-        let Panels { draft, menu, ruler, .. } = &self.panels;
-        let has_panel = draft.is_some() || menu.is_some() || ruler.is_some() || self.minimap.size == Size::Large;
-        has_panel || self.question().is_some() || self.failure().is_some() || self.is_watching() || self.is_editing()
+        let Panels { adjustment, menu, ruler, .. } = &self.panels;
+        let has_panel =
+            adjustment.is_some() || menu.is_some() || ruler.is_some() || self.minimap.size == MinimapSize::Large;
+        has_panel
+            || self.question().is_some()
+            || self.failure().is_some()
+            || self.is_watching_log()
+            || self.is_editing()
     }
 
     /// Turns the camera by degrees to the right and down, unless it is looking where a log or a cinematic says.
     pub(super) fn turn(&mut self, degrees: DVec2) {
-        if !(self.is_watching() || self.is_in_cinematic()) || self.rig.mount != Mount::Visitor {
+        if !(self.is_watching_log() || self.is_in_cinematic()) || self.rig.mount != Mount::Visitor {
             self.rig.turn(degrees);
         }
     }
@@ -246,7 +251,7 @@ impl Explorer {
         (events, self.snapshot) = self.snapshot_source.advance(secs);
         self.rig.advance(secs, self.snapshot.tick);
         self.effects.advance(secs);
-        if self.is_watching() {
+        if self.is_watching_log() {
             self.watch_visitor()
         } else {
             self.follow_visitor()
@@ -255,10 +260,10 @@ impl Explorer {
         if let Some((realm, visitor)) = self.snapshot.realm.as_ref().zip(self.snapshot.visitor(self.me)) {
             self.minimap.follow(realm, visitor, self.settings.visitor);
         }
-        self.keep_company(&events);
-        self.listen(&events);
+        self.update_social(&events);
+        self.update_audio(&events);
         self.read_events(events);
-        self.heed_devices(secs);
+        self.poll_devices(secs);
         if self.panels.menu.is_some() {
             self.keys.release_all();
         }
@@ -266,15 +271,15 @@ impl Explorer {
         let secs = secs.min(0.25);
         self.turn(DVec2::new(-self.keys.turn() * KEY_TURN_DEGREES_PER_SEC * secs, 0.0));
         let most = self.snapshot_source.remote().map_or(f64::MAX, |remote| remote.status().welcome.run_factor);
-        let haste = if self.keys.is_running() || self.devices.is_running() {
+        let speed_factor = if self.keys.is_running() || self.devices.is_running() {
             self.settings.controls.run_factor.min(most)
         } else {
             1.0
         };
-        let led = self.lead(secs).or_else(|| self.run_auto_walk(secs));
-        let wanted = led.map_or(self.direction() * haste, |way| way.extend(0.0)) * self.settings.visitor.speed;
+        let led = self.steer_follower(secs).or_else(|| self.run_auto_walk(secs));
+        let wanted = led.map_or(self.direction() * speed_factor, |way| way.extend(0.0)) * self.settings.visitor.speed;
         // In a log, the space bar is for pausing.
-        let wanted = if self.is_watching() && self.keys.is_jumping() { wanted.with_y(0.0) } else { wanted };
+        let wanted = if self.is_watching_log() && self.keys.is_jumping() { wanted.with_y(0.0) } else { wanted };
         self.velocity = Some(wanted.lerp(self.velocity, (-secs / EASING_SECS).exp()))
             .filter(|v| v.distance(wanted) > 0.02)
             .unwrap_or(wanted);
@@ -307,17 +312,17 @@ impl Explorer {
     }
 
     /// Whether anything is moving that needs frames as fast as they come.
-    pub(super) fn is_lively(&self) -> bool {
+    pub(super) fn needs_fast_frames(&self) -> bool {
         let is_moving = self.visitor().is_some_and(|visitor| visitor.previous != visitor.current);
         (is_moving && !self.snapshot_source.is_paused())
             || self.velocity != DVec4::ZERO
             || self.keys.turn() != 0.0
-            || matches!(&self.snapshot_source, SnapshotSource::Recorded(log_player) if log_player.is_playing || log_player.is_seeking())
-            || self.devices.is_lively()
+            || matches!(&self.snapshot_source, SnapshotSource::Recorded(player) if player.is_playing || player.is_seeking())
+            || self.devices.needs_fast_frames()
             || (self.is_in_cinematic() && !self.snapshot_source.is_paused())
             || self.effects.is_playing()
             || self.auto_walk.is_some()
-            || !self.company.pins.is_empty()
+            || !self.social.pins.is_empty()
             || self.snapshot.company.figures.iter().any(|figure| figure.speed > 0.0)
             || self.snapshot.spaces.iter().any(|space| !space.ready)
     }

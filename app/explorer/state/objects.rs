@@ -19,11 +19,11 @@ impl Explorer {
     }
 
     pub(in crate::explorer) fn is_in_cinematic(&self) -> bool {
-        self.visitor_ui().is_some_and(|visitor_ui| visitor_ui.cinematic.is_some())
+        self.visitor_ui().is_some_and(|ui| ui.cinematic.is_some())
     }
 
     pub(super) fn is_holding(&self) -> bool {
-        self.visitor_ui().and_then(|visitor_ui| visitor_ui.focus.as_ref()).is_some_and(|focus| focus.verb == "throw")
+        self.visitor_ui().and_then(|ui| ui.focus.as_ref()).is_some_and(|focus| focus.verb == "throw")
     }
 
     /// What the choices of that window are called. A link is the first.
@@ -40,7 +40,7 @@ impl Explorer {
     pub(in crate::explorer) fn answer(&mut self, number: usize) {
         let link =
             self.window().and_then(|window| window.link.clone()).filter(|link| number == 0 && Window::is_link(link));
-        if self.tell(Act::Answer(number as u32))
+        if self.send_act(Act::Answer(number as u32))
             && let Some(Err(error)) = link.as_deref().map(webbrowser::open)
         {
             self.panels
@@ -50,9 +50,7 @@ impl Explorer {
 
     /// With the mouse captured. The left button walks to what is looked at, unless there is something to use.
     pub(in crate::explorer) fn click(&mut self, is_left: bool) {
-        if is_left
-            && self.visitor_ui().is_none_or(|visitor_ui| visitor_ui.focus.is_none() && visitor_ui.window.is_none())
-        {
+        if is_left && self.visitor_ui().is_none_or(|ui| ui.focus.is_none() && ui.window.is_none()) {
             self.walk_towards(self.rig.gaze());
         }
         self.act(if is_left { Action::Interact } else { Action::Drop });
@@ -60,7 +58,7 @@ impl Explorer {
 
     /// Does what a key asks of objects, and says whether that was all that it meant.
     pub(super) fn act_on_objects(&mut self, action: Action) -> bool {
-        let is_spoken_to = self.visitor_ui().is_some_and(|visitor_ui| visitor_ui.dialogue.is_some());
+        let is_spoken_to = self.visitor_ui().is_some_and(|ui| ui.dialogue.is_some());
         let act = match action {
             _ if self.panels.menu.is_some() || self.failure().is_some() || self.snapshot_source.is_paused() => {
                 return false;
@@ -74,18 +72,18 @@ impl Explorer {
             _ => return false,
         };
         let is_idle = match act {
-            Act::Interact => self.visitor_ui().is_none_or(|visitor_ui| visitor_ui.focus.is_none()),
+            Act::Interact => self.visitor_ui().is_none_or(|ui| ui.focus.is_none()),
             Act::Drop => !self.is_holding(),
             _ => false,
         };
         if !is_idle && matches!(action, Action::Interact | Action::Drop) {
-            self.keys.spend(action);
+            self.keys.consume(action);
         }
-        self.tell(act);
+        self.send_act(act);
         true
     }
 
-    pub(in crate::explorer) fn tell(&self, act: Act) -> bool {
+    pub(in crate::explorer) fn send_act(&self, act: Act) -> bool {
         self.snapshot_source.send(Command::Act(ME, act))
     }
 

@@ -95,14 +95,14 @@ impl Explorer {
         let (Some(realm), Some(visitor), Some(place)) = (self.realm(), self.visitor(), self.place()) else {
             return Frame { background: BACKGROUND, ..Frame::new(camera, None) };
         };
-        let frame = match (self.panels.draft, self.rig.mount) {
-            (Some(draft), mount) => {
+        let frame = match (self.panels.adjustment, self.rig.mount) {
+            (Some(adjustment), mount) => {
                 // Chosen so that the same things stay in view, and the floor stays under the feet.
                 let (pivot, height) = match mount {
                     Mount::Orbit { focus, .. } => (focus, 0.0),
                     _ => (eye, self.settings.visitor.eye_height),
                 };
-                let preview = draft.preview(place, pivot, height);
+                let preview = adjustment.preview(place, pivot, height);
                 Frame::new(camera, place.splats.clone().map(|cloud| Instance::new(cloud, preview)))
             }
             (None, mount) => {
@@ -153,7 +153,7 @@ impl Explorer {
         let pose = Pose { position: eye - DVec3::Y * eye_height, yaw, pitch, slice4: self.slice4() };
         let listed = &self.realm()?.atlas.avatars;
         let is_alone = self.snapshot_source.remote().is_none();
-        let url = self.plan.avatar.as_ref().and_then(|chosen| listed.get(chosen).or(is_alone.then_some(chosen)));
+        let url = self.launch.avatar.as_ref().and_then(|chosen| listed.get(chosen).or(is_alone.then_some(chosen)));
         let model = url.and_then(|url| self.avatar_loader.model(url));
         let mut figure = visitor.figures().next()?;
         figure.visitor = id;
@@ -185,7 +185,7 @@ impl Explorer {
     }
 
     /// Notes what sort of device there is, and asks for the first world if it is the first device.
-    pub(in crate::explorer) fn meet_device(&mut self, kind: wgpu::DeviceType) {
+    pub(in crate::explorer) fn on_device_opened(&mut self, kind: wgpu::DeviceType) {
         let splats = match kind {
             wgpu::DeviceType::DiscreteGpu => 12_000_000,
             _ => 4_000_000,

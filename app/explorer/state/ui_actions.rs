@@ -11,10 +11,10 @@ use super::Explorer;
 use crate::app_context::{ME, lasting_name};
 use crate::explorer::controls::Action;
 use crate::explorer::locale::Locale;
-use crate::explorer::minimap::Size;
+use crate::explorer::minimap::MinimapSize;
 use crate::explorer::prompt::Prompt;
-use crate::explorer::rig::{Mount, USUAL_CUT};
-use crate::explorer::ui::{Draft, Menu, Tab};
+use crate::explorer::rig::{DEFAULT_CUT_METRES, Mount};
+use crate::explorer::ui::{Adjustment, Menu, Tab};
 
 /// What a choice in a prompt or in the menu does.
 #[derive(Clone, Debug, PartialEq)]
@@ -61,7 +61,7 @@ impl Explorer {
     /// Does what a key or a button asks, unless it is the window's business.
     pub(in crate::explorer) fn act(&mut self, action: Action) {
         match action {
-            _ if self.is_watching() => self.act_on_log_player(action),
+            _ if self.is_watching_log() => self.act_on_log_player(action),
             _ if self.act_on_editor(action) => {}
             _ if self.act_on_question(action) => {}
             _ if self.act_on_objects(action) => {}
@@ -70,7 +70,7 @@ impl Explorer {
             Action::Dismiss if self.failure().is_some() && self.place().is_some() => self.perform(UiAction::Dismiss),
             Action::Dismiss | Action::Menu if self.panels.menu.is_some() => self.close_menu(),
             Action::Dismiss if self.panels.close() => {}
-            Action::Dismiss if self.minimap.size == Size::Large => self.minimap.cycle(),
+            Action::Dismiss if self.minimap.size == MinimapSize::Large => self.minimap.cycle(),
             Action::Dismiss | Action::Menu if self.place().is_none() => self.perform(UiAction::ShowWorlds),
             Action::Dismiss | Action::Menu => self.open_menu(Tab::Places),
             _ if self.panels.menu.is_some() => {}
@@ -78,9 +78,9 @@ impl Explorer {
             Action::Help => self.panels.shows_help ^= true,
             Action::Debug => self.panels.shows_debug ^= true,
             Action::ThirdPerson => self.rig.is_behind ^= true,
-            Action::Type(start) if self.place().is_some() => {
+            Action::OpenConsole(start) if self.place().is_some() => {
                 self.keys.release_all();
-                self.company.console.line = Some(start.to_owned());
+                self.social.console.line = Some(start.to_owned());
             }
             _ if !self.offers(action) => {}
             Action::Map => self.minimap.cycle(),
@@ -88,7 +88,7 @@ impl Explorer {
             Action::Straighten => self.straighten(),
             Action::Point => self.point(),
             Action::Follow => self.follow(),
-            _ => self.get_about(action),
+            _ => self.act_on_movement(action),
         }
     }
 
@@ -102,12 +102,12 @@ impl Explorer {
         }
     }
 
-    fn get_about(&mut self, action: Action) {
+    fn act_on_movement(&mut self, action: Action) {
         let (Some(place), mode) = (self.place().cloned(), self.mode()) else { return };
         let way_back = if place.walkable { Action::Walk } else { Action::Fly };
         match action {
-            Action::Fly if mode == action && !place.walkable => self.get_about(Action::Orbit),
-            Action::Fly | Action::Orbit | Action::FreeCamera if mode == action => self.get_about(way_back),
+            Action::Fly if mode == action && !place.walkable => self.act_on_movement(Action::Orbit),
+            Action::Fly | Action::Orbit | Action::FreeCamera if mode == action => self.act_on_movement(way_back),
             Action::Walk if !place.walkable => self.notify_of(&place.notes),
             Action::Walk | Action::Fly => {
                 self.rig.mount = Mount::Visitor;
@@ -126,9 +126,9 @@ impl Explorer {
                 self.straighten();
                 self.snapshot_source.send(Command::Teleport(ME, spawn.unwrap_or(place.spawn)));
             }
-            Action::Adjust => self.panels.draft = self.panels.draft.is_none().then(|| Draft::of(&place)),
+            Action::Adjust => self.panels.adjustment = self.panels.adjustment.is_none().then(|| Adjustment::of(&place)),
             Action::Cutaway if mode == Action::Orbit || self.is_editing() => {
-                self.rig.cut = self.rig.cut.is_none().then_some(USUAL_CUT);
+                self.rig.cut = self.rig.cut.is_none().then_some(DEFAULT_CUT_METRES);
                 if mode == Action::Orbit && self.rig.cut.is_some() {
                     self.rig.look.pitch = self.rig.look.pitch.min(-50.0);
                 }
@@ -151,7 +151,7 @@ impl Explorer {
         self.save_settings();
     }
 
-    pub(in crate::explorer) fn speak(&mut self, language: &str) {
+    pub(in crate::explorer) fn set_language(&mut self, language: &str) {
         language.clone_into(&mut self.settings.interface.language);
         self.locale = Rc::new(Locale::new(language, &self.extensions.messages));
     }
@@ -161,7 +161,7 @@ impl Explorer {
         let (before, file) = &mut self.saved_settings;
         let before = std::mem::replace(before, self.settings.clone());
         if let Some(Err(problem)) = file.as_ref().map(|file| self.settings.save_changes(&before, file)) {
-            self.panels.notify(Prompt { title: self.locale.get("not-saved"), ..self.about(&problem) });
+            self.panels.notify(Prompt { title: self.locale.get("not-saved"), ..self.problem_prompt(&problem) });
         }
     }
 }

@@ -24,7 +24,7 @@ const AXES: [(&str, DVec3); 6] = [
 
 /// Corrections that have not been applied yet.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Draft {
+pub(crate) struct Adjustment {
     /// In the file frame, before the tilt.
     up: DVec3,
     /// Degrees forward and to the right, as seen when facing `tilt_yaw`.
@@ -33,7 +33,7 @@ pub(crate) struct Draft {
     scale: f64,
 }
 
-impl Draft {
+impl Adjustment {
     /// How a place stands now.
     pub(crate) fn of(place: &Place) -> Self {
         Self { up: up_in_file(place, place.transform.turn()), tilt: [0.0; 2], tilt_yaw: 0.0, scale: scale_of(place) }
@@ -94,33 +94,36 @@ fn scale_of(place: &Place) -> f64 {
 }
 
 pub(super) fn show(context: &Context, explorer: &mut Explorer, place: &Place, camera: &Camera) {
-    let Some(mut draft) = explorer.panels.draft else { return };
-    if draft.tilt == [0.0; 2] {
-        draft.tilt_yaw = yaw_of(explorer.rig.gaze());
+    let Some(mut adjustment) = explorer.panels.adjustment else { return };
+    if adjustment.tilt == [0.0; 2] {
+        adjustment.tilt_yaw = yaw_of(explorer.rig.gaze());
     }
     horizon(context, camera, explorer.rig.look.pitch);
     float(context, "adjust", Align2::RIGHT_TOP, Vec2::ZERO, |ui| {
         card().show(ui, |ui| {
             ui.set_width(318.0);
-            controls(ui, &explorer.locale, &mut draft, place);
+            controls(ui, &explorer.locale, &mut adjustment, place);
             ui.separator();
-            buttons(ui, explorer, &draft, place);
+            buttons(ui, explorer, &adjustment, place);
         });
     });
-    explorer.panels.draft = Some(draft);
+    explorer.panels.adjustment = Some(adjustment);
 }
 
-fn controls(ui: &mut Ui, locale: &Locale, draft: &mut Draft, place: &Place) {
+fn controls(ui: &mut Ui, locale: &Locale, adjustment: &mut Adjustment, place: &Place) {
     ui.label(rubric(&locale.get("adjust-up")));
     ui.horizontal(|ui| {
         for (name, axis) in AXES {
-            if ui.add(Button::new(name).selected(draft.up.dot(axis) > 0.999).min_size([46.0, 0.0].into())).clicked() {
-                draft.up = axis;
-                draft.tilt = [0.0; 2];
+            if ui
+                .add(Button::new(name).selected(adjustment.up.dot(axis) > 0.999).min_size([46.0, 0.0].into()))
+                .clicked()
+            {
+                adjustment.up = axis;
+                adjustment.tilt = [0.0; 2];
             }
         }
     });
-    for (tilt, id) in draft.tilt.iter_mut().zip(["adjust-tip", "adjust-roll"]) {
+    for (tilt, id) in adjustment.tilt.iter_mut().zip(["adjust-tip", "adjust-roll"]) {
         ui.add(Slider::new(tilt, -45.0..=45.0).step_by(0.1).fixed_decimals(1).suffix("°").text(locale.get(id)));
     }
     ui.add_space(8.0);
@@ -128,12 +131,12 @@ fn controls(ui: &mut Ui, locale: &Locale, draft: &mut Draft, place: &Place) {
     let now = scale_of(place);
     let reach = (now / 20.0).max(1e-6)..=(now * 20.0).min(1e6);
     ui.add(
-        Slider::new(&mut draft.scale, reach)
+        Slider::new(&mut adjustment.scale, reach)
             .logarithmic(true)
             .clamping(egui::SliderClamping::Edits)
             .text(locale.get("adjust-unit")),
     );
-    ui.label(RichText::new(size_caption(locale, place.bulk.size() * draft.scale / now)).small().weak());
+    ui.label(RichText::new(size_caption(locale, place.bulk.size() * adjustment.scale / now)).small().weak());
 }
 
 /// A sentence that gives a capture's `size` in metres.
@@ -143,9 +146,9 @@ pub(super) fn size_caption(locale: &Locale, size: DVec3) -> String {
     locale.fill("adjust-size", sides)
 }
 
-fn buttons(ui: &mut Ui, explorer: &mut Explorer, draft: &Draft, place: &Place) {
+fn buttons(ui: &mut Ui, explorer: &mut Explorer, adjustment: &Adjustment, place: &Place) {
     let locale = explorer.locale.clone();
-    let is_change = draft.is_change(place);
+    let is_change = adjustment.is_change(place);
     // Corrections are made to a world's main layer, so any other is opened by itself.
     let atlas = explorer
         .realm()
@@ -155,7 +158,7 @@ fn buttons(ui: &mut Ui, explorer: &mut Explorer, draft: &Draft, place: &Place) {
     ui.horizontal(|ui| {
         if ui.add_enabled(is_change, Button::new(locale.get("adjust-apply")).selected(is_change)).clicked() {
             explorer.perform(UiAction::Open(
-                Target::default().with_url(url.clone()).with_overrides(draft.overrides(place)),
+                Target::default().with_url(url.clone()).with_overrides(adjustment.overrides(place)),
             ));
         }
         if ui.button(locale.get("adjust-reset")).clicked() {
@@ -169,7 +172,7 @@ fn buttons(ui: &mut Ui, explorer: &mut Explorer, draft: &Draft, place: &Place) {
                 locale.fill("adjust-kept", [("file", backup.display().to_string().into())])
             };
             let notice = init::save(place, &path).map(|backup| Prompt { detail: backup.map(kept), ..saved });
-            explorer.panels.notify(notice.unwrap_or_else(|problem| explorer.about(&problem)));
+            explorer.panels.notify(notice.unwrap_or_else(|problem| explorer.problem_prompt(&problem)));
         }
     });
 }

@@ -51,8 +51,8 @@ fn ruler(ui: &mut Ui, explorer: &Explorer, w: f64) {
     let offset = explorer.rig.slice_offset;
     let line = area.bottom() - 9.0;
     let at = |metres: f64| pos2(area.center().x + (metres - w) as f32 * POINTS_PER_METRE, line);
-    let halves = (RULER.x / POINTS_PER_METRE) as i64;
-    for half in (-halves..=halves).map(|step| (2.0 * w).round() as i64 + step) {
+    let half_metres = (RULER.x / POINTS_PER_METRE) as i64;
+    for half in (-half_metres..=half_metres).map(|step| (2.0 * w).round() as i64 + step) {
         let point = at(half as f64 / 2.0);
         let height = if half == 0 {
             8.0
@@ -66,12 +66,12 @@ fn ruler(ui: &mut Ui, explorer: &Explorer, w: f64) {
         painter.vline(point.x, point.y - height..=point.y + height, Stroke::new(1.5_f32, colour));
     }
     painter.circle_filled(at(w), 4.0, paper());
-    let mut parsed_documents = format!("W {:+.2}", (w * 100.0).round() / 100.0 + 0.0);
+    let mut readout = format!("W {:+.2}", (w * 100.0).round() / 100.0 + 0.0);
     if offset.abs() > 1e-6 {
         painter.circle_stroke(at(w + offset), 5.0, Stroke::new(1.5_f32, side_of(offset)));
-        parsed_documents += &format!(" {offset:+.1}");
+        readout += &format!(" {offset:+.1}");
     }
-    painter.text(area.center_top(), Align2::CENTER_TOP, parsed_documents, FontId::monospace(15.0), paper());
+    painter.text(area.center_top(), Align2::CENTER_TOP, readout, FontId::monospace(15.0), paper());
     for (id, corner, colour) in [("kata", Align2::LEFT_TOP, KATA), ("ana", Align2::RIGHT_TOP, ANA)] {
         painter.text(corner.pos_in_rect(&area), corner, explorer.locale.get(id), FontId::proportional(13.0), colour);
     }

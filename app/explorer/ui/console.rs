@@ -21,7 +21,7 @@ pub(super) fn show(context: &Context, explorer: &mut Explorer) {
     let mut entered = None;
     let hint =
         explorer.locale.get(if explorer.snapshot_source.remote().is_some() { "chat-hint" } else { "console-hint" });
-    let console = &mut explorer.company.console;
+    let console = &mut explorer.social.console;
     let is_open = console.line.is_some();
     let recent = console.entries.iter().rev().take(RECENT.0).take_while(|(at, _)| at.elapsed() < RECENT.1).count();
     let first = if is_open { 0 } else { console.entries.len() - recent };
@@ -58,7 +58,7 @@ fn layout(entry: &Entry) -> LayoutJob {
             job.append(&format!("{name}  "), 0.0, TextFormat::simple(plain.clone(), tint(*colour)));
             (text, plain, paper())
         }
-        Entry::News(text) => (text, plain, muted()),
+        Entry::Notice(text) => (text, plain, muted()),
         Entry::Answer(text) => (text, fixed, paper()),
         Entry::Failure(text) => (text, fixed, alarm()),
     };

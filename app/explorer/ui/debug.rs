@@ -6,8 +6,8 @@ use enfilade_messages::place::{Place, SolidBox};
 use enfilade_render::{Camera, Frame, Memory};
 use glam::{DAffine3, Vec3};
 
-use super::lens::Lens;
 use super::theme::{alarm, card, float, ink, lamp, muted, rubric};
+use super::viewport::Viewport;
 use super::{FRAMES_KEPT, sensors};
 use crate::explorer::controls::Action;
 use crate::explorer::state::{Explorer, UiAction};
@@ -19,7 +19,7 @@ const MAX_OUTLINE_EDGES: usize = 20_000;
 const SOLID: Color32 = Color32::from_rgb(90, 255, 200);
 
 /// What the renderer has to say of the frame under the overlay.
-pub(crate) struct ParsedDocuments<'a> {
+pub(crate) struct RenderStats<'a> {
     pub adapter: &'a str,
     pub memory: Memory,
     pub in_view: u64,
@@ -28,20 +28,16 @@ pub(crate) struct ParsedDocuments<'a> {
     pub scene: &'a Frame,
 }
 
-pub(super) fn show(context: &Context, explorer: &mut Explorer, place: &Place, parsed_documents: &ParsedDocuments<'_>) {
+pub(super) fn show(context: &Context, explorer: &mut Explorer, place: &Place, stats: &RenderStats<'_>) {
     if explorer.panels.shows_colliders {
-        outline(context, place, &parsed_documents.scene.camera);
-        sensors::outline(
-            context,
-            explorer,
-            &Lens { camera: parsed_documents.scene.camera, screen: context.content_rect() },
-        );
+        outline(context, place, &stats.scene.camera);
+        sensors::outline(context, explorer, &Viewport { camera: stats.scene.camera, screen: context.content_rect() });
     }
     float(context, "debug", Align2::LEFT_TOP, Vec2::ZERO, |ui| {
         card().inner_margin(16).show(ui, |ui| {
             ui.set_width(290.0);
             ui.label(rubric(&explorer.locale.get("debug-title")));
-            figures(ui, explorer, place, parsed_documents);
+            figures(ui, explorer, place, stats);
             graph(ui, explorer);
             ui.horizontal(|ui| {
                 explorer.panels.shows_colliders ^= ui
@@ -68,7 +64,7 @@ pub(super) fn show(context: &Context, explorer: &mut Explorer, place: &Place, pa
     });
 }
 
-fn figures(ui: &mut Ui, explorer: &Explorer, place: &Place, parsed_documents: &ParsedDocuments<'_>) {
+fn figures(ui: &mut Ui, explorer: &Explorer, place: &Place, stats: &RenderStats<'_>) {
     let recent = || explorer.panels.frames.iter().take(10);
     let count = recent().count().max(1) as f32;
     let work_ms = recent().map(|frame| frame.0).sum::<f32>() / count;
@@ -81,7 +77,7 @@ fn figures(ui: &mut Ui, explorer: &Explorer, place: &Place, parsed_documents: &P
     let layers = explorer.realm().map_or(0, |realm| realm.atlas.layers().len());
     let locale = &explorer.locale;
     let tenths = |number: f64| format!("{number:.1}").into();
-    let Memory { resident, working } = parsed_documents.memory;
+    let Memory { resident, working } = stats.memory;
     let footing = if motion.grounded { "debug-grounded" } else { "debug-airborne" };
     let rows = [
         (
@@ -96,10 +92,10 @@ fn figures(ui: &mut Ui, explorer: &Explorer, place: &Place, parsed_documents: &P
             locale.fill(
                 "debug-splats-are",
                 [
-                    ("seen", parsed_documents.in_view.into()),
+                    ("seen", stats.in_view.into()),
                     ("all", all_splats.into()),
-                    ("width", parsed_documents.resolution.x.to_string().into()),
-                    ("height", parsed_documents.resolution.y.to_string().into()),
+                    ("width", stats.resolution.x.to_string().into()),
+                    ("height", stats.resolution.y.to_string().into()),
                 ],
             ),
         ),
@@ -125,7 +121,7 @@ fn figures(ui: &mut Ui, explorer: &Explorer, place: &Place, parsed_documents: &P
         ("debug-feet", format!("{:.2}", motion.pose.position)),
         ("debug-facing", locale.fill(footing, [("yaw", motion.pose.yaw.rem_euclid(360.0).round().into())])),
         ("debug-tick", explorer.snapshot.tick.to_string()),
-        ("debug-adapter", parsed_documents.adapter.to_owned()),
+        ("debug-adapter", stats.adapter.to_owned()),
     ];
     egui::Grid::new("figures").spacing([12.0, 0.0]).show(ui, |ui| {
         for (id, value) in rows {

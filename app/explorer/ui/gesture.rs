@@ -3,7 +3,7 @@
 use egui::{Context, Event, Order, PointerButton, Popup, Pos2};
 
 /// A press that has moved further than this many points is no click.
-const SLOP: f32 = 4.0;
+const CLICK_SLOP_POINTS: f32 = 4.0;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Gesture {
@@ -27,7 +27,7 @@ impl Pointer {
                     *held = (is_on_scene(context, pos) && !Popup::is_any_open(context)).then_some((button, pos, false));
                 }
                 (Event::PointerMoved(to), Some((button, from, is_dragged)))
-                    if *is_dragged || from.distance(to) > SLOP =>
+                    if *is_dragged || from.distance(to) > CLICK_SLOP_POINTS =>
                 {
                     gestures.extend((!std::mem::replace(is_dragged, true)).then_some(Gesture::Grab(*button, *from)));
                     gestures.push(Gesture::Drag(*button, [std::mem::replace(from, to), to]));

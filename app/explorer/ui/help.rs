@@ -139,7 +139,7 @@ const WATCHING: [Section; 2] = [
 pub(super) fn show(context: &Context, explorer: &Explorer) {
     let locale = &explorer.locale;
     let sections = match explorer.panels.cursor {
-        _ if explorer.is_watching() => WATCHING,
+        _ if explorer.is_watching_log() => WATCHING,
         _ if explorer.is_editing() => EDITING,
         Some(_) => [GAMEPAD, SECTIONS[1]],
         None => SECTIONS,
@@ -147,7 +147,7 @@ pub(super) fn show(context: &Context, explorer: &Explorer) {
     float(context, "help", Align2::CENTER_CENTER, Vec2::ZERO, |ui| {
         card().inner_margin(26).show(ui, |ui| {
             ui.horizontal_top(|ui| {
-                let hyper = (explorer.has_w() && !explorer.is_watching())
+                let hyper = (explorer.has_w() && !explorer.is_watching_log())
                     .then(|| HYPER[usize::from(explorer.panels.cursor.is_some())]);
                 let extras =
                     Vec::from_iter(hyper.into_iter().chain(explorer.snapshot_source.remote().map(|_| TOGETHER)));
@@ -169,7 +169,7 @@ pub(super) fn show(context: &Context, explorer: &Explorer) {
                     ui.add_space(22.0);
                 }
             });
-            if !explorer.is_watching() && !explorer.is_editing() {
+            if !explorer.is_watching_log() && !explorer.is_editing() {
                 ui.add_space(10.0);
                 ui.label(RichText::new(locale.get("help-note")).small().weak());
             }

@@ -4,7 +4,7 @@ use egui::{Align2, Button, Context, Id, RichText, Slider, Ui, Vec2};
 
 use super::theme::{float, pill, shortcut};
 use crate::explorer::controls::Action;
-use crate::explorer::minimap::Size;
+use crate::explorer::minimap::MinimapSize;
 use crate::explorer::state::Explorer;
 
 /// How long after arriving the name and the hints stay while the mouse is looking about.
@@ -13,8 +13,8 @@ const WELCOME_SECS: f32 = 6.0;
 const ROW: f32 = 48.0;
 
 pub(super) fn show(context: &Context, explorer: &mut Explorer) {
-    let is_absorbed = explorer.panels.has_mouse || explorer.panels.cursor.is_some();
-    if explorer.is_in_cinematic() || (is_absorbed && explorer.panels.entered.elapsed().as_secs_f32() > WELCOME_SECS) {
+    let is_immersed = explorer.panels.has_mouse || explorer.panels.cursor.is_some();
+    if explorer.is_in_cinematic() || (is_immersed && explorer.panels.entered.elapsed().as_secs_f32() > WELCOME_SECS) {
         return;
     }
     let locale = explorer.locale.clone();
@@ -27,12 +27,12 @@ pub(super) fn show(context: &Context, explorer: &mut Explorer) {
             pill().show(ui, |ui| ui.add(egui::Label::new(RichText::new(name).size(17.0)).truncate()));
         });
     }
-    if explorer.is_watching() {
+    if explorer.is_watching_log() {
         return;
     }
     let is_shared = explorer.snapshot_source.remote().is_some();
     if is_shared && !explorer.panels.shows_debug {
-        float(context, "company", Align2::RIGHT_TOP, Vec2::ZERO, |ui| company(ui, explorer));
+        float(context, "company", Align2::RIGHT_TOP, Vec2::ZERO, |ui| room_status(ui, explorer));
     }
     if mode == Action::Orbit && !explorer.has_w() {
         float(context, "cutaway", Align2::RIGHT_BOTTOM, Vec2::Y * ROW, |ui| {
@@ -55,9 +55,9 @@ pub(super) fn show(context: &Context, explorer: &mut Explorer) {
                 }
                 ui.add_space(12.0);
                 for (action, id, is_open) in [
-                    (Action::Map, "panel-map", explorer.minimap.size != Size::Hidden),
+                    (Action::Map, "panel-map", explorer.minimap.size != MinimapSize::Hidden),
                     (Action::Ruler, "panel-ruler", explorer.panels.ruler.is_some()),
-                    (Action::Adjust, "panel-adjust", explorer.panels.draft.is_some()),
+                    (Action::Adjust, "panel-adjust", explorer.panels.adjustment.is_some()),
                     (Action::Edit, if is_unsaved { "panel-edit-unsaved" } else { "panel-edit" }, false),
                     (Action::Menu, "panel-menu", false),
                     (Action::Help, "panel-help", explorer.panels.shows_help),
@@ -113,12 +113,12 @@ pub(super) fn cutaway(ui: &mut Ui, explorer: &mut Explorer) -> bool {
 }
 
 /// How many are in the room, and a way to follow its guide.
-fn company(ui: &mut Ui, explorer: &mut Explorer) {
+fn room_status(ui: &mut Ui, explorer: &mut Explorer) {
     let locale = explorer.locale.clone();
     let roster = explorer.snapshot.company.roster.clone();
     pill().inner_margin(egui::Margin::symmetric(14, 6)).show(ui, |ui| {
         ui.horizontal(|ui| {
-            let follow = Button::selectable(explorer.company.follower.is_some(), locale.get("follow-guide"));
+            let follow = Button::selectable(explorer.social.follower.is_some(), locale.get("follow-guide"));
             if roster.values().any(|member| member.is_guide) && ui.add(follow).clicked() {
                 explorer.act(Action::Follow);
             }

@@ -5,8 +5,8 @@ use enfilade_messages::definition::{Connector, LinkKind};
 use enfilade_messages::place::{Place, Wall};
 use glam::{DVec2, DVec3, DVec4, IVec2, Vec3Swizzles};
 
-use super::lens::Lens;
 use super::theme::{ink, lamp, muted, paper};
+use super::viewport::Viewport;
 use crate::explorer::state::Explorer;
 use crate::skin::Label;
 
@@ -17,13 +17,13 @@ const TOUCH_METRES: f64 = 0.25;
 const LATTICE_METRES: f64 = 1.1;
 const SQUARE_METRES: f64 = 0.1;
 
-pub(super) fn show(context: &Context, explorer: &Explorer, place: &Place, lens: &Lens) {
+pub(super) fn show(context: &Context, explorer: &Explorer, place: &Place, viewport: &Viewport) {
     let (Some(visitor), painter) = (explorer.visitor(), context.layer_painter(LayerId::background())) else {
         return;
     };
     for (index, connector) in place.connectors().iter().enumerate() {
         if !visitor.standing.connectors.contains_key(&index) && !explorer.is_in_cinematic() {
-            label(&painter, explorer, place, connector, lens);
+            label(&painter, explorer, place, connector, viewport);
         }
     }
     let body = explorer.settings.visitor;
@@ -31,21 +31,22 @@ pub(super) fn show(context: &Context, explorer: &Explorer, place: &Place, lens: 
         .walls
         .iter()
         .filter(|_| explorer.slice4().turn.is_near_identity())
-        .for_each(|wall| lattice(&painter, wall, visitor.current.eye(body.eye_height), body.radius, lens));
-    painter.rect_filled(lens.screen, 0, Color32::BLACK.gamma_multiply(explorer.effects.darkness()));
+        .for_each(|wall| lattice(&painter, wall, visitor.current.eye(body.eye_height), body.radius, viewport));
+    painter.rect_filled(viewport.screen, 0, Color32::BLACK.gamma_multiply(explorer.effects.darkness()));
 }
 
 /// A line for each of a portal's targets, greyed while that cannot be entered.
-fn label(painter: &Painter, explorer: &Explorer, place: &Place, connector: &Connector, lens: &Lens) {
+fn label(painter: &Painter, explorer: &Explorer, place: &Place, connector: &Connector, viewport: &Viewport) {
     const MOST_LINES: usize = 4;
     let top = connector.transform.point() + DVec4::Y * connector.aperture().half_size.y.min(0.8);
-    let Some((anchor, opacity)) = lens.camera.glimpse(top) else { return };
-    let nearness = ((LABEL_METRES.1 - anchor.distance(lens.eye())) / (LABEL_METRES.1 - LABEL_METRES.0)).min(1.0) as f32;
+    let Some((anchor, opacity)) = viewport.camera.glimpse(top) else { return };
+    let nearness =
+        ((LABEL_METRES.1 - anchor.distance(viewport.eye())) / (LABEL_METRES.1 - LABEL_METRES.0)).min(1.0) as f32;
     let links: Vec<_> = connector.links(LinkKind::Portal).take(MOST_LINES).collect();
-    let Some(mut at) = lens.project(anchor).filter(|_| nearness > 0.0 && !links.is_empty()) else { return };
+    let Some(mut at) = viewport.project(anchor).filter(|_| nearness > 0.0 && !links.is_empty()) else { return };
     // A portal may be set into a wall, so the way is only looked along as far as its box.
     let reach = connector.aperture().half_size.xz().length();
-    let eye = lens.camera.slice_from_space.inverse() * lens.eye().extend(0.0);
+    let eye = viewport.camera.slice_from_space.inverse() * viewport.eye().extend(0.0);
     if place.obstruction(eye, top.move_towards(eye, reach)).is_some() {
         return;
     }
@@ -74,7 +75,7 @@ pub(crate) fn plate(painter: &Painter, &Label { at, ref text, ref key, strength,
 }
 
 /// Lights up a wall round the point that the body touches.
-fn lattice(painter: &Painter, &Wall { ends: [from, to], top }: &Wall, eye: DVec3, radius: f64, lens: &Lens) {
+fn lattice(painter: &Painter, &Wall { ends: [from, to], top }: &Wall, eye: DVec3, radius: f64, viewport: &Viewport) {
     let along = (to - from).normalize();
     let length = from.distance(to);
     let touch = DVec2::new((eye.xz() - from).dot(along).clamp(0.0, length), eye.y.min(top));
@@ -84,7 +85,7 @@ fn lattice(painter: &Painter, &Wall { ends: [from, to], top }: &Wall, eye: DVec3
     }
     let on_screen = |point: DVec2| {
         let plan = from + along * point.x.clamp(0.0, length);
-        lens.project(DVec3::new(plan.x, point.y.min(top), plan.y))
+        viewport.project(DVec3::new(plan.x, point.y.min(top), plan.y))
     };
     let middle = (touch / SQUARE_METRES).round().as_ivec2();
     let squares = (LATTICE_METRES / SQUARE_METRES) as i32;

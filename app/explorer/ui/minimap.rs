@@ -7,7 +7,7 @@ use glam::DVec3;
 
 use super::texture::texture;
 use super::theme::{float, ink, lamp, paper, pill};
-use crate::explorer::minimap::{Chart, Size};
+use crate::explorer::minimap::{MinimapSize, RenderedPlan};
 use crate::explorer::state::Explorer;
 use crate::plan::{Page, Plot, legend};
 
@@ -17,15 +17,15 @@ const BELOW_COMPANY: f32 = 48.0;
 
 pub(super) fn show(context: &Context, explorer: &mut Explorer) {
     let (anchor, room) = match explorer.minimap.size {
-        Size::Hidden => return,
-        Size::Small => (Align2::RIGHT_TOP, Vec2::splat(SMALL)),
-        Size::Large => (Align2::CENTER_CENTER, context.content_rect().size() * 0.76),
+        MinimapSize::Hidden => return,
+        MinimapSize::Small => (Align2::RIGHT_TOP, Vec2::splat(SMALL)),
+        MinimapSize::Large => (Align2::CENTER_CENTER, context.content_rect().size() * 0.76),
     };
     let is_under_company = anchor == Align2::RIGHT_TOP && explorer.snapshot_source.remote().is_some();
     let mut goal = None;
     float(context, "minimap", anchor, Vec2::Y * if is_under_company { BELOW_COMPANY } else { 0.0 }, |ui| {
         pill().fill(ink()).inner_margin(6).show(ui, |ui| {
-            let Some(Chart { plot, page, ground }) = &explorer.minimap.chart else {
+            let Some(RenderedPlan { plot, page, ground }) = &explorer.minimap.rendered else {
                 ui.add(egui::Label::new(explorer.locale.get("map-drawing")).extend());
                 return;
             };

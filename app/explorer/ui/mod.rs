@@ -9,7 +9,6 @@ mod editor;
 mod gesture;
 mod help;
 mod hud;
-mod lens;
 pub(crate) mod marks;
 mod menu;
 mod minimap;
@@ -23,13 +22,14 @@ mod sensors;
 mod texture;
 pub(crate) mod theme;
 mod timeline;
+mod viewport;
 pub(crate) mod window;
 
 use std::collections::{BTreeSet, VecDeque};
 use std::time::{Duration, Instant};
 
-pub(super) use adjust::Draft;
-pub(super) use debug::ParsedDocuments;
+pub(super) use adjust::Adjustment;
+pub(super) use debug::RenderStats;
 use enfilade_messages::id::SpaceKey;
 use glam::DVec3;
 pub(super) use menu::{Menu, Tab};
@@ -51,7 +51,7 @@ pub(super) struct Panels {
     /// Whether the pointer is captured for looking about.
     pub has_mouse: bool,
     /// The corrections being tried, while their panel is open.
-    pub draft: Option<Draft>,
+    pub adjustment: Option<Adjustment>,
     /// What is being asked about the capture that the visitor is in.
     pub question: Option<Question>,
     pub menu: Option<Menu>,
@@ -67,7 +67,7 @@ pub(super) struct Panels {
     shows_colliders: bool,
     entered: Instant,
     /// The spaces whose warnings have been shown.
-    greeted: BTreeSet<SpaceKey>,
+    visited: BTreeSet<SpaceKey>,
     /// Each with when it goes.
     notices: VecDeque<(Instant, Prompt)>,
     /// For the latest frames: the milliseconds of work, and the seconds since the one before.
@@ -80,7 +80,7 @@ impl Panels {
             shows_help: false,
             shows_debug,
             has_mouse: false,
-            draft: None,
+            adjustment: None,
             question: None,
             menu: None,
             cursor: None,
@@ -90,21 +90,21 @@ impl Panels {
             grip: None,
             shows_colliders: true,
             entered: Instant::now(),
-            greeted: BTreeSet::new(),
+            visited: BTreeSet::new(),
             notices: VecDeque::new(),
             frames: VecDeque::new(),
         }
     }
 
     /// Shows the place's name for a while.
-    pub(super) fn welcome(&mut self) {
+    pub(super) fn note_arrival(&mut self) {
         self.entered = Instant::now();
     }
 
     /// Whether this has been asked of a space before.
-    pub(super) fn has_greeted(&mut self, space: &SpaceKey) -> bool {
-        self.greeted.retain(|other| other.generation == space.generation);
-        !self.greeted.insert(space.clone())
+    pub(super) fn mark_visited(&mut self, space: &SpaceKey) -> bool {
+        self.visited.retain(|other| other.generation == space.generation);
+        !self.visited.insert(space.clone())
     }
 
     pub(super) fn notify(&mut self, notice: Prompt) {
@@ -125,7 +125,7 @@ impl Panels {
     /// Closes the help, the corrections, the ruler and any question, and says whether any was open.
     pub(super) fn close(&mut self) -> bool {
         std::mem::take(&mut self.shows_help)
-            | self.draft.take().is_some()
+            | self.adjustment.take().is_some()
             | self.ruler.take().is_some()
             | self.question.take().is_some()
     }
@@ -136,40 +136,40 @@ impl Panels {
     }
 }
 
-pub(super) fn show(context: &egui::Context, explorer: &mut Explorer, parsed_documents: &ParsedDocuments<'_>) {
-    let lens = lens::Lens { camera: parsed_documents.scene.camera, screen: context.content_rect() };
+pub(super) fn show(context: &egui::Context, explorer: &mut Explorer, stats: &RenderStats<'_>) {
+    let viewport = viewport::Viewport { camera: stats.scene.camera, screen: context.content_rect() };
     let gestures = explorer.panels.pointer.gestures(context);
     if let Some(place) = explorer.place().cloned().filter(|_| explorer.panels.menu.is_none()) {
-        people::show(context, explorer, parsed_documents.scene, &lens);
+        people::show(context, explorer, stats.scene, &viewport);
         if explorer.panels.shows_debug {
-            debug::show(context, explorer, &place, parsed_documents);
+            debug::show(context, explorer, &place, stats);
         }
         if explorer.is_editing() {
-            editor::show(context, explorer, &place, (parsed_documents.scene, &lens), &gestures);
+            editor::show(context, explorer, &place, (stats.scene, &viewport), &gestures);
         } else {
-            marks::show(context, explorer, &place, &lens);
-            ruler::show(context, explorer, &place, (parsed_documents.scene, &lens), &gestures);
-            objects::show(context, explorer, &lens);
+            marks::show(context, explorer, &place, &viewport);
+            ruler::show(context, explorer, &place, (stats.scene, &viewport), &gestures);
+            objects::show(context, explorer, &viewport);
             hud::show(context, explorer);
             minimap::show(context, explorer);
             compass::show(context, explorer);
-            adjust::show(context, explorer, &place, &parsed_documents.scene.camera);
-            question::show(context, explorer, &place, parsed_documents.scene, &lens, &gestures);
+            adjust::show(context, explorer, &place, &stats.scene.camera);
+            question::show(context, explorer, &place, stats.scene, &viewport, &gestures);
         }
         console::show(context, explorer);
         if explorer.panels.shows_help {
             help::show(context, explorer);
         }
     }
-    if explorer.panels.shows_debug && explorer.panels.menu.is_none() && explorer.panels.draft.is_none() {
+    if explorer.panels.shows_debug && explorer.panels.menu.is_none() && explorer.panels.adjustment.is_none() {
         actors::show(context, explorer);
     }
-    if explorer.is_watching() {
-        timeline::show(context, explorer, &lens);
+    if explorer.is_watching_log() {
+        timeline::show(context, explorer, &viewport);
     }
     menu::show(context, explorer);
     opening::show(context, explorer);
-    prompts::show(context, explorer, &lens);
+    prompts::show(context, explorer, &viewport);
     if explorer.panels.has_mouse {
         context.set_cursor_icon(egui::CursorIcon::None);
     }

@@ -10,8 +10,8 @@ use enfilade_messages::furnishing::{Act, AssetId, AssetInfo, Focus, Payload, Vis
 use enfilade_messages::hyper::Region;
 use enfilade_messages::model::Texture;
 
-use super::lens::Lens;
 use super::theme::{float, paper, pill, rubric, shortcut};
+use super::viewport::Viewport;
 use crate::explorer::state::Explorer;
 use crate::skin::{Choice, Label, Reply, Window};
 
@@ -20,28 +20,28 @@ const BAR: f32 = 0.09;
 /// A window's picture is shrunk to no more than this many texels a side.
 const LARGEST_PICTURE: u32 = 1024;
 
-pub(super) fn show(context: &Context, explorer: &mut Explorer, lens: &Lens) {
+pub(super) fn show(context: &Context, explorer: &mut Explorer, viewport: &Viewport) {
     let scroll = std::mem::take(&mut explorer.panels.scroll);
     let Some(VisitorUi { focus, caption, .. }) = explorer.visitor_ui().cloned() else { return };
     let skin = explorer.extensions.skin.clone();
     let has_pad = explorer.panels.cursor.is_some();
     if explorer.is_in_cinematic() {
-        bars(context, explorer, lens);
+        bars(context, explorer, viewport);
     }
     if let Some(caption) = caption {
-        line(context, "caption", Align2::CENTER_TOP, lens, "", &explorer.prose(&caption.text));
+        line(context, "caption", Align2::CENTER_TOP, viewport, "", &explorer.translated_lines(&caption.text));
     }
     if let Some((speaker, text)) = explorer.subtitle() {
-        line(context, "subtitle", Align2::CENTER_BOTTOM, lens, &speaker, &text);
+        line(context, "subtitle", Align2::CENTER_BOTTOM, viewport, &speaker, &text);
     }
     match (window(context, explorer, scroll), focus) {
         (Some(window), _) => match skin.window(context, &window) {
             Some(Reply::Choose(number)) if number < window.choices.len() => explorer.answer(number),
-            Some(_) => _ = explorer.tell(Act::Dismiss),
+            Some(_) => _ = explorer.send_act(Act::Dismiss),
             None => {}
         },
         (None, Some(focus)) if !explorer.is_in_cinematic() => {
-            let at = over(explorer, &focus, lens).unwrap_or(lens.screen.lerp_inside(vec2(0.5, 0.62)));
+            let at = over(explorer, &focus, viewport).unwrap_or(viewport.screen.lerp_inside(vec2(0.5, 0.62)));
             let verb = match &*focus.verb {
                 verb @ ("look" | "open" | "use" | "take" | "throw") => explorer.locale.get(&format!("verb-{verb}")),
                 own => explorer.translated(own),
@@ -58,23 +58,24 @@ pub(super) fn show(context: &Context, explorer: &mut Explorer, lens: &Lens) {
 }
 
 /// The point of the screen just over an object, unless that is at its edge or the object is being carried.
-fn over(explorer: &Explorer, focus: &Focus, lens: &Lens) -> Option<Pos2> {
+fn over(explorer: &Explorer, focus: &Focus, viewport: &Viewport) -> Option<Pos2> {
     let (place, scene_state) =
         explorer.snapshot.furnished(&explorer.visitor()?.space.id).filter(|_| focus.verb != "throw")?;
     let object = place.object_defs().get(focus.object)?;
-    let placement = lens.camera.slice_from_space
+    let placement = viewport.camera.slice_from_space
         * scene_state.hyperplacement(focus.object, object, scene_state.now(explorer.rig.moment()));
     let own = match object.form.and_then(|asset| scene_state.asset(asset)).map(|asset| &asset.info) {
         Some(&AssetInfo::Form { bounds: Some(bounds), half_depth, .. }) => Region::of(bounds, half_depth),
         _ => Region::default(),
     };
     let Region { centre, half_size } = own.under(placement);
-    lens.project(centre.with_y(centre.y + half_size.y).truncate())
+    viewport
+        .project(centre.with_y(centre.y + half_size.y).truncate())
         .map(|at| at - vec2(0.0, 12.0))
-        .filter(|&at| lens.screen.shrink2(vec2(140.0, 70.0)).contains(at))
+        .filter(|&at| viewport.screen.shrink2(vec2(140.0, 70.0)).contains(at))
 }
 
-fn bars(context: &Context, explorer: &Explorer, &Lens { screen, .. }: &Lens) {
+fn bars(context: &Context, explorer: &Explorer, &Viewport { screen, .. }: &Viewport) {
     let painter = context.layer_painter(LayerId::background());
     let height = BAR * screen.height();
     for bar in [screen.with_max_y(screen.top() + height), screen.with_min_y(screen.bottom() - height)] {
@@ -86,11 +87,11 @@ fn bars(context: &Context, explorer: &Explorer, &Lens { screen, .. }: &Lens) {
     });
 }
 
-fn line(context: &Context, name: &str, edge: Align2, lens: &Lens, speaker: &str, text: &str) {
+fn line(context: &Context, name: &str, edge: Align2, viewport: &Viewport, speaker: &str, text: &str) {
     // Each text is laid out afresh, since an area keeps to the width that it last had.
-    float(context, &format!("{name} {text}"), edge, vec2(0.0, BAR * lens.screen.height()), |ui| {
+    float(context, &format!("{name} {text}"), edge, vec2(0.0, BAR * viewport.screen.height()), |ui| {
         pill().show(ui, |ui| {
-            ui.set_max_width(720.0_f32.min(lens.screen.width() - 90.0));
+            ui.set_max_width(720.0_f32.min(viewport.screen.width() - 90.0));
             ui.spacing_mut().item_spacing.y = 2.0;
             if !speaker.is_empty() {
                 ui.label(rubric(speaker));
@@ -116,7 +117,7 @@ fn window(context: &Context, explorer: &Explorer, scroll: f32) -> Option<Window>
     };
     Some(Window {
         title: explorer.translated(&window.title),
-        text: explorer.prose(&window.text),
+        text: explorer.translated_lines(&window.text),
         pictures: window.pictures.iter().filter_map(picture).collect(),
         link: window.link.clone(),
         choices: explorer.answers().into_iter().enumerate().map(choice).collect(),

@@ -7,16 +7,16 @@ use enfilade_messages::realm::Realm;
 use enfilade_render::{Avatar, Frame};
 use glam::{DVec3, Vec3};
 
-use super::lens::Lens;
 use super::theme::{ink, paper};
-use crate::explorer::state::{Explorer, PIN_LIFE, Pin};
+use super::viewport::Viewport;
+use crate::explorer::state::{Explorer, PIN_LIFETIME, Pin};
 
 /// A tag is whole within the first of these distances, and gone at the second. A guide's stays.
 const TAG_METRES: (f64, f64) = (12.0, 20.0);
 /// How far from the edge of the window the arrow to something that is out of view stays.
 const ARROW_INSET: f32 = 70.0;
 
-pub(super) fn show(context: &Context, explorer: &Explorer, frame: &Frame, lens: &Lens) {
+pub(super) fn show(context: &Context, explorer: &Explorer, frame: &Frame, viewport: &Viewport) {
     let (Some(realm), painter) = (explorer.realm(), context.layer_painter(LayerId::background())) else {
         return;
     };
@@ -24,29 +24,29 @@ pub(super) fn show(context: &Context, explorer: &Explorer, frame: &Frame, lens: 
         Avatar::all_but(&explorer.snapshot, explorer.me, explorer.settings.visitor.eye_height).filter_map(|avatar| {
             let crown =
                 frame.locate(realm, &avatar.figure.space, avatar.crown().extend(avatar.figure.pose.slice4.w))?;
-            Some((crown.distance(lens.eye()), lens.project(crown + DVec3::Y * 0.08)?, avatar))
+            Some((crown.distance(viewport.eye()), viewport.project(crown + DVec3::Y * 0.08)?, avatar))
         });
     let mut seen = Vec::from_iter(seen);
     let mut taken = Vec::<Rect>::new();
     seen.sort_by(|(a, _, one), (b, _, other)| other.is_guide.cmp(&one.is_guide).then(a.total_cmp(b)));
     for (distance, at, Avatar { figure, is_guide, .. }) in seen {
         let nearness = if is_guide { 1.0 } else { (TAG_METRES.1 - distance) / (TAG_METRES.1 - TAG_METRES.0) };
-        let (name, colour) = explorer.badge_of(figure.visitor);
+        let (name, colour) = explorer.name_and_colour(figure.visitor);
         let name = if is_guide { explorer.locale.fill("guide-tag", [("name", name.into())]) } else { name };
         // In a crowd, the nearer of two tags has the place.
         let is_free =
             |plate: Rect| nearness > 0.0 && distance > 0.5 && taken.iter().all(|other| !other.intersects(plate));
         taken.extend(tag(&painter, at, name, tint(colour), nearness.min(1.0) as f32, is_free));
     }
-    for it in &explorer.company.pins {
-        let Some((at, strength)) = pin(&painter, explorer, realm, it, frame, lens) else { continue };
-        let (name, colour) = explorer.badge_of(it.visitor);
+    for it in &explorer.social.pins {
+        let Some((at, strength)) = pin(&painter, explorer, realm, it, frame, viewport) else { continue };
+        let (name, colour) = explorer.name_and_colour(it.visitor);
         let is_free = |plate| taken.iter().all(|other| !other.intersects(plate));
         taken.extend(tag(&painter, at - vec2(0.0, 22.0), name, tint(colour), strength, is_free));
     }
     if explorer.panels.has_mouse && explorer.snapshot_source.remote().is_some() {
         painter.circle(
-            lens.screen.center(),
+            viewport.screen.center(),
             2.0,
             paper().gamma_multiply(0.7),
             Stroke::new(1.0_f32, ink().gamma_multiply(0.4)),
@@ -86,17 +86,17 @@ fn pin(
     realm: &Realm,
     Pin { visitor, space, position, since }: &Pin,
     frame: &Frame,
-    lens: &Lens,
+    viewport: &Viewport,
 ) -> Option<(Pos2, f32)> {
     let is_here = explorer.visitor().is_some_and(|me| me.space.id == *space);
     let point = frame.locate(realm, space, *position).or(is_here.then_some(*position))?;
     let secs = since.elapsed().as_secs_f32();
-    let (_, colour) = explorer.badge_of(*visitor);
-    let strength = (PIN_LIFE.as_secs_f32() - secs).clamp(0.0, 1.0);
+    let (_, colour) = explorer.name_and_colour(*visitor);
+    let strength = (PIN_LIFETIME.as_secs_f32() - secs).clamp(0.0, 1.0);
     let colour = tint(colour);
     let lit = colour.gamma_multiply(strength);
     let shade = ink().gamma_multiply(0.55 * strength);
-    let at = match lens.project(point).filter(|&at| lens.screen.shrink(12.0).contains(at)) {
+    let at = match viewport.project(point).filter(|&at| viewport.screen.shrink(12.0).contains(at)) {
         Some(at) => {
             let ripple = (secs * 0.9).fract();
             painter.circle_stroke(at, 11.0 + 22.0 * ripple, Stroke::new(2.0_f32, lit.gamma_multiply(1.0 - ripple)));
@@ -106,11 +106,11 @@ fn pin(
             at
         }
         None => {
-            let seen = lens.camera.scene_from_camera.inverse().transform_point3(point).as_vec3();
+            let seen = viewport.camera.scene_from_camera.inverse().transform_point3(point).as_vec3();
             let way =
                 vec2(if seen.z < 0.0 { seen.x + seen.z.abs().copysign(seen.x) } else { seen.x }, seen.y).normalized();
-            let room = (lens.screen.size() / 2.0 - Vec2::splat(ARROW_INSET)).max(Vec2::ZERO);
-            let at = lens.screen.center() + way * (room.x / way.x.abs()).min(room.y / way.y.abs());
+            let room = (viewport.screen.size() / 2.0 - Vec2::splat(ARROW_INSET)).max(Vec2::ZERO);
+            let at = viewport.screen.center() + way * (room.x / way.x.abs()).min(room.y / way.y.abs());
             let corner =
                 |turn: f32| at + Vec2::angled(way.angle() + turn * TAU) * if turn == 0.0 { 15.0 } else { 11.0 };
             painter.add(Shape::convex_polygon([0.0, 0.36, 0.64].map(corner).into(), lit, Stroke::new(1.5_f32, shade)));

@@ -4,8 +4,8 @@ use egui::{
     Align2, Area, Context, Frame, Id, Order, Pos2, Response, RichText, Shape, Stroke, StrokeKind, Ui, Vec2, vec2,
 };
 
-use super::lens::Lens;
 use super::theme::{GUTTER, alarm, card, ink, lamp, muted, pill, row, rubric};
+use super::viewport::Viewport;
 use crate::explorer::prompt::{self, Placement, Prompt};
 use crate::explorer::state::Explorer;
 use crate::skin::{Choice, Notice};
@@ -15,7 +15,7 @@ const FOOT: f32 = 56.0 + GUTTER;
 const SUBTITLES: f32 = 90.0;
 const TAIL: f32 = 9.0;
 
-pub(super) fn show(context: &Context, explorer: &mut Explorer, lens: &Lens) {
+pub(super) fn show(context: &Context, explorer: &mut Explorer, viewport: &Viewport) {
     let skin = explorer.extensions.skin.clone();
     let mut numbers = explorer.answers().len()..;
     let mut notices = Vec::new();
@@ -23,7 +23,7 @@ pub(super) fn show(context: &Context, explorer: &mut Explorer, lens: &Lens) {
     for Prompt { place, rubric, title, detail, choices } in explorer.prompts() {
         let anchor = match place {
             Placement::At(point) => {
-                lens.project(point).filter(|&at| lens.screen.shrink2(vec2(150.0, 110.0)).contains(at))
+                viewport.project(point).filter(|&at| viewport.screen.shrink2(vec2(150.0, 110.0)).contains(at))
             }
             _ => None,
         };
@@ -36,7 +36,7 @@ pub(super) fn show(context: &Context, explorer: &mut Explorer, lens: &Lens) {
                 is_highlighted: explorer.panels.cursor == Some(number),
             });
         let notice = Notice { anchor, rubric, title, detail, choices: choices.collect() };
-        if place == Placement::Alarm { chosen = skin.error(context, &notice) } else { notices.push(notice) }
+        if place == Placement::Centre { chosen = skin.error(context, &notice) } else { notices.push(notice) }
     }
     let has_subtitles = explorer.visitor_ui().is_some_and(|visitor_ui| visitor_ui.dialogue.is_some());
     context.data_mut(|data| data.insert_temp(Id::unique("has subtitles"), has_subtitles));

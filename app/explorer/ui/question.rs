@@ -10,9 +10,9 @@ use enfilade_render::Frame;
 
 use super::adjust::size_caption;
 use super::gesture::Gesture;
-use super::lens::Lens;
 use super::texture::texture;
 use super::theme::{GUTTER, card, float, ink, lamp, muted, paper, raised};
+use super::viewport::Viewport;
 use crate::explorer::locale::Locale;
 use crate::explorer::question::{Question, ScaleQuestion, THUMBNAIL_SIZE, UpOption, UpQuestion};
 use crate::explorer::state::Explorer;
@@ -33,7 +33,7 @@ pub(super) fn show(
     explorer: &mut Explorer,
     place: &Place,
     scene: &Frame,
-    lens: &Lens,
+    viewport: &Viewport,
     gestures: &[Gesture],
 ) {
     if explorer.question().is_none() {
@@ -49,9 +49,9 @@ pub(super) fn show(
             for gesture in gestures {
                 if let Gesture::Click(PointerButton::Primary, at) = *gesture
                     && explorer.panels.ruler.is_none()
-                    && let Some(point) = scene.touch(place, lens.ray(at))
+                    && let Some(point) = scene.touch(place, viewport.ray(at))
                 {
-                    question.move_to(place, point, lens.eye());
+                    question.move_to(place, point, viewport.eye());
                 }
             }
             float(context, "scale question", Align2::RIGHT_TOP, Vec2::ZERO, |ui| {

@@ -6,9 +6,9 @@ use enfilade_render::Frame;
 use glam::DVec3;
 
 use super::gesture::{Gesture, hover};
-use super::lens::Lens;
 use super::marks::plate;
 use super::theme::{ink, lamp};
+use super::viewport::Viewport;
 use crate::explorer::state::Explorer;
 use crate::skin::Label;
 
@@ -16,7 +16,7 @@ pub(super) fn show(
     context: &Context,
     explorer: &mut Explorer,
     place: &Place,
-    (scene, lens): (&Frame, &Lens),
+    (scene, viewport): (&Frame, &Viewport),
     gestures: &[Gesture],
 ) {
     let painter = context.layer_painter(LayerId::background());
@@ -24,35 +24,38 @@ pub(super) fn show(
         match (*gesture, &mut explorer.panels.ruler) {
             (Gesture::Click(PointerButton::Primary, at), Some(ends)) => {
                 ends.drain(..ends.len() / 2 * 2);
-                ends.extend(scene.touch(place, lens.ray(at)));
+                ends.extend(scene.touch(place, viewport.ray(at)));
             }
-            (Gesture::Click(PointerButton::Secondary, at), _) => explorer.walk_towards(lens.ray(at)),
+            (Gesture::Click(PointerButton::Secondary, at), _) => explorer.walk_towards(viewport.ray(at)),
             _ => {}
         }
     }
     if let Some(ends) = &explorer.panels.ruler {
         let hover = hover(context).inspect(|_| context.set_cursor_icon(CursorIcon::Crosshair));
-        let next = hover.filter(|_| ends.len() == 1).and_then(|at| scene.touch(place, lens.ray(at)));
-        tape(&painter, lens, explorer, &Vec::from_iter(ends.iter().copied().chain(next)));
+        let next = hover.filter(|_| ends.len() == 1).and_then(|at| scene.touch(place, viewport.ray(at)));
+        measuring_line(&painter, viewport, explorer, &Vec::from_iter(ends.iter().copied().chain(next)));
     }
     let auto_walk = explorer
         .auto_walk
         .as_ref()
         .filter(|auto_walk| explorer.visitor().is_some_and(|me| me.space.id == auto_walk.goal.0));
     if let Some(&end) = auto_walk.and_then(|auto_walk| auto_walk.route.back()) {
-        lens.ring(&painter, end, 0.25, Stroke::new(2.5_f32, lamp()));
+        viewport.ring(&painter, end, 0.25, Stroke::new(2.5_f32, lamp()));
     }
 }
 
 /// Some points and, between two, their distance.
-pub(super) fn tape(painter: &Painter, lens: &Lens, explorer: &Explorer, ends: &[DVec3]) {
+pub(super) fn measuring_line(painter: &Painter, viewport: &Viewport, explorer: &Explorer, ends: &[DVec3]) {
     if let &[from, to] = ends {
-        lens.line(painter, [from, to], Stroke::new(2.0_f32, lamp()));
+        viewport.line(painter, [from, to], Stroke::new(2.0_f32, lamp()));
         let metres = format!("{:.2}", from.distance(to)).replace('.', &explorer.locale.get("decimal-mark"));
         let label = |at| Label { at, text: format!("{metres} m"), key: None, strength: 1.0, is_enabled: true };
-        lens.project(from.midpoint(to)).into_iter().for_each(|at| _ = plate(painter, &label(at - egui::Vec2::Y * 8.0)));
+        viewport
+            .project(from.midpoint(to))
+            .into_iter()
+            .for_each(|at| _ = plate(painter, &label(at - egui::Vec2::Y * 8.0)));
     }
-    for at in ends.iter().filter_map(|&end| lens.project(end)) {
+    for at in ends.iter().filter_map(|&end| viewport.project(end)) {
         painter.circle(at, 4.5, lamp(), Stroke::new(1.5_f32, ink()));
     }
 }

@@ -6,7 +6,7 @@ use egui::{Color32, Context, LayerId, Stroke};
 use enfilade_actors::component::Volume;
 use glam::{DVec2, DVec3};
 
-use super::lens::Lens;
+use super::viewport::Viewport;
 use crate::explorer::state::Explorer;
 
 const SENSOR: Color32 = Color32::from_rgb(120, 180, 255);
@@ -15,7 +15,7 @@ const REACH: f64 = 25.0;
 /// How many lines each corner, and each side, is made of.
 const STEPS: u32 = 8;
 
-pub(super) fn outline(context: &Context, explorer: &Explorer, lens: &Lens) {
+pub(super) fn outline(context: &Context, explorer: &Explorer, viewport: &Viewport) {
     let Some((place, scene_state)) = explorer.visitor().and_then(|me| explorer.snapshot.furnished(&me.space.id)) else {
         return;
     };
@@ -26,9 +26,10 @@ pub(super) fn outline(context: &Context, explorer: &Explorer, lens: &Lens) {
     );
     let painter = context.layer_painter(LayerId::background());
     let sliced =
-        sensors.iter().map(|&sensor| Volume { core: sensor.core.under(lens.camera.slice_from_space), ..sensor });
+        sensors.iter().map(|&sensor| Volume { core: sensor.core.under(viewport.camera.slice_from_space), ..sensor });
     let is_near = |&Volume { core, margin }: &Volume| {
-        core.centre.w.abs() <= core.half_size.w + margin && core.distance_to(lens.eye().extend(0.0)) < REACH + margin
+        core.centre.w.abs() <= core.half_size.w + margin
+            && core.distance_to(viewport.eye().extend(0.0)) < REACH + margin
     };
     for sensor in sliced.filter(is_near) {
         for ring in rings(sensor) {
@@ -36,7 +37,7 @@ pub(super) fn outline(context: &Context, explorer: &Explorer, lens: &Lens) {
             let sides = ring.iter().zip(ring.iter().cycle().skip(1));
             let points =
                 sides.flat_map(|(from, to)| (0..STEPS).map(|step| from.lerp(*to, f64::from(step) / f64::from(STEPS))));
-            let points = Vec::from_iter(points.chain([ring[0]]).map(|point| lens.project(point)));
+            let points = Vec::from_iter(points.chain([ring[0]]).map(|point| viewport.project(point)));
             points.split(Option::is_none).for_each(|run| {
                 _ = painter.line(run.iter().flatten().copied().collect(), Stroke::new(1.2_f32, SENSOR))
             });

@@ -8,43 +8,44 @@ use enfilade_messages::TICKS_PER_SECOND;
 use enfilade_messages::event::{Event, TimedEvent};
 use glam::DVec3;
 
-use super::lens::Lens;
 use super::theme::{GUTTER, alarm, float, ink, lamp, muted, paper, pill, raised};
+use super::viewport::Viewport;
 use crate::explorer::controls::Action;
 use crate::explorer::log_player::{LogPlayer, SPEEDS};
 use crate::explorer::state::Explorer;
 
 /// How near the pointer must be to a mark to be told of it, and how many it is told of.
 const HOVER_POINTS: f32 = 4.0;
-const MOST_TOLD: usize = 8;
+const MAX_HOVERED: usize = 8;
 
-pub(super) fn show(context: &Context, explorer: &mut Explorer, lens: &Lens) {
+pub(super) fn show(context: &Context, explorer: &mut Explorer, viewport: &Viewport) {
     let locale = explorer.locale.clone();
     let mode = explorer.mode();
     let has_others = explorer.snapshot.visitors.len() > 1;
     if matches!(mode, Action::Orbit | Action::FreeCamera) {
-        figures(context, explorer, lens);
+        figures(context, explorer, viewport);
     }
-    let Some(log_player) = explorer.log_player() else { return };
+    let Some(player) = explorer.log_player() else { return };
     let mut asked = None;
     float(context, "timeline", Align2::CENTER_BOTTOM, Vec2::ZERO, |ui| {
         pill().fill(ink().gamma_multiply(0.9)).show(ui, |ui| {
             ui.set_width(context.content_rect().width() - 2.0 * GUTTER - 30.0);
             ui.spacing_mut().item_spacing = vec2(2.0, 4.0);
-            track(ui, log_player);
+            track(ui, player);
             let transport = |ui: &mut Ui| {
-                let toggle = if log_player.is_playing { Glyph::Pause } else { Glyph::Play };
-                let buttons = [(Glyph::Back, Action::Step(-1)), (toggle, Action::Pause), (Glyph::On, Action::Step(1))];
+                let toggle = if player.is_playing { Glyph::Pause } else { Glyph::Play };
+                let buttons =
+                    [(Glyph::Back, Action::Step(-1)), (toggle, Action::Pause), (Glyph::Forward, Action::Step(1))];
                 let pressed = buttons.into_iter().filter(|(glyph, _)| glyph.button(ui).clicked()).last();
                 ui.add_space(10.0);
-                ui.monospace(format!("{} / {}", clock(log_player.tick()), clock(*log_player.ticks.end())));
+                ui.monospace(format!("{} / {}", clock(player.tick()), clock(*player.ticks.end())));
                 ui.add_space(10.0);
-                let tick = locale.fill("replay-tick", [("tick", log_player.tick().to_string().into())]);
-                let note = if log_player.is_loading() { locale.get("replay-loading") } else { tick };
+                let tick = locale.fill("replay-tick", [("tick", player.tick().to_string().into())]);
+                let note = if player.is_loading() { locale.get("replay-loading") } else { tick };
                 ui.label(RichText::new(note).monospace().color(muted()));
                 pressed.map(|(_, action)| action)
             };
-            let mut speed = log_player.speed;
+            let mut speed = player.speed;
             let choices = |ui: &mut Ui| {
                 let cameras = [
                     (Action::Help, "panel-help", false),
@@ -63,27 +64,27 @@ pub(super) fn show(context: &Context, explorer: &mut Explorer, lens: &Lens) {
             };
             let (left, right) = egui::Sides::new().height(28.0).show(ui, transport, choices);
             asked = left.or(right);
-            log_player.speed = speed;
+            player.speed = speed;
         });
     });
     asked.into_iter().for_each(|action| explorer.act(action));
 }
 
 /// The whole log as a line, with a mark at each passage and each failure. It is scrubbed by pressing on it.
-fn track(ui: &mut Ui, log_player: &mut LogPlayer) {
+fn track(ui: &mut Ui, player: &mut LogPlayer) {
     let (area, response) = ui.allocate_exact_size(vec2(ui.available_width(), 26.0), Sense::click_and_drag());
     let line = area.shrink2(vec2(7.0, 11.5));
-    let ticks = *log_player.ticks.start() as f64..=*log_player.ticks.end() as f64;
+    let ticks = *player.ticks.start() as f64..=*player.ticks.end() as f64;
     let length = (ticks.end() - ticks.start()).max(1.0);
     let x_of = |tick: u64| line.left() + line.width() * ((tick as f64 - ticks.start()) / length) as f32;
     if let Some(pointer) = response.interact_pointer_pos() {
-        log_player.go_to((ticks.start() + length * f64::from((pointer.x - line.left()) / line.width())).round());
+        player.go_to((ticks.start() + length * f64::from((pointer.x - line.left()) / line.width())).round());
     }
     let painter = ui.painter();
-    let head = pos2(x_of(log_player.tick()), line.center().y);
+    let head = pos2(x_of(player.tick()), line.center().y);
     painter.rect_filled(line, 2, raised().lerp_to_gamma(muted(), 0.25));
     painter.rect_filled(line.with_max_x(head.x), 2, lamp());
-    let marks = || log_player.events.iter().filter_map(|timed| Some((x_of(timed.tick), mark(&timed.event)?, timed)));
+    let marks = || player.events.iter().filter_map(|timed| Some((x_of(timed.tick), mark(&timed.event)?, timed)));
     let mut last = None;
     for (x, colour, _) in
         marks().filter(|(x, colour, _)| last.replace((x.round(), *colour)) != Some((x.round(), *colour)))
@@ -94,7 +95,7 @@ fn track(ui: &mut Ui, log_player: &mut LogPlayer) {
     painter.circle(head, 6.0, paper(), (2.0, ink()));
 
     let is_near = |x: f32| response.hover_pos().is_some_and(|pointer| (pointer.x - x).abs() <= HOVER_POINTS);
-    let near = Vec::from_iter(marks().filter(|(x, ..)| is_near(*x)).take(MOST_TOLD));
+    let near = Vec::from_iter(marks().filter(|(x, ..)| is_near(*x)).take(MAX_HOVERED));
     if !near.is_empty() {
         response.clone().on_hover_ui_at_pointer(|ui| {
             for (_, colour, timed) in near {
@@ -129,7 +130,7 @@ enum Glyph {
     Play,
     Pause,
     Back,
-    On,
+    Forward,
 }
 
 impl Glyph {
@@ -147,8 +148,8 @@ impl Glyph {
         match self {
             Self::Play => arrow(6.0),
             Self::Pause => [-3.5, 3.5].into_iter().for_each(|x| bar(x, vec2(4.0, 14.0))),
-            Self::Back | Self::On => {
-                let way = if matches!(self, Self::On) { 1.0 } else { -1.0 };
+            Self::Back | Self::Forward => {
+                let way = if matches!(self, Self::Forward) { 1.0 } else { -1.0 };
                 arrow(4.0 * way);
                 bar(5.0 * way, vec2(2.0, 10.0));
             }
@@ -158,7 +159,7 @@ impl Glyph {
 }
 
 /// Each visitor in this space as a ring on the floor, a line up to their eyes, and one along their gaze.
-fn figures(context: &Context, explorer: &Explorer, lens: &Lens) {
+fn figures(context: &Context, explorer: &Explorer, viewport: &Viewport) {
     let (Some(me), body) = (explorer.visitor(), explorer.settings.visitor) else { return };
     let painter = context.layer_painter(LayerId::background());
     for visitor in explorer.snapshot.visitors.iter().filter(|visitor| visitor.space == me.space) {
@@ -169,11 +170,11 @@ fn figures(context: &Context, explorer: &Explorer, lens: &Lens) {
             (0..=32).map(|step| pose.position + DVec3::new(round(step).cos(), 0.0, round(step).sin()) * body.radius);
         let colour = if visitor.id == me.id { lamp() } else { paper() };
         for line in [Vec::from_iter(ring), vec![pose.position, eye, eye + pose.gaze() * 0.5]] {
-            if let Some(points) = line.into_iter().map(|point| lens.project(point)).collect::<Option<Vec<Pos2>>>() {
+            if let Some(points) = line.into_iter().map(|point| viewport.project(point)).collect::<Option<Vec<Pos2>>>() {
                 painter.line(points.clone(), Stroke::new(5.0_f32, ink().gamma_multiply(0.6)));
                 painter.line(points, Stroke::new(2.0_f32, colour));
             }
         }
-        lens.project(eye).into_iter().for_each(|eye| _ = painter.circle(eye, 6.0, colour, (2.0, ink())));
+        viewport.project(eye).into_iter().for_each(|eye| _ = painter.circle(eye, 6.0, colour, (2.0, ink())));
     }
 }

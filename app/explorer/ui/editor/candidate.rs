@@ -3,7 +3,7 @@
 use egui::{Align, Align2, Button, Context, Layout, RichText, Vec2};
 
 use super::super::theme::{card, float, muted};
-use super::tighten;
+use super::use_compact_style;
 use crate::explorer::editor::{Editor, Sides};
 use crate::explorer::state::Explorer;
 
@@ -14,7 +14,7 @@ pub(super) fn show(context: &Context, explorer: &Explorer, editor: &mut Editor) 
     float(context, "candidate", Align2::CENTER_BOTTOM, Vec2::ZERO, |ui| {
         card().inner_margin(14).show(ui, |ui| {
             let Some(candidate) = &mut editor.candidate else { return };
-            tighten(ui);
+            use_compact_style(ui);
             ui.set_width(WIDTH);
             let title = locale.fill("candidate-title", [("place", explorer.name_of(&candidate.other).into())]);
             ui.add(egui::Label::new(RichText::new(title).size(16.0)).truncate());

@@ -14,7 +14,7 @@ use crate::explorer::editor::{Address, Document, Kind};
 use crate::explorer::locale::Locale;
 
 /// Keys that have gizmos or tools of their own, or that only a program should write.
-const LEFT_OUT: [&str; 14] = [
+const HIDDEN_KEYS: [&str; 14] = [
     "$schema",
     "version",
     "waypoints",
@@ -33,7 +33,7 @@ const LEFT_OUT: [&str; 14] = [
 const LAYER_KEYS: [&str; 3] = ["spaceId", "fromLayer", "toLayer"];
 const LABEL_WIDTH: f32 = 108.0;
 /// The longest list of numbers that is shown. A longer one is a matrix.
-const MOST_NUMBERS: usize = 6;
+const MAX_NUMBERS: usize = 6;
 
 pub(super) struct Form<'a> {
     pub locale: &'a Locale,
@@ -52,8 +52,8 @@ pub(super) fn schema_of(Address { document, pointer, .. }: &Address) -> &'static
     });
     pointer.split('/').skip(1).fold(&SCHEMAS[usize::from(*document == Document::Space)], |schema, step| {
         match step.parse::<usize>() {
-            Ok(_) => &plain(schema)["items"],
-            Err(_) => &plain(schema)["properties"][step],
+            Ok(_) => &non_null(schema)["items"],
+            Err(_) => &non_null(schema)["properties"][step],
         }
     })
 }
@@ -61,9 +61,12 @@ pub(super) fn schema_of(Address { document, pointer, .. }: &Address) -> &'static
 impl Form<'_> {
     /// Those that an object has, those that have a default, and a menu of the rest.
     pub(super) fn fields(&self, ui: &mut Ui, object: &mut Value, schema: &Value) {
-        let (Some(fields), schema) = (object.as_object_mut(), plain(schema)) else { return };
-        let known =
-            schema["properties"].as_object().into_iter().flatten().map(|(key, field)| (key.clone(), blank(field)));
+        let (Some(fields), schema) = (object.as_object_mut(), non_null(schema)) else { return };
+        let known = schema["properties"]
+            .as_object()
+            .into_iter()
+            .flatten()
+            .map(|(key, field)| (key.clone(), initial_value(field)));
         let starter_of = |fields: &Map<_, _>| starters::of(fields, self.kind, self.extensions);
         let offered = starter_of(fields).map(|starter| starter.all().clone()).unwrap_or_default();
         let mut absent = Map::from_iter(known.chain(offered.clone()).filter(|(key, _)| !fields.contains_key(key)));
@@ -86,18 +89,20 @@ impl Form<'_> {
             }
         }
         absent.retain(|key, _| usual.iter().all(|(shown, _)| shown != key));
-        self.offer(ui, "edit-more", absent, schema).into_iter().for_each(|(key, value)| _ = fields.insert(key, value));
+        self.value_menu(ui, "edit-more", absent, schema)
+            .into_iter()
+            .for_each(|(key, value)| _ = fields.insert(key, value));
     }
 
     /// Others know a layer by its key, so that stays.
     fn shows(&self, key: &str) -> bool {
-        !LEFT_OUT.contains(&key) && (key, self.kind) != ("key", Kind::Layer)
+        !HIDDEN_KEYS.contains(&key) && (key, self.kind) != ("key", Kind::Layer)
     }
 
     /// Says whether it is to be taken out.
     fn field(&self, ui: &mut Ui, key: &str, value: &mut Value, schema: &Value, is_optional: bool) -> bool {
         let numbers = value.as_array().filter(|all| !all.is_empty() && all.iter().all(Value::is_number)).map(Vec::len);
-        if numbers > Some(MOST_NUMBERS) {
+        if numbers > Some(MAX_NUMBERS) {
             return false;
         }
         let is_group = value.is_object() || (value.is_array() && numbers.is_none());
@@ -122,7 +127,7 @@ impl Form<'_> {
         if is_group {
             ui.spacing_mut().indent = 8.0;
             ui.indent(key, |ui| match value {
-                Value::Array(items) => self.list(ui, key, items, &plain(schema)["items"]),
+                Value::Array(items) => self.list(ui, key, items, &non_null(schema)["items"]),
                 _ => self.fields(ui, value, schema),
             });
         }
@@ -130,7 +135,7 @@ impl Form<'_> {
     }
 
     fn control(&self, ui: &mut Ui, key: &str, value: &mut Value, schema: &Value) {
-        let named = plain(schema)["oneOf"].as_array().into_iter().flatten().filter_map(|one| one["const"].as_str());
+        let named = non_null(schema)["oneOf"].as_array().into_iter().flatten().filter_map(|one| one["const"].as_str());
         let layers = self.layers.iter().filter(|_| LAYER_KEYS.contains(&key)).map(String::as_str);
         let choices = Vec::from_iter(named.chain(layers).chain(starters::choices_for(key, self.kind, self.extensions)));
         match value {
@@ -163,19 +168,21 @@ impl Form<'_> {
             !ui.push_id(&number, |ui| self.field(ui, &number, item, schema, true)).inner
         });
         match starters::elements_for(key, self.layers, self.extensions) {
-            Some(starters) => items.extend(self.offer(ui, "edit-add", starters, &Value::Null).map(|(_, item)| item)),
+            Some(starters) => {
+                items.extend(self.value_menu(ui, "edit-add", starters, &Value::Null).map(|(_, item)| item))
+            }
             None => items.extend(
                 ui.small_button(self.locale.get("edit-add"))
                     .clicked()
-                    .then(|| items.last().map_or(blank(schema), next_like)),
+                    .then(|| items.last().map_or(initial_value(schema), next_like)),
             ),
         }
     }
 
     /// A menu of values by name, and the one that is clicked.
-    fn offer(&self, ui: &mut Ui, id: &str, values: Map<String, Value>, schema: &Value) -> Option<(String, Value)> {
+    fn value_menu(&self, ui: &mut Ui, id: &str, values: Map<String, Value>, schema: &Value) -> Option<(String, Value)> {
         let choose = |ui: &mut Ui| {
-            super::tighten(ui);
+            super::use_compact_style(ui);
             let is_clicked = |(key, _): &(String, Value)| {
                 let button = ui.button(key);
                 let about = schema["properties"][key]["description"].as_str();
@@ -193,11 +200,11 @@ impl Form<'_> {
 fn number(ui: &mut Ui, key: &str, value: &mut Value, schema: &Value) {
     let Some(before) = value.as_f64() else { return };
     let mut number = before;
-    let is_whole = type_of(plain(schema)) == "integer";
+    let is_whole = type_of(non_null(schema)) == "integer";
     let drag = DragValue::new(&mut number).update_while_editing(false).clamp_existing_to_range(false);
     let drag = match key {
         _ if is_whole => {
-            let least = plain(schema)["minimum"].as_f64().unwrap_or(i32::MIN.into());
+            let least = non_null(schema)["minimum"].as_f64().unwrap_or(i32::MIN.into());
             drag.speed(if key.ends_with("Millis") { 10.0 } else { 0.2 }).max_decimals(0).range(least..=u32::MAX.into())
         }
         "rotation" | "yaw" | "pitch" | "spin" => drag.speed(0.5).max_decimals(1),
@@ -216,8 +223,8 @@ fn next_like(last: &Value) -> Value {
 }
 
 /// The first of a schema's alternatives, since the last is null.
-fn plain(schema: &Value) -> &Value {
-    schema["anyOf"].get(0).map_or(schema, plain)
+fn non_null(schema: &Value) -> &Value {
+    schema["anyOf"].get(0).map_or(schema, non_null)
 }
 
 fn type_of(schema: &Value) -> &str {
@@ -225,16 +232,16 @@ fn type_of(schema: &Value) -> &str {
 }
 
 /// A first value for something, which the file would take.
-fn blank(schema: &Value) -> Value {
-    let usual = schema.get("default").or(plain(schema)["oneOf"][0].get("const")).filter(|usual| !usual.is_null());
-    let schema = plain(schema);
+fn initial_value(schema: &Value) -> Value {
+    let usual = schema.get("default").or(non_null(schema)["oneOf"][0].get("const")).filter(|usual| !usual.is_null());
+    let schema = non_null(schema);
     usual.cloned().unwrap_or_else(|| match type_of(schema) {
         "boolean" => json!(true),
         "number" | "integer" => schema.get("minimum").cloned().unwrap_or(json!(1)),
-        "array" => vec![blank(&schema["items"]); schema["minItems"].as_u64().unwrap_or(0) as usize].into(),
+        "array" => vec![initial_value(&schema["items"]); schema["minItems"].as_u64().unwrap_or(0) as usize].into(),
         "object" => {
             let required = schema["required"].as_array().into_iter().flatten().filter_map(Value::as_str);
-            required.map(|key| (key, blank(&schema["properties"][key]))).collect()
+            required.map(|key| (key, initial_value(&schema["properties"][key]))).collect()
         }
         _ => starters::text_like(schema["pattern"].as_str().unwrap_or_default()).into(),
     })

@@ -5,17 +5,17 @@ use egui::{Color32, CursorIcon, Painter, Pos2, Rect, Shape, Stroke, Vec2};
 use enfilade_messages::geometry::{Scale, Transform, yaw_of};
 use glam::{DQuat, DVec3};
 
-use super::super::lens::{Lens, circle};
 use super::super::theme::{ink, lamp, paper};
+use super::super::viewport::{Viewport, circle};
 use crate::explorer::editor::{Item, Kind, Mark, Sizing};
 
 const AXES: [Color32; 3] =
     [Color32::from_rgb(240, 96, 88), Color32::from_rgb(120, 214, 104), Color32::from_rgb(96, 156, 255)];
 /// In points of the screen: an arrow's length, the ring's radius, and how near a handle takes hold.
-const ARROW: f64 = 84.0;
-const RING: f64 = 56.0;
-const HOLD: f32 = 10.0;
-const LEAST_SIZE: f64 = 0.02;
+const ARROW_POINTS: f64 = 84.0;
+const RING_POINTS: f64 = 56.0;
+const GRAB_POINTS: f32 = 10.0;
+const MIN_SIZE_METRES: f64 = 0.02;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Handle {
@@ -30,13 +30,13 @@ enum Handle {
 #[derive(Clone, Copy)]
 pub(super) struct Gizmo {
     kind: Kind,
-    stance: Transform,
+    transform: Transform,
     /// What it turns about, and is carried by.
     pivot: DVec3,
     /// How many metres a point of the screen spans there.
-    metre: f64,
+    metres_per_point: f64,
     /// From the pivot to the handle that sizes it evenly.
-    reach: DVec3,
+    grow_offset: DVec3,
 }
 
 /// A handle that is being dragged.
@@ -51,38 +51,46 @@ pub(in crate::explorer::ui) struct Grip {
 }
 
 impl Gizmo {
-    pub(super) fn of(item: &Item, lens: &Lens) -> Option<Self> {
+    pub(super) fn of(item: &Item, viewport: &Viewport) -> Option<Self> {
         let kind = item.address.kind;
-        let stance = item.stance?;
+        let transform = item.transform?;
         let has_foot = kind.stands() && kind.sizing() == Sizing::ByFace;
-        let pivot = stance.position - DVec3::Y * if has_foot { stance.scale.per_axis().y.abs() / 2.0 } else { 0.0 };
-        let metre = lens.metres_per_point(pivot);
-        let right = lens.camera.scene_from_camera.x_axis;
-        let reach = if kind == Kind::Waypoint {
-            right * stance.scale.per_axis().x / 2.0
+        let pivot =
+            transform.position - DVec3::Y * if has_foot { transform.scale.per_axis().y.abs() / 2.0 } else { 0.0 };
+        let metres_per_point = viewport.metres_per_point(pivot);
+        let right = viewport.camera.scene_from_camera.x_axis;
+        let grow_offset = if kind == Kind::Waypoint {
+            right * transform.scale.per_axis().x / 2.0
         } else {
-            (right + DVec3::Y) * ARROW * 0.8 * metre
+            (right + DVec3::Y) * ARROW_POINTS * 0.8 * metres_per_point
         };
-        Some(Self { kind, stance, pivot, metre, reach })
+        Some(Self { kind, transform, pivot, metres_per_point, grow_offset })
     }
 
-    pub(super) fn grab(self, lens: &Lens, at: Pos2) -> Option<Grip> {
-        let handle = self.handle_at(lens, at)?;
-        Some(Grip { gizmo: self, handle, eye: lens.eye(), first: lens.ray(at), from: self.stance, to: self.stance })
+    pub(super) fn grab(self, viewport: &Viewport, at: Pos2) -> Option<Grip> {
+        let handle = self.handle_at(viewport, at)?;
+        Some(Grip {
+            gizmo: self,
+            handle,
+            eye: viewport.eye(),
+            first: viewport.ray(at),
+            from: self.transform,
+            to: self.transform,
+        })
     }
 
-    pub(super) fn paint(&self, painter: &Painter, lens: &Lens, pointer: Option<Pos2>) {
-        let hot = pointer
-            .and_then(|at| self.handle_at(lens, at))
+    pub(super) fn paint(&self, painter: &Painter, viewport: &Viewport, pointer: Option<Pos2>) {
+        let hovered = pointer
+            .and_then(|at| self.handle_at(viewport, at))
             .inspect(|_| painter.ctx().set_cursor_icon(CursorIcon::Grab));
         for handle in self.handles().into_iter().rev() {
             let colour = match handle {
-                _ if Some(handle) == hot => Color32::WHITE,
+                _ if Some(handle) == hovered => Color32::WHITE,
                 Handle::Slide(axis) | Handle::Face(axis, _) => AXES[axis],
                 Handle::Turn => lamp(),
                 Handle::Carry | Handle::Grow => paper(),
             };
-            let lines = self.lines(handle, lens);
+            let lines = self.lines(handle, viewport);
             let rim = Stroke::new(1.5_f32, ink());
             match (handle, lines.first()) {
                 (_, None) => {}
@@ -97,9 +105,13 @@ impl Gizmo {
                     );
                 }
                 (Handle::Slide(_), Some(&[from, to])) => {
-                    let way = (to - from).normalized();
+                    let direction = (to - from).normalized();
                     painter.line_segment([from, to], Stroke::new(3.0_f32, colour));
-                    let head = [way * 8.0, way.rot90() * 6.0 - way * 7.0, way.rot90() * -6.0 - way * 7.0];
+                    let head = [
+                        direction * 8.0,
+                        direction.rot90() * 6.0 - direction * 7.0,
+                        direction.rot90() * -6.0 - direction * 7.0,
+                    ];
                     painter.add(Shape::convex_polygon(head.map(|corner| to + corner).into(), colour, Stroke::NONE));
                 }
                 (Handle::Turn, _) => painter.extend(lines.iter().map(|&side| Shape::line_segment(side, (2.5, colour)))),
@@ -124,7 +136,7 @@ impl Gizmo {
     }
 
     fn axis(&self, axis: usize) -> DVec3 {
-        self.stance.turn() * DVec3::AXES[axis]
+        self.transform.turn() * DVec3::AXES[axis]
     }
 
     /// A point that a handle is at, or the start of its line; and its direction.
@@ -132,31 +144,37 @@ impl Gizmo {
         match handle {
             Handle::Carry | Handle::Turn => (self.pivot, DVec3::Y),
             Handle::Slide(axis) => (self.pivot, self.axis(axis)),
-            Handle::Grow => (self.pivot + self.reach, self.reach.normalize_or(DVec3::X)),
+            Handle::Grow => (self.pivot + self.grow_offset, self.grow_offset.normalize_or(DVec3::X)),
             Handle::Face(axis, side) => (
-                self.stance.position + self.axis(axis) * side * self.stance.scale.per_axis()[axis].abs() / 2.0,
+                self.transform.position + self.axis(axis) * side * self.transform.scale.per_axis()[axis].abs() / 2.0,
                 self.axis(axis) * side,
             ),
         }
     }
 
-    fn lines(&self, handle: Handle, lens: &Lens) -> Vec<[Pos2; 2]> {
-        let (at, way) = self.track(handle);
+    fn lines(&self, handle: Handle, viewport: &Viewport) -> Vec<[Pos2; 2]> {
+        let (at, direction) = self.track(handle);
         match handle {
-            Handle::Turn => circle(at, RING * self.metre).filter_map(|side| lens.segment(side)).collect(),
-            Handle::Slide(_) => {
-                lens.segment([0.2, 1.0].map(|share| at + way * share * ARROW * self.metre)).into_iter().collect()
+            Handle::Turn => {
+                circle(at, RING_POINTS * self.metres_per_point).filter_map(|side| viewport.segment(side)).collect()
             }
-            _ => lens.project(at).map(|at| [at; 2]).into_iter().collect(),
+            Handle::Slide(_) => viewport
+                .segment([0.2, 1.0].map(|share| at + direction * share * ARROW_POINTS * self.metres_per_point))
+                .into_iter()
+                .collect(),
+            _ => viewport.project(at).map(|at| [at; 2]).into_iter().collect(),
         }
     }
 
-    fn handle_at(&self, lens: &Lens, at: Pos2) -> Option<Handle> {
+    fn handle_at(&self, viewport: &Viewport, at: Pos2) -> Option<Handle> {
         let gap = |&handle: &Handle| {
-            let gaps = self.lines(handle, lens).into_iter().map(|line| distance_to(line, at));
+            let gaps = self.lines(handle, viewport).into_iter().map(|line| distance_to(line, at));
             gaps.fold(f32::MAX, f32::min) + if matches!(handle, Handle::Slide(_) | Handle::Turn) { 4.0 } else { 0.0 }
         };
-        self.handles().into_iter().filter(|handle| gap(handle) < HOLD + 2.0).min_by_key(|handle| gap(handle).to_bits())
+        self.handles()
+            .into_iter()
+            .filter(|handle| gap(handle) < GRAB_POINTS + 2.0)
+            .min_by_key(|handle| gap(handle).to_bits())
     }
 }
 
@@ -164,12 +182,13 @@ impl Grip {
     /// Follows the pointer, which looks along `ray` at a `surface`. With `snaps`, it goes by 10 cm and by 15°.
     pub(super) fn drag(&mut self, ray: DVec3, snaps: bool, surface: impl FnOnce() -> Option<Mark>) {
         let Self { gizmo, from, eye, .. } = &*self;
-        let (at, way) = self.gizmo.track(self.handle);
+        let (at, direction) = self.gizmo.track(self.handle);
         let stepped = |value: f64, fine: f64, coarse: f64| {
             let step = if snaps { coarse } else { fine };
             (value / step).round() * step
         };
-        let travel = || Some(stepped(along(at, way, *eye, ray)? - along(at, way, *eye, self.first)?, 0.01, 0.1));
+        let travel =
+            || Some(stepped(along(at, direction, *eye, ray)? - along(at, direction, *eye, self.first)?, 0.01, 0.1));
         let moved = |by: DVec3| Transform { position: from.position + by, ..*from };
         let to = match self.handle {
             Handle::Carry => surface().map(|mark| match gizmo.kind {
@@ -177,7 +196,7 @@ impl Grip {
                 Kind::Entry | Kind::Exit => moved(mark.floor.with_y(mark.corridor().min.y) - at),
                 _ => moved(mark.floor - at),
             }),
-            Handle::Slide(_) => travel().map(|metres| moved(way * metres)),
+            Handle::Slide(_) => travel().map(|metres| moved(direction * metres)),
             Handle::Turn => {
                 let bearing = |ray: DVec3| {
                     Some((at.y - eye.y) / ray.y)
@@ -191,11 +210,11 @@ impl Grip {
             Handle::Face(axis, _) => travel().map(|metres| {
                 let mut size = from.scale.with_w();
                 let old = from.scale.with_w()[axis].abs();
-                size[axis] = (old + metres).max(LEAST_SIZE).copysign(size[axis]);
-                Transform { scale: Scale::of(size), ..moved(way * (size[axis].abs() - old) / 2.0) }
+                size[axis] = (old + metres).max(MIN_SIZE_METRES).copysign(size[axis]);
+                Transform { scale: Scale::of(size), ..moved(direction * (size[axis].abs() - old) / 2.0) }
             }),
             Handle::Grow => travel().map(|metres| {
-                let factor = (1.0 + metres / gizmo.reach.length().max(LEAST_SIZE)).max(0.05);
+                let factor = (1.0 + metres / gizmo.grow_offset.length().max(MIN_SIZE_METRES)).max(0.05);
                 Transform { scale: from.then(glam::DAffine3::from_scale(DVec3::splat(factor))).scale, ..*from }
             }),
         };
@@ -204,11 +223,11 @@ impl Grip {
 }
 
 /// How far along a line it comes nearest to a ray; none if the two are nearly parallel, or that is behind the eye.
-fn along(from: DVec3, way: DVec3, eye: DVec3, ray: DVec3) -> Option<f64> {
-    let lean = way.dot(ray);
+fn along(from: DVec3, direction: DVec3, eye: DVec3, ray: DVec3) -> Option<f64> {
+    let cosine = direction.dot(ray);
     let offset = eye - from;
-    let metres = (offset.dot(way) - lean * offset.dot(ray)) / (1.0 - lean * lean);
-    (lean.abs() < 0.9995 && (way * metres - offset).dot(ray) > 0.0).then_some(metres)
+    let metres = (offset.dot(direction) - cosine * offset.dot(ray)) / (1.0 - cosine * cosine);
+    (cosine.abs() < 0.9995 && (direction * metres - offset).dot(ray) > 0.0).then_some(metres)
 }
 
 pub(super) fn distance_to([from, to]: [Pos2; 2], at: Pos2) -> f32 {

@@ -9,7 +9,7 @@ use super::super::hud::cutaway;
 use super::super::theme::{card, float, pill, rubric};
 use super::form::{self, Form};
 use super::outlines::name_of;
-use super::{EditorAction, tighten};
+use super::{EditorAction, use_compact_style};
 use crate::Extensions;
 use crate::explorer::controls::Action;
 use crate::explorer::editor::{Editor, Item, Kind, Nudge, Sides};
@@ -18,25 +18,20 @@ use crate::explorer::state::Explorer;
 
 const WIDTH: f32 = 312.0;
 
-pub(super) fn show(
-    context: &Context,
-    explorer: &mut Explorer,
-    editor: &mut Editor,
-    editor_actions: &mut Vec<EditorAction>,
-) {
+pub(super) fn show(context: &Context, explorer: &mut Explorer, editor: &mut Editor, actions: &mut Vec<EditorAction>) {
     let locale = explorer.locale.clone();
     float(context, "desk", Align2::RIGHT_TOP, Vec2::ZERO, |ui| {
         pill().inner_margin(6).show(ui, |ui| {
-            tighten(ui);
-            ui.horizontal(|ui| edit_target(ui, &locale, editor, editor_actions));
+            use_compact_style(ui);
+            ui.horizontal(|ui| toolbar(ui, &locale, editor, actions));
         });
     });
     if !explorer.has_w() {
         float(context, "editor's cutaway", Align2::RIGHT_BOTTOM, Vec2::ZERO, |ui| {
             pill().inner_margin(6).show(ui, |ui| {
-                tighten(ui);
+                use_compact_style(ui);
                 ui.spacing_mut().slider_width = 70.0;
-                editor_actions.extend(
+                actions.extend(
                     ui.horizontal(|ui| cutaway(ui, explorer)).inner.then_some(EditorAction::Act(Action::Cutaway)),
                 );
             });
@@ -47,10 +42,10 @@ pub(super) fn show(
     let tallest = (context.content_rect().height() - 260.0).max(60.0);
     float(context, "inspector", Align2::RIGHT_TOP, Vec2::Y * 44.0, |ui| {
         card().inner_margin(12).show(ui, |ui| {
-            tighten(ui);
+            use_compact_style(ui);
             ui.set_width(WIDTH);
             ui.add(egui::Label::new(RichText::new(name_of(&item, &locale)).size(16.0)).truncate());
-            ui.horizontal(|ui| ui_actions(ui, &locale, editor, &item, editor_actions));
+            ui.horizontal(|ui| item_buttons(ui, &locale, editor, &item, actions));
             ui.separator();
             ScrollArea::vertical()
                 .id_salt(&item.address.pointer)
@@ -64,28 +59,28 @@ pub(super) fn show(
     });
 }
 
-fn edit_target(ui: &mut Ui, locale: &Locale, editor: &Editor, editor_actions: &mut Vec<EditorAction>) {
+fn toolbar(ui: &mut Ui, locale: &Locale, editor: &Editor, actions: &mut Vec<EditorAction>) {
     let is_unsaved = editor.documents.has_unsaved();
     let save = (Action::Save, if is_unsaved { "edit-save" } else { "edit-is-saved" }, is_unsaved && editor.is_local());
     for (action, id, is_enabled) in [
-        (Action::Undo, "edit-undo", editor.documents.can_retrace(false)),
-        (Action::Redo, "edit-redo", editor.documents.can_retrace(true)),
+        (Action::Undo, "edit-undo", editor.documents.can_undo_or_redo(false)),
+        (Action::Redo, "edit-redo", editor.documents.can_undo_or_redo(true)),
         save,
         (Action::Help, "panel-help", true),
         (Action::Edit, "edit-try", true),
     ] {
         let button =
             Button::new(locale.get(id)).selected(action == Action::Save && is_enabled).min_size([56.0, 24.0].into());
-        editor_actions.extend(ui.add_enabled(is_enabled, button).clicked().then_some(EditorAction::Act(action)));
+        actions.extend(ui.add_enabled(is_enabled, button).clicked().then_some(EditorAction::Act(action)));
     }
 }
 
-fn ui_actions(
+fn item_buttons(
     ui: &mut Ui,
     locale: &Locale,
     editor: &mut Editor,
     Item { address, .. }: &Item,
-    editor_actions: &mut Vec<EditorAction>,
+    actions: &mut Vec<EditorAction>,
 ) {
     let kind = address.kind;
     let record = editor.record(address);
@@ -94,7 +89,7 @@ fn ui_actions(
         (Action::Duplicate, copy, kind.can_be_copied()),
         (Action::Delete, "edit-delete", kind != Kind::Space && record.is_some()),
     ] {
-        editor_actions.extend((is_offered && ui.button(locale.get(id)).clicked()).then_some(EditorAction::Act(action)));
+        actions.extend((is_offered && ui.button(locale.get(id)).clicked()).then_some(EditorAction::Act(action)));
     }
     if matches!(kind, Kind::Keyframe(_)) && ui.button(locale.get("edit-play")).clicked() {
         editor.preview = record.and_then(|record| Some((Cinematic::deserialize(record).ok()?, 0.0)));
@@ -111,7 +106,7 @@ fn properties(ui: &mut Ui, locale: &Locale, extensions: &Extensions, editor: &mu
         return;
     };
     let mut record = before;
-    let layers = editor.documents.parsed_documents.atlas.layers();
+    let layers = editor.documents.parsed.atlas.layers();
     let form = Form {
         locale,
         extensions,
@@ -163,8 +158,10 @@ fn seam(ui: &mut Ui, locale: &Locale, editor: &mut Editor, item: &Item, door: &D
     ui.horizontal(|ui| {
         for (id, refines) in [("seam-refine", true), ("seam-apply", false)] {
             let button = ui.add_enabled(!editor.is_busy() && (refines || is_moved), Button::new(locale.get(id)));
-            if let Some((stance, door)) = item.stance.filter(|_| button.clicked()).zip(Some(door.clone())) {
-                editor.alter_slowly(move |transaction| transaction.reseam(&door, stance, nudge, refines));
+            if let Some((transform, door)) = item.transform.filter(|_| button.clicked()).zip(Some(door.clone())) {
+                editor.transact_in_background(move |transaction| {
+                    transaction.adjust_seam(&door, transform, nudge, refines)
+                });
                 editor.nudge = editor.nudge.map(|Nudge { sides, .. }| Nudge { sides, ..Nudge::default() });
             }
         }

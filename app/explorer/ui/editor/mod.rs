@@ -17,8 +17,8 @@ pub(super) use gizmo::Grip;
 use glam::{DVec2, DVec3};
 
 use super::gesture::{Gesture, hover};
-use super::lens::Lens;
 use super::theme::raised;
+use super::viewport::Viewport;
 use crate::explorer::controls::Action;
 use crate::explorer::editor::{Editor, Mark, ToolKind};
 use crate::explorer::prompt::Prompt;
@@ -26,8 +26,8 @@ use crate::explorer::state::Explorer;
 use enfilade_messages::id::SpaceId;
 
 /// How many degrees a drag across the height of the window turns the camera, and how many metres it pans it.
-const TURN: f64 = 160.0;
-const PAN: f64 = 6.0;
+const TURN_DEGREES: f64 = 160.0;
+const PAN_METRES: f64 = 6.0;
 
 /// What a panel asks of the explorer, which is done once the editor is back in its place.
 enum EditorAction {
@@ -35,52 +35,53 @@ enum EditorAction {
     Layer(SpaceId),
     File(String, bool),
     /// Brings a point into view.
-    Behold(DVec3),
+    BringIntoView(DVec3),
 }
 
 pub(super) fn show(
     context: &Context,
     explorer: &mut Explorer,
     place: &Place,
-    (scene, lens): (&Frame, &Lens),
+    (scene, viewport): (&Frame, &Viewport),
     gestures: &[Gesture],
 ) {
     let Some(mut editor) = explorer.editor.take() else { return };
     let painter = context.layer_painter(LayerId::background());
-    let mut editor_actions = Vec::new();
-    let mark_at = |editor: &Editor, at: Pos2| Mark::seen(&editor.layer, scene, place, lens.ray(at));
-    palette::show(context, explorer, &mut editor, place, &mut editor_actions);
-    inspector::show(context, explorer, &mut editor, &mut editor_actions);
+    let mut actions = Vec::new();
+    let mark_at = |editor: &Editor, at: Pos2| Mark::seen(&editor.layer, scene, place, viewport.ray(at));
+    palette::show(context, explorer, &mut editor, place, &mut actions);
+    inspector::show(context, explorer, &mut editor, &mut actions);
     if editor.candidate.is_some() {
         candidate::show(context, explorer, &mut editor);
     } else {
-        steps::show(context, explorer, &mut editor, &mut editor_actions);
+        steps::show(context, explorer, &mut editor, &mut actions);
     }
 
     let snaps = context.input(|input| input.modifiers.command);
     for &gesture in gestures {
-        let gizmo = editor.selected().and_then(|item| Gizmo::of(item, lens));
+        let gizmo = editor.selected().and_then(|item| Gizmo::of(item, viewport));
         match (gesture, &mut explorer.panels.grip) {
             (Gesture::Grab(PointerButton::Primary, at), grip) => {
                 editor.submit_form();
-                *grip = gizmo.and_then(|gizmo| gizmo.grab(lens, at));
+                *grip = gizmo.and_then(|gizmo| gizmo.grab(viewport, at));
             }
-            (Gesture::Drag(_, [_, to]), Some(grip)) => grip.drag(lens.ray(to), snaps, || mark_at(&editor, to)),
+            (Gesture::Drag(_, [_, to]), Some(grip)) => grip.drag(viewport.ray(to), snaps, || mark_at(&editor, to)),
             (Gesture::Drag(button, [from, to]), None) => {
-                let across = DVec2::new((to - from).x.into(), (to - from).y.into()) / f64::from(lens.screen.height());
+                let across =
+                    DVec2::new((to - from).x.into(), (to - from).y.into()) / f64::from(viewport.screen.height());
                 match button {
-                    PointerButton::Primary => explorer.rig.turn(across * TURN),
-                    _ => explorer.rig.shift(DVec3::new(-across.x, across.y, 0.0) * PAN),
+                    PointerButton::Primary => explorer.rig.turn(across * TURN_DEGREES),
+                    _ => explorer.rig.shift(DVec3::new(-across.x, across.y, 0.0) * PAN_METRES),
                 }
             }
             (Gesture::Release, grip) => {
                 if let Some((grip, address)) = grip.take().zip(editor.selection.clone()) {
-                    editor.alter(|transaction| transaction.stand(&address, &grip.from, &grip.to));
+                    editor.transact(|transaction| transaction.set_transform(&address, &grip.from, &grip.to));
                 }
             }
             (Gesture::Click(PointerButton::Primary, at), _) if editor.tool.kind == ToolKind::Select => {
-                let surface = scene.touch(place, lens.ray(at));
-                editor.select(outlines::item_at(&painter, &editor, &explorer.locale, lens, at, surface));
+                let surface = scene.touch(place, viewport.ray(at));
+                editor.select(outlines::item_at(&painter, &editor, &explorer.locale, viewport, at, surface));
             }
             (Gesture::Click(PointerButton::Primary, at), _) => match mark_at(&editor, at) {
                 Some(mark) => editor.mark(mark, &explorer.locale.get("tool-sign")),
@@ -93,21 +94,30 @@ pub(super) fn show(
 
     if editor.preview.is_none() {
         let pointer = hover(context);
-        outlines::show(&painter, &editor, &explorer.locale, lens, explorer.panels.grip.as_ref().map(|grip| grip.to));
+        outlines::show(
+            &painter,
+            &editor,
+            &explorer.locale,
+            viewport,
+            explorer.panels.grip.as_ref().map(|grip| grip.to),
+        );
         let next = pointer.filter(|_| !matches!(editor.tool.kind, ToolKind::Select | ToolKind::Path));
         next.iter().for_each(|_| context.set_cursor_icon(CursorIcon::Crosshair));
-        outlines::tool(&painter, explorer, &editor, lens, next.and_then(|at| mark_at(&editor, at)));
-        let held =
-            editor.selected().map(|item| outlines::as_held(item, explorer.panels.grip.as_ref().map(|grip| grip.to)));
-        held.and_then(|item| Gizmo::of(&item, lens)).into_iter().for_each(|gizmo| gizmo.paint(&painter, lens, pointer));
+        outlines::tool(&painter, explorer, &editor, viewport, next.and_then(|at| mark_at(&editor, at)));
+        let held = editor
+            .selected()
+            .map(|item| outlines::with_transform(item, explorer.panels.grip.as_ref().map(|grip| grip.to)));
+        held.and_then(|item| Gizmo::of(&item, viewport))
+            .into_iter()
+            .for_each(|gizmo| gizmo.paint(&painter, viewport, pointer));
     }
     explorer.editor = Some(editor);
-    let clear = lens.screen.shrink2(lens.screen.size() * vec2(0.28, 0.1));
-    for editor_action in editor_actions {
-        match editor_action {
+    let clear = viewport.screen.shrink2(viewport.screen.size() * vec2(0.28, 0.1));
+    for action in actions {
+        match action {
             EditorAction::Act(action) => explorer.act(action),
-            EditorAction::Behold(point) if lens.project(point).is_some_and(|at| clear.contains(at)) => {}
-            EditorAction::Behold(point) => explorer.behold(point),
+            EditorAction::BringIntoView(point) if viewport.project(point).is_some_and(|at| clear.contains(at)) => {}
+            EditorAction::BringIntoView(point) => explorer.bring_into_view(point),
             EditorAction::Layer(key) => explorer.edit_layer(key),
             EditorAction::File(url, wants_object) => explorer.add_file(url, wants_object),
         }
@@ -115,7 +125,7 @@ pub(super) fn show(
 }
 
 /// The editor has more to show than the explorer, so all of it is a little smaller.
-fn tighten(ui: &mut Ui) {
+fn use_compact_style(ui: &mut Ui) {
     let style = ui.style_mut();
     style.spacing.item_spacing = vec2(4.0, 4.0);
     style.spacing.button_padding = vec2(7.0, 3.0);

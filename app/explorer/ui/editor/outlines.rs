@@ -4,34 +4,40 @@ use egui::{Align2, Color32, FontId, Painter, Pos2, Rect, Stroke, vec2};
 use enfilade_messages::geometry::{Bounds, Transform};
 use glam::DVec3;
 
-use super::super::lens::{Lens, circle};
-use super::super::ruler::tape;
+use super::super::ruler::measuring_line;
 use super::super::theme::{alarm, ink, lamp, paper};
+use super::super::viewport::{Viewport, circle};
 use super::gizmo::distance_to;
 use crate::explorer::editor::{Address, Editor, Item, Kind, Mark, ToolKind};
 use crate::explorer::locale::Locale;
 use crate::explorer::state::Explorer;
 
 /// Only so many of the nearest are drawn. The list has them all.
-const MOST_DRAWN: usize = 200;
-const MOST_LABELLED: usize = 24;
+const MAX_DRAWN: usize = 200;
+const MAX_LABELLED: usize = 24;
 /// How near a click must be to a line, in points.
-const NEAR: f32 = 7.0;
+const PICK_POINTS: f32 = 7.0;
 
-pub(super) fn show(painter: &Painter, editor: &Editor, locale: &Locale, lens: &Lens, held: Option<Transform>) {
-    for item in nearest(editor, lens) {
+pub(super) fn show(
+    painter: &Painter,
+    editor: &Editor,
+    locale: &Locale,
+    viewport: &Viewport,
+    dragged: Option<Transform>,
+) {
+    for item in nearest(editor, viewport) {
         let is_chosen = Some(&item.address) == editor.selection.as_ref();
-        let (item, colour) = (as_held(item, held.filter(|_| is_chosen)), colour_of(item.address.kind));
+        let (item, colour) = (with_transform(item, dragged.filter(|_| is_chosen)), colour_of(item.address.kind));
         let strokes =
             [(2.0, ink().gamma_multiply(0.4)), (0.0, colour.gamma_multiply(if is_chosen { 1.0 } else { 0.8 }))];
         for (rim, colour) in strokes {
             let stroke = Stroke::new(rim + if is_chosen { 2.2_f32 } else { 1.2 }, colour);
-            lines(&item, editor).into_iter().for_each(|line| lens.line(painter, line, stroke));
+            lines(&item, editor).into_iter().for_each(|line| viewport.line(painter, line, stroke));
         }
     }
-    for (item, rect, text) in labels(painter, editor, locale, lens) {
+    for (item, rect, text) in labels(painter, editor, locale, viewport) {
         let is_chosen = Some(&item.address) == editor.selection.as_ref();
-        if !is_chosen || held.is_none() {
+        if !is_chosen || dragged.is_none() {
             painter.rect_filled(rect, 7, if is_chosen { lamp() } else { ink().gamma_multiply(0.8) });
             painter.circle_filled(
                 rect.left_center() + vec2(9.0, 0.0),
@@ -43,29 +49,29 @@ pub(super) fn show(painter: &Painter, editor: &Editor, locale: &Locale, lens: &L
     }
 }
 
-pub(super) fn as_held(item: &Item, stance: Option<Transform>) -> Item {
-    Item { stance: stance.or(item.stance), ..item.clone() }
+pub(super) fn with_transform(item: &Item, transform: Option<Transform>) -> Item {
+    Item { transform: transform.or(item.transform), ..item.clone() }
 }
 
 /// What the tool has been given so far, and what it would make of the `next` click.
-pub(super) fn tool(painter: &Painter, explorer: &Explorer, editor: &Editor, lens: &Lens, next: Option<Mark>) {
+pub(super) fn tool(painter: &Painter, explorer: &Explorer, editor: &Editor, viewport: &Viewport, next: Option<Mark>) {
     let tool = &editor.tool;
     let stroke = Stroke::new(2.0_f32, lamp());
     let next = next.filter(|_| tool.kind != ToolKind::Scale || tool.marks.len() < 2);
     let marks = Vec::from_iter(tool.marks.iter().filter(|mark| mark.layer == editor.layer).chain(&next));
     let ghosts = marks.iter().filter_map(|mark| tool.kind.ghost(mark));
-    ghosts.flat_map(|ghost| edges(Bounds::UNIT, &ghost)).for_each(|edge| lens.line(painter, edge, stroke));
+    ghosts.flat_map(|ghost| edges(Bounds::UNIT, &ghost)).for_each(|edge| viewport.line(painter, edge, stroke));
     let is_on_floor = matches!(tool.kind, ToolKind::Boundary | ToolKind::Waypoint);
     let points = marks.iter().map(|mark| if is_on_floor { mark.floor } else { mark.point });
     let points = Vec::from_iter(points.chain(tool.views.iter().map(|view| view.position)));
     match tool.kind {
-        ToolKind::Scale => return tape(painter, lens, explorer, &points),
+        ToolKind::Scale => return measuring_line(painter, viewport, explorer, &points),
         ToolKind::Boundary | ToolKind::Path => {
-            points.windows(2).for_each(|ends| lens.line(painter, [ends[0], ends[1]], stroke))
+            points.windows(2).for_each(|ends| viewport.line(painter, [ends[0], ends[1]], stroke))
         }
         _ => {}
     }
-    for (number, at) in (1..).zip(points).filter_map(|(number, point)| Some((number, lens.project(point)?))) {
+    for (number, at) in (1..).zip(points).filter_map(|(number, point)| Some((number, viewport.project(point)?))) {
         painter.circle(at, 4.5, lamp(), Stroke::new(1.5_f32, ink()));
         if tool.kind == ToolKind::Points && number <= 3 {
             painter.text(at + vec2(8.0, -4.0), Align2::LEFT_BOTTOM, number, FontId::proportional(18.0), lamp());
@@ -78,26 +84,28 @@ pub(super) fn item_at(
     painter: &Painter,
     editor: &Editor,
     locale: &Locale,
-    lens: &Lens,
+    viewport: &Viewport,
     at: Pos2,
     surface: Option<DVec3>,
 ) -> Option<Address> {
-    let labelled = labels(painter, editor, locale, lens).into_iter().find(|(_, rect, _)| rect.contains(at));
+    let labelled = labels(painter, editor, locale, viewport).into_iter().find(|(_, rect, _)| rect.contains(at));
     let gap = |item: &Item| {
-        let lines = lines(item, editor).into_iter().filter_map(|line| lens.segment(line));
+        let lines = lines(item, editor).into_iter().filter_map(|line| viewport.segment(line));
         lines.map(|line| distance_to(line, at)).fold(f32::MAX, f32::min)
     };
     let entry = |item: &Item| {
-        let own_from_space = item.stance?.to_affine().inverse();
-        let far = surface.unwrap_or(lens.eye() + lens.ray(at) * 500.0);
-        let [from, to] = [lens.eye(), far + lens.ray(at) * 0.1].map(|point| own_from_space.transform_point3(point));
-        item.body?
+        let own_from_space = item.transform?.to_affine().inverse();
+        let far = surface.unwrap_or(viewport.eye() + viewport.ray(at) * 500.0);
+        let [from, to] =
+            [viewport.eye(), far + viewport.ray(at) * 0.1].map(|point| own_from_space.transform_point3(point));
+        item.bounds?
             .clip(from, to)
             .map(|(entry, _)| entry)
             .filter(|&entry| entry > 0.0 && item.address.kind != Kind::Crop)
     };
-    let items = nearest(editor, lens);
-    let outlined = || items.iter().filter(|item| gap(item) < NEAR).min_by_key(|item| gap(item).to_bits()).copied();
+    let items = nearest(editor, viewport);
+    let outlined =
+        || items.iter().filter(|item| gap(item) < PICK_POINTS).min_by_key(|item| gap(item).to_bits()).copied();
     let entered = || {
         editor
             .items
@@ -125,14 +133,17 @@ pub(super) fn name_of(item: &Item, locale: &Locale) -> String {
 }
 
 /// The chosen one first.
-fn nearest<'a>(editor: &'a Editor, lens: &Lens) -> Vec<&'a Item> {
+fn nearest<'a>(editor: &'a Editor, viewport: &Viewport) -> Vec<&'a Item> {
     let rank = |item: &Item| {
-        Some((Some(&item.address) != editor.selection.as_ref(), item.stance?.position.distance(lens.eye()).to_bits()))
+        Some((
+            Some(&item.address) != editor.selection.as_ref(),
+            item.transform?.position.distance(viewport.eye()).to_bits(),
+        ))
     };
-    let is_apart = |stance: Transform| stance.position.distance(lens.eye()) > 0.05;
-    let mut items = Vec::from_iter(editor.items.iter().filter(|item| item.stance.is_some_and(is_apart)));
+    let is_apart = |transform: Transform| transform.position.distance(viewport.eye()) > 0.05;
+    let mut items = Vec::from_iter(editor.items.iter().filter(|item| item.transform.is_some_and(is_apart)));
     items.sort_by_cached_key(|item| rank(item));
-    items.truncate(MOST_DRAWN);
+    items.truncate(MAX_DRAWN);
     items
 }
 
@@ -141,15 +152,16 @@ fn labels<'a>(
     painter: &Painter,
     editor: &'a Editor,
     locale: &Locale,
-    lens: &Lens,
+    viewport: &Viewport,
 ) -> Vec<(&'a Item, Rect, std::sync::Arc<egui::Galley>)> {
     let mut labels: Vec<(&Item, Rect, _)> = Vec::new();
-    for item in nearest(editor, lens).into_iter().filter(|item| !matches!(item.address.kind, Kind::Corner(1..))) {
-        let Some(stance) = item.stance.filter(|_| labels.len() < MOST_LABELLED) else { break };
+    for item in nearest(editor, viewport).into_iter().filter(|item| !matches!(item.address.kind, Kind::Corner(1..))) {
+        let Some(transform) = item.transform.filter(|_| labels.len() < MAX_LABELLED) else { break };
         let corners =
-            item.body.iter().flat_map(Bounds::corners).map(|corner| stance.to_affine().transform_point3(corner).y);
-        let top = corners.fold(stance.position.y + 0.15, f64::max).min(stance.position.y + 1.5);
-        let Some(at) = lens.project(stance.position.with_y(top)).filter(|&at| lens.screen.contains(at)) else {
+            item.bounds.iter().flat_map(Bounds::corners).map(|corner| transform.to_affine().transform_point3(corner).y);
+        let top = corners.fold(transform.position.y + 0.15, f64::max).min(transform.position.y + 1.5);
+        let Some(at) = viewport.project(transform.position.with_y(top)).filter(|&at| viewport.screen.contains(at))
+        else {
             continue;
         };
         let text = [name_of(item, locale), item.note.clone()].join("\n");
@@ -163,22 +175,22 @@ fn labels<'a>(
 }
 
 fn lines(item: &Item, editor: &Editor) -> Vec<[DVec3; 2]> {
-    let Some(stance @ Transform { position: at, .. }) = item.stance else { return Vec::new() };
-    let ahead = stance.turn() * DVec3::Z;
-    let right = stance.turn() * DVec3::X;
+    let Some(transform @ Transform { position: at, .. }) = item.transform else { return Vec::new() };
+    let ahead = transform.turn() * DVec3::Z;
+    let right = transform.turn() * DVec3::X;
     let arrow = |from: DVec3, length: f64| {
         let tip = from + ahead * length;
         [[from, tip], [tip, tip - (ahead + right * 0.6) * 0.15], [tip, tip - (ahead - right * 0.6) * 0.15]]
     };
     let sibling = |kind: Kind| {
-        editor.items.iter().find(|it| it.address.kind == kind && it.address.pointer == item.address.pointer)?.stance
+        editor.items.iter().find(|it| it.address.kind == kind && it.address.pointer == item.address.pointer)?.transform
     };
-    let mut lines = Vec::from_iter(item.body.iter().flat_map(|&body| edges(body, &stance)));
+    let mut lines = Vec::from_iter(item.bounds.iter().flat_map(|&bounds| edges(bounds, &transform)));
     match item.address.kind {
-        Kind::Connector => lines.extend(arrow(at - DVec3::Y * stance.scale.per_axis().y / 2.0, 0.8)),
+        Kind::Connector => lines.extend(arrow(at - DVec3::Y * transform.scale.per_axis().y / 2.0, 0.8)),
         Kind::Spawn => lines.extend(circle(at, 0.25).chain(arrow(at, 0.6))),
         Kind::Waypoint => {
-            lines.extend(circle(at, stance.scale.per_axis().x / 2.0).chain(circle(at, 0.08)).chain(arrow(at, 0.4)))
+            lines.extend(circle(at, transform.scale.per_axis().x / 2.0).chain(circle(at, 0.08)).chain(arrow(at, 0.4)))
         }
         Kind::Corner(index) => {
             let height = editor.record(&item.address).and_then(|it| it["height"].as_f64()).unwrap_or(3.0) * DVec3::Y;
@@ -194,7 +206,7 @@ fn lines(item: &Item, editor: &Editor) -> Vec<[DVec3; 2]> {
     lines
 }
 
-fn edges(body: Bounds, stance: &Transform) -> [[DVec3; 2]; 12] {
-    let corners = body.corners().map(|corner| stance.to_affine().transform_point3(corner));
+fn edges(bounds: Bounds, transform: &Transform) -> [[DVec3; 2]; 12] {
+    let corners = bounds.corners().map(|corner| transform.to_affine().transform_point3(corner));
     Bounds::EDGES.map(|edge| edge.map(|corner| corners[corner]))
 }

@@ -5,7 +5,7 @@ use enfilade_messages::place::Place;
 
 use super::super::theme::{GUTTER, card, float, rubric};
 use super::outlines::{colour_of, name_of};
-use super::{EditorAction, tighten};
+use super::{EditorAction, use_compact_style};
 use crate::explorer::editor::{Editor, ToolKind};
 use crate::explorer::state::Explorer;
 
@@ -18,24 +18,24 @@ pub(super) fn show(
     explorer: &Explorer,
     editor: &mut Editor,
     place: &Place,
-    editor_actions: &mut Vec<EditorAction>,
+    actions: &mut Vec<EditorAction>,
 ) {
     float(context, "palette", Align2::LEFT_TOP, Vec2::ZERO, |ui| {
         card().inner_margin(MARGIN).show(ui, |ui| {
-            tighten(ui);
+            use_compact_style(ui);
             ui.set_width(WIDTH);
             ui.label(rubric(&explorer.locale.get("edit-tools")));
             tools(ui, explorer, editor, place);
             ui.add_space(8.0);
             ui.label(rubric(&explorer.locale.get("edit-layers")));
-            layers(ui, explorer, editor, editor_actions);
+            layers(ui, explorer, editor, actions);
             ui.add_space(8.0);
             ui.label(rubric(&explorer.locale.get("edit-items")));
             items(
                 ui,
                 explorer,
                 editor,
-                editor_actions,
+                actions,
                 context.content_rect().bottom() - GUTTER - f32::from(MARGIN) - ui.cursor().top(),
             );
         });
@@ -53,15 +53,15 @@ fn tools(ui: &mut Ui, explorer: &Explorer, editor: &mut Editor, place: &Place) {
                 let button = Button::new((explorer.locale.get(&kind.title()), Atom::grow(), key))
                     .selected(editor.tool.kind == kind);
                 if ui.add(button.min_size(vec2(WIDTH / 2.0 - 2.0, ROW))).clicked() {
-                    editor.take_up(if editor.tool.kind == kind { ToolKind::Select } else { kind }, place);
+                    editor.select_tool(if editor.tool.kind == kind { ToolKind::Select } else { kind }, place);
                 }
             }
         });
     }
 }
 
-fn layers(ui: &mut Ui, explorer: &Explorer, editor: &mut Editor, editor_actions: &mut Vec<EditorAction>) {
-    let keys = Vec::from_iter(editor.documents.parsed_documents.atlas.layers().iter().map(|layer| layer.key.clone()));
+fn layers(ui: &mut Ui, explorer: &Explorer, editor: &mut Editor, actions: &mut Vec<EditorAction>) {
+    let keys = Vec::from_iter(editor.documents.parsed.atlas.layers().iter().map(|layer| layer.key.clone()));
     let joined = Vec::from_iter(explorer.realm().into_iter().flat_map(|realm| realm.seen_from(&editor.layer)));
     ScrollArea::vertical().id_salt("layers").max_height(5.5 * ROW).min_scrolled_height(5.5 * ROW).show_rows(
         ui,
@@ -77,11 +77,11 @@ fn layers(ui: &mut Ui, explorer: &Explorer, editor: &mut Editor, editor_actions:
                         );
                         if join.on_hover_text(explorer.locale.get("edit-join-hint")).clicked() {
                             let other = key.clone();
-                            editor.alter_slowly(move |transaction| transaction.join_unaided(&other));
+                            editor.transact_in_background(move |transaction| transaction.join_unaided(&other));
                         }
                     }
                     if row(ui, explorer.name_of(key).into(), *key == editor.layer) && *key != editor.layer {
-                        editor_actions.push(EditorAction::Layer(key.clone()));
+                        actions.push(EditorAction::Layer(key.clone()));
                     }
                 });
             }
@@ -89,7 +89,7 @@ fn layers(ui: &mut Ui, explorer: &Explorer, editor: &mut Editor, editor_actions:
     );
 }
 
-fn items(ui: &mut Ui, explorer: &Explorer, editor: &mut Editor, editor_actions: &mut Vec<EditorAction>, height: f32) {
+fn items(ui: &mut Ui, explorer: &Explorer, editor: &mut Editor, actions: &mut Vec<EditorAction>, height: f32) {
     let items = editor.items.clone();
     let height = height.max(2.0 * ROW);
     ScrollArea::vertical().id_salt("items").max_height(height).min_scrolled_height(height).show_rows(
@@ -103,7 +103,7 @@ fn items(ui: &mut Ui, explorer: &Explorer, editor: &mut Editor, editor_actions: 
                 if row(ui, if is_chosen { name } else { name.color(colour_of(item.address.kind)) }, is_chosen) {
                     editor.select(Some(item.address.clone()));
                     editor.tool = Default::default();
-                    editor_actions.extend(item.stance.map(|stance| EditorAction::Behold(stance.position)));
+                    actions.extend(item.transform.map(|transform| EditorAction::BringIntoView(transform.position)));
                 }
             }
         },

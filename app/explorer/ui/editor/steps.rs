@@ -3,25 +3,20 @@
 use egui::{Align2, Button, Context, Key, RichText, TextEdit, Ui, Vec2};
 
 use super::super::theme::{float, lamp, muted, pill};
-use super::{EditorAction, tighten};
+use super::{EditorAction, use_compact_style};
 use crate::explorer::controls::Action;
 use crate::explorer::editor::{Editor, Tool, ToolKind};
 use crate::explorer::locale::Locale;
 use crate::explorer::state::Explorer;
 
-pub(super) fn show(
-    context: &Context,
-    explorer: &Explorer,
-    editor: &mut Editor,
-    editor_actions: &mut Vec<EditorAction>,
-) {
+pub(super) fn show(context: &Context, explorer: &Explorer, editor: &mut Editor, actions: &mut Vec<EditorAction>) {
     let locale = &*explorer.locale;
     let Tool { kind, marks, views, .. } = &editor.tool;
     let is_second_step = editor.tool.is_half_done() || (*kind == ToolKind::Scale && marks.len() == 2);
     let id = format!("{}-{}", kind.title(), if is_second_step { "then" } else { "first" });
     let text = match editor.is_busy() {
         true => RichText::new(locale.get("edit-working")).color(lamp()),
-        false if *kind == ToolKind::Select && editor.selected().is_some_and(|item| item.stance.is_some()) => {
+        false if *kind == ToolKind::Select && editor.selected().is_some_and(|item| item.transform.is_some()) => {
             RichText::new(locale.get("tool-select-then")).color(muted())
         }
         false if *kind == ToolKind::Select => RichText::new(locale.get(&id)).color(muted()),
@@ -29,20 +24,20 @@ pub(super) fn show(
     };
     float(context, "steps", Align2::CENTER_BOTTOM, Vec2::ZERO, |ui| {
         pill().show(ui, |ui| {
-            tighten(ui);
+            use_compact_style(ui);
             ui.horizontal(|ui| {
                 ui.add(egui::Label::new(text).extend());
-                controls(ui, locale, editor, editor_actions);
+                controls(ui, locale, editor, actions);
             });
         });
     });
 }
 
-fn controls(ui: &mut Ui, locale: &Locale, editor: &mut Editor, editor_actions: &mut Vec<EditorAction>) {
+fn controls(ui: &mut Ui, locale: &Locale, editor: &mut Editor, actions: &mut Vec<EditorAction>) {
     let mut is_done = false;
     match editor.tool.kind {
         ToolKind::Scale if editor.tool.marks.len() == 2 => is_done = line(ui, &mut editor.tool.typed, "0.9 m", 70.0),
-        ToolKind::Path => editor_actions
+        ToolKind::Path => actions
             .extend(ui.button(locale.get("edit-add-view")).clicked().then_some(EditorAction::Act(Action::Confirm))),
         ToolKind::Boundary => {}
         ToolKind::File => {
@@ -54,7 +49,7 @@ fn controls(ui: &mut Ui, locale: &Locale, editor: &mut Editor, editor_actions: &
                     || (is_entered && !wants_object))
                     && !path.is_empty()
                 {
-                    editor_actions.push(EditorAction::File(path.to_owned(), wants_object));
+                    actions.push(EditorAction::File(path.to_owned(), wants_object));
                 }
             }
             return;

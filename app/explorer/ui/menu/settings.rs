@@ -34,7 +34,7 @@ pub(super) fn show(ui: &mut Ui, explorer: &mut Explorer) {
             ui.spacing_mut().item_spacing.x = 6.0;
             for (tag, name, _) in LANGUAGES {
                 if ui.add(Button::new(name).selected(locale.language() == tag)).clicked() {
-                    explorer.speak(tag);
+                    explorer.set_language(tag);
                 }
             }
         });

@@ -14,12 +14,12 @@ const SKIP_TICKS: i32 = 5 * TICKS_PER_SECOND as i32;
 impl Explorer {
     pub(in crate::explorer) fn log_player(&mut self) -> Option<&mut LogPlayer> {
         match &mut self.snapshot_source {
-            SnapshotSource::Recorded(log_player) => Some(log_player),
+            SnapshotSource::Recorded(player) => Some(player),
             SnapshotSource::Live(..) => None,
         }
     }
 
-    pub(in crate::explorer) fn is_watching(&self) -> bool {
+    pub(in crate::explorer) fn is_watching_log(&self) -> bool {
         self.snapshot_source.link().is_none()
     }
 
@@ -49,13 +49,13 @@ impl Explorer {
         let eye = self.eye();
         let bulk = self.place().map(|place| place.bulk);
         let mode = self.mode();
-        let SnapshotSource::Recorded(log_player) = &mut self.snapshot_source else { return };
+        let SnapshotSource::Recorded(player) = &mut self.snapshot_source else { return };
         match action {
-            Action::Jump | Action::Pause => log_player.set_playing(!log_player.is_playing),
-            Action::Step(ticks) => log_player.step(ticks),
-            Action::Skip(times) => log_player.go_to(log_player.tick() as f64 + f64::from(times * SKIP_TICKS)),
-            Action::Rewind => log_player.go_to(0.0),
-            Action::Wind => log_player.go_to(f64::MAX),
+            Action::Jump | Action::Pause => player.set_playing(!player.is_playing),
+            Action::Step(ticks) => player.step(ticks),
+            Action::Skip(times) => player.go_to(player.tick() as f64 + f64::from(times * SKIP_TICKS)),
+            Action::SeekToStart => player.go_to(0.0),
+            Action::SeekToEnd => player.go_to(f64::MAX),
             Action::NextVisitor => {
                 let later = self.snapshot.visitors.iter().filter(|visitor| visitor.id > self.me);
                 self.me = later.chain(&self.snapshot.visitors).next().map_or(self.me, |visitor| visitor.id);

@@ -14,13 +14,13 @@ use glam::DVec4;
 
 use super::Explorer;
 use crate::app_context::ME;
-use crate::explorer::history::Visit;
+use crate::explorer::history::RecentWorld;
 use crate::explorer::prompt::Prompt;
 use crate::explorer::rig::{Mount, Rig};
-use crate::explorer::ui::Draft;
+use crate::explorer::ui::Adjustment;
 
 /// The terminal has all that is the matter with objects. The screen has room for only a few.
-const MOST_HELD_BACK: usize = 2;
+const MAX_DEFERRED_NOTICES: usize = 2;
 
 impl Explorer {
     /// Turns the camera as the visitor has been turned, and makes ready for a new space or world.
@@ -65,7 +65,7 @@ impl Explorer {
         self.avatar_loader.forget();
         self.auto_walk = None;
         self.enter_space(visitor, place);
-        if self.plan.prefers_orbit {
+        if self.launch.prefers_orbit {
             self.rig.orbit(place.bulk);
         } else if place.walkable
             && place.splats.is_some()
@@ -79,25 +79,27 @@ impl Explorer {
         let is_asked_for =
             place.space_def.layer.splat.as_ref().is_some_and(|splat| splat.reveal_on_enter != Some(false));
         // Someone who is correcting a capture reopens it again and again.
-        let is_revealed = is_asked_for && self.settings.graphics.reveal && self.panels.draft.is_none();
+        let is_revealed = is_asked_for && self.settings.graphics.reveal && self.panels.adjustment.is_none();
         self.effects.reveal(is_revealed.then_some(&**place), visitor.arrival.position);
         if let Some(atlas) = self.realm().map(|realm| realm.atlas.clone()) {
             self.notify_of(&atlas.notes);
-            if let Err(problem) = self.history.note(Visit { name: atlas.name.clone(), target: atlas.target.clone() }) {
-                self.panels.notify(Prompt { title: self.locale.get("not-saved"), ..self.about(&problem) });
+            if let Err(problem) =
+                self.history.record(RecentWorld { name: atlas.name.clone(), target: atlas.target.clone() })
+            {
+                self.panels.notify(Prompt { title: self.locale.get("not-saved"), ..self.problem_prompt(&problem) });
             }
         }
-        if std::mem::take(&mut self.plan.wants_editor) {
+        if std::mem::take(&mut self.launch.wants_editor) {
             self.open_editor();
         }
     }
 
     fn enter_space(&mut self, visitor: &VisitorView, place: &Arc<Place>) {
-        self.panels.welcome();
+        self.panels.note_arrival();
         self.panels.ruler.iter_mut().for_each(Vec::clear);
-        self.panels.draft = self.panels.draft.map(|_| Draft::of(place));
+        self.panels.adjustment = self.panels.adjustment.map(|_| Adjustment::of(place));
         self.panels.question = None;
-        if !self.panels.has_greeted(&visitor.space) {
+        if !self.panels.mark_visited(&visitor.space) {
             self.ask_about(visitor, place);
             self.notify_of(&self.warnings_on_entry(visitor, place));
         }
@@ -122,19 +124,19 @@ impl Explorer {
     }
 
     pub(super) fn notify_of(&mut self, notes: &[Problem]) {
-        notes.iter().for_each(|note| self.panels.notify(self.about(note)));
+        notes.iter().for_each(|note| self.panels.notify(self.problem_prompt(note)));
     }
 
     pub(super) fn read_events(&mut self, events: Vec<Event>) {
         for event in events {
             tracing::debug!(?event);
             let trouble = self.warnings.hear(&event, &self.snapshot);
-            self.held_back.extend(trouble.map(|problem| self.about(&problem)));
+            self.deferred_notices.extend(trouble.map(|problem| self.problem_prompt(&problem)));
             self.notice_of(event).into_iter().for_each(|notice| self.panels.notify(notice));
         }
-        self.held_back.truncate(MOST_HELD_BACK);
+        self.deferred_notices.truncate(MAX_DEFERRED_NOTICES);
         if self.place().is_some() && !self.is_opening() {
-            self.held_back.drain(..).for_each(|notice| self.panels.notify(notice));
+            self.deferred_notices.drain(..).for_each(|notice| self.panels.notify(notice));
         }
     }
 

@@ -20,13 +20,13 @@ use crate::explorer::prompt::Prompt;
 use crate::explorer::rig::Mount;
 
 /// How long what has been pointed at stays marked.
-pub(in crate::explorer) const PIN_LIFE: Duration = Duration::from_secs(8);
+pub(in crate::explorer) const PIN_LIFETIME: Duration = Duration::from_secs(8);
 /// In a larger room, who comes and goes is not told.
-const MOST_ANNOUNCED: usize = 30;
+const MAX_ANNOUNCED: usize = 30;
 /// How long a follower's view takes to come most of the way round to where they are going.
 const TURN_SECS: f64 = 0.4;
 
-pub(in crate::explorer) struct Company {
+pub(in crate::explorer) struct Social {
     pub console: Console,
     /// One at most for each visitor.
     pub pins: Vec<Pin>,
@@ -45,7 +45,7 @@ pub(in crate::explorer) struct Pin {
     pub since: Instant,
 }
 
-impl Company {
+impl Social {
     pub(super) fn new(app_context: &AppContext) -> Self {
         let (console, pins, follower, roster) = Default::default();
         Self {
@@ -61,11 +61,11 @@ impl Company {
 
 impl Explorer {
     /// What a visitor is called, and the colour of their coat.
-    pub(in crate::explorer) fn badge_of(&self, visitor: VisitorId) -> (String, Vec3) {
+    pub(in crate::explorer) fn name_and_colour(&self, visitor: VisitorId) -> (String, Vec3) {
         match self.snapshot_source.remote().map(|remote| remote.status()).filter(|_| visitor == ME) {
             Some(own) => (own.welcome.name.clone(), Avatar::colour(own.visitor(), own.is_guide())),
             None => {
-                let member = self.snapshot.company.roster.get(&visitor).or(self.company.roster.get(&visitor));
+                let member = self.snapshot.company.roster.get(&visitor).or(self.social.roster.get(&visitor));
                 let name = member.map_or_else(|| format!("#{}", visitor.0), |member| member.name.to_string());
                 (name, Avatar::colour(visitor, member.is_some_and(|member| member.is_guide)))
             }
@@ -80,17 +80,17 @@ impl Explorer {
             (Some(command), _) => self
                 .edit_target()
                 .into_iter()
-                .for_each(|edit_target| self.company.console.obey(command, edit_target, here.clone())),
+                .for_each(|edit_target| self.social.console.queue_command(command, edit_target, here.clone())),
             (None, Some(remote)) if remote.say(line) => {}
-            (None, Some(_)) => self.company.console.note(Entry::Failure(self.locale.get("chat-unsent"))),
-            (None, None) => self.company.console.note(Entry::News(self.locale.get("chat-alone"))),
+            (None, Some(_)) => self.social.console.push(Entry::Failure(self.locale.get("chat-unsent"))),
+            (None, None) => self.social.console.push(Entry::Notice(self.locale.get("chat-alone"))),
         }
-        line.clone_into(&mut self.company.console.last_line);
+        line.clone_into(&mut self.social.console.last_line);
     }
 
     fn edit_target(&self) -> Option<Result<Box<dyn EditTarget>>> {
         let link = self.snapshot_source.link()?.clone();
-        let Company { library, state, .. } = &self.company;
+        let Social { library, state, .. } = &self.social;
         let Some(remote) = self.snapshot_source.remote() else {
             let library = library.clone();
             let target = self.realm()?.atlas.target.clone();
@@ -116,9 +116,9 @@ impl Explorer {
 
     /// Follows the next guide, or nobody after the last.
     pub(super) fn follow(&mut self) {
-        let before = self.company.follower.take().map(|follower| follower.guide());
-        self.company.follower = Follower::of_next_guide(&self.snapshot, before);
-        match (&self.company.follower, before) {
+        let before = self.social.follower.take().map(|follower| follower.guide());
+        self.social.follower = Follower::of_next_guide(&self.snapshot, before);
+        match (&self.social.follower, before) {
             (None, None) if self.snapshot_source.remote().is_some() => {
                 self.panels.notify(Prompt::notice(self.locale.get("no-guide")))
             }
@@ -128,24 +128,24 @@ impl Explorer {
     }
 
     /// How a follower is to go: right, up and forward, as shares of their walking speed. Any step of their own ends it.
-    pub(super) fn lead(&mut self, secs: f64) -> Option<DVec3> {
+    pub(super) fn steer_follower(&mut self, secs: f64) -> Option<DVec3> {
         let has_stepped = self.direction().length() > 0.0;
-        self.company.follower.take_if(|_| has_stepped);
-        let (follower, remote) = self.company.follower.as_mut().zip(self.snapshot_source.remote())?;
+        self.social.follower.take_if(|_| has_stepped);
+        let (follower, remote) = self.social.follower.as_mut().zip(self.snapshot_source.remote())?;
         let run_factor = remote.status().welcome.run_factor;
         match follower.lead(&self.snapshot) {
             Lead::Stay => {}
             Lead::Leap => _ = remote.go_to(follower.guide()),
-            Lead::Lost => self.company.follower = None,
+            Lead::Lost => self.social.follower = None,
             Lead::Walk { heading, is_urgent } => {
-                return Some(self.head(heading, secs) * if is_urgent { run_factor } else { 1.0 });
+                return Some(self.steer_towards(heading, secs) * if is_urgent { run_factor } else { 1.0 });
             }
         }
         None
     }
 
     /// A heading as right, up and forward. The view comes round to it, unless the mouse has that.
-    pub(super) fn head(&mut self, heading: DVec3, secs: f64) -> DVec3 {
+    pub(super) fn steer_towards(&mut self, heading: DVec3, secs: f64) -> DVec3 {
         if !self.panels.has_mouse {
             let turn = (yaw_of(heading) - self.rig.look.yaw + 180.0).rem_euclid(360.0) - 180.0;
             self.rig.look.yaw += turn * (1.0 - (-secs / TURN_SECS).exp());
@@ -155,34 +155,37 @@ impl Explorer {
         DVec3::new(heading.dot(facing.right()), 0.0, heading.dot(facing.forward()))
     }
 
-    pub(super) fn keep_company(&mut self, events: &[Event]) {
+    pub(super) fn update_social(&mut self, events: &[Event]) {
         let is_connected = self.snapshot_source.remote().is_some_and(|remote| remote.status().is_connected);
-        let is_told = is_connected && self.snapshot.company.roster.len() <= MOST_ANNOUNCED;
+        let is_announced = is_connected && self.snapshot.company.roster.len() <= MAX_ANNOUNCED;
         for event in events {
-            let news = |id, visitor| Entry::News(self.locale.fill(id, [("name", self.badge_of(visitor).0.into())]));
+            let news =
+                |id, visitor| Entry::Notice(self.locale.fill(id, [("name", self.name_and_colour(visitor).0.into())]));
             let entry = match *event {
                 Event::VisitorSaid { visitor, ref name, ref text } => {
-                    Entry::Said { name: name.clone(), colour: self.badge_of(visitor).1, text: text.clone() }
+                    Entry::Said { name: name.clone(), colour: self.name_and_colour(visitor).1, text: text.clone() }
                 }
-                Event::VisitorJoined { visitor, .. } if is_told => news("visitor-here", visitor),
-                Event::VisitorLeft { visitor, .. } if is_told => news("visitor-gone", visitor),
+                Event::VisitorJoined { visitor, .. } if is_announced => news("visitor-here", visitor),
+                Event::VisitorLeft { visitor, .. } if is_announced => news("visitor-gone", visitor),
                 Event::SessionThrottled => Entry::Failure(self.locale.get("chat-too-fast")),
                 Event::VisitorPointed { visitor, ref space, position } => {
-                    self.company.pins.retain(|pin| pin.visitor != visitor);
-                    self.company.pins.push(Pin { visitor, space: space.clone(), position, since: Instant::now() });
+                    self.social.pins.retain(|pin| pin.visitor != visitor);
+                    self.social.pins.push(Pin { visitor, space: space.clone(), position, since: Instant::now() });
                     if self.visitor().is_some_and(|me| me.space.id == *space) || visitor == ME {
                         continue;
                     }
-                    let name = self.badge_of(visitor).0;
+                    let name = self.name_and_colour(visitor).0;
                     let place = self.name_of(space);
-                    Entry::News(self.locale.fill("points-elsewhere", [("name", name.into()), ("place", place.into())]))
+                    Entry::Notice(
+                        self.locale.fill("points-elsewhere", [("name", name.into()), ("place", place.into())]),
+                    )
                 }
                 _ => continue,
             };
-            self.company.console.note(entry);
+            self.social.console.push(entry);
         }
-        self.company.roster = self.snapshot.company.roster.clone();
-        self.company.pins.retain(|pin| pin.since.elapsed() < PIN_LIFE);
-        self.company.console.advance();
+        self.social.roster = self.snapshot.company.roster.clone();
+        self.social.pins.retain(|pin| pin.since.elapsed() < PIN_LIFETIME);
+        self.social.console.advance();
     }
 }

@@ -18,13 +18,12 @@ impl Explorer {
     /// Asks about a place that the visitor has entered, unless an answer could move something that is placed in it.
     pub(super) fn ask_about(&mut self, visitor: &VisitorView, place: &Arc<Place>) {
         let is_empty = self.realm().is_some_and(|realm| realm.atlas.positions_in(&visitor.space.id).is_empty());
-        if is_empty && self.offers(Action::Adjust) && !self.plan.wants_editor && !self.is_watching() {
-            self.panels.question =
-                Question::about(place, visitor.arrival, &self.company.library, self.settings.visitor);
+        if is_empty && self.offers(Action::Adjust) && !self.launch.wants_editor && !self.is_watching_log() {
+            self.panels.question = Question::about(place, visitor.arrival, &self.social.library, self.settings.visitor);
         }
         if self.panels.question.is_some() {
             tracing::debug!(doubts = ?place.doubts, "asking");
-            self.panels.draft = None;
+            self.panels.adjustment = None;
         }
         if let Some(question) = self.scale_question() {
             // The camera is at the person's eye level, and looks at their chest.
@@ -35,7 +34,7 @@ impl Explorer {
 
     /// The question on screen. The panel of corrections hides it.
     pub(in crate::explorer) fn question(&self) -> Option<&Question> {
-        self.panels.question.as_ref().filter(|_| self.panels.draft.is_none())
+        self.panels.question.as_ref().filter(|_| self.panels.adjustment.is_none())
     }
 
     pub(super) fn scale_question(&self) -> Option<&ScaleQuestion> {
@@ -95,7 +94,7 @@ impl Explorer {
         let Some(place) = self.place().filter(|place| place.space_def.bare) else { return };
         if let Err(problem) = self.answer_file.update(&place.space_def.target.url, change) {
             tracing::warn!("{problem}");
-            self.held_back.push(Prompt { title: self.locale.get("not-saved"), ..self.about(&problem) });
+            self.deferred_notices.push(Prompt { title: self.locale.get("not-saved"), ..self.problem_prompt(&problem) });
         }
     }
 }

@@ -9,12 +9,12 @@ use glam::{DVec2, DVec3, Vec2};
 /// What is less far ahead than this, in metres, is behind the camera.
 const NEAREST: f64 = 0.02;
 
-pub(super) struct Lens {
+pub(super) struct Viewport {
     pub camera: Camera,
     pub screen: Rect,
 }
 
-impl Lens {
+impl Viewport {
     /// None for a point behind the camera.
     pub(super) fn project(&self, point: DVec3) -> Option<Pos2> {
         let seen = self.camera.scene_from_camera.inverse().transform_point3(point);
