@@ -12,7 +12,7 @@ use crate::output::{back_up, unwritable, write_in_folder};
 /// The file behind a library's answers.
 pub(super) struct AnswerFile {
     library: Library,
-    /// A user with no home has no file, and their answers last until the explorer closes.
+    /// The file's path. A user with no home folder has none, and their answers last until the explorer closes.
     path: Option<PathBuf>,
 }
 

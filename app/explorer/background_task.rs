@@ -1,8 +1,8 @@
-//! Work that is too slow for the window's thread.
+//! Runs work that is too slow for the window's thread.
 
 use std::thread::JoinHandle;
 
-/// At most one piece of work, on a thread of its own. It is never waited for.
+/// At most one job, on a thread of its own. The owner polls it with `finish` and never waits for it.
 pub(super) struct BackgroundTask<T>(Option<JoinHandle<T>>);
 
 impl<T> Default for BackgroundTask<T> {
@@ -20,7 +20,7 @@ impl<T: Send + 'static> BackgroundTask<T> {
         self.0.is_some()
     }
 
-    /// What it has come to, once.
+    /// Takes the job's result if the job has ended. A job that panicked gives none.
     pub(super) fn finish(&mut self) -> Option<T> {
         self.0.take_if(|thread| thread.is_finished())?.join().ok()
     }

@@ -1,4 +1,4 @@
-//! The line that chat and slash commands are typed on, and what has been said and answered.
+//! The console's state: the line being typed, the chat and command history, and the queue of slash commands.
 
 use std::collections::VecDeque;
 use std::time::Instant;
@@ -15,19 +15,19 @@ const MAX_WAITING: usize = 64;
 
 #[derive(Default)]
 pub(super) struct Console {
-    /// What is being typed, while it is open.
+    /// The text being typed. It is `None` while the console is closed.
     pub line: Option<String>,
-    /// The last that was entered, which the up arrow brings back.
+    /// The last line that was entered, which the up arrow brings back.
     pub last_line: String,
-    /// The latest last.
+    /// The history, oldest first, with the time of each entry.
     pub entries: VecDeque<(Instant, Entry)>,
-    /// Commands run in turn, off the window's thread.
+    /// The commands that have not started. They run one at a time, off the window's thread.
     waiting: VecDeque<Box<dyn FnOnce() -> Result<String> + Send>>,
     running: BackgroundTask<Result<String>>,
 }
 
 pub(super) enum Entry {
-    /// By somebody whose coat has this colour.
+    /// A chat message. `colour` is that of the speaker's coat.
     Said {
         name: String,
         colour: Vec3,
@@ -44,7 +44,7 @@ impl Console {
         self.entries.push_back((Instant::now(), entry));
     }
 
-    /// Carries out a command, which is given without its slash.
+    /// Queues a command, which is given without its slash.
     pub(super) fn queue_command(
         &mut self,
         command: &str,
@@ -56,7 +56,10 @@ impl Console {
         }
         let words = shlex::split(command).ok_or_else(|| Problem::new(Code::Usage, "a quotation mark is not closed"));
         self.waiting.push_back(Box::new(move || {
-            let words = Some(words?).filter(|words| !words.is_empty()).unwrap_or(vec!["help".to_owned()]);
+            let mut words = words?;
+            if words.is_empty() {
+                words.push("help".to_owned());
+            }
             match Line::try_parse_from(words) {
                 Ok(Line { command }) => carry_out(command, &*edit_target?, here.as_ref()).map(|answer| answer.text),
                 Err(help) if !help.use_stderr() => Ok(help.to_string()),
@@ -65,7 +68,7 @@ impl Console {
         }));
     }
 
-    /// Takes in the answer to a command if it has come, and starts the next.
+    /// Records the running command's answer if it has come, and starts the next command.
     pub(super) fn advance(&mut self) {
         if let Some(answer) = self.running.finish() {
             tracing::debug!(?answer, "the console answered");

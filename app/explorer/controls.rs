@@ -1,4 +1,4 @@
-//! The keyboard, by the position of its keys, so that every layout walks with the same fingers.
+//! Maps keys to actions and movement. Keys are known by position, so that every layout walks with the same fingers.
 
 use std::collections::BTreeSet;
 
@@ -49,21 +49,23 @@ pub(super) enum Action {
     ThirdPerson,
     /// Makes the slice of a 4D space square to W again.
     Straighten,
-    /// Opens the console, with so much typed already.
+    /// Opens the console, with this text already typed.
     OpenConsole(&'static str),
     Point,
     Follow,
     Interact,
     Drop,
-    /// Takes the choice with this number or, with none on offer, is for scripts to hear.
+    /// Takes the choice with this number. With no choice on offer, the digit goes to scripts.
     Digit(u8),
     /// Takes the first choice, or the one that a gamepad is on.
     Confirm,
-    /// In a log: by so many ticks, by so many longer skips, to the start, to the end, and to somebody else's eyes.
+    /// Moves a log's playhead by this many ticks, and pauses.
     Step(i32),
+    /// Moves a log's playhead by this many skips of a few seconds. In the editor, it goes to another layer.
     Skip(i32),
     SeekToStart,
     SeekToEnd,
+    /// Looks through the eyes of a log's next visitor.
     NextVisitor,
 }
 
@@ -108,7 +110,7 @@ impl Action {
         })
     }
 
-    /// With Ctrl or ⌘. These go by the letter, as they do in other programs.
+    /// The action of a letter pressed with Ctrl or ⌘. Chords go by letter and not by position, as in other programs.
     pub(super) fn of_chord(letter: &str, has_shift: bool) -> Option<Self> {
         Some(match &*letter.to_lowercase() {
             "z" if !has_shift => Self::Undo,
@@ -124,13 +126,18 @@ impl Action {
 #[derive(Default)]
 pub(super) struct HeldKeys {
     down: BTreeSet<KeyCode>,
-    /// Those that have done something else since they were pressed, and so move nobody.
+    /// The held keys that have been used on an object, and so do not move the visitor until they are released.
     consumed: BTreeSet<KeyCode>,
 }
 
 impl HeldKeys {
     pub(super) fn set(&mut self, key: KeyCode, is_down: bool) {
-        _ = if is_down { self.down.insert(key) } else { self.consumed.remove(&key) | self.down.remove(&key) };
+        if is_down {
+            self.down.insert(key);
+        } else {
+            self.consumed.remove(&key);
+            self.down.remove(&key);
+        }
     }
 
     /// Notes that the key for an action has been used on an object.
@@ -142,22 +149,22 @@ impl HeldKeys {
         *self = Self::default();
     }
 
-    /// The direction asked for, as right, up, forward and ana. Going diagonally is no faster. Where there is a W, two of the
-    /// keys that would rise and sink go along that.
+    /// The direction asked for, as right, up, forward and ana. Going diagonally is no faster. In a 4D space, Q and E
+    /// move along W instead of sinking and rising.
     pub(super) fn direction(&self, has_w: bool) -> DVec4 {
         let right = self.axis(&[KeyCode::KeyD], &[KeyCode::KeyA]);
         let forward = self.axis(&[KeyCode::KeyW, KeyCode::ArrowUp], &[KeyCode::KeyS, KeyCode::ArrowDown]);
-        let (up, ana) = match has_w {
-            true => (
-                self.axis(&[KeyCode::Space], &[KeyCode::KeyC]),
-                self.axis(&[KeyCode::KeyQ, KeyCode::KeyX], &[KeyCode::KeyE, KeyCode::KeyZ]),
-            ),
-            false => (self.axis(&[KeyCode::Space, KeyCode::KeyE], &[KeyCode::KeyC, KeyCode::KeyQ]), 0.0),
+        let (up, ana) = if has_w {
+            let up = self.axis(&[KeyCode::Space], &[KeyCode::KeyC]);
+            let ana = self.axis(&[KeyCode::KeyQ, KeyCode::KeyX], &[KeyCode::KeyE, KeyCode::KeyZ]);
+            (up, ana)
+        } else {
+            (self.axis(&[KeyCode::Space, KeyCode::KeyE], &[KeyCode::KeyC, KeyCode::KeyQ]), 0.0)
         };
         DVec4::new(right, 0.0, forward, ana).normalize_or_zero().with_y(up)
     }
 
-    /// 1 for turning left, which is towards greater yaw, and −1 for right.
+    /// Returns 1 for turning left, which is towards greater yaw, and −1 for turning right.
     pub(super) fn turn(&self) -> f64 {
         self.axis(&[KeyCode::ArrowLeft], &[KeyCode::ArrowRight])
     }

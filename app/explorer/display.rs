@@ -1,4 +1,5 @@
-//! Everything that dies with a graphics device: the surface, the renderer and the interface's textures.
+//! Draws and presents frames. `Display` owns all that is lost with a graphics device: the surface, the renderer and the
+//! interface's textures.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -16,8 +17,9 @@ use super::uploads::{is_warm, warm_up};
 use crate::headless_renderer::Choice;
 use crate::skin::Skin;
 
-/// How often to look for a change when none is expected, and when one is.
+/// How often to look for a change when none is expected.
 const IDLE_POLL: Duration = Duration::from_millis(33);
+/// How often to look for a change when one is expected.
 const ACTIVE_POLL: Duration = Duration::from_millis(4);
 
 pub(super) struct Display {
@@ -31,12 +33,13 @@ pub(super) struct Display {
     interface: egui_wgpu::Renderer,
     adapter_name: String,
     pacer: Pacer,
-    /// The interface as it is on the screen, and textures that it may use but the next will not.
+    /// The interface's shapes as they are on the screen.
     shown: Option<Vec<egui::epaint::ClippedShape>>,
+    /// Textures that egui has finished with. The frame that frees one may still draw it, so it is freed a frame later.
     textures_to_free: Vec<egui::TextureId>,
     /// Whether the last frame was skipped.
     is_idle: bool,
-    /// Whether it had models, and differed from the one before, so that the next is likely to as well.
+    /// Whether the last frame had models and differed from the one before, so that the next is likely to differ too.
     is_animated: bool,
 }
 
@@ -103,8 +106,8 @@ impl Display {
         })
     }
 
-    /// Draws and presents one frame. That is skipped if the surface is not to be had just now, or if nothing would look
-    /// different and none `must_present`. After an error, only a new display will do.
+    /// Draws and presents one frame. The frame is skipped if the surface is unavailable, or if nothing would look
+    /// different and `must_present` is false. After an error, the display must be replaced.
     pub(super) fn draw(&mut self, explorer: &mut Explorer, must_present: bool) -> Result<()> {
         self.gpu.health()?;
         let began = Instant::now();
@@ -141,7 +144,7 @@ impl Display {
         self.is_animated = is_new && !frame.mesh_instances.is_empty();
         self.is_idle = is_same && !must_present && self.is_configured;
         if self.is_idle {
-            // Uploads and frees go on.
+            // An empty submission lets pending uploads and frees go ahead.
             self.gpu.queue.submit([]);
             tracing::trace!("spared a frame");
             return Ok(());
@@ -151,8 +154,10 @@ impl Display {
         let format = self.config.format.remove_srgb_suffix();
         let view =
             texture.texture.create_view(&wgpu::TextureViewDescriptor { format: Some(format), ..Default::default() });
-        // Drawn first, and so drawn over: it is for the driver's sake, which compiles and allocates on first use.
-        warmup.iter().for_each(|warmup| self.renderer.draw(warmup, &view, format));
+        if let Some(warmup) = &warmup {
+            // The real frame covers this one, which only makes the driver compile and allocate ahead of need.
+            self.renderer.draw(warmup, &view, format);
+        }
         self.renderer.draw(&frame, &view, format);
         self.draw_interface(&context, output, &view);
         self.window.pre_present_notify();
@@ -177,7 +182,8 @@ impl Display {
         }
     }
 
-    /// Uploads, says what is warm and what is wanted, and gives the warm-up frame if one is due.
+    /// Uploads splats and meshes, and tells the runtime what is resident and what is wanted. Returns the warm-up frame
+    /// if one is due.
     fn upload_and_report(&mut self, explorer: &mut Explorer, scene: &Frame) -> Option<Frame> {
         let warm = warm_up(&mut self.renderer, &explorer.snapshot, scene);
         explorer.report(warm, self.renderer.wanted().iter().map(|piece_ref| piece_ref.key).collect());
@@ -215,7 +221,7 @@ impl Display {
         Ok(texture)
     }
 
-    /// Says whether any has changed.
+    /// Applies egui's texture changes, and returns whether any texture was set.
     fn update_textures(&mut self, delta: &mut egui::TexturesDelta) -> bool {
         let Gpu { device, queue, .. } = &self.gpu;
         let has_changed = !delta.set.is_empty();
@@ -223,7 +229,9 @@ impl Display {
             self.interface.free_texture(&id);
         }
         for (id, changes) in delta.set.drain().collect::<Vec<_>>() {
-            changes.iter().for_each(|change| self.interface.update_texture(device, queue, id, change));
+            for change in changes.iter() {
+                self.interface.update_texture(device, queue, id, change);
+            }
         }
         has_changed
     }

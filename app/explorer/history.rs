@@ -1,4 +1,4 @@
-//! The worlds that have been opened, the latest first. That one is what a plain `enfilade` opens.
+//! `recent.json`, the list of worlds that have been opened, latest first. A plain `enfilade` opens the first.
 
 use std::path::{Path, PathBuf};
 
@@ -26,7 +26,7 @@ pub(super) struct RecentWorld {
 }
 
 impl History {
-    /// A list that is missing or damaged is an empty one.
+    /// Reads the list. One that is missing or damaged counts as empty.
     pub(super) fn read(folder: Option<&Path>) -> Self {
         let file = folder.map(|folder| folder.join("recent.json"));
         let worlds = file.as_ref().and_then(|file| json::read(&Disk.open(&file.to_string_lossy()).ok()?).ok());

@@ -5,17 +5,18 @@ use fluent_bundle::{FluentArgs, FluentBundle, FluentResource, FluentValue};
 use fluent_langneg::{NegotiationStrategy, negotiate_languages};
 use unic_langid::LanguageIdentifier;
 
-/// Each language's tag, its name for itself, and its catalogue. The first stands in for what the others lack.
+/// Each language's tag, its name for itself, and its catalogue. The first is the fallback for missing messages.
 pub(crate) const LANGUAGES: [(&str, &str, &str); 2] =
     [("en", "English", include_str!("../locales/en.ftl")), ("fr", "Français", include_str!("../locales/fr.ftl"))];
 
 pub(crate) struct Locale {
-    /// In order of preference.
+    /// The chosen language's bundle, and then the fallback's.
     bundles: Vec<FluentBundle<FluentResource>>,
 }
 
 impl Locale {
-    /// In the language with this tag or, for any other word such as `auto`, the system's. A host's `messages` come first.
+    /// Uses the language with this tag or, for any other word such as `auto`, the system's. A host's `messages`
+    /// override the built-in ones.
     pub(crate) fn new(language: &str, messages: &[(String, String)]) -> Self {
         let chosen = language_of([language.to_owned()]).or_else(|| language_of(sys_locale::get_locales()));
         let bundle = |(tag, _, catalogue): (&str, &str, &str)| {
@@ -24,11 +25,11 @@ impl Locale {
             bundle.set_use_isolating(false);
             let resource = FluentResource::try_new(catalogue.to_owned()).expect("our catalogues parse");
             bundle.add_resource(resource).expect("our catalogues say nothing twice");
-            let hosts = messages
-                .iter()
-                .filter(|(own, _)| own == tag)
-                .filter_map(|(_, text)| FluentResource::try_new(text.clone()).ok());
-            hosts.for_each(|resource| bundle.add_resource_overriding(resource));
+            for (_, text) in messages.iter().filter(|(host_tag, _)| host_tag == tag) {
+                if let Ok(resource) = FluentResource::try_new(text.clone()) {
+                    bundle.add_resource_overriding(resource);
+                }
+            }
             bundle
         };
         Self { bundles: chosen.into_iter().chain([0]).map(|index| bundle(LANGUAGES[index])).collect() }
@@ -47,7 +48,7 @@ impl Locale {
         self.find(id, &FluentArgs::from_iter(values)).unwrap_or_else(|| id.to_owned())
     }
 
-    /// Text from the built-in world's files, which are in English. It is found by its first four words.
+    /// Translates English text from the built-in world's files. The message's id is made from the first four words.
     pub(crate) fn demo_name(&self, name: &str) -> String {
         let plain = name.to_lowercase().replace(|c: char| c.is_ascii_punctuation() && c != '-', "");
         let id = format!("demo-{}", Vec::from_iter(plain.split_whitespace().take(4)).join("-"));
@@ -61,7 +62,7 @@ impl Locale {
     }
 }
 
-/// Fails if one of a host's catalogues would be of no use.
+/// Fails if one of a host's catalogues has an unknown language or does not parse.
 pub(crate) fn check_messages(messages: &[(String, String)]) -> Result<()> {
     messages.iter().try_for_each(|(tag, text)| {
         let fault = match FluentResource::try_new(text.clone()) {
@@ -77,7 +78,7 @@ pub(crate) fn check_messages(messages: &[(String, String)]) -> Result<()> {
     })
 }
 
-/// The index of the language that best suits someone who reads these, if there is one.
+/// The index in `LANGUAGES` of the best match for these language tags, if there is one.
 pub(crate) fn language_of(tags: impl IntoIterator<Item = String>) -> Option<usize> {
     // A POSIX locale, such as fr_CA.UTF-8, has its encoding after the tag.
     let wanted: Vec<LanguageIdentifier> =
@@ -107,7 +108,10 @@ mod tests {
             assert_eq!(Locale::new(tag, &[]).language(), tag);
         }
         let english = Locale::new("en", &[]);
-        Code::ALL.iter().map(|code| format!("problem-{code}")).for_each(|id| assert_ne!(english.get(&id), id));
+        for code in Code::ALL.iter() {
+            let id = format!("problem-{code}");
+            assert_ne!(english.get(&id), id);
+        }
     }
 
     #[test]

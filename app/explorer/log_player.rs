@@ -1,4 +1,4 @@
-//! A log that is being watched. Seeking may have to load a place, so a thread of its own does it.
+//! Plays a recorded log in the window. A seek may have to load a place, so seeks run on a thread of their own.
 
 use std::ops::RangeInclusive;
 use std::sync::{Arc, mpsc};
@@ -12,7 +12,7 @@ use enfilade_messages::{Problem, Result, TICKS_PER_SECOND};
 use crate::output::warn;
 
 pub(super) const SPEEDS: [f64; 5] = [0.25, 0.5, 1.0, 2.0, 8.0];
-/// After so long, a seek is said to be loading, and time stops for it.
+/// A seek that takes longer than this is shown as loading, and the playhead waits for it.
 const SLOW_SEEK_SECS: f64 = 0.3;
 
 pub(super) struct LogPlayer {
@@ -23,13 +23,16 @@ pub(super) struct LogPlayer {
     pub failure: Option<Problem>,
     /// Where the playhead is, in ticks.
     playhead: f64,
-    /// Where playing is to pause, once.
+    /// The tick at which to pause, once.
     stop: Option<u64>,
     snapshot: Arc<Snapshot>,
-    /// The last tick that was sought, and for how many seconds its snapshot has been awaited, if it still is.
-    sought: (Option<u64>, Option<f64>),
+    /// The tick of the latest seek.
+    sought_tick: Option<u64>,
+    /// How long the seek in flight has taken so far. At most one seek is in flight.
+    seek_secs: Option<f64>,
+    /// The streamed pieces that the renderer wants.
     wanted: Vec<ContentHash>,
-    /// Whether that has changed since the last seek.
+    /// Whether `wanted` has changed since the last seek.
     has_new_wanted: bool,
     seeks: mpsc::SyncSender<(u64, Vec<ContentHash>)>,
     found: mpsc::Receiver<Result<Arc<Snapshot>>>,
@@ -59,7 +62,8 @@ impl LogPlayer {
             playhead,
             stop,
             snapshot,
-            sought: (None, None),
+            sought_tick: None,
+            seek_secs: None,
             wanted: Vec::new(),
             has_new_wanted: false,
             seeks,
@@ -73,7 +77,7 @@ impl LogPlayer {
 
     /// Whether the picture is behind the playhead.
     pub(super) fn is_seeking(&self) -> bool {
-        self.sought != (Some(self.tick()), None) || self.has_new_wanted
+        self.sought_tick != Some(self.tick()) || self.seek_secs.is_some() || self.has_new_wanted
     }
 
     /// Names the streamed pieces to load.
@@ -82,7 +86,7 @@ impl LogPlayer {
     }
 
     pub(super) fn is_loading(&self) -> bool {
-        self.sought.1.is_some_and(|secs| secs > SLOW_SEEK_SECS)
+        self.seek_secs.is_some_and(|secs| secs > SLOW_SEEK_SECS)
     }
 
     /// Moves the playhead to a tick, or as near as the log goes.
@@ -96,7 +100,7 @@ impl LogPlayer {
         self.go_to(self.playhead.floor() + f64::from(ticks));
     }
 
-    /// Playing from the end starts again.
+    /// Plays or pauses. Playing from the end starts the log again.
     pub(super) fn set_playing(&mut self, is_playing: bool) {
         if is_playing && self.tick() == *self.ticks.end() {
             self.go_to(0.0);
@@ -104,23 +108,30 @@ impl LogPlayer {
         self.is_playing = is_playing;
     }
 
+    /// Moves the playhead on by `secs` of real time, seeks if need be, and returns the latest snapshot.
     pub(super) fn advance(&mut self, secs: f64) -> Arc<Snapshot> {
-        self.sought.1 = self.sought.1.map(|waited| waited + secs);
+        self.seek_secs = self.seek_secs.map(|waited| waited + secs);
         if let Ok(found) = self.found.try_recv() {
-            self.sought.1 = None;
-            found.map_or_else(|problem| self.failure = Some(problem), |snapshot| self.snapshot = snapshot);
+            self.seek_secs = None;
+            match found {
+                Ok(snapshot) => self.snapshot = snapshot,
+                Err(problem) => self.failure = Some(problem),
+            }
         }
-        if self.is_playing && self.sought.0.is_some() && !self.is_loading() {
+        if self.is_playing && self.sought_tick.is_some() && !self.is_loading() {
             let stop = self.stop.filter(|&stop| stop >= self.tick()).unwrap_or(u64::MAX).min(*self.ticks.end());
             self.go_to((self.playhead + secs * self.speed * f64::from(TICKS_PER_SECOND)).min(stop as f64));
             self.is_playing = self.tick() < stop;
-            self.stop.take_if(|_| !self.is_playing);
+            if !self.is_playing {
+                self.stop = None;
+            }
         }
-        if self.sought.1.is_none()
+        if self.seek_secs.is_none()
             && self.is_seeking()
             && self.seeks.try_send((self.tick(), self.wanted.clone())).is_ok()
         {
-            self.sought = (Some(self.tick()), Some(0.0));
+            self.sought_tick = Some(self.tick());
+            self.seek_secs = Some(0.0);
             self.has_new_wanted = false;
         }
         self.snapshot.clone()

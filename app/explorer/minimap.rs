@@ -1,8 +1,9 @@
-//! Keeps a plan of the visitor's storey, while one is wanted.
+//! The minimap's state: a floor plan of the visitor's storey, drawn in the background while the map is shown.
 
 use std::sync::Arc;
 
 use egui::ColorImage;
+use enfilade_messages::id::SpaceKey;
 use enfilade_messages::realm::Realm;
 use enfilade_messages::settings::Body;
 use enfilade_messages::snapshot::VisitorView;
@@ -11,7 +12,7 @@ use super::background_task::BackgroundTask;
 use crate::plan::{self, Page, Plot};
 
 const SIDE_PIXELS: u32 = 768;
-/// Going this far up or down, in metres, is going to another storey.
+/// A climb or descent of this height counts as a change of storey.
 const STOREY_METRES: f64 = 1.2;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -26,9 +27,16 @@ pub(super) enum MinimapSize {
 pub(super) struct Minimap {
     pub size: MinimapSize,
     pub rendered: Option<RenderedPlan>,
-    /// What was last asked for: the world, its revision, the space and the height.
-    key: Option<(u32, enfilade_messages::id::SpaceKey, f64)>,
+    /// What the latest plan was asked for.
+    key: Option<PlanKey>,
     drawing: BackgroundTask<Option<RenderedPlan>>,
+}
+
+struct PlanKey {
+    revision: u32,
+    space: SpaceKey,
+    /// The height of the visitor's feet, in the space frame.
+    level: f64,
 }
 
 pub(super) struct RenderedPlan {
@@ -46,18 +54,21 @@ impl Minimap {
         };
     }
 
+    /// Takes in a finished plan, and starts another if the world, the space or the storey has changed.
     pub(super) fn follow(&mut self, realm: &Arc<Realm>, visitor: &VisitorView, body: Body) {
-        self.rendered = self.drawing.finish().unwrap_or_else(|| self.rendered.take());
+        if let Some(finished) = self.drawing.finish() {
+            self.rendered = finished;
+        }
         self.rendered.take_if(|rendered| realm.place(&visitor.space.id) != Some(&rendered.plot.place));
         let feet = visitor.current.pose.position;
-        let is_current = self.key.as_ref().is_some_and(|(revision, space, level)| {
-            let is_on_storey = (feet.y - level).abs() < STOREY_METRES || !visitor.current.grounded;
-            (*revision, space) == (realm.revision, &visitor.space) && is_on_storey && self.rendered.is_some()
+        let is_current = self.key.as_ref().is_some_and(|key| {
+            let is_on_storey = (feet.y - key.level).abs() < STOREY_METRES || !visitor.current.grounded;
+            key.revision == realm.revision && key.space == visitor.space && is_on_storey && self.rendered.is_some()
         });
         if self.size == MinimapSize::Hidden || is_current || self.drawing.is_running() {
             return;
         }
-        self.key = Some((realm.revision, visitor.space.clone(), feet.y));
+        self.key = Some(PlanKey { revision: realm.revision, space: visitor.space.clone(), level: feet.y });
         let realm = realm.clone();
         let space_id = visitor.space.id.clone();
         let start = realm.spawn(&space_id).filter(|_| !visitor.current.grounded).map_or(feet, |spawn| spawn.position);

@@ -1,4 +1,8 @@
-//! The window. Its thread sends input to the runtime and draws the latest snapshot, and never waits for either.
+//! The explorer: the window that `enfilade`, `join`, `edit` and `replay` open. This file has their arguments and entry
+//! points.
+//!
+//! The window's thread sends input to the runtime and draws the latest snapshot, and waits for neither. `window` is the
+//! event loop, `state` is what the explorer is doing, `display` draws, and `ui` is the interface over the picture.
 
 mod answer_file;
 mod background_task;
@@ -148,9 +152,9 @@ pub(crate) fn run(app_context: &AppContext, args: Args) -> Result<()> {
     let target = match (&args.target, history.worlds.first().map(|visit| &visit.target)) {
         (Some(url), _) => args.corrections.of(url),
         (None, Some(last)) if is_remote(&last.url) || Path::new(&last.url).exists() => {
-            Some(args.corrections.of(&last.url))
-                .filter(|typed| typed.overrides != Default::default())
-                .unwrap_or(last.clone())
+            // Corrections on the command line replace those that the last world was opened with.
+            let typed = args.corrections.of(&last.url);
+            if typed.overrides == Default::default() { last.clone() } else { typed }
         }
         (None, _) => args.corrections.of(DEMO),
     };
@@ -160,14 +164,9 @@ pub(crate) fn run(app_context: &AppContext, args: Args) -> Result<()> {
 }
 
 pub(crate) fn join(app_context: &AppContext, args: JoinArgs) -> Result<()> {
-    join_server(
-        app_context,
-        args.credentials.urls(&args.urls)?,
-        args.name,
-        args.window.launch_options(app_context)?,
-        args.record,
-        args.window,
-    )
+    let urls = args.credentials.urls(&args.urls)?;
+    let launch = args.window.launch_options(app_context)?;
+    join_server(app_context, urls, args.name, launch, args.record, args.window)
 }
 
 pub(crate) fn edit(app_context: &AppContext, EditArgs { target, credentials, window }: EditArgs) -> Result<()> {
@@ -179,15 +178,11 @@ pub(crate) fn edit(app_context: &AppContext, EditArgs { target, credentials, win
     }
     let target = Target::new(target);
     editor::check_editable(&app_context.library, &target)?;
-    explore(
-        app_context,
-        editor::owning_world(&app_context.library, &target).unwrap_or(target),
-        LaunchOptions { is_typed: true, ..launch },
-        None,
-        window,
-    )
+    let target = editor::owning_world(&app_context.library, &target).unwrap_or(target);
+    explore(app_context, target, LaunchOptions { is_typed: true, ..launch }, None, window)
 }
 
+/// Opens the window on a world that runs on this machine.
 fn explore(
     app_context: &AppContext,
     target: Target,
@@ -201,12 +196,14 @@ fn explore(
     if let Err(problem) = AnswerFile::new(&app_context.library, app_context.state()).load() {
         warn([&problem.into_warning()]);
     }
-    // What is plainly wrong is better said on the terminal it was typed in than in a window.
-    let splat = launch.is_typed.then(|| first_splat(app_context, &target)).transpose()?.flatten();
-    splat.iter().try_for_each(|url| app_context.library.probe(url))?;
+    // A file that was just typed and is plainly wrong is reported on the terminal, before a window opens.
+    let splat = if launch.is_typed { first_splat(app_context, &target)? } else { None };
+    if let Some(url) = &splat {
+        app_context.library.probe(url)?;
+    }
 
     let event_loop = EventLoop::new().map_err(|error| {
-        // A capture that is damaged further in would be the more useful news.
+        // If the capture is damaged beyond what the probe reads, that is the more useful error.
         let damage = splat.and_then(|url| app_context.library.capture(&url).err());
         damage.unwrap_or_else(|| no_window(error))
     })?;
@@ -220,7 +217,7 @@ fn explore(
         .with_start_paused(window.start_paused)
         .with_store(store.map(|store| Arc::new(store) as _));
     let (tokio, runtime) = app_context.start(options)?;
-    let snapshot_source = SnapshotSource::Live(runtime.link().clone(), runtime.link().subscribe(), None);
+    let snapshot_source = SnapshotSource::live(runtime.link(), None);
     let _watcher = Watcher::start(runtime.link().clone());
     let explorer = Explorer::new(
         snapshot_source,
@@ -237,6 +234,7 @@ fn explore(
     window.show(Ok(event_loop), explorer, Box::new(finish))
 }
 
+/// Opens the window as a guest of a server.
 fn join_server(
     app_context: &AppContext,
     urls: Vec<ServerUrl>,
@@ -248,8 +246,7 @@ fn join_server(
     let options = Options::default().with_pace(Pace::RealTime).with_has_renderer(true).with_record(record);
     let appearance = GuestAppearance { name, avatar: window.avatar.clone() };
     let (tokio, runtime, connection) = ServerConnection::take(app_context, urls, &appearance, options, None)?;
-    let snapshot_source =
-        SnapshotSource::Live(runtime.link().clone(), runtime.link().subscribe(), Some(connection.remote.clone()));
+    let snapshot_source = SnapshotSource::live(runtime.link(), Some(connection.remote.clone()));
     let settings = Settings { visitor: connection.remote.status().welcome.body, ..window.settings(app_context) };
     let explorer =
         Explorer::new(snapshot_source, app_context, settings, History::read(None), connection.url.world(), launch);
@@ -279,7 +276,7 @@ pub(crate) fn watch(
     args.show(Ok(event_loop), explorer, Box::new(|| Ok(())))
 }
 
-/// The capture of a world's main layer, if that is on this machine.
+/// The URL of the main layer's capture, if the capture is on this machine.
 fn first_splat(app_context: &AppContext, target: &Target) -> Result<Option<String>> {
     let atlas = app_context.library.atlas(target)?;
     let main = atlas.layer(&atlas.main).map(|layer| atlas.map_of(layer)).filter(|map| !is_remote(&map.url));

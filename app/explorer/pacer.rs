@@ -1,4 +1,5 @@
-//! Gives the governor the user's settings, the clock, and the best measure of a frame's cost that there is.
+//! Frame-rate control: feeds the `Governor` the user's settings, the clock, and the best available measure of a frame's
+//! cost.
 
 use std::time::{Duration, Instant};
 
@@ -12,10 +13,11 @@ use super::state::Explorer;
 const DEVICE_SHARE: f32 = 0.85;
 /// Splats that take less of a late frame than this are not what makes it late.
 const MIN_SPLAT_SHARE: f32 = 0.33;
-/// What the governor takes for a frame that is just right, and for one with a little to spare, as shares of its time.
+/// The cost reported for a frame that is just on time, as a share of the time allowed.
 const ON_TIME: f32 = 0.9;
+/// The cost reported for a frame with a little time to spare, which makes the governor try more.
 const EARLY: f32 = 0.79;
-/// How often more is tried, when there is no telling how much time is to spare.
+/// How often a higher quality is tried when vsync hides how much time is to spare.
 const FRAMES_PER_PROBE: u32 = 120;
 /// After so many frames in a row with no timestamp, the device is taken to give none.
 const MAX_UNTIMED_FRAMES: u32 = 30;
@@ -24,23 +26,25 @@ pub(super) struct Pacer {
     governor: Governor,
     cost_source: CostSource,
     default_fps: f32,
-    /// The display's rate, if it is known; and whether frames wait for it.
+    /// The display's refresh rate, or infinity if it is unknown.
     refresh_fps: f32,
+    /// Whether frames wait for the display.
     has_vsync: bool,
     started: Instant,
     frames: u32,
     untimed_frames: u32,
-    /// What the splats were last to be drawn at.
+    /// The resolution that the governor last chose for the splats.
     pub resolution: UVec2,
 }
 
+/// How a frame's cost is measured.
 #[derive(Clone, Copy, PartialEq)]
 enum CostSource {
-    /// All of the frame is work for the CPU.
+    /// The adapter is a software one, so the whole frame is work for the CPU.
     Work,
     /// The splats are timed alone.
     Device,
-    /// The frame's time may include a wait for the display.
+    /// Only wall time is known, and it may include a wait for the display.
     Wall,
 }
 
@@ -77,9 +81,10 @@ impl Pacer {
         frame
     }
 
-    /// Is told that new splats have been drawn and presented, and how long all of that took.
+    /// Tells the governor the cost of a frame in which splats were drawn anew. `wall` is the whole frame's time.
     pub(super) fn record_frame(&mut self, renderer: &mut Renderer, wall: Duration) {
-        let (Some(allowed), splats) = (self.governor.frame_time, renderer.take_time()) else { return };
+        let splats = renderer.take_time();
+        let Some(allowed) = self.governor.frame_time else { return };
         self.frames = (self.frames + 1) % FRAMES_PER_PROBE;
         self.untimed_frames = if splats.is_some() { 0 } else { self.untimed_frames.saturating_add(1) };
         if self.cost_source == CostSource::Device && self.untimed_frames > MAX_UNTIMED_FRAMES {
@@ -88,9 +93,11 @@ impl Pacer {
         let cost = match (self.cost_source, splats) {
             (CostSource::Device, None) => return,
             (CostSource::Device, Some(splats)) => splats.div_f32(DEVICE_SHARE),
+            // Drawing fewer splats would not help a frame that is late for another reason.
             (CostSource::Work, Some(splats)) if splats < wall.mul_f32(MIN_SPLAT_SHARE) => {
                 wall.min(allowed.mul_f32(ON_TIME))
             }
+            // Under vsync every punctual frame takes the same time, so a few are reported as early to probe for room.
             (CostSource::Wall, _) if self.has_vsync && wall < allowed.mul_f32(1.1) => {
                 wall.min(allowed.mul_f32(if self.frames < 4 { EARLY } else { ON_TIME }))
             }

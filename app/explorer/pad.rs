@@ -1,4 +1,4 @@
-//! A gamepad, in the standard layout of the W3C's Gamepad API.
+//! Gamepad input, in the standard layout of the W3C's Gamepad API.
 
 use glam::DVec2;
 use serde::Deserialize;
@@ -6,17 +6,17 @@ use serde::Deserialize;
 /// How far a stick may be from its middle and count as at rest.
 const DEAD_ZONE: f64 = 0.15;
 
-/// How a gamepad is being held.
+/// The state of a gamepad's sticks and buttons.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default)]
 pub(crate) struct Pad {
     /// The left stick and then the right, each to the right and down.
     axes: [f64; 4],
-    /// How far each is pressed.
+    /// How far each button is pressed, from 0 to 1.
     buttons: Vec<f64>,
 }
 
-/// Each has its number in that layout.
+/// A button. Its discriminant is its index in the standard layout.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Button {
     South = 0,
@@ -58,7 +58,7 @@ impl Button {
 }
 
 impl Pad {
-    /// The left or the right one, to the right and up. It is no further than 1 from its middle.
+    /// The deflection of the left stick (0) or the right (1), to the right and up. Its length is at most 1.
     pub(super) fn stick(&self, index: usize) -> DVec2 {
         let way = DVec2::new(self.axes[2 * index], -self.axes[2 * index + 1]);
         way.normalize_or_zero() * ((way.length() - DEAD_ZONE) / (1.0 - DEAD_ZONE)).clamp(0.0, 1.0)
@@ -103,7 +103,7 @@ mod devices {
         ]
     };
 
-    /// Those that are plugged in. The last to be touched is the one that counts.
+    /// The gamepads that are plugged in. The last to be touched is the one that counts.
     pub(in crate::explorer) struct Gamepads(Option<Gilrs>);
 
     impl Gamepads {
@@ -111,7 +111,7 @@ mod devices {
             Self(Gilrs::new().map_err(|error| tracing::info!("there will be no gamepads: {error}")).ok())
         }
 
-        /// Each way that one has been held since the last look.
+        /// Returns a gamepad's state after each event since the last poll.
         pub(in crate::explorer) fn poll(&mut self) -> Vec<Pad> {
             let next = || {
                 let gilrs = self.0.as_mut()?;
@@ -131,7 +131,7 @@ mod devices {
 
 #[cfg(not(any(feature = "gamepad", not(target_os = "linux"))))]
 mod devices {
-    /// This build can reach none.
+    /// A stand-in for builds without gamepad support.
     pub(in crate::explorer) struct Gamepads;
 
     impl Gamepads {

@@ -12,7 +12,7 @@ use glam::DVec3;
 
 use super::state::{Explorer, UiAction};
 
-/// How near a shut door has to be to say why, in metres.
+/// How near a shut door has to be for the visitor to be told why it is shut.
 const SHUT_DOOR_METRES: f64 = 2.5;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -29,7 +29,7 @@ pub(super) struct Prompt {
 pub(super) enum Placement {
     /// A bubble at a point of the visitor's space.
     At(DVec3),
-    /// With the others, at the foot of the screen.
+    /// In the stack at the foot of the screen.
     Foot,
     /// In the middle of the screen, for a failure.
     Centre,
@@ -38,7 +38,7 @@ pub(super) enum Placement {
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct Choice {
     pub label: String,
-    /// Why it is greyed, or what it is waiting for.
+    /// Why the choice is disabled, or what it is waiting for.
     pub note: Option<String>,
     pub ui_action: Option<UiAction>,
 }
@@ -50,7 +50,7 @@ impl Prompt {
 }
 
 impl Explorer {
-    /// All that is being said just now, the most pressing first.
+    /// The prompts to show in this frame, the most pressing first.
     pub(super) fn prompts(&self) -> Vec<Prompt> {
         let mut prompts =
             Vec::from_iter(self.session_over().or_else(|| self.failure().map(|problem| self.failure_prompt(problem))));
@@ -74,18 +74,17 @@ impl Explorer {
         self.answers().len() + self.prompts().iter().map(|prompt| prompt.choices.len()).sum::<usize>()
     }
 
-    /// Takes the one with this number, from 0.
+    /// Takes the choice with this number, counted from 0.
     pub(super) fn choose(&mut self, number: usize) {
         self.panels.cursor = self.panels.cursor.and(Some(0));
         let Some(number) = number.checked_sub(self.answers().len()) else { return self.answer(number) };
-        if let Some(ui_action) =
-            self.prompts().into_iter().flat_map(|prompt| prompt.choices).nth(number).and_then(|c| c.ui_action)
-        {
+        let choice = self.prompts().into_iter().flat_map(|prompt| prompt.choices).nth(number);
+        if let Some(ui_action) = choice.and_then(|choice| choice.ui_action) {
             self.perform(ui_action);
         }
     }
 
-    /// A problem in the visitor's language, over its exact cause, which is in English.
+    /// A notice of a problem. Its title is in the visitor's language, and its detail is the exact cause, in English.
     pub(super) fn problem_prompt(&self, problem: &Problem) -> Prompt {
         let file = std::path::Path::new(&problem.file).file_name().unwrap_or_default().to_string_lossy();
         let parts = [&*file, &problem.path, &problem.message].into_iter().filter(|part| !part.is_empty());
@@ -93,37 +92,33 @@ impl Explorer {
         Prompt { detail: Some(Vec::from_iter(parts).join(": ")), ..Prompt::notice(title) }
     }
 
-    /// Why a shared world's session is over.
+    /// Says why a shared world's session is over, if it is.
     fn session_over(&self) -> Option<Prompt> {
         let detail = Some(self.snapshot_source.remote()?.status().ended.as_ref()?.message.clone());
         Some(Prompt { place: Placement::Centre, detail, ..Prompt::notice(self.locale.get("session-over")) })
     }
 
-    /// That the server is being waited for, or else who is being followed.
+    /// In a shared world, says that the connection is lost, or else who is being followed.
     fn session_prompt(&self) -> Option<Prompt> {
-        let (title, detail) = match &self.social.follower {
-            _ if !self.snapshot_source.remote()?.status().is_connected => {
-                (self.locale.get("session-lost"), "session-lost-hint")
-            }
-            follower => (
-                self.locale.fill("following", [("name", self.name_and_colour(follower.as_ref()?.guide()).0.into())]),
-                "following-hint",
-            ),
+        let (title, detail) = if self.snapshot_source.remote()?.status().is_connected {
+            let (name, _) = self.name_and_colour(self.social.follower.as_ref()?.guide());
+            (self.locale.fill("following", [("name", name.into())]), "following-hint")
+        } else {
+            (self.locale.get("session-lost"), "session-lost-hint")
         };
         Some(Prompt { detail: Some(self.locale.get(detail)), ..Prompt::notice(title) })
     }
 
     fn failure_prompt(&self, problem: &Problem) -> Prompt {
         let rubric = Some(self.locale.fill("could-not-open", [("code", problem.code.as_str().into())]));
-        let other = if self.place().is_some() {
-            ("stay-here", UiAction::Dismiss)
-        } else {
-            ("open-another", UiAction::ShowWorlds)
-        };
-        let ui_actions = [("try-again", UiAction::Retry)]
-            .into_iter()
-            .chain(self.snapshot_source.remote().is_none().then_some(other));
-        let choices = ui_actions.map(|(id, ui_action)| self.choice(id, ui_action)).collect();
+        let mut choices = vec![self.choice("try-again", UiAction::Retry)];
+        if self.snapshot_source.remote().is_none() {
+            choices.push(if self.place().is_some() {
+                self.choice("stay-here", UiAction::Dismiss)
+            } else {
+                self.choice("open-another", UiAction::ShowWorlds)
+            });
+        }
         Prompt { place: Placement::Centre, rubric, choices, ..self.problem_prompt(problem) }
     }
 
@@ -131,7 +126,7 @@ impl Explorer {
         Choice { label: self.locale.get(id), note: None, ui_action: Some(ui_action) }
     }
 
-    /// The visitor's space has been quarantined, and there is nowhere else for them to go as yet.
+    /// Says that the visitor's own space has been quarantined, if it has.
     fn quarantine_prompt(&self) -> Option<Prompt> {
         let problem = self.realm()?.problem(&self.visitor()?.space.id)?;
         let choices =
@@ -139,6 +134,7 @@ impl Explorer {
         Some(Prompt { choices, ..self.problem_prompt(problem) })
     }
 
+    /// Offers the destinations of the portal that the visitor is standing in.
     fn portal_prompt(&self) -> Option<Prompt> {
         let (visitor, place) = self.snapshot.whereabouts(self.me)?;
         let travel_choice = |((_, link), number): ((_, &Link), u32)| {
@@ -149,7 +145,8 @@ impl Explorer {
         (!choices.is_empty()).then(|| Prompt { choices, ..Prompt::notice(self.locale.get("where-to")) })
     }
 
-    /// A way to a layer, greyed if that cannot be entered yet.
+    /// A choice that travels to a layer. It retries if the layer has failed, and is disabled if the layer is refused
+    /// for any other reason.
     fn travel_choice(&self, label: String, to: &SpaceId, request: Request) -> Choice {
         let refusal = self.refusal_at(to);
         let ui_action = match refusal.as_ref().map(|refusal| refusal.reason) {

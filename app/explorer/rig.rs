@@ -1,4 +1,5 @@
-//! Where the camera is. Looking about is applied here, at once; only the body waits for a tick.
+//! The camera rig: where the camera is and which way it looks. Turning is applied here at once, and only the visitor's
+//! body waits for a tick.
 
 use enfilade_messages::TICKS_PER_SECOND;
 use enfilade_messages::geometry::{Bounds, Pose, yaw_of};
@@ -7,22 +8,23 @@ use enfilade_messages::snapshot::VisitorView;
 use enfilade_messages::visitor::Look;
 use glam::{DQuat, DVec2, DVec3};
 
-/// How far above the floor a ceiling is first cut away, in metres.
+/// How far above the floor a ceiling is cut away at first.
 pub(super) const DEFAULT_CUT_METRES: f64 = 2.0;
 const MAX_PITCH: f64 = 89.0;
-/// How far a notch of the wheel moves a slice, and how far from the visitor that may be, in metres.
+/// How far a notch of the wheel moves the slice, in metres.
 const SLICE_NOTCH: f64 = 0.1;
+/// How far from the visitor the slice may be moved, in metres.
 const MAX_SLICE_OFFSET: f64 = 10.0;
 
 /// What the camera is attached to.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(super) enum Mount {
-    /// The visitor's eyes.
+    /// The camera is at the visitor's eyes.
     #[default]
     Visitor,
-    /// A point that it circles.
+    /// The camera circles a point.
     Orbit { focus: DVec3, distance: f64 },
-    /// Nothing: it flies, and the visitor stays behind.
+    /// The camera flies by itself, and the visitor stays behind.
     Free { eye: DVec3 },
 }
 
@@ -30,10 +32,11 @@ pub(super) enum Mount {
 pub(super) struct Rig {
     pub mount: Mount,
     pub look: Look,
-    /// How the slice of a 4D space is turned, and how far ana of the visitor it is.
+    /// How the slice of a 4D space is turned.
     pub slice_turn: DQuat,
+    /// How far ana of the visitor the slice is, in metres.
     pub slice_offset: f64,
-    /// Whether a visitor is seen from behind, rather than looked out of.
+    /// Whether the view is third-person.
     pub is_behind: bool,
     /// How far above the spawn's floor an orbit or the editor cuts captures off, in metres.
     pub cut: Option<f64>,
@@ -68,12 +71,13 @@ impl Rig {
         };
     }
 
-    /// Turns a slice: ahead towards ana by so many degrees, and the right hand towards it by so many.
+    /// Turns the slice: the forward direction towards ana by `degrees.x`, and the right hand towards ana by
+    /// `degrees.y`.
     pub(super) fn turn_slice(&mut self, degrees: DVec2) {
         self.slice_turn = Slice4 { w: 0.0, turn: self.slice_turn }.turned(self.look.yaw, degrees).turn;
     }
 
-    /// Moves it ana, by notches of the wheel.
+    /// Moves the slice ana, by notches of the wheel.
     pub(super) fn shift_slice(&mut self, notches: f64) {
         self.slice_offset = (self.slice_offset + notches * SLICE_NOTCH).clamp(-MAX_SLICE_OFFSET, MAX_SLICE_OFFSET);
     }
@@ -97,9 +101,8 @@ impl Rig {
         match &mut self.mount {
             Mount::Visitor => {}
             Mount::Orbit { focus, distance } => {
-                *focus += (pose.right() * by.x + pose.right().cross(pose.gaze()) * by.y + pose.gaze() * by.z)
-                    * *distance
-                    / 5.0;
+                let offset = pose.right() * by.x + pose.right().cross(pose.gaze()) * by.y + pose.gaze() * by.z;
+                *focus += offset * *distance / 5.0;
             }
             Mount::Free { eye } => *eye += pose.right() * by.x + DVec3::Y * by.y + pose.gaze() * by.z,
         }
@@ -125,9 +128,10 @@ impl Rig {
     }
 
     pub(super) fn visitor_eye(&self, visitor: &VisitorView, latest_tick: u64, eye_height: f64) -> DVec3 {
-        match visitor.previous == visitor.current {
-            true => visitor.current.eye(eye_height),
-            false => visitor.eye(eye_height, self.moment + 1.0 - latest_tick as f64),
+        if visitor.previous == visitor.current {
+            visitor.current.eye(eye_height)
+        } else {
+            visitor.eye(eye_height, self.moment + 1.0 - latest_tick as f64)
         }
     }
 
@@ -135,7 +139,8 @@ impl Rig {
         self.pose().gaze()
     }
 
-    /// Close enough that a wall at the shoulder is still drawn, and closer still for a small object.
+    /// The near plane's distance. It is close enough that a wall at the shoulder is drawn, and closer still in a small
+    /// orbit.
     pub(super) fn near(&self) -> f32 {
         match self.mount {
             Mount::Orbit { distance, .. } => (distance as f32 / 30.0).min(0.1),

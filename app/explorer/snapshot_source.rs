@@ -1,4 +1,4 @@
-//! Where the explorer's snapshots come from: a runtime, or a log.
+//! Where the explorer's snapshots come from and its commands go: a live runtime, or a recorded log.
 
 use std::sync::Arc;
 
@@ -12,27 +12,35 @@ use enfilade_messages::snapshot::Snapshot;
 use super::log_player::LogPlayer;
 
 pub(super) enum SnapshotSource {
-    /// In a shared world, commands go by way of its remote.
-    Live(Link, Events, Option<Remote>),
+    /// A running world. In a shared one, commands go through `remote`.
+    Live {
+        link: Link,
+        events: Events,
+        remote: Option<Remote>,
+    },
     Recorded(Box<LogPlayer>),
 }
 
 impl SnapshotSource {
+    pub(super) fn live(link: &Link, remote: Option<Remote>) -> Self {
+        Self::Live { link: link.clone(), events: link.subscribe(), remote }
+    }
+
     pub(super) fn link(&self) -> Option<&Link> {
         match self {
-            Self::Live(link, ..) => Some(link),
+            Self::Live { link, .. } => Some(link),
             Self::Recorded(_) => None,
         }
     }
 
     pub(super) fn remote(&self) -> Option<&Remote> {
         match self {
-            Self::Live(.., remote) => remote.as_ref(),
+            Self::Live { remote, .. } => remote.as_ref(),
             Self::Recorded(_) => None,
         }
     }
 
-    /// Whether the command was taken. A log takes none.
+    /// Sends a command, and returns whether it was accepted. A log accepts none.
     pub(super) fn send(&self, command: Command) -> bool {
         match self.remote() {
             Some(remote) => remote.send(command),
@@ -40,10 +48,10 @@ impl SnapshotSource {
         }
     }
 
-    /// Whether the report was taken.
+    /// Sends the renderer's report, and returns whether it was accepted.
     pub(super) fn report(&mut self, report: FrameReport) -> bool {
         match self {
-            Self::Live(link, ..) => link.send(Command::Report(report)),
+            Self::Live { link, .. } => link.send(Command::Report(report)),
             Self::Recorded(player) => {
                 player.want(report.wanted);
                 true
@@ -51,25 +59,26 @@ impl SnapshotSource {
         }
     }
 
-    /// The snapshot to draw once so many more seconds have gone by, and the events since the last, which it shows.
+    /// Returns the events since the last call and the snapshot to draw, which is taken second so that it shows their
+    /// effects. `secs` is the time since the last call.
     pub(super) fn advance(&mut self, secs: f64) -> (Vec<Event>, Arc<Snapshot>) {
         match self {
-            Self::Live(link, events, _) => (events.take().map(|timed| timed.event).collect(), link.snapshot()),
+            Self::Live { link, events, .. } => (events.take().map(|timed| timed.event).collect(), link.snapshot()),
             Self::Recorded(player) => (Vec::new(), player.advance(secs)),
         }
     }
 
     pub(super) fn is_paused(&self) -> bool {
         match self {
-            Self::Live(link, ..) => link.is_paused(),
+            Self::Live { link, .. } => link.is_paused(),
             Self::Recorded(player) => !player.is_playing,
         }
     }
 
     pub(super) fn set_paused(&mut self, is_paused: bool) {
         match self {
-            // A shared world stops for nobody.
-            Self::Live(link, _, remote) => link.set_paused(is_paused && remote.is_none()),
+            // A shared world cannot be paused.
+            Self::Live { link, remote, .. } => link.set_paused(is_paused && remote.is_none()),
             Self::Recorded(player) => player.set_playing(!is_paused),
         }
     }
@@ -77,7 +86,7 @@ impl SnapshotSource {
     /// Why there will be no more snapshots.
     pub(super) fn failure(&self) -> Option<&Problem> {
         match self {
-            Self::Live(link, ..) => link.collapse(),
+            Self::Live { link, .. } => link.collapse(),
             Self::Recorded(player) => player.failure.as_ref(),
         }
     }

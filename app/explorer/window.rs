@@ -1,4 +1,5 @@
-//! The event loop: the window, the mouse, when to draw, and what to do when the device is lost.
+//! The winit event loop. It passes keys and the mouse to the explorer, decides when to draw, and recovers from a lost
+//! graphics device.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -19,9 +20,9 @@ use super::no_window;
 use super::state::{Explorer, UiAction};
 use crate::headless_renderer::{Choice, instance_options};
 
-/// How long to wait between looks at a hidden window.
+/// How often the explorer is advanced while its window is hidden.
 const HIDDEN_POLL: Duration = Duration::from_millis(250);
-/// A device that fails this often with no good frame between is not coming back.
+/// The explorer gives up after this many device failures with no good frame between them.
 const MAX_RECOVERIES: u32 = 5;
 const POINTS_PER_NOTCH: f64 = 50.0;
 
@@ -33,7 +34,7 @@ pub(super) struct App<'a> {
     finish: Option<Finish<'a>>,
     choice: Choice,
     display: Option<Display>,
-    shown: Option<(Arc<Window>, wgpu::Instance)>,
+    window: Option<(Arc<Window>, wgpu::Instance)>,
     result: Result<()>,
     recoveries: u32,
     last_frame: Instant,
@@ -56,7 +57,7 @@ impl<'a> App<'a> {
             finish: Some(finish),
             choice,
             display: None,
-            shown: None,
+            window: None,
             result: Ok(()),
             recoveries: 0,
             last_frame: Instant::now(),
@@ -71,7 +72,7 @@ impl<'a> App<'a> {
         }
     }
 
-    /// Closes the window, and says why if it was not asked for.
+    /// Runs the finishing work if it has not run, and returns the first error.
     pub(super) fn into_result(mut self) -> Result<()> {
         self.finish();
         self.result
@@ -90,26 +91,22 @@ impl<'a> App<'a> {
             event_loop.create_window(attributes.with_min_inner_size(LogicalSize::new(320, 240))).map_err(no_window)?,
         );
         let descriptor = wgpu::InstanceDescriptor::new_with_display_handle(Box::new(event_loop.owned_display_handle()));
-        self.shown = Some((window, wgpu::Instance::new(instance_options(descriptor))));
+        self.window = Some((window, wgpu::Instance::new(instance_options(descriptor))));
         self.open_display()
     }
 
     fn open_display(&mut self) -> Result<()> {
         // A window can have only one surface at a time.
         self.display = None;
-        if let Some((window, instance)) = &self.shown {
-            let display = self.display.insert(Display::new(
-                instance,
-                window.clone(),
-                &self.choice,
-                &*self.explorer.extensions.skin,
-            )?);
+        if let Some((window, instance)) = &self.window {
+            let display = Display::new(instance, window.clone(), &self.choice, &*self.explorer.extensions.skin)?;
+            let display = self.display.insert(display);
             self.explorer.on_device_opened(display.gpu.adapter.get_info().device_type);
         }
         Ok(())
     }
 
-    /// Whether keys are for a line of text, or for a list that has dropped down.
+    /// Whether keys belong to a text field, the console or an open drop-down list.
     fn is_typing(&self) -> bool {
         let has_keys = |context: &egui::Context| context.text_edit_focused() || egui::Popup::is_any_open(context);
         self.display.as_ref().is_some_and(|it| has_keys(it.input.egui_ctx()))
@@ -120,7 +117,7 @@ impl<'a> App<'a> {
         match event {
             // Otherwise Tab would give a button the focus, and the button would take every key.
             WindowEvent::KeyboardInput { event, .. } => self.is_typing() || !event.state.is_pressed(),
-            // It must not react to a captured pointer, but must hear the end of the click that captured it.
+            // The interface must not react to a captured pointer, but must see the end of the click that captured it.
             WindowEvent::MouseInput { state, .. } => !self.explorer.panels.has_mouse || !state.is_pressed(),
             WindowEvent::CursorMoved { .. } | WindowEvent::MouseWheel { .. } => !self.explorer.panels.has_mouse,
             _ => true,
@@ -134,7 +131,9 @@ impl<'a> App<'a> {
 
     fn redraw(&mut self, window: &Window) -> Result<()> {
         let secs = std::mem::replace(&mut self.last_frame, Instant::now()).elapsed().as_secs_f64();
-        let must_present = std::mem::take(&mut self.has_input) | !std::mem::take(&mut self.has_requested_redraw);
+        let had_input = std::mem::take(&mut self.has_input);
+        let was_requested = std::mem::take(&mut self.has_requested_redraw);
+        let must_present = had_input || !was_requested;
         self.explorer.advance(secs);
         self.explorer.health()?;
         let here = self.explorer.visitor().map(|visitor| format!("{} - ", self.explorer.name_of(&visitor.space.id)));
@@ -183,12 +182,13 @@ impl<'a> App<'a> {
         if is_chord && event.state.is_pressed() && event.logical_key == "q" {
             return event_loop.exit();
         }
-        if let Some(letter) = event.logical_key.to_text().filter(|_| is_chord && event.state.is_pressed()) {
-            let action = Action::of_chord(letter, self.modifiers.shift_key());
-            action
-                .filter(|&action| !is_typing || action == Action::Save)
-                .into_iter()
-                .for_each(|it| self.explorer.act(it));
+        if is_chord
+            && event.state.is_pressed()
+            && let Some(letter) = event.logical_key.to_text()
+            && let Some(action) = Action::of_chord(letter, self.modifiers.shift_key())
+            && (!is_typing || action == Action::Save)
+        {
+            self.explorer.act(action);
         }
         let ends_line = matches!(key, KeyCode::Enter | KeyCode::NumpadEnter | KeyCode::Escape);
         if ends_line && event.state.is_pressed() && self.explorer.social.console.line.is_some() {
@@ -198,16 +198,19 @@ impl<'a> App<'a> {
         }
         let is_down = event.state.is_pressed() && !is_chord && !is_typing;
         self.explorer.keys.set(key, is_down);
-        self.explorer.panels.cursor.take_if(|_| is_down);
-        match Action::of(key)
-            .filter(|action| is_down && (!event.repeat || matches!(action, Action::Step(_) | Action::Skip(_))))
-        {
+        if is_down {
+            self.explorer.panels.cursor = None;
+        }
+        let may_repeat = |action: &Action| matches!(action, Action::Step(_) | Action::Skip(_));
+        match Action::of(key).filter(|action| is_down && (!event.repeat || may_repeat(action))) {
             Some(Action::FreeMouse) => self.capture_mouse(window, false),
             Some(Action::Fullscreen) => {
                 window.set_fullscreen(window.fullscreen().is_none().then_some(Fullscreen::Borderless(None)))
             }
             Some(Action::LoseDevice) if self.explorer.panels.shows_debug => {
-                self.display.iter().for_each(|display| display.gpu.device.destroy())
+                if let Some(display) = &self.display {
+                    display.gpu.device.destroy();
+                }
             }
             Some(action) => self.explorer.act(action),
             None => {}
@@ -237,14 +240,14 @@ impl<'a> App<'a> {
 
 impl ApplicationHandler for App<'_> {
     fn resumed(&mut self, event_loop: &ActiveEventLoop) {
-        if self.shown.is_none() {
+        if self.window.is_none() {
             let opened = self.open_window(event_loop);
             self.end_if_failed(event_loop, opened);
         }
     }
 
     fn window_event(&mut self, event_loop: &ActiveEventLoop, _: WindowId, event: WindowEvent) {
-        let Some((window, _)) = self.shown.clone() else { return };
+        let Some((window, _)) = self.window.clone() else { return };
         let is_for_interface = self.is_for_interface(&event);
         let interface = self.display.as_mut().filter(|_| is_for_interface);
         let is_consumed = interface.is_some_and(|display| display.input.on_window_event(&window, &event).consumed);
@@ -293,13 +296,13 @@ impl ApplicationHandler for App<'_> {
                     MouseScrollDelta::LineDelta(_, lines) => f64::from(lines) * POINTS_PER_NOTCH,
                     MouseScrollDelta::PixelDelta(pixels) => pixels.y,
                 };
-                match self.explorer.has_w() && self.explorer.mode() != Action::Orbit && self.explorer.window().is_none()
-                {
-                    false if self.explorer.mode() == Action::FreeCamera => {
-                        self.explorer.rig.shift(DVec3::Z * 0.4 * points / POINTS_PER_NOTCH)
-                    }
-                    true => self.explorer.rig.shift_slice(points / POINTS_PER_NOTCH),
-                    false => self.explorer.rig.zoom(points / POINTS_PER_NOTCH),
+                let mode = self.explorer.mode();
+                if self.explorer.has_w() && mode != Action::Orbit && self.explorer.window().is_none() {
+                    self.explorer.rig.shift_slice(points / POINTS_PER_NOTCH);
+                } else if mode == Action::FreeCamera {
+                    self.explorer.rig.shift(DVec3::Z * 0.4 * points / POINTS_PER_NOTCH);
+                } else {
+                    self.explorer.rig.zoom(points / POINTS_PER_NOTCH);
                 }
                 self.explorer.panels.scroll -= points as f32;
             }
@@ -308,16 +311,18 @@ impl ApplicationHandler for App<'_> {
     }
 
     fn device_event(&mut self, _: &ActiveEventLoop, _: DeviceId, event: DeviceEvent) {
-        if let (DeviceEvent::MouseMotion { delta }, true) = (event, self.explorer.panels.has_mouse) {
+        if let DeviceEvent::MouseMotion { delta } = event
+            && self.explorer.panels.has_mouse
+        {
             self.explorer.look_by_mouse(delta.into(), self.dragging == Some(MouseButton::Right));
             self.has_input = true;
         }
     }
 
     fn about_to_wait(&mut self, event_loop: &ActiveEventLoop) {
-        let Some((window, _)) = &self.shown else { return };
+        let Some((window, _)) = &self.window else { return };
         if self.is_hidden(window) {
-            // No key will be seen to come up while it is hidden, so the visitor is stopped.
+            // A hidden window gets no key releases, so the visitor is stopped.
             self.explorer.keys.release_all();
             self.explorer.advance(HIDDEN_POLL.as_secs_f64());
             return event_loop.set_control_flow(ControlFlow::wait_duration(HIDDEN_POLL));
@@ -337,7 +342,7 @@ impl ApplicationHandler for App<'_> {
         self.explorer.save_settings();
         // A surface must go before the connection to the display server does.
         self.display = None;
-        self.shown = None;
+        self.window = None;
         // After Cmd+Q or Quit in the Dock, macOS ends the process as soon as this returns.
         self.finish();
     }

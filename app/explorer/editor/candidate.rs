@@ -11,7 +11,7 @@ use super::{Editor, Sides};
 
 /// A fit that is on offer. Nothing is changed until it is accepted.
 pub(in crate::explorer) struct Candidate {
-    /// The layer that the one being edited would be joined to.
+    /// The layer that the edited layer would be joined to.
     pub other: SpaceId,
     /// The fit of the edited layer's capture on the other's.
     pub fit: Fit,

@@ -1,4 +1,5 @@
-//! Papers that are files on this machine: saving them, watching them, and keeping what is not saved through a crash.
+//! Storage for a world whose files are on this machine: saves edits, reloads files that change outside the editor, and
+//! keeps unsaved work in a recovery file.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -17,17 +18,18 @@ use crate::output::{back_up, unwritable, write_in_folder, write_texts};
 use crate::reloading::POLL;
 
 pub(in crate::explorer) struct Disk {
-    /// When each file was changed and how long it was, as last seen.
+    /// Each file's modification time and length at the last poll.
     stamps: BTreeMap<String, Option<(SystemTime, u64)>>,
     polled: Instant,
-    /// Files that have something on disk which saving would lose.
+    /// The files with content on disk that saving would overwrite. Saving backs them up first.
     conflicts: BTreeSet<String>,
-    /// Where unsaved work is kept, and the papers' version when it last was.
+    /// The file that unsaved work is written to.
     recovery_path: Option<PathBuf>,
+    /// The documents' version when the recovery file was last brought up to date.
     recovery_version: u64,
 }
 
-/// Files that have not been saved, and the same as they were before.
+/// The unsaved texts, and the saved texts that they were made from.
 #[derive(Serialize, Deserialize)]
 struct RecoveryFile {
     base: Texts,
@@ -37,17 +39,18 @@ struct RecoveryFile {
 /// Fails unless a target can be edited.
 pub(in crate::explorer) fn check_editable(library: &Library, target: &Target) -> Result<WorldSource> {
     let world_source = library.world_source(target)?;
-    let message = match Path::new(&world_source.url).is_file() {
-        false => "only files on this machine, or a server's world, can be edited; `enfilade pack` makes a copy",
-        true if target.is_corrected() => {
-            "it has corrections that no file has; save them first, as `enfilade init` does"
-        }
-        true => return Ok(world_source),
+    let message = if !Path::new(&world_source.url).is_file() {
+        "only files on this machine, or a server's world, can be edited; `enfilade pack` makes a copy"
+    } else if target.is_corrected() {
+        "it has corrections that no file has; save them first, as `enfilade init` does"
+    } else {
+        return Ok(world_source);
     };
     Err(Problem::new(Code::Unwritable, message).in_file(&target.url))
 }
 
-/// What to edit in place of a lone space or a capture: the world beside it that has it, or else the capture's own space file.
+/// Finds what to edit in place of a lone space or capture: a world file beside it that uses it, or else the capture's
+/// own space file.
 pub(in crate::explorer) fn owning_world(library: &Library, target: &Target) -> Option<Target> {
     let WorldSource { url, atlas, is_file: false, .. } = library.world_source(target).ok()? else { return None };
     let has_it = |name: &str| {
@@ -67,7 +70,7 @@ pub(in crate::explorer) fn owning_world(library: &Library, target: &Target) -> O
 }
 
 impl Disk {
-    /// A lone space is given a world, whose file is written only if something is put in it.
+    /// Opens a target for editing. A lone space is given a world, whose file is written only if the world is changed.
     pub(in crate::explorer) fn open(
         library: &Library,
         drafts: Arc<Drafts>,
@@ -79,12 +82,17 @@ impl Disk {
         let is_taken = |name: &str| Path::new(&beside(name)).exists();
         let wanted = if is_taken("world") { format!("{}-world", stem(&url)) } else { "world".to_owned() };
         let world = if is_file { url.clone() } else { beside(&unused(&wanted, is_taken)) };
-        let documents = Documents::new(library.clone(), drafts, (&world, &text), false)?;
+        let documents = Documents::new(library.clone(), drafts, &world, &text, false)?;
         let name = format!("{}.json", &blake3::hash(Drafts::name_of(&url).as_bytes()).to_hex()[..32]);
         let recovery_path = state.map(|state| state.join("drafts").join(name));
-        let (stamps, conflicts) = Default::default();
-        let mut disk =
-            Self { stamps, polled: Instant::now(), conflicts, recovery_path, recovery_version: documents.version };
+        let mut disk = Self {
+            stamps: BTreeMap::new(),
+            polled: Instant::now(),
+            conflicts: BTreeSet::new(),
+            recovery_path,
+            recovery_version: documents.version,
+        };
+        // This first poll only records the stamps.
         disk.changed(&documents);
         Ok((documents, disk))
     }
@@ -92,35 +100,36 @@ impl Disk {
     /// Brings back what was not saved last time, as a step that can be undone.
     pub(super) fn recover(&mut self, documents: &mut Documents, notices: &mut Vec<EditorNotice>) {
         let Some(path) = self.recovery_path.as_ref().filter(|path| path.is_file()) else { return };
-        let recovery_path = source::Disk.open(&path.to_string_lossy()).and_then(|file| json::read(&file));
+        let recovery = source::Disk.open(&path.to_string_lossy()).and_then(|file| json::read(&file));
         let commit = |RecoveryFile { base, drafts }| {
             let stale = drafts.keys().filter(|name| base.get(*name) != documents.saved.get(*name));
             self.conflicts.extend(stale.cloned());
             documents.commit(&base, drafts)
         };
-        let outcome = match recovery_path.and_then(commit) {
+        let outcome = match recovery.and_then(commit) {
             Ok(warnings) => {
-                notices.extend(warnings.into_iter().map(|warning| EditorNotice::Failure("edit-warning", warning)));
+                notices.extend(warnings.into_iter().map(|warning| EditorNotice::Problem("edit-warning", warning)));
                 EditorNotice::Info("edit-recovered", String::new())
             }
             Err(problem) => {
-                let saved = back_up(path).unwrap_or(path.clone());
-                EditorNotice::Failure(
+                let backup = back_up(path).unwrap_or(path.clone());
+                EditorNotice::Problem(
                     "edit-not-recovered",
-                    Problem::new(problem.code, format!("{}; it is in {}", problem.message, saved.display())),
+                    Problem::new(problem.code, format!("{}; it is in {}", problem.message, backup.display())),
                 )
             }
         };
         notices.push(outcome);
     }
 
-    /// Says whether a capture has changed.
+    /// Polls the files if that is due, and updates the recovery file. Returns whether a capture has changed.
     pub(super) fn advance(&mut self, documents: &mut Documents, notices: &mut Vec<EditorNotice>) -> bool {
         let has_new_capture = self.polled.elapsed() >= POLL && self.poll(documents, notices);
-        if std::mem::replace(&mut self.recovery_version, documents.version) != documents.version {
-            notices.extend(
-                self.write_recovery_file(documents).err().map(|problem| EditorNotice::Failure("not-saved", problem)),
-            );
+        if self.recovery_version != documents.version {
+            self.recovery_version = documents.version;
+            if let Err(problem) = self.write_recovery_file(documents) {
+                notices.push(EditorNotice::Problem("not-saved", problem));
+            }
         }
         has_new_capture
     }
@@ -141,32 +150,36 @@ impl Disk {
                 documents.mark_saved(unsaved);
                 self.advance(documents, notices);
             }
-            Err(problem) => notices.push(EditorNotice::Failure("edit-not-saved", problem)),
+            Err(problem) => notices.push(EditorNotice::Problem("edit-not-saved", problem)),
         }
     }
 
+    /// Takes in the files that have changed on disk, and returns whether one of them is a capture.
     fn poll(&mut self, documents: &mut Documents, notices: &mut Vec<EditorNotice>) -> bool {
         let changed = self.changed(documents);
         let mut has_new_capture = false;
         for name in changed {
-            let outcome = match documents.parsed.trees.contains_key(&name) {
-                _ if !Path::new(&name).exists() => Err(Problem::new(Code::Unreadable, "it is gone").in_file(&name)),
-                true => self.reread(documents, &name),
-                false => documents.apply_checked(Texts::new()).map(|_| true).inspect(|_| has_new_capture = true),
+            let outcome = if !Path::new(&name).exists() {
+                Err(Problem::new(Code::Unreadable, "it is gone").in_file(&name))
+            } else if documents.parsed.trees.contains_key(&name) {
+                self.reread(documents, &name)
+            } else {
+                // The file is a capture. No text has changed, but the world is checked again.
+                documents.apply_checked(Texts::new()).map(|_| true).inspect(|_| has_new_capture = true)
             };
             match outcome {
-                Ok(is_changed) => {
-                    notices.extend(is_changed.then(|| EditorNotice::Info("edit-reloaded", file_name(&name))))
-                }
-                Err(problem) => notices.push(EditorNotice::Failure("edit-broken", problem)),
+                Ok(true) => notices.push(EditorNotice::Info("edit-reloaded", file_name(&name))),
+                Ok(false) => {}
+                Err(problem) => notices.push(EditorNotice::Problem("edit-broken", problem)),
             }
         }
         has_new_capture
     }
 
-    /// Says whether the file is other than it was known to be.
+    /// Merges a file's text on disk into the documents, and returns whether it differed from the saved text.
     fn reread(&mut self, documents: &mut Documents, name: &str) -> Result<bool> {
         let is_unsaved = documents.unsaved().contains_key(name);
+        // The file counts as a conflict until it has been merged, so that an error below leaves it one.
         self.conflicts.insert(name.to_owned());
         let text = Drafts::over(&Library::default()).0.text(name)?;
         let is_changed = documents.saved.get(name).is_none_or(|saved| **saved != text);
@@ -179,7 +192,7 @@ impl Disk {
         Ok(is_changed)
     }
 
-    /// The files that are not as they were at the last look.
+    /// Updates the stamps, and returns the files that have changed since the last poll.
     fn changed(&mut self, documents: &Documents) -> Vec<String> {
         let stamp = |name: &String| std::fs::metadata(name).and_then(|file| Ok((file.modified()?, file.len()))).ok();
         let names = documents.parsed.trees.keys().chain(&documents.parsed.captures);
@@ -190,9 +203,11 @@ impl Disk {
     }
 
     fn write_recovery_file(&self, documents: &Documents) -> Result<()> {
-        let (Some(path), drafts) = (&self.recovery_path, documents.unsaved()) else { return Ok(()) };
+        let Some(path) = &self.recovery_path else { return Ok(()) };
+        let drafts = documents.unsaved();
         if drafts.is_empty() {
-            return Ok(_ = std::fs::remove_file(path));
+            _ = std::fs::remove_file(path);
+            return Ok(());
         }
         let base = documents.saved.clone().into_iter().filter(|(name, _)| drafts.contains_key(name)).collect();
         write_in_folder(path, |out| {

@@ -1,4 +1,4 @@
-//! The texts of a world's files: as they are now, as they are kept, and at each step between.
+//! The texts of the files being edited: their current and saved versions, and the undo history.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -11,40 +11,47 @@ use super::parsed_documents::ParsedDocuments;
 
 const MAX_STEPS: usize = 500;
 
-/// Every file that can be edited has a draft, changed or not. So one that is broken on disk is not seen.
+/// The texts of a world's files. Every editable file has a draft, changed or not, so a file that is broken on disk does
+/// not break the world.
 pub(in crate::explorer) struct Documents {
     drafts: Arc<Drafts>,
-    /// It reads through those.
+    /// A library that reads through `drafts`.
     pub(super) library: Library,
     pub parsed: ParsedDocuments,
-    /// As they were last saved or read. A new file has none.
+    /// The texts as they were last saved or read. A new file has none.
     pub(super) saved: Texts,
     undo_stack: VecDeque<UndoStep>,
     redo_stack: VecDeque<UndoStep>,
-    /// Counts changes to the drafts, and to what is kept.
+    /// Counts changes to the drafts and to the saved texts.
     pub(super) version: u64,
 }
 
-/// The files that a change has touched, before it and after.
-type UndoStep = [Texts; 2];
+/// One undoable change: the texts of the files that it touched.
+struct UndoStep {
+    before: Texts,
+    after: Texts,
+}
 
 impl Documents {
-    /// For the world whose file has this name and this text.
-    pub(super) fn new(
-        library: Library,
-        drafts: Arc<Drafts>,
-        (world, text): (&str, &str),
-        is_served: bool,
-    ) -> Result<Self> {
+    /// Opens the world whose file is named `world` and holds `text`.
+    pub(super) fn new(library: Library, drafts: Arc<Drafts>, world: &str, text: &str, is_served: bool) -> Result<Self> {
         let world = Drafts::name_of(world);
         drafts.put(&world, text);
         let parsed =
             ParsedDocuments::of(&library, &drafts, &world, is_served).inspect_err(|_| drafts.replace(Texts::new()))?;
         let saved = drafts.texts();
-        let undo_stack = VecDeque::new();
-        let redo_stack = VecDeque::new();
-        let mut documents = Self { drafts, library, parsed, saved, undo_stack, redo_stack, version: 0 };
-        documents.apply_checked(Texts::new()).map(|_| documents)
+        let mut documents = Self {
+            drafts,
+            library,
+            parsed,
+            saved,
+            undo_stack: VecDeque::new(),
+            redo_stack: VecDeque::new(),
+            version: 0,
+        };
+        // Applying no change gives each space file its draft.
+        documents.apply_checked(Texts::new())?;
+        Ok(documents)
     }
 
     pub(in crate::explorer) fn texts(&self) -> Texts {
@@ -60,11 +67,12 @@ impl Documents {
     }
 
     pub(in crate::explorer) fn can_undo_or_redo(&self, is_redo: bool) -> bool {
-        !if is_redo { &self.redo_stack } else { &self.undo_stack }.is_empty()
+        let steps = if is_redo { &self.redo_stack } else { &self.undo_stack };
+        !steps.is_empty()
     }
 
-    /// Takes as one step the changes from `base` to `changed`, and gives any new warnings. The base of a
-    /// new file is what it was made as.
+    /// Applies the changes from `base` to `changed` as one undoable step, and returns any new warnings. The base of a
+    /// new file is the text that it was created with.
     pub(super) fn commit(&mut self, base: &Texts, mut changed: Texts) -> Result<Vec<Problem>> {
         let now = self.texts();
         changed.retain(|name, text| base.get(name) != Some(text) || !now.contains_key(name));
@@ -74,13 +82,14 @@ impl Documents {
         for name in changed.keys() {
             self.ensure_draft(name);
         }
+        // A background transaction began from older texts, so its changes are merged into the current ones.
         let mut before = base.clone();
         let after = self.rebased(base, &changed)?;
         before.extend(self.texts());
         before.retain(|name, _| after.contains_key(name));
         let warnings = self.apply_checked(after.clone())?;
         self.undo_stack.drain(..(self.undo_stack.len() + 1).saturating_sub(MAX_STEPS));
-        self.undo_stack.push_back([before, after]);
+        self.undo_stack.push_back(UndoStep { before, after });
         self.redo_stack.clear();
         Ok(warnings)
     }
@@ -88,19 +97,21 @@ impl Documents {
     /// Undoes or redoes a step. What has been changed elsewhere since then stays.
     pub(super) fn undo_or_redo(&mut self, is_redo: bool) -> Result<()> {
         let steps = if is_redo { &self.redo_stack } else { &self.undo_stack };
-        let Some([before, after]) = steps.back() else { return Ok(()) };
+        let Some(UndoStep { before, after }) = steps.back() else { return Ok(()) };
         let (from, to) = if is_redo { (before, after) } else { (after, before) };
         self.apply_checked(self.rebased(from, to)?)?;
+        // A new file that was never saved, and that the world no longer names, is dropped.
         let is_wanted = |name: &String| self.saved.contains_key(name) || self.parsed.trees.contains_key(name);
         self.drafts.replace(self.texts().into_iter().filter(|(name, _)| is_wanted(name)).collect());
-        match is_redo {
-            true => self.undo_stack.extend(self.redo_stack.pop_back()),
-            false => self.redo_stack.extend(self.undo_stack.pop_back()),
+        if is_redo {
+            self.undo_stack.extend(self.redo_stack.pop_back());
+        } else {
+            self.redo_stack.extend(self.undo_stack.pop_back());
         }
         Ok(())
     }
 
-    /// Takes in a file that has been changed elsewhere. Changes to it that are not saved stay, on top of that.
+    /// Takes in a file that has been changed elsewhere. Unsaved changes to it are merged on top.
     pub(super) fn merge_external(&mut self, name: &str, theirs: &str) -> Result<()> {
         let saved = self.saved.get(name).map_or("{}", |text| text);
         let ours = self.drafts.text(name)?;
@@ -114,13 +125,13 @@ impl Documents {
         Ok(())
     }
 
-    /// Notes that some texts are now as their files are.
+    /// Records that the files now hold these texts.
     pub(super) fn mark_saved(&mut self, texts: Texts) {
         self.saved.extend(texts);
         self.version += 1;
     }
 
-    /// Puts some texts in place, unless that would break something that works. Gives any new warnings.
+    /// Replaces some texts, unless that would give the world a new error. Returns any new warnings.
     pub(super) fn apply_checked(&mut self, changed: Texts) -> Result<Vec<Problem>> {
         let (trial, library) = Drafts::over(&self.library);
         trial.replace(changed.clone());
@@ -130,14 +141,18 @@ impl Documents {
         if let Some(error) = problems.iter().find(|problem| problem.is_error()) {
             return Err(error.clone());
         }
-        changed.into_iter().for_each(|(name, text)| self.drafts.put(&name, text));
-        parsed.trees.keys().for_each(|name| self.ensure_draft(name));
+        for (name, text) in changed {
+            self.drafts.put(&name, text);
+        }
+        for name in parsed.trees.keys() {
+            self.ensure_draft(name);
+        }
         self.parsed = parsed;
         self.version += 1;
         Ok(problems)
     }
 
-    /// Gives a file a draft, if it is there and has none.
+    /// Gives a file a draft, if the file exists and has none.
     fn ensure_draft(&mut self, name: &str) {
         if !self.saved.contains_key(name)
             && !self.texts().contains_key(name)
@@ -148,7 +163,7 @@ impl Documents {
         }
     }
 
-    /// The present texts, with the changes from `base` to `changed`.
+    /// Applies the changes from `base` to `changed` to the current texts, and returns the merged files.
     fn rebased(&self, base: &Texts, changed: &Texts) -> Result<Texts> {
         let now = self.texts();
         let rebase = |(name, text): (&String, &Arc<str>)| match now.get(name) {

@@ -17,19 +17,23 @@ use serde_json::{Value, json};
 use super::transaction::{mark_scale_as_measured, remove_at};
 use super::{Candidate, Document, EditorNotice, Mark, Transaction};
 
+/// The size of a new door, in metres.
 pub(super) const DOOR: DVec3 = DVec3::new(1.0, 2.1, 0.6);
-/// A fit that moves what was clicked by more than this, in metres, has slipped.
+/// A fit that moves the clicked point by more than this has slipped, and is not used.
 const MAX_SLIP_METRES: f64 = 0.5;
-/// Clicked points that imply no more than this change of scale, and so many degrees of tilt, imply none.
+/// Clicked points that imply no more than this change of scale are taken to imply none.
 const SCALE_TOLERANCE: f64 = 0.1;
+/// Clicked points that imply no more than this tilt are taken to imply none.
 const TILT_TOLERANCE_DEGREES: f64 = 10.0;
 
 /// A change to a seam that is being tried. It moves the far side, about the door's sill and along the door's own axes.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(in crate::explorer) struct Nudge {
-    /// In centimetres, degrees and hundredths.
+    /// The translation, in centimetres.
     pub shift: DVec3,
+    /// The rotation about X, Y and Z, in degrees.
     pub turn: DVec3,
+    /// The change of scale, in percent.
     pub growth: f64,
     pub sides: Sides,
 }
@@ -44,7 +48,7 @@ pub(in crate::explorer) enum Sides {
 }
 
 impl Sides {
-    /// Whichever of two things are shown.
+    /// Returns those of `near` and `far` that are shown.
     pub(in crate::explorer) fn pick<T>(self, near: Option<T>, far: Option<T>) -> Vec<T> {
         let near = near.filter(|_| self != Self::Far);
         let far = far.filter(|_| self != Self::Near);
@@ -53,7 +57,7 @@ impl Sides {
 }
 
 impl Nudge {
-    /// From the far space's frame to the near one's.
+    /// The nudged transform from the far space's frame to the near one's.
     pub(in crate::explorer) fn here_from_there(&self, Door { aperture, there_from_here, .. }: &Door) -> DAffine3 {
         let sill = aperture.moved_by(DVec3::NEG_Y * aperture.half_size.y).space_from_own;
         let [x, y, z] = self.turn.to_array().map(f64::to_radians);
@@ -65,7 +69,7 @@ impl Nudge {
     }
 }
 
-/// Two layers, with how each one's capture stands.
+/// The two layers being joined, with their space files and base layers.
 struct Pair {
     keys: [SpaceId; 2],
     urls: [String; 2],
@@ -73,12 +77,12 @@ struct Pair {
 }
 
 impl Pair {
-    /// The same as from the first one's file frame to the second's.
+    /// Converts a transform between the two space frames to one between the two file frames.
     fn in_files(&self, there_from_here: DAffine3) -> DAffine3 {
         self.layers[1].transform.to_affine().inverse() * there_from_here * self.layers[0].transform.to_affine()
     }
 
-    /// The same as from the first one's space frame to the second's.
+    /// Converts a transform between the two file frames to one between the two space frames.
     fn in_spaces(&self, b_from_a: DAffine3) -> DAffine3 {
         self.layers[1].transform.to_affine() * b_from_a * self.layers[0].transform.to_affine().inverse()
     }
@@ -96,7 +100,7 @@ fn is_nearly_level(there_from_here: DAffine3) -> bool {
     (up.length() - 1.0).abs() <= SCALE_TOLERANCE && up.angle_between(DVec3::Y).to_degrees() <= TILT_TOLERANCE_DEGREES
 }
 
-/// The transform with no scale or tilt that turns as another does, and takes one point to the same place.
+/// Removes the scale and tilt from a transform, keeping its yaw and where it takes `point`.
 fn levelled(there_from_here: DAffine3, point: DVec3) -> DAffine3 {
     let turn = DQuat::from_rotation_y(yaw_of(there_from_here.matrix3.z_axis).to_radians());
     DAffine3::from_rotation_translation(turn, there_from_here.transform_point3(point) - turn * point)
@@ -128,7 +132,7 @@ impl Transaction {
         Ok(())
     }
 
-    /// Each mark is on the sill of one door, as it is seen from its own side.
+    /// Joins two layers at a door. Each mark is on the door's sill, as seen from its own layer.
     pub(super) fn join_by_doors(&mut self, near: &Mark, far: &Mark) -> Result<()> {
         let [here, there] = [near, far].map(|mark| Aperture::of(&mark.cube(DOOR)));
         let guess = there.space_from_reverse() * here.space_from_own.inverse();
@@ -138,7 +142,7 @@ impl Transaction {
         self.join_as_confirmed(pair, fit, guess, Some(near.cube(DOOR)))
     }
 
-    /// The second half of the marks are the same points as the first, in another layer.
+    /// Joins two layers by matching points. The second half of `marks` are the first half's points, in the other layer.
     pub(super) fn join_by_points(&mut self, marks: &[Mark]) -> Result<()> {
         let (near, far) = marks.split_at(marks.len() / 2);
         let pairs = Vec::from_iter(near.iter().zip(far).map(|(near, far)| [near.point, far.point]));
@@ -161,7 +165,7 @@ impl Transaction {
         self.join_as_confirmed(pair, fit, levelled(guess, middle), None)
     }
 
-    /// Writes a nudged seam, as it is or refined.
+    /// Writes a nudged seam, either as given or after refining it against the scans.
     pub(in crate::explorer) fn adjust_seam(
         &mut self,
         door: &Door,
@@ -179,7 +183,8 @@ impl Transaction {
         self.join(pair, seam, EditorNotice::Info("edit-joined-as-given", String::new()))
     }
 
-    /// The fit that the scans make of a guess, if it can be trusted and leaves the `anchor` of the first layer about where it is.
+    /// Refines a guess against the scans (ICP). Returns the fit if it is trustworthy and leaves `anchor`, a point of
+    /// the first layer, about where the guess put it.
     fn confirmed(&self, pair: &Pair, guess: DAffine3, anchor: DVec3) -> Result<Option<Fit>> {
         if pair.layers.iter().any(|layer| layer.splat.is_none()) {
             return Ok(None);
@@ -202,6 +207,8 @@ impl Transaction {
         self.join(pair, fit.map_or(unconfirmed, |fit| Seam { door, ..fit.into() }), join_notice(fit))
     }
 
+    /// Writes the door. If the joiner has given one layer a new frame to match the other, what the world's file puts in
+    /// that layer moves too.
     fn join(&mut self, Pair { keys, urls, .. }: Pair, seam: Seam, notice: EditorNotice) -> Result<()> {
         let joint = self
             .joiner
@@ -216,7 +223,7 @@ impl Transaction {
         self.reorient_in_world(&keys[side], change)
     }
 
-    /// Scales this layer, and all that its doors lead on to, so that they still meet.
+    /// Scales this layer and every layer that its doors lead on to, so that they still meet.
     pub(super) fn rescale(&mut self, factor: f64) -> Result<()> {
         let growth = DAffine3::from_scale(DVec3::splat(factor));
         let mut waiting = vec![self.layer.clone()];
@@ -251,7 +258,8 @@ impl Transaction {
         Ok(())
     }
 
-    /// When a connector is renamed, so are the links to it. When a door is moved, its far side goes with it.
+    /// Keeps the far sides of a changed connector in step: links back to it follow its id, and a door's far side moves
+    /// with it.
     pub(super) fn update_return_links(&mut self, before: &Value, after: &Value) -> Result<()> {
         let Ok(moved) = Connector::deserialize(after) else { return Ok(()) };
         self.on_far_sides(before, |far, return_link, there_from_here| {
@@ -260,13 +268,13 @@ impl Transaction {
                 let reverse = DQuat::from_rotation_y(yaw_of(door.turn() * DVec3::NEG_Z).to_radians());
                 far["transform"] = rounded(json!(door.with_turn(reverse)), 3);
             }
-            return_link
-                .into_iter()
-                .for_each(|at| *value_at(far, &format!("/connectorInfo/to/{at}/connectorId")) = json!(moved.id));
+            if let Some(at) = return_link {
+                *value_at(far, &format!("/connectorInfo/to/{at}/connectorId")) = json!(moved.id);
+            }
         })
     }
 
-    /// Takes out the links that lead back to a connector, and any connector that then leads nowhere.
+    /// Removes the links that lead back to a connector, and any connector that then leads nowhere.
     pub(super) fn remove_return_links(&mut self, connector: &Value) -> Result<()> {
         self.on_far_sides(connector, |far, return_link, _| match return_link {
             Some(_) if list_at(far, "/connectorInfo/to").len() == 1 => *far = Value::Null,
@@ -275,17 +283,19 @@ impl Transaction {
         })
     }
 
-    /// The same for every link to this layer, which would otherwise bring it back.
+    /// Removes every link to this layer, since a link would bring the layer back into the world.
     pub(super) fn remove_links_to_layer(&mut self) -> Result<()> {
         let others = self.atlas.layers().iter().filter(|layer| !self.is_served && layer.key != self.layer);
         for layer in Vec::from_iter(others.cloned()) {
             let connectors = self.base_layer(&layer.map).map(|base| base.connectors).unwrap_or_default();
+            // Connectors are visited last to first, so that removing one does not renumber the rest.
             for (slot, Connector { connector_info, .. }) in connectors.iter().enumerate().rev() {
                 let leads_here =
                     Vec::from_iter(connector_info.to.iter().map(|link| *self.atlas.key_of(link) == self.layer));
-                let cut = |space: &mut Value| match leads_here.iter().all(|&it| it) {
-                    true => remove_at(space, &format!("{CONNECTORS}/{slot}")),
-                    false => {
+                let cut = |space: &mut Value| {
+                    if leads_here.iter().all(|&it| it) {
+                        remove_at(space, &format!("{CONNECTORS}/{slot}"));
+                    } else {
                         let mut leads_here = leads_here.iter();
                         list_at(space, &format!("{CONNECTORS}/{slot}/connectorInfo/to"))
                             .retain(|_| leads_here.next() != Some(&true));
@@ -299,16 +309,16 @@ impl Transaction {
         Ok(())
     }
 
-    /// Visits each connector in another file that one leads to, with the index of its link back and with the change of frame,
-    /// if the link states one. One that is made null is removed.
+    /// Calls `visit` on each connector in another file that `near` leads to. It is also given the index of that
+    /// connector's link back, and `there_from_here` if the link states one. A connector that `visit` sets to null is
+    /// removed.
     fn on_far_sides(
         &mut self,
         near: &Value,
         mut visit: impl FnMut(&mut Value, Option<usize>, Option<DAffine3>),
     ) -> Result<()> {
-        let (Ok(near), own) = (Connector::deserialize(near), self.space_file(&self.layer.clone())?) else {
-            return Ok(());
-        };
+        let own = self.space_file(&self.layer.clone())?;
+        let Ok(near) = Connector::deserialize(near) else { return Ok(()) };
         for link in &near.connector_info.to {
             let key = self.atlas.key_of(link).clone();
             let Some((id, url)) = link.connector_id.as_ref().zip(self.space_file(&key).ok().filter(|url| *url != own))
@@ -334,7 +344,9 @@ impl Transaction {
     }
 
     fn pair(&mut self, keys: [&SpaceId; 2]) -> Result<Pair> {
-        keys.iter().try_for_each(|key| self.declare(key).map(drop))?;
+        for key in keys {
+            self.declare(key)?;
+        }
         let urls = [self.space_file(keys[0])?, self.space_file(keys[1])?];
         Ok(Pair {
             keys: keys.map(SpaceId::clone),

@@ -1,4 +1,4 @@
-//! The things in a layer that can be chosen and moved, and how each is written in its file.
+//! The items of a layer that the editor can select and move, and how each is read from and written to its file.
 
 use enfilade_assets::draft::{rounded, value_at};
 use enfilade_messages::definition::{Keyframe, Waypoint};
@@ -12,14 +12,15 @@ use serde_json::{Value, json};
 
 use super::parsed_documents::ParsedDocuments;
 
-/// Which of a layer's two files.
+/// One of the two files that describe a layer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(in crate::explorer) enum Document {
     World,
     Space,
 }
 
-/// Where something is written. Both boxes of a corridor have one JSON pointer, and so have all the corners of a boundary.
+/// Where an item is written. Both boxes of a corridor share a JSON pointer, as do all corners of a boundary, and `kind`
+/// tells them apart.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(in crate::explorer) struct Address {
     pub document: Document,
@@ -44,6 +45,7 @@ pub(in crate::explorer) enum Kind {
     Keyframe(usize),
 }
 
+/// How the gizmo may resize an item.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(in crate::explorer) enum Sizing {
     Fixed,
@@ -55,16 +57,16 @@ pub(in crate::explorer) enum Sizing {
 pub(in crate::explorer) struct Item {
     pub address: Address,
     pub name: String,
-    /// Where it leads, and how.
+    /// A second line for the item's label, such as where it leads.
     pub note: String,
-    /// None for what has no place.
+    /// The item's transform in the space frame. A layer or a space has none.
     pub transform: Option<Transform>,
-    /// Its box, before that; none for a point.
+    /// The item's box in its own frame. A point has none.
     pub bounds: Option<Bounds>,
 }
 
 impl Kind {
-    /// The id of the message that names it.
+    /// The id of the message that names this kind.
     pub(in crate::explorer) fn title(self) -> &'static str {
         match self {
             Self::Layer => "item-layer",
@@ -95,12 +97,12 @@ impl Kind {
         !matches!(self, Self::Entry | Self::Exit | Self::Corner(_))
     }
 
-    /// Whether it belongs on a surface, rather than in the air.
+    /// Whether an item of this kind belongs on a surface, and not in the air.
     pub(in crate::explorer) fn stands(self) -> bool {
         !matches!(self, Self::Crop | Self::Erase | Self::Keyframe(_))
     }
 
-    /// How a record of this kind stands, in a space whose floor is at this height.
+    /// Reads the transform from a record of this kind. A boundary's corners are put at the height `floor`.
     pub(super) fn read(self, record: &Value, floor: f64) -> Option<Transform> {
         let facing =
             |position: glam::DVec4, yaw: f64, size| Transform::new(position, DVec3::Y * yaw, Scale::Uniform(size));
@@ -125,9 +127,10 @@ impl Kind {
         }
     }
 
-    /// Writes no more than has changed between two stances.
+    /// Writes the change from one transform to another into a record, leaving its other fields alone.
     pub(super) fn write(self, record: &mut Value, from: &Transform, to: &Transform) {
-        let [before, after] = [from, to].map(|it| rounded(json!(it), 3));
+        let before = rounded(json!(from), 3);
+        let after = rounded(json!(to), 3);
         let turn = to.turn() * from.turn().inverse();
         let mut set = |pointer: &str, value: Value| *value_at(record, pointer) = rounded(value, 3);
         let has_changed = |key: &&str| before[key] != after[key];
@@ -135,15 +138,18 @@ impl Kind {
             Self::Layer | Self::Space => {}
             Self::Connector | Self::Collider | Self::Object | Self::Crop | Self::Erase => {
                 let within = if matches!(self, Self::Crop | Self::Erase) { "" } else { "/transform" };
-                let keys = ["position", "rotation", "scale"].into_iter().filter(has_changed);
-                keys.for_each(|key| set(&format!("{within}/{key}"), after[key].clone()));
+                for key in ["position", "rotation", "scale"].into_iter().filter(has_changed) {
+                    set(&format!("{within}/{key}"), after[key].clone());
+                }
             }
             Self::Spawn | Self::Waypoint => {
                 set("/position", after["position"].clone());
                 if self == Self::Spawn || has_changed(&"rotation") {
                     set("/yaw", json!(yaw_of(to.turn() * DVec3::Z)));
                 }
-                has_changed(&"scale").then(|| set("/radius", json!(to.scale.per_axis().x / 2.0)));
+                if has_changed(&"scale") {
+                    set("/radius", json!(to.scale.per_axis().x / 2.0));
+                }
             }
             Self::Entry | Self::Exit => {
                 let half = to.scale.per_axis() / 2.0;
@@ -167,7 +173,7 @@ fn move_keyframe(record: &mut Value, eye: DVec3, turn: DQuat) {
     }
 }
 
-/// All that a layer has.
+/// Lists all the items of a layer.
 pub(super) fn all(
     parsed: &ParsedDocuments,
     key: &SpaceId,
@@ -192,13 +198,16 @@ pub(super) fn all(
             bounds,
         });
     };
-    let [world, space] =
-        [Document::World, Document::Space].map(|document| parsed.tree(document, key).unwrap_or(&Value::Null));
+    let world = parsed.tree(Document::World, key).unwrap_or(&Value::Null);
+    let space = parsed.tree(Document::Space, key).unwrap_or(&Value::Null);
     let layer = list(world, "/layers").find(|(_, layer)| layer["key"] == *key.0);
-    layer.iter().for_each(|(at, layer)| add(Document::World, at, Kind::Layer, layer, key.to_string()));
+    if let Some((at, layer)) = &layer {
+        add(Document::World, at, Kind::Layer, layer, key.to_string());
+    }
     if space.is_object() {
         add(Document::Space, "", Kind::Space, space, place.space_def.id.to_string());
     }
+    // The spawn is edited in the world's file if the layer has one there, or if the space's file is a server's.
     let usual = json!(place.spawn);
     match layer.as_ref().filter(|(_, layer)| layer["spawn"].is_object() || parsed.is_served) {
         Some((at, layer)) => add(
@@ -210,26 +219,33 @@ pub(super) fn all(
         ),
         None => add(Document::Space, SPAWN, Kind::Spawn, space.pointer(SPAWN).unwrap_or(&usual), String::new()),
     }
-    list(space, "/baseLayer/connectors")
-        .for_each(|(at, it)| add(Document::Space, &at, Kind::Connector, it, text(&it["id"])));
+    for (at, connector) in list(space, "/baseLayer/connectors") {
+        add(Document::Space, &at, Kind::Connector, connector, text(&connector["id"]));
+    }
     for (at, corridor) in list(world, "/corridors") {
-        let ends = [("fromLayer", Kind::Entry), ("toLayer", Kind::Exit)]
-            .into_iter()
-            .filter(|(end, _)| corridor[end] == *key.0);
-        ends.for_each(|(_, kind)| add(Document::World, &at, kind, corridor, text(&corridor["key"])));
+        for (end, kind) in [("fromLayer", Kind::Entry), ("toLayer", Kind::Exit)] {
+            if corridor[end] == *key.0 {
+                add(Document::World, &at, kind, corridor, text(&corridor["key"]));
+            }
+        }
     }
     for (at, waypoint) in layer.iter().flat_map(|(at, _)| list(world, &format!("{at}/waypoints"))) {
         add(Document::World, &at, Kind::Waypoint, waypoint, text(waypoint.get("name").unwrap_or(&waypoint["key"])));
     }
     for (at, boundary) in list(space, "/baseLayer/boundaries") {
-        (0..list(boundary, "/points").count())
-            .for_each(|it| add(Document::Space, &at, Kind::Corner(it), boundary, (it + 1).to_string()));
+        for index in 0..list(boundary, "/points").count() {
+            add(Document::Space, &at, Kind::Corner(index), boundary, (index + 1).to_string());
+        }
     }
-    let colliders = list(space, "/baseLayer/colliders").filter(|(_, collider)| collider["type"] != "splat");
-    colliders.for_each(|(at, collider)| add(Document::Space, &at, Kind::Collider, collider, text(&collider["type"])));
-    space.pointer(CROP).into_iter().for_each(|crop| add(Document::Space, CROP, Kind::Crop, crop, String::new()));
-    list(space, "/baseLayer/splat/erase")
-        .for_each(|(at, it)| add(Document::Space, &at, Kind::Erase, it, String::new()));
+    for (at, collider) in list(space, "/baseLayer/colliders").filter(|(_, collider)| collider["type"] != "splat") {
+        add(Document::Space, &at, Kind::Collider, collider, text(&collider["type"]));
+    }
+    if let Some(crop) = space.pointer(CROP) {
+        add(Document::Space, CROP, Kind::Crop, crop, String::new());
+    }
+    for (at, eraser) in list(space, "/baseLayer/splat/erase") {
+        add(Document::Space, &at, Kind::Erase, eraser, String::new());
+    }
     for (at, object) in list(space, "/customLayers").flat_map(|(at, _)| list(space, &format!("{at}/objects"))) {
         add(Document::Space, &at, Kind::Object, object, text(object.get("id").unwrap_or(&object["type"])));
     }
@@ -244,7 +260,7 @@ pub(super) fn all(
 pub(super) const SPAWN: &str = "/baseLayer/spawnPoint";
 pub(super) const CROP: &str = "/baseLayer/splat/crop";
 
-/// Each element of the list at a JSON pointer, with its own.
+/// Each element of the list at a JSON pointer, with the element's own pointer.
 pub(super) fn list<'a>(tree: &'a Value, pointer: &str) -> impl Iterator<Item = (String, &'a Value)> + use<'a> {
     let elements = tree.pointer(pointer).and_then(Value::as_array);
     let pointer = pointer.to_owned();

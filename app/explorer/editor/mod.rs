@@ -1,8 +1,8 @@
-//! The editor, apart from how it looks.
+//! The editor's state and operations. `ui::editor` draws it.
 //!
-//! It changes nothing but the texts of a world's files, its [papers]. The runtime reads through the same drafts, so what
-//! is walked in is what would be saved. Each change is made on a [bench], to a copy, and is taken only if the world can
-//! still be read.
+//! The editor changes nothing but the texts of a world's files, its [`Documents`]. The runtime reads through the same
+//! drafts, so the world that is walked in is the one that would be saved. Each change is made to a copy, in a
+//! [`Transaction`], and is committed only if the world can still be read.
 
 mod candidate;
 mod disk;
@@ -44,54 +44,68 @@ use super::background_task::BackgroundTask;
 use super::rig::Rig;
 
 pub(super) struct Editor {
-    /// False while what has been made is being walked in.
+    /// Whether the editor is showing. It is false while the user walks in the edited world.
     pub is_open: bool,
     pub documents: Documents,
     storage: Storage,
-    /// What the runtime knows the world as.
+    /// The target that the runtime knows the world by.
     pub target: Target,
     body: Body,
-    /// The layer that the visitor is in, and all that is in it.
+    /// The layer being edited, which is the one that the visitor is in.
     pub layer: SpaceId,
     pub items: Arc<[Item]>,
-    /// What those were listed from: the papers' version, the layer, its place, and how many of its assets had loaded.
-    listed: Option<(u64, SpaceId, ContentHash, usize)>,
+    /// What `items` was listed from.
+    listed: Option<ItemsKey>,
     pub selection: Option<Address>,
-    /// What the form has of something, until whoever is typing or dragging in it has done.
+    /// An item's record as the form has it. It is committed when the typing or dragging ends.
     pub form: Option<(Address, Value)>,
     pub tool: Tool,
     pub nudge: Option<Nudge>,
     pub candidate: Option<Candidate>,
     /// The camera to go back to when the candidate has been accepted or rejected.
     pub rig_before_candidate: Option<Rig>,
-    /// A camera path that is being played, and how far it has got.
-    pub preview: Option<(Cinematic, f64)>,
+    pub preview: Option<PathPreview>,
     /// Where the camera was in each layer.
     pub cameras: BTreeMap<SpaceId, Pose>,
-    /// Where to go back to, once the world has been opened anew.
+    /// Where to put the visitor once the world has been opened again.
     pub return_pose: Option<Pose>,
-    /// How the last change has moved all of the layer, until the camera has followed.
+    /// The transform that the last change applied to the whole layer. It is kept until the camera has followed.
     pub frame_change: Option<DAffine3>,
     pub notices: Vec<EditorNotice>,
-    /// The papers as the runtime last had them; none if a file that they name has changed.
+    /// The texts that the runtime was last given. It is `None` after a capture has changed on disk.
     pub synced_texts: Option<Texts>,
     /// The live world, as of the last frame.
     realm: Option<Arc<Realm>>,
     work: BackgroundTask<Result<Transaction>>,
 }
 
-/// Where the papers are kept.
+/// Everything that a layer's list of items depends on.
+#[derive(PartialEq)]
+struct ItemsKey {
+    documents_version: u64,
+    layer: SpaceId,
+    place: ContentHash,
+    loaded_assets: usize,
+}
+
+/// A camera path that is being played.
+pub(super) struct PathPreview {
+    pub path: Cinematic,
+    pub elapsed_secs: f64,
+}
+
+/// Where the documents are stored.
 pub(super) enum Storage {
     Disk(Disk),
     Server(Server),
 }
 
-/// Something to tell whoever is editing.
+/// A message for the user of the editor.
 pub(super) enum EditorNotice {
-    /// A message's id, and what it calls `$it`.
+    /// A message's id, and the value of its variable `$it`.
     Info(&'static str, String),
-    /// A heading's id, and the cause.
-    Failure(&'static str, Problem),
+    /// The id of a heading, and the error or warning to show under it.
+    Problem(&'static str, Problem),
 }
 
 impl Editor {
@@ -101,8 +115,6 @@ impl Editor {
         if let Storage::Disk(disk) = &mut storage {
             disk.recover(&mut documents, &mut notices);
         }
-        let (items, listed, selection, form, tool, nudge, preview, cameras, return_pose, frame_change, work) =
-            Default::default();
         let layer = documents.parsed.atlas.main.clone();
         Self {
             is_open: false,
@@ -111,33 +123,37 @@ impl Editor {
             target,
             body,
             layer,
-            items,
-            listed,
-            selection,
-            form,
-            tool,
-            nudge,
+            items: Arc::default(),
+            listed: None,
+            selection: None,
+            form: None,
+            tool: Tool::default(),
+            nudge: None,
             candidate: None,
             rig_before_candidate: None,
-            preview,
-            cameras,
-            return_pose,
-            frame_change,
+            preview: None,
+            cameras: BTreeMap::new(),
+            return_pose: None,
+            frame_change: None,
             notices,
             synced_texts,
             realm: None,
-            work,
+            work: BackgroundTask::default(),
         }
     }
 
     /// Takes in finished work and changes from elsewhere.
     pub(super) fn advance(&mut self, realm: &Arc<Realm>) {
         self.realm = Some(realm.clone());
-        self.work.finish().into_iter().for_each(|transaction| self.commit(transaction));
+        if let Some(transaction) = self.work.finish() {
+            self.commit(transaction);
+        }
         match &mut self.storage {
             Storage::Disk(disk) => {
                 let has_new_capture = disk.advance(&mut self.documents, &mut self.notices);
-                self.synced_texts.take_if(|_| has_new_capture);
+                if has_new_capture {
+                    self.synced_texts = None;
+                }
             }
             Storage::Server(server) => server.advance(&mut self.documents, realm.revision, &mut self.notices),
         }
@@ -145,19 +161,25 @@ impl Editor {
 
     /// Lists the layer's items again, if anything that they come from has changed.
     pub(super) fn relist(&mut self, place: &Place, scene_state: Option<&SceneState>) {
-        let source =
-            (self.documents.version, self.layer.clone(), place.hash, scene_state.map_or(0, |it| it.assets.len()));
-        if self.listed.replace(source.clone()) != Some(source) {
-            let before = self.selected().cloned();
-            self.items = item::all(&self.documents.parsed, &self.layer, place, scene_state).into();
-            // What was chosen may be elsewhere in its list now, or gone.
-            let before = before.filter(|old| !old.name.is_empty());
-            let namesake =
-                |old: Item| self.items.iter().find(|it| (it.address.kind, &it.name) == (old.address.kind, &old.name));
-            let is_unmoved = self.selected().map(|it| &it.name) == before.as_ref().map(|it| &it.name);
-            let found = before.filter(|_| !is_unmoved).and_then(namesake).or(self.selected());
-            self.selection = found.map(|item| item.address.clone());
+        let key = ItemsKey {
+            documents_version: self.documents.version,
+            layer: self.layer.clone(),
+            place: place.hash,
+            loaded_assets: scene_state.map_or(0, |state| state.assets.len()),
+        };
+        if self.listed.as_ref() == Some(&key) {
+            return;
         }
+        self.listed = Some(key);
+        let before = self.selected().cloned();
+        self.items = item::all(&self.documents.parsed, &self.layer, place, scene_state).into();
+        // The selected item may have moved in its list, or gone. One that has a name is looked for by that name.
+        let before = before.filter(|old| !old.name.is_empty());
+        let namesake =
+            |old: Item| self.items.iter().find(|it| it.address.kind == old.address.kind && it.name == old.name);
+        let is_unmoved = self.selected().map(|it| &it.name) == before.as_ref().map(|it| &it.name);
+        let found = before.filter(|_| !is_unmoved).and_then(namesake).or(self.selected());
+        self.selection = found.map(|item| item.address.clone());
     }
 
     pub(super) fn selected(&self) -> Option<&Item> {
@@ -172,7 +194,7 @@ impl Editor {
         }
     }
 
-    /// The part of a file that something is.
+    /// The JSON record of the item at an address.
     pub(super) fn record(&self, Address { document, pointer, .. }: &Address) -> Option<&Value> {
         self.documents.parsed.tree(*document, &self.layer)?.pointer(pointer)
     }
@@ -183,13 +205,13 @@ impl Editor {
         }
     }
 
-    /// Makes a change here and now, as one step that can be undone.
+    /// Makes a change at once, as one step that can be undone.
     pub(super) fn transact(&mut self, change: impl FnOnce(&mut Transaction) -> Result<()>) {
         let mut transaction = Transaction::new(&self.documents, self.layer.clone(), self.body);
         self.commit(change(&mut transaction).map(|()| transaction));
     }
 
-    /// The same for one that reads captures.
+    /// Makes a slow change, such as one that reads captures, on another thread. Only one runs at a time.
     pub(super) fn transact_in_background(
         &mut self,
         change: impl FnOnce(&mut Transaction) -> Result<()> + Send + 'static,
@@ -206,13 +228,16 @@ impl Editor {
     }
 
     fn commit(&mut self, transaction: Result<Transaction>) {
-        let transaction = transaction
-            .and_then(|mut transaction| transaction.pin_captures(self.realm.as_deref()).map(|()| transaction));
-        match transaction.and_then(|transaction| {
-            Ok((self.documents.commit(&transaction.base, transaction.joiner.drafts.texts())?, transaction))
-        }) {
-            Ok((notes, transaction)) => {
-                self.notices.extend(notes.into_iter().take(1).map(|note| EditorNotice::Failure("edit-warning", note)));
+        let committed = transaction.and_then(|mut transaction| {
+            transaction.pin_captures(self.realm.as_deref())?;
+            let warnings = self.documents.commit(&transaction.base, transaction.joiner.drafts.texts())?;
+            Ok((warnings, transaction))
+        });
+        match committed {
+            Ok((warnings, transaction)) => {
+                if let Some(warning) = warnings.into_iter().next() {
+                    self.notices.push(EditorNotice::Problem("edit-warning", warning));
+                }
                 self.notices.extend(transaction.notice);
                 self.candidate = transaction.candidate.filter(|_| transaction.layer == self.layer);
                 if let Some(candidate) = &self.candidate {
@@ -222,16 +247,16 @@ impl Editor {
                 self.selection =
                     transaction.added.filter(|_| transaction.layer == self.layer).or(self.selection.take());
             }
-            Err(problem) => self.notices.push(EditorNotice::Failure("edit-refused", problem)),
+            Err(problem) => self.notices.push(EditorNotice::Problem("edit-refused", problem)),
         }
     }
 
     /// Undoes a step, or redoes one.
     pub(super) fn undo_or_redo(&mut self, is_redo: bool) {
         self.submit_form();
-        self.notices.extend(
-            self.documents.undo_or_redo(is_redo).err().map(|problem| EditorNotice::Failure("edit-refused", problem)),
-        );
+        if let Err(problem) = self.documents.undo_or_redo(is_redo) {
+            self.notices.push(EditorNotice::Problem("edit-refused", problem));
+        }
         self.nudge = None;
     }
 

@@ -1,4 +1,4 @@
-//! What the editor's papers say.
+//! The editor's documents, parsed: each file's JSON tree, the world that they define, and its problems.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -20,7 +20,7 @@ pub(in crate::explorer) struct ParsedDocuments {
     pub atlas: Atlas,
     /// The name of each layer's space file, if it has one on this machine.
     spaces: BTreeMap<SpaceId, String>,
-    /// Each of those files, by name.
+    /// The JSON trees of the world's file and the space files, by name.
     pub trees: BTreeMap<String, Value>,
     /// The other files on this machine that the layers are made from.
     pub captures: BTreeSet<String>,
@@ -29,7 +29,7 @@ pub(in crate::explorer) struct ParsedDocuments {
 }
 
 impl ParsedDocuments {
-    /// The `library` must read through the `drafts`. A served world's maps are the server's to read.
+    /// Parses the world. `library` must read through `drafts`. Only the world's file is read if it is a server's.
     pub(super) fn of(library: &Library, drafts: &Drafts, world: &str, is_served: bool) -> Result<Self> {
         let target = Target::new(world);
         let trees = [(world.to_owned(), drafts.tree(world)?)].into();
@@ -51,9 +51,8 @@ impl ParsedDocuments {
                 .ok()
                 .filter(|it| !it.bare && !is_remote(&it.found_at))
                 .map(|it| Drafts::name_of(&it.found_at));
-            match file
-                .and_then(|file| Some((drafts.tree(&file).ok().filter(|tree| tree.get("baseLayer").is_some())?, file)))
-            {
+            let tree = file.as_ref().and_then(|file| drafts.tree(file).ok());
+            match tree.filter(|tree| tree.get("baseLayer").is_some()).zip(file) {
                 Some((tree, file)) => {
                     parsed.spaces.insert(layer.key.clone(), file.clone());
                     parsed.trees.insert(file, tree);

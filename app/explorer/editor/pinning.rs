@@ -1,4 +1,5 @@
-//! Pins the frame of each bare capture that a change has placed the first thing in.
+//! Pins a bare capture's detected transform in the world's file when a change first places something in it, so that
+//! later detection cannot move the capture.
 
 use enfilade_assets::draft::{CAPTURE_TRANSFORM, value_at};
 use enfilade_messages::definition::{Layer, Target};

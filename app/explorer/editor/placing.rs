@@ -1,4 +1,4 @@
-//! Changes that put something new in a world.
+//! The transactions that add something to a world: corridors, portals, waypoints, colliders, objects and layers.
 
 use std::path::Path;
 
@@ -18,7 +18,7 @@ const COLLIDERS: &str = "/baseLayer/colliders";
 /// A corridor's box reaches a little under the floor, so that feet are well inside it.
 const CORRIDOR: Bounds = Bounds { min: DVec3::new(-0.6, -0.2, -0.6), max: DVec3::new(0.6, 2.2, 0.6) };
 const PORTAL: DVec3 = DVec3::new(1.0, 2.0, 0.4);
-/// How far a flat thing is put from the wall that it is hung on, in metres.
+/// How far a flat object is put from the wall that it hangs on.
 const WALL_OFFSET_METRES: f64 = 0.06;
 
 impl Mark {
@@ -50,7 +50,7 @@ impl Transaction {
         self.add(Document::World, &exit.layer, "/corridors", Kind::Exit, corridor).map(drop)
     }
 
-    /// One at each end, which lead to each other.
+    /// Adds a portal at each end. The two lead to each other.
     pub(super) fn add_portals(&mut self, ends: [&Mark; 2]) -> Result<()> {
         let mut ids = Vec::new();
         for (near, far) in [(ends[0], ends[1]), (ends[1], ends[0])] {
@@ -61,9 +61,12 @@ impl Transaction {
             let portal = json!(Connector { id, transform: near.cube(PORTAL), connector_info });
             ids.push(self.add(Document::Space, &near.layer, CONNECTORS, Kind::Connector, portal)?);
         }
+        // The second portal had no id when the first was added, so the first's link is completed now.
         self.change(Document::Space, &ends[0].layer, |space| {
             let first = list_at(space, CONNECTORS).iter_mut().find(|connector| connector["id"] == ids[0]);
-            first.into_iter().for_each(|it| *value_at(it, "/connectorInfo/to/0/connectorId") = ids[1].as_str().into());
+            if let Some(first) = first {
+                *value_at(first, "/connectorInfo/to/0/connectorId") = ids[1].as_str().into();
+            }
         })
     }
 
@@ -83,7 +86,7 @@ impl Transaction {
 
     pub(super) fn add_collider(&mut self, mark: &Mark) -> Result<()> {
         self.change(Document::Space, &mark.layer, |space| {
-            // The first solid in a list takes the place of what is made from the capture, unless the list names that.
+            // Listing a solid collider turns off those made from the capture, unless the list names them too.
             let is_implied = list(space, COLLIDERS).all(|(_, collider)| collider["type"] == "clear");
             if is_implied && space["baseLayer"]["splat"].is_object() {
                 list_at(space, COLLIDERS).push(json!({ "type": "splat" }));
@@ -102,14 +105,16 @@ impl Transaction {
         )
     }
 
-    /// A box round the bulk of the capture, square to its walls, unless there is one already.
+    /// Adds a crop box round the bulk of the capture, square to its walls, unless there is one already.
     pub(super) fn add_crop(&mut self, place: &Place) -> Result<()> {
         let turn = DAffine3::from_rotation_y(place.heading().to_radians());
         let solids = place.solids.boxes.iter().filter(|solid| !solid.is_fence).flat_map(|solid| solid.corners());
         let corners =
             solids.map(|corner| place.solids.origin + corner.as_dvec3()).filter(|&it| place.bulk.distance_to(it) < 0.5);
-        let corners =
-            Some(Vec::from_iter(corners)).filter(|all| !all.is_empty()).unwrap_or(place.bulk.corners().into());
+        let mut corners = Vec::from_iter(corners);
+        if corners.is_empty() {
+            corners = place.bulk.corners().into();
+        }
         let bounds = Bounds::around(corners.into_iter().map(|corner| turn.inverse().transform_point3(corner)));
         let crop =
             Transform::new(bounds.centre(), DVec3::ZERO, Scale::PerAxis((bounds.size() * 10.0).ceil() / 10.0 + 0.6))
@@ -155,7 +160,9 @@ impl Transaction {
 
     fn add_layer(&mut self, url: &str) -> Result<()> {
         let space_def = self.joiner.library.space_def(&Target::new(url))?;
-        space_def.layer.splat.iter().try_for_each(|splat| self.joiner.library.probe(&splat.url))?;
+        if let Some(splat) = &space_def.layer.splat {
+            self.joiner.library.probe(&splat.url)?;
+        }
         let wanted = space_def.id.0.trim().replace(|c: char| c.is_control() || "/\\#?%:".contains(c), "-");
         let key = unused(&wanted, |key| self.atlas.layer(&key.into()).is_some());
         let layer = json!({ "key": key, "map": relative(url, Path::new(&self.world))? });
@@ -177,7 +184,7 @@ impl Transaction {
         self.add(Document::Space, &self.layer.clone(), list, kind, record).map(drop)
     }
 
-    /// The JSON pointer of the layer's capture, which it must have.
+    /// The JSON pointer of the layer's capture. Fails if the layer has none.
     fn capture(&mut self) -> Result<&'static str> {
         const CAPTURE: &str = "/baseLayer/splat";
         let has_one = self.change(Document::Space, &self.layer.clone(), |space| space.pointer(CAPTURE).is_some())?;

@@ -1,4 +1,5 @@
-//! Papers that are a server's. Each change is sent as soon as it is made, so there is never anything to save.
+//! Storage for a world that a server owns. Each change is sent as soon as it is made, so there is never anything to
+//! save.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -16,15 +17,20 @@ use crate::explorer::background_task::BackgroundTask;
 
 pub(in crate::explorer) struct Server {
     target: Arc<ServerEditTarget>,
-    /// The live world's revision, and the papers' version, when the server was last spoken to.
-    known: (u32, u64),
+    /// The live world's revision at the last exchange with the server.
+    known_revision: u32,
+    /// The documents' version at the last exchange with the server.
+    known_version: u64,
     exchange: BackgroundTask<Exchange>,
 }
 
-/// The text that was sent, why it was not all taken, and what the server has now.
+/// The outcome of sending changes and fetching the world again.
 struct Exchange {
+    /// The world's text that the edits were made from.
     sent: Arc<str>,
+    /// Why an edit was refused. Those after it were not sent.
     refusal: Option<Problem>,
+    /// The world's text as the server has it now.
     theirs: Result<String>,
 }
 
@@ -37,33 +43,41 @@ impl Server {
     pub(in crate::explorer) fn open(library: &Library, admin: Admin, revision: u32) -> Result<(Documents, Self)> {
         let target = Arc::new(ServerEditTarget::new(admin, None)?);
         let (drafts, library) = Drafts::over(library);
-        let documents = Documents::new(library, drafts, ("world.json", &fetch(&target)?), true)?;
-        let known = (revision, documents.version);
-        Ok((documents, Self { target, known, exchange: BackgroundTask::default() }))
+        let documents = Documents::new(library, drafts, "world.json", &fetch(&target)?, true)?;
+        let server = Self {
+            target,
+            known_revision: revision,
+            known_version: documents.version,
+            exchange: BackgroundTask::default(),
+        };
+        Ok((documents, server))
     }
 
+    /// Takes in a finished exchange, and starts another if either side has changed since the last.
     pub(super) fn advance(&mut self, documents: &mut Documents, revision: u32, notices: &mut Vec<EditorNotice>) {
         let world = documents.parsed.world.clone();
         if let Some(Exchange { sent, refusal, theirs }) = self.exchange.finish() {
-            // What the server has not taken then counts as something that it has undone.
+            // The sent text becomes the merge's base, so an edit that the server refused looks like one that it undid.
             documents.mark_saved(theirs.is_ok().then(|| (world.clone(), sent)).into_iter().collect());
             let outcome = theirs.and_then(|theirs| documents.merge_external(&world, &theirs));
+            // Edits that were made during the exchange leave the version unknown, which starts another.
             if outcome.is_err() || !documents.has_unsaved() {
-                self.known.1 = documents.version;
+                self.known_version = documents.version;
             }
-            notices.extend(refusal.or(outcome.err()).map(|problem| EditorNotice::Failure("edit-refused", problem)));
+            notices.extend(refusal.or(outcome.err()).map(|problem| EditorNotice::Problem("edit-refused", problem)));
         }
-        if !self.exchange.is_running()
-            && std::mem::replace(&mut self.known, (revision, documents.version)) != self.known
-        {
+        let has_changed = self.known_revision != revision || self.known_version != documents.version;
+        if !self.exchange.is_running() && has_changed {
+            self.known_revision = revision;
+            self.known_version = documents.version;
             let target = self.target.clone();
             let saved = documents.saved[&world].clone();
             let sent = documents.texts()[&world].clone();
             self.exchange = BackgroundTask::start(move || {
                 let send = || {
-                    edits([json::parse(&saved, |_| {})?, json::parse(&sent, |_| {})?])
-                        .iter()
-                        .try_for_each(|it| target.edit(it))
+                    let before = json::parse(&saved, |_| {})?;
+                    let after = json::parse(&sent, |_| {})?;
+                    edits(&before, &after).iter().try_for_each(|edit| target.edit(edit))
                 };
                 Exchange { refusal: send().err(), theirs: fetch(&target), sent }
             });
@@ -77,9 +91,11 @@ fn fetch(target: &ServerEditTarget) -> Result<String> {
     })
 }
 
-/// What takes one world file to another: additions and changes, from layers to corridors, and then removals the other way.
-fn edits(worlds: [Value; 2]) -> Vec<Edit> {
-    let [before, after] = worlds.each_ref().map(subjects);
+/// The edits that turn one world file into another. Additions and changes go from layers to corridors, and removals
+/// follow in the opposite order, so that no edit names something that is missing.
+fn edits(before: &Value, after: &Value) -> Vec<Edit> {
+    let before = subjects(before);
+    let after = subjects(after);
     let upserts = after.iter().filter_map(|(name, (subject, fields))| {
         let change = match before.get(name) {
             None => Change::Create(fields.clone()),
@@ -96,7 +112,7 @@ fn edits(worlds: [Value; 2]) -> Vec<Edit> {
     upserts.chain(gone.map(|(_, (subject, _))| Edit { subject: subject.clone(), change: Change::Remove })).collect()
 }
 
-/// Everything that has a key, with its fields, in the order in which one may name another.
+/// A world's layers, waypoints and corridors with their fields. The map's key sorts them in that order.
 fn subjects(world: &Value) -> BTreeMap<(u8, String), (Subject, Map<String, Value>)> {
     let keyed = |list: &Value| {
         let items = list.as_array().into_iter().flatten().filter_map(Value::as_object).cloned();

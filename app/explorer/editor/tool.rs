@@ -1,4 +1,4 @@
-//! What a click on the scene does.
+//! The editor's tools: each collects clicks on the scene, and makes a transaction when it has enough.
 
 use enfilade_messages::definition::{Connector, Keyframe};
 use enfilade_messages::geometry::{Bounds, Scale, Transform, yaw_of};
@@ -11,20 +11,22 @@ use glam::DVec3;
 use super::door_edits::DOOR;
 use super::{Editor, EditorNotice};
 
-/// What faces within so many degrees of a wall's direction is made square to it.
+/// A yaw within this angle of a wall's direction is snapped square to the wall.
 const SNAP_DEGREES: f64 = 30.0;
-/// How far to each side of a click, in radians, the lie of a surface is looked at.
+/// How far to each side of a click the surface is sampled, to find which way it faces.
 const NORMAL_PROBE_RADIANS: f64 = 0.04;
-/// How far past a door's plane a click is still on its sill, in metres.
+/// How far past a door's plane a click is still on its sill.
 const SILL_METRES: f64 = 0.5;
-/// How fast a recorded path goes, in metres and in degrees a second.
-const PATH_SPEED: (f64, f64) = (1.0, 35.0);
+/// How fast the camera moves and turns along a recorded path.
+const PATH_METRES_PER_SEC: f64 = 1.0;
+const PATH_DEGREES_PER_SEC: f64 = 35.0;
 
 #[derive(Default)]
 pub(in crate::explorer) struct Tool {
     pub kind: ToolKind,
-    /// What has been clicked with it so far, and where a camera path has been.
+    /// The points clicked so far.
     pub marks: Vec<Mark>,
+    /// The keyframes of the camera path being recorded.
     pub views: Vec<Keyframe>,
     pub typed: String,
 }
@@ -53,37 +55,38 @@ pub(in crate::explorer) enum ToolKind {
 pub(in crate::explorer) struct Mark {
     pub layer: SpaceId,
     pub point: DVec3,
-    /// The floor under it.
+    /// The point of the floor under `point`.
     pub floor: DVec3,
-    /// The yaw that faces whoever clicked it.
+    /// The yaw that faces the camera that it was clicked from.
     pub facing: f64,
     /// The yaw that the surface there faces, if it is upright.
     pub outward: f64,
 }
 
 impl Mark {
-    /// What is seen in a direction, in a scene that is in the layer's frame, unless that is through a door.
+    /// Marks the surface seen in a direction, unless that is through a door. `scene` must be in the layer's frame.
     pub(in crate::explorer) fn seen(layer: &SpaceId, scene: &Frame, place: &Place, direction: DVec3) -> Option<Self> {
         let point = scene.touch(place, direction)?;
         let eye = scene.camera.scene_from_camera.translation;
         let is_beyond = |door: &Connector| {
             let Aperture { half_size, .. } = door.aperture();
-            let [from, to] = [eye, point].map(|it| door.aperture().local(it));
+            let from = door.aperture().local(eye);
+            let to = door.aperture().local(point);
             from.z > 0.0 && to.z < -SILL_METRES && Bounds { min: -half_size, max: half_size }.meets(from, to)
         };
         if place.connectors().iter().filter(|it| it.is_door()).any(is_beyond) {
             return None;
         }
         let mark = Self::at(layer, place, point, eye);
-        let [left, right] = [NORMAL_PROBE_RADIANS, -NORMAL_PROBE_RADIANS]
-            .map(|radians| scene.touch(place, direction.rotate_y(radians)));
+        let left = scene.touch(place, direction.rotate_y(NORMAL_PROBE_RADIANS));
+        let right = scene.touch(place, direction.rotate_y(-NORMAL_PROBE_RADIANS));
         let outward =
             left.zip(right).map(|(left, right)| snapped_to_walls(yaw_of((right - left).cross(DVec3::Y)), place));
         Some(Self { outward: outward.unwrap_or(mark.facing), ..mark })
     }
 
     pub(in crate::explorer) fn at(layer: &SpaceId, place: &Place, point: DVec3, eye: DVec3) -> Self {
-        // A wall's collider stands proud of it, so the floor is looked for a little way in front.
+        // A wall's collider sticks out from the wall, so the floor is looked for a little way in front.
         let above = point + (eye - point).with_y(0.0).normalize_or_zero() * 0.3 + DVec3::Y * 0.3;
         let drop = place.obstruction(above, above - DVec3::Y * 10.0).filter(|&share| share > 0.0);
         let level = drop.map_or(point.y, |share| above.y - 10.0 * share);
@@ -98,7 +101,7 @@ fn snapped_to_walls(yaw: f64, place: &Place) -> f64 {
 }
 
 impl ToolKind {
-    /// The first ten have the digit keys, from 1 to 0.
+    /// The tools in the palette's order. The first ten have the digit keys, from 1 to 0.
     pub(in crate::explorer) const ALL: [Self; 13] = [
         Self::Corridor,
         Self::Portal,
@@ -115,17 +118,17 @@ impl ToolKind {
         Self::File,
     ];
 
-    /// The id of the message that names it. Those that say what to do next begin the same.
+    /// The id of the message that names the tool. The ids of its instructions begin with this.
     pub(in crate::explorer) fn title(self) -> String {
         format!("tool-{self:?}").to_lowercase()
     }
 
-    /// Whether it changes only the world's file.
+    /// Whether the tool changes only the world's file.
     pub(in crate::explorer) fn works_on_a_server(self) -> bool {
         matches!(self, Self::Select | Self::Corridor | Self::Waypoint)
     }
 
-    /// The box that it would leave at a mark.
+    /// The box that the tool would leave at a mark, for a preview.
     pub(in crate::explorer) fn ghost(self, mark: &Mark) -> Option<Transform> {
         match self {
             Self::Corridor => {
@@ -139,7 +142,7 @@ impl ToolKind {
 }
 
 impl Tool {
-    /// Whether it has all that it needs of one layer, and goes on in another.
+    /// Whether the tool has all its marks in one layer, and needs the rest in another.
     pub(in crate::explorer) fn is_half_done(&self) -> bool {
         match self.kind {
             ToolKind::Corridor | ToolKind::Portal | ToolKind::Door => self.marks.len() == 1,
@@ -148,12 +151,12 @@ impl Tool {
         }
     }
 
-    /// Adds a view to a camera path, at a time that makes the move to it an easy one.
+    /// Adds a keyframe to the camera path, late enough that the move to it is gentle.
     pub(in crate::explorer) fn add_view(&mut self, position: DVec3, gaze: DVec3) {
         let time = self.views.last().map_or(0.0, |last| {
             let metres = last.position.distance(position);
             let degrees = gaze.angle_between(last.target - last.position).to_degrees();
-            last.time + (metres / PATH_SPEED.0).max(degrees / PATH_SPEED.1).max(1.5).ceil()
+            last.time + (metres / PATH_METRES_PER_SEC).max(degrees / PATH_DEGREES_PER_SEC).max(1.5).ceil()
         });
         self.views.push(Keyframe { time, position, target: position + gaze * 3.0 });
     }
@@ -172,10 +175,11 @@ impl Editor {
         }
     }
 
-    /// Gives the tool a point. If that was the last that it needed, it does its work and is put down.
+    /// Gives the tool a point. If that was the last that it needed, the tool makes its change and is deselected.
     pub(in crate::explorer) fn mark(&mut self, mark: Mark, sign: &str) {
         let Tool { kind, marks, .. } = &mut self.tool;
         let is_across = marks.first().is_some_and(|first| first.layer != mark.layer);
+        // First the earlier marks are dropped if the new one cannot follow them.
         match (*kind, marks.len()) {
             (ToolKind::Door, 1) | (ToolKind::Points, 3) if !is_across => {
                 return self.notices.push(EditorNotice::Info("edit-other-layer", String::new()));
@@ -207,7 +211,7 @@ impl Editor {
         self.tool = Tool::default();
     }
 
-    /// Whether the tool, which cannot tell by itself when it has enough, could be told that it has.
+    /// Whether a tool that the user must finish by hand has enough to be finished.
     pub(in crate::explorer) fn can_finish(&self) -> bool {
         match self.tool.kind {
             ToolKind::Boundary => self.tool.marks.len() >= 3,
@@ -236,7 +240,7 @@ impl Editor {
     }
 }
 
-/// A length as it is typed: in metres unless it has a unit, and with a point or a comma.
+/// Parses a typed length. It is in metres unless it has a unit, and its decimal mark is a point or a comma.
 fn metres_in(typed: &str) -> Option<f64> {
     let typed = typed.trim().to_lowercase().replace(',', ".");
     let units = [

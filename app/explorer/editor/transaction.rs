@@ -1,4 +1,5 @@
-//! Where a change is made, and the changes that can be made to anything: moving, filling in, copying and removing.
+//! `Transaction`, in which one change is made to a copy of the documents, and the changes that apply to any item:
+//! moving, replacing, copying and removing.
 
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
@@ -24,23 +25,24 @@ use crate::app_context::joiner;
 /// How far a copy is put from its original, in metres.
 const COPY_OFFSET: DVec3 = DVec3::new(0.5, 0.0, 0.5);
 
-/// A copy of the papers, which can be taken to another thread.
+/// A copy of the documents that is being changed. It can be sent to another thread.
 pub(in crate::explorer) struct Transaction {
-    /// Its drafts are the copy.
+    /// The joiner, whose drafts hold the copy.
     pub(super) joiner: Joiner,
     pub(super) body: Body,
+    /// The texts before the change.
     pub(super) base: Texts,
     pub(super) world: String,
     pub(super) atlas: Atlas,
     pub(super) is_served: bool,
     /// The layer that is being edited.
     pub(super) layer: SpaceId,
-    /// What has been added, to be chosen next.
+    /// The item that has been added, which the editor selects after the commit.
     pub(super) added: Option<Address>,
     pub(super) notice: Option<EditorNotice>,
     /// A fit to offer in place of a join.
     pub(super) candidate: Option<Candidate>,
-    /// How any layer has been given another frame.
+    /// The `new_from_old` transform of each layer that has been given another frame.
     pub(super) frame_changes: BTreeMap<SpaceId, DAffine3>,
 }
 
@@ -68,7 +70,7 @@ impl Transaction {
         }
     }
 
-    /// Moves, turns or sizes something.
+    /// Moves, turns or resizes an item.
     pub(in crate::explorer) fn set_transform(
         &mut self,
         address: &Address,
@@ -78,7 +80,7 @@ impl Transaction {
         self.update_record(address, |record| address.kind.write(record, from, to))
     }
 
-    /// Puts another record in the place of something's.
+    /// Replaces an item's whole record.
     pub(super) fn replace_record(&mut self, address: &Address, record: Value) -> Result<()> {
         self.update_record(address, |old| *old = record)
     }
@@ -87,6 +89,7 @@ impl Transaction {
         let Address { document, pointer, kind } = address;
         let layer = self.layer.clone();
         let record = self.record(address)?;
+        // A corner or a keyframe goes alone, unless too few would be left. Then its whole boundary or path goes.
         let part = |name: &str, index: usize, least: usize| {
             record[name].as_array().filter(|all| all.len() > least).map(|_| format!("{pointer}/{name}/{index}"))
         };
@@ -105,16 +108,19 @@ impl Transaction {
         self.change(*document, &layer, |tree| {
             remove_at(tree, &pointer);
             if *kind == Kind::Layer {
-                let corridors = tree.get_mut("corridors").and_then(Value::as_array_mut).into_iter();
-                corridors.for_each(|all| all.retain(|it| it["fromLayer"] != *layer.0 && it["toLayer"] != *layer.0));
-                (tree["main"] == *layer.0).then(|| remove_at(tree, "/main"));
+                if let Some(corridors) = tree.get_mut("corridors").and_then(Value::as_array_mut) {
+                    corridors.retain(|it| it["fromLayer"] != *layer.0 && it["toLayer"] != *layer.0);
+                }
+                if tree["main"] == *layer.0 {
+                    remove_at(tree, "/main");
+                }
             } else if matches!(kind, Kind::Crop | Kind::Erase) {
                 unbake(tree);
             }
         })
     }
 
-    /// A boundary is given another corner instead, half way to the next.
+    /// Copies an item. For a boundary's corner, it adds another corner half way to the next.
     pub(in crate::explorer) fn duplicate(&mut self, address: &Address) -> Result<()> {
         let Address { document, pointer, kind } = address;
         let mut record = self.record(address)?;
@@ -131,7 +137,7 @@ impl Transaction {
         self.add(*document, &self.layer.clone(), list, *kind, record).map(drop)
     }
 
-    /// Adds a record to a list, and gives its key or id, which is made one that no other has.
+    /// Adds a record to a list. Its key or id is made unique, and returned.
     pub(super) fn add(
         &mut self,
         document: Document,
@@ -141,7 +147,9 @@ impl Transaction {
         mut record: Value,
     ) -> Result<String> {
         let (pointer, name) = self.change(document, layer, |tree| {
-            matches!(kind, Kind::Erase).then(|| unbake(tree));
+            if kind == Kind::Erase {
+                unbake(tree);
+            }
             let field = if record.get("key").is_some() { "key" } else { "id" };
             let siblings = match kind {
                 Kind::Object => list_in(tree, "/customLayers").flat_map(|(_, it)| list_in(it, "/objects")).collect(),
@@ -150,14 +158,16 @@ impl Transaction {
             let name = record[field]
                 .as_str()
                 .map(|name| unused(name, |name| siblings.iter().any(|(_, it)| it[field] == name)));
-            name.iter().for_each(|name| record[field] = name.as_str().into());
+            if let Some(name) = &name {
+                record[field] = name.as_str().into();
+            }
             let all = list_at(tree, list);
             all.push(rounded(record, 3));
             (format!("{list}/{}", all.len() - 1), name.unwrap_or_default())
         })?;
-        self.added = Some(Address { document, pointer, kind })
-            .filter(|_| *layer == self.layer || document == Document::World)
-            .or(self.added.take());
+        if *layer == self.layer || document == Document::World {
+            self.added = Some(Address { document, pointer, kind });
+        }
         Ok(name)
     }
 
@@ -180,7 +190,9 @@ impl Transaction {
         }
         self.change(address.document, &layer, |tree| {
             *value_at(tree, &address.pointer) = after;
-            (is_cut || moves_capture).then(|| unbake(tree));
+            if is_cut || moves_capture {
+                unbake(tree);
+            }
         })
     }
 
@@ -195,7 +207,7 @@ impl Transaction {
         self.joiner.drafts.change(&url, change)
     }
 
-    /// A layer's space file, which is made if its map is anything else.
+    /// The URL of a layer's space file. If the layer's map is a capture or anything else, a space file is made for it.
     pub(super) fn space_file(&mut self, key: &SpaceId) -> Result<String> {
         if self.is_served {
             let message =
@@ -217,7 +229,7 @@ impl Transaction {
         Ok(url)
     }
 
-    /// The JSON pointer of a layer in the world's file, where it is put if only a link has named it.
+    /// The JSON pointer of a layer in the world's file. A layer that only a link has named is added there first.
     pub(super) fn declare(&mut self, key: &SpaceId) -> Result<String> {
         let world = self.joiner.drafts.tree(&self.world)?;
         if let Some((pointer, _)) = list_in(&world, "/layers").find(|(_, layer)| layer["key"] == *key.0) {
@@ -248,7 +260,7 @@ pub(super) fn mark_scale_as_measured(space: &mut Value) {
     *value_at(space, "/baseLayer/scaleSource") = json!(ScaleSource::Measured);
 }
 
-/// Takes out whatever is at a JSON pointer.
+/// Removes whatever is at a JSON pointer.
 pub(super) fn remove_at(tree: &mut Value, pointer: &str) {
     let Some((parent, last)) = pointer.rsplit_once('/') else { return };
     match (tree.pointer_mut(parent), last.parse()) {

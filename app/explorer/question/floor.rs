@@ -1,4 +1,4 @@
-//! Finds where on a floor a person can be stood.
+//! Finds a spot on a floor for the person who is shown for scale.
 
 use enfilade_messages::geometry::Pose;
 use enfilade_messages::place::Place;
@@ -6,8 +6,9 @@ use glam::DVec3;
 
 /// All of a person is in view from this many metres away.
 const BEST_DISTANCE: f64 = 3.2;
-/// Spots are tried so many metres and so many degrees apart.
+/// The distance between the spots that are tried, in metres.
 const STEP: f64 = 0.2;
+/// The angle between the directions that are tried.
 const STEP_DEGREES: f64 = 15.0;
 /// Turning the view by one degree is as bad as having the person this many metres too near.
 const METRES_PER_DEGREE: f64 = 0.015;

@@ -27,9 +27,10 @@ impl ScaleQuestion {
     pub(super) fn new(place: &Place, interval: ScaleInterval, arrival: Pose) -> Self {
         let loaded_scale = place.transform.scale.per_axis().abs().max_element();
         let metre = loaded_scale / interval.likeliest;
-        let feet = match place.walkable {
-            true => Floor { place, level: arrival.position.y, metre }.spot_in_view(arrival),
-            false => place.bulk.centre().with_y(place.bulk.min.y),
+        let feet = if place.walkable {
+            Floor { place, level: arrival.position.y, metre }.spot_in_view(arrival)
+        } else {
+            place.bulk.centre().with_y(place.bulk.min.y)
         };
         Self { scale: interval.likeliest, feet, interval, loaded_scale }
     }
@@ -44,8 +45,8 @@ impl ScaleQuestion {
         self.loaded_scale / self.scale
     }
 
-    /// The length of a metre in the space frame at the likeliest scale. The camera's height goes by this, so that the view
-    /// stays still while the slider moves.
+    /// The length of a metre in the space frame at the likeliest scale. The camera's height goes by this, so that the
+    /// view stays still while the slider moves.
     pub(in crate::explorer) fn likeliest_metre(&self) -> f64 {
         self.loaded_scale / self.interval.likeliest
     }

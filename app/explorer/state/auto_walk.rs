@@ -1,4 +1,4 @@
-//! Walking by oneself to a point that has been clicked, which may be beyond doors.
+//! Click-to-walk: plans a route to a clicked point, which may be beyond doors, and steers the visitor along it.
 
 use std::collections::{BTreeSet, VecDeque};
 
@@ -16,82 +16,110 @@ use crate::explorer::prompt::Prompt;
 
 /// How far from a point a walk may end, since a table or a wall can be clicked too.
 const REACH_METRES: f64 = 1.5;
-/// How near a corner counts as there, and from how far the last one is slowed down for.
+/// A corner counts as reached within this distance.
 const ARRIVAL_METRES: f64 = 0.08;
+/// The walk slows down within this distance of its last corner.
 const SLOWING_METRES: f64 = 0.4;
 /// A walk that has got no nearer for so many ticks is given up.
 const STALL_TICKS: u64 = 90;
 
 pub(in crate::explorer) struct AutoWalk {
-    pub goal: (SpaceId, DVec3),
-    /// The space that the route is in.
+    pub goal_space: SpaceId,
+    goal: DVec3,
+    /// The space that `route` is in. The route is planned again in each space on the way.
     route_space: Option<SpaceId>,
     planning: BackgroundTask<Option<Vec<DVec3>>>,
     pub route: VecDeque<DVec3>,
-    /// The least distance so far to the next corner, and the tick of that.
-    nearest: (f64, u64),
+    /// The least distance so far to the next corner, and the tick at which it was reached.
+    nearest_metres: f64,
+    nearest_tick: u64,
+}
+
+impl AutoWalk {
+    fn reset_progress(&mut self) {
+        self.nearest_metres = f64::MAX;
+        self.nearest_tick = 0;
+    }
 }
 
 impl Explorer {
     /// Sets off for what is seen in a direction.
     pub(in crate::explorer) fn walk_towards(&mut self, direction: DVec3) {
         let seen = self.realm().and_then(|realm| self.frame(glam::UVec2::splat(256)).probe(realm, direction));
-        seen.into_iter().for_each(|(space, point)| self.walk_to(space, point));
+        if let Some((space, point)) = seen {
+            self.walk_to(space, point);
+        }
     }
 
     pub(in crate::explorer) fn walk_to(&mut self, space: SpaceId, point: DVec3) {
         if self.mode() == Action::Walk && !self.has_w() && !self.is_in_cinematic() && !self.is_watching_log() {
-            let (planning, route) = Default::default();
-            self.auto_walk =
-                Some(AutoWalk { goal: (space, point), route_space: None, planning, route, nearest: (f64::MAX, 0) });
+            self.auto_walk = Some(AutoWalk {
+                goal_space: space,
+                goal: point,
+                route_space: None,
+                planning: BackgroundTask::default(),
+                route: VecDeque::new(),
+                nearest_metres: f64::MAX,
+                nearest_tick: 0,
+            });
         }
     }
 
-    /// The way to go, at no more than walking speed. Any step of the visitor's own ends the auto walk.
+    /// Advances the walk, and returns the way to go as shares of walking speed. Any step of the visitor's own ends the
+    /// walk.
     pub(super) fn run_auto_walk(&mut self, secs: f64) -> Option<DVec3> {
-        let mut auto_walk =
+        let mut walk =
             self.auto_walk.take().filter(|_| self.direction().length() == 0.0 && self.mode() == Action::Walk)?;
         let snapshot = self.snapshot.clone();
         let body = self.settings.visitor;
         let (visitor, place) = snapshot.whereabouts(self.me)?;
         let here = &visitor.space.id;
         let feet = visitor.current.pose.position;
-        if auto_walk.route_space.replace(here.clone()).as_ref() != Some(here) {
+        if walk.route_space.as_ref() != Some(here) {
+            walk.route_space = Some(here.clone());
             let place = place.clone();
-            let (space, point) = auto_walk.goal.clone();
-            let door = (space != *here).then(|| first_door(snapshot.realm.as_ref()?, here, &space, &visitor.standing));
-            auto_walk.route.clear();
-            auto_walk.planning = BackgroundTask::start(move || {
+            let point = walk.goal;
+            // This is `None` if the goal is in this space, and `Some(None)` if no door leads towards it.
+            let door = (walk.goal_space != *here)
+                .then(|| first_door(snapshot.realm.as_ref()?, here, &walk.goal_space, &visitor.standing));
+            walk.route.clear();
+            walk.planning = BackgroundTask::start(move || {
                 let navigator = Navigator::new(&place, body);
-                door.map_or_else(
-                    || navigator.towards(feet, point, REACH_METRES),
-                    |door| through(&navigator, feet, door?),
-                )
+                match door {
+                    None => navigator.towards(feet, point, REACH_METRES),
+                    Some(door) => through(&navigator, feet, door?),
+                }
             });
         }
-        match auto_walk.planning.finish() {
-            Some(Some(route)) => (auto_walk.route, auto_walk.nearest) = (route.into(), (f64::MAX, 0)),
+        match walk.planning.finish() {
+            Some(Some(route)) => {
+                walk.route = route.into();
+                walk.reset_progress();
+            }
             Some(None) => self.panels.notify(Prompt::notice(self.locale.get("no-way-there"))),
             None => {}
         }
+        while walk.route.pop_front_if(|corner| (*corner - feet).with_y(0.0).length() < ARRIVAL_METRES).is_some() {
+            walk.reset_progress();
+        }
+        let way = walk.route.front().map(|corner| (corner - feet).with_y(0.0));
+        if let Some(way) = way.filter(|way| way.length() < walk.nearest_metres - 0.01) {
+            walk.nearest_metres = way.length();
+            walk.nearest_tick = snapshot.tick;
+        }
         // A slow frame is a long stride, which must not go past a corner.
         let stride = body.speed * secs;
-        while auto_walk.route.pop_front_if(|corner| (*corner - feet).with_y(0.0).length() < ARRIVAL_METRES).is_some() {
-            auto_walk.nearest = (f64::MAX, 0);
+        let slowing = (2.0 * stride).max(if walk.route.len() == 1 { SLOWING_METRES } else { 2.0 * ARRIVAL_METRES });
+        let way = way.filter(|_| snapshot.tick < walk.nearest_tick + STALL_TICKS);
+        if way.is_some() || walk.planning.is_running() {
+            self.auto_walk = Some(walk);
         }
-        let way = auto_walk.route.front().map(|corner| (corner - feet).with_y(0.0));
-        if let Some(way) = way.filter(|way| way.length() < auto_walk.nearest.0 - 0.01) {
-            auto_walk.nearest = (way.length(), snapshot.tick);
-        }
-        let slowing =
-            (2.0 * stride).max(if auto_walk.route.len() == 1 { SLOWING_METRES } else { 2.0 * ARRIVAL_METRES });
-        let way = way.filter(|_| snapshot.tick < auto_walk.nearest.1 + STALL_TICKS);
-        self.auto_walk = Some(auto_walk).filter(|auto_walk| way.is_some() || auto_walk.planning.is_running());
-        Some(self.steer_towards(way?.normalize(), secs) * (way?.length() / slowing).min(1.0))
+        let way = way?;
+        Some(self.steer_towards(way.normalize(), secs) * (way.length() / slowing).min(1.0))
     }
 }
 
-/// The door to leave by, on the way through fewest.
+/// The first door of the route through the fewest doors, found by breadth-first search.
 fn first_door(realm: &Realm, from: &SpaceId, to: &SpaceId, standing: &Standing) -> Option<Aperture> {
     let mut ways =
         VecDeque::from_iter(realm.doors_around(from, standing).flatten().map(|door| (door.to, door.aperture)));

@@ -1,4 +1,4 @@
-//! What there is besides a keyboard, a mouse and a screen: a gamepad, tracked hands, and loudspeakers.
+//! The explorer's other devices: a gamepad, tracked hands and loudspeakers.
 
 use egui::{Key, Modifiers};
 use enfilade_messages::command::Command;
@@ -14,16 +14,16 @@ use crate::explorer::pad::{Button, Gamepads, Pad};
 use crate::hands::{Hands, Source};
 use crate::sound::{AudioScene, Listener, Mixer};
 
-/// A longer sound would cause a hitch, were it decoded whole.
+/// A longer sound is streamed, since decoding it whole would cause a hitch.
 const MAX_DECODED_SECS: f64 = 4.0;
-/// How far the cross scrolls a window that has no choices.
+/// How far the D-pad scrolls a window that has no choices.
 const SCROLL_POINTS: f32 = 120.0;
 
 pub(in crate::explorer) struct Devices {
     pub hands: Hands,
-    /// Whether the window has the focus. A gamepad is heard whether or not it has, and must not be obeyed.
+    /// Whether the window has the focus. Gamepad events arrive without it too, and are then ignored.
     pub has_focus: bool,
-    /// What a gamepad has asked of the menu, as the keys that would.
+    /// Gamepad presses for the menu, as the keys that egui expects.
     pub keystrokes: Vec<(Key, Modifiers)>,
     pad: Pad,
     gamepads: Gamepads,
@@ -38,14 +38,22 @@ impl Devices {
         let manager = manager
             .and_then(|manager| manager.map_err(|error| tracing::warn!("there will be no sound: {error:?}")).ok());
         let speakers = manager.map(|manager| Mixer::new(manager, MAX_DECODED_SECS));
-        let (hands, keystrokes, pad) = Default::default();
-        Self { hands, has_focus: true, keystrokes, pad, gamepads: Gamepads::open(), tracker, speakers }
+        Self {
+            hands: Hands::default(),
+            has_focus: true,
+            keystrokes: Vec::new(),
+            pad: Pad::default(),
+            gamepads: Gamepads::open(),
+            tracker,
+            speakers,
+        }
     }
 
-    /// Right, up, forward and ana. The shoulders go along the axis that is given.
+    /// The gamepad's direction, as right, up, forward and ana. The shoulder buttons move along the axis `shoulders`.
     pub(super) fn direction(&self, shoulders: DVec4) -> DVec4 {
         let way = self.pad.stick(0);
-        let [up, down] = [Button::RightShoulder, Button::LeftShoulder].map(|it| f64::from(self.pad.holds(it)));
+        let up = f64::from(self.pad.holds(Button::RightShoulder));
+        let down = f64::from(self.pad.holds(Button::LeftShoulder));
         DVec4::new(way.x, 0.0, way.y, 0.0) + shoulders * (up - down)
     }
 
@@ -66,13 +74,12 @@ impl Explorer {
         if !self.devices.has_focus {
             pads = vec![Pad::default()];
         }
-        for reading in self
-            .devices
-            .tracker
-            .iter_mut()
-            .flat_map(|tracker| tracker.advance(if is_in_world { secs } else { 0.0 }))
-            .collect::<Vec<_>>()
-        {
+        let mut readings = Vec::new();
+        if let Some(tracker) = &mut self.devices.tracker {
+            // A recording of hands does not play until there is a world to use them in.
+            readings.extend(tracker.advance(if is_in_world { secs } else { 0.0 }));
+        }
+        for reading in readings {
             for act in self.devices.hands.see(&reading) {
                 match act {
                     Act::Interact => self.act(Action::Interact),
@@ -84,12 +91,14 @@ impl Explorer {
         for pad in pads {
             let pressed = pad.pressed_since(&self.devices.pad);
             self.devices.pad = pad;
-            pressed.into_iter().for_each(|button| self.press(button));
+            for button in pressed {
+                self.press(button);
+            }
         }
         let stick = self.devices.pad.stick(1);
         let controls = self.settings.controls;
         if stick != DVec2::ZERO && self.panels.menu.is_none() {
-            // Squared, so that a small push aims finely.
+            // The deflection is squared, so that a small push aims finely.
             let down = DVec2::new(1.0, if controls.invert_y { 1.0 } else { -1.0 });
             let degrees = stick * stick.length() * down * controls.stick_sensitivity * secs.min(0.25);
             if self.devices.pad.holds(Button::Right) && self.has_w() {

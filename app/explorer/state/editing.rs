@@ -1,4 +1,5 @@
-//! What is different with the editor: the camera is free, keys are its own, and the runtime is kept up with its papers.
+//! Connects the editor to the explorer: opens and leaves it, gives it keys, moves its camera, and keeps the runtime in
+//! step with its documents.
 
 use std::path::Path;
 
@@ -24,7 +25,7 @@ use crate::explorer::editor::{
 use crate::explorer::prompt::Prompt;
 use crate::explorer::rig::Mount;
 
-/// How far ahead a file is put if nothing is there, and how far from something the camera is to see it, in metres.
+/// How far ahead a file is put if nothing is there, and how far the camera stays from a point that it shows.
 const NEAR_METRES: f64 = 2.0;
 /// How far under the camera a floor may be, for a walk to begin on it.
 const MAX_DROP_METRES: f64 = 3.0;
@@ -80,7 +81,8 @@ impl Explorer {
         }))
     }
 
-    /// Leaves the editor for a walk, which begins under the camera if there is a floor there, and otherwise at the spawn.
+    /// Leaves the editor for a walk, which begins under the camera if there is a floor there, and otherwise at the
+    /// spawn.
     fn leave_editor(&mut self) {
         let camera = self.camera_pose();
         let eye = self.eye().unwrap_or_default();
@@ -100,7 +102,7 @@ impl Explorer {
         self.snapshot_source.send(Command::Teleport(ME, feet));
     }
 
-    /// Where somebody would stand to see what the camera does.
+    /// The pose in which a visitor would stand to see what the camera does.
     fn camera_pose(&self) -> Pose {
         let Look { yaw, pitch } = self.rig.look;
         let eye = self.eye().unwrap_or_default();
@@ -112,14 +114,14 @@ impl Explorer {
         self.rig.look = Look { yaw, pitch };
     }
 
-    /// Turns the camera to a point, from somewhere else if it is too near or hidden.
+    /// Turns the camera to a point. If the point is too near or is hidden, the camera first moves to the best of eight
+    /// spots round it.
     pub(in crate::explorer) fn bring_into_view(&mut self, point: DVec3) {
         let (Some(place), Some(eye)) = (self.place(), self.eye()) else { return };
         let above = point.with_y(eye.y.clamp(point.y + 0.3, point.y + 1.6));
         let stand_back = |eighth: u8| {
-            let to = above
-                - Pose::new(DVec3::ZERO, self.rig.look.yaw + 45.0 * f64::from(eighth), 0.0).forward()
-                    * (NEAR_METRES + 0.5);
+            let forward = Pose::new(DVec3::ZERO, self.rig.look.yaw + 45.0 * f64::from(eighth), 0.0).forward();
+            let to = above - forward * (NEAR_METRES + 0.5);
             above.lerp(to, 0.85 * place.obstruction(above, to).unwrap_or(1.0))
         };
         let is_in_sight = (point - eye).with_y(0.0).length() > NEAR_METRES
@@ -139,13 +141,13 @@ impl Explorer {
         let spawn = self.realm().and_then(|realm| realm.spawn(&key)).unwrap_or_default();
         let request = match self.snapshot_source.remote() {
             Some(_) => Request::Layer(key),
-            // This passes whatever gates the layer.
+            // A teleport ignores the layer's requirements.
             None => Request::Teleport(Box::new(Teleport::to(key, spawn))),
         };
         self.snapshot_source.send(Command::Travel(ME, request));
     }
 
-    /// Does what a key asks of the editor, and says whether that was all that it meant.
+    /// Does what a key asks of the editor, and returns whether the editor has consumed the key.
     pub(super) fn act_on_editor(&mut self, action: Action) -> bool {
         let place = self.place().cloned();
         let (eye, gaze) = self.viewpoint();
@@ -165,7 +167,8 @@ impl Explorer {
                     (Action::Dismiss, _) if editor.candidate.is_some() => editor.candidate = None,
                     (Action::Confirm, _) if editor.candidate.is_some() => editor.accept_candidate(),
                     (Action::Dismiss, _) if editor.preview.is_some() => editor.preview = None,
-                    // It can be undone, and clicks that were thrown away could not be brought back.
+                    // Escape finishes the tool, because a change can be undone and discarded clicks cannot be brought
+                    // back.
                     (Action::Dismiss, _) if editor.can_finish() && editor.tool.kind != ToolKind::Scale => {
                         editor.finish()
                     }
@@ -181,7 +184,10 @@ impl Explorer {
                         editor.tool.add_view(eye, gaze.normalize())
                     }
                     (Action::Confirm, _) => editor.finish(),
-                    (Action::Delete, None) => _ = (editor.tool.marks.pop(), editor.tool.views.pop()),
+                    (Action::Delete, None) => {
+                        editor.tool.marks.pop();
+                        editor.tool.views.pop();
+                    }
                     (Action::Delete, Some(address)) => {
                         editor.select(None);
                         editor.transact(|transaction| transaction.remove(&address));
@@ -210,11 +216,9 @@ impl Explorer {
     }
 
     pub(in crate::explorer) fn add_file(&mut self, url: String, wants_object: bool) {
-        let (Some(place), (eye, gaze), scene) =
-            (self.place().cloned(), self.viewpoint(), self.frame(UVec2::splat(256)))
-        else {
-            return;
-        };
+        let Some(place) = self.place().cloned() else { return };
+        let (eye, gaze) = self.viewpoint();
+        let scene = self.frame(UVec2::splat(256));
         let Some(editor) = &mut self.editor else { return };
         let clicked = std::mem::take(&mut editor.tool).marks.pop().filter(|mark| mark.layer == editor.layer);
         let mark = clicked.or_else(|| Mark::seen(&editor.layer, &scene, &place, gaze));
@@ -224,8 +228,8 @@ impl Explorer {
         });
     }
 
-    /// Keeps the camera where it is through what the editor does to the world. Says whether nothing more need be done about
-    /// how the visitor has moved.
+    /// Keeps the camera in place when the editor reopens the world, and follows the visitor to another layer. `before`
+    /// is `None` in a newly opened world. Returns whether the visitor's move has been fully dealt with.
     pub(super) fn follow_editor(&mut self, before: Option<&VisitorView>, visitor: &VisitorView) -> bool {
         let target = self.realm().map(|realm| realm.atlas.target.clone());
         self.editor.take_if(|editor| Some(&editor.target) != target.as_ref());
@@ -245,40 +249,48 @@ impl Explorer {
             if editor.is_open {
                 let camera = editor.cameras.get(&here).copied().unwrap_or(Pose { pitch: -10.0, ..spawn });
                 self.look_from(camera);
-                // Its spawn was not known until it had loaded.
+                // The layer's spawn was not known until the layer had loaded.
                 self.snapshot_source.send(Command::Teleport(ME, spawn));
             }
         }
         self.is_editing() || return_pose.is_some()
     }
 
+    /// Runs the editor for one frame: takes in finished work, updates the runtime and the camera, and shows notices.
     pub(super) fn advance_editor(&mut self, secs: f64) {
         let snapshot = self.snapshot.clone();
-        let feet = self.camera_pose();
+        let mut feet = self.camera_pose();
         let (Some((visitor, place)), Some(realm)) = (snapshot.whereabouts(ME), &snapshot.realm) else { return };
         let Some(mut editor) = self.editor.take() else { return };
         editor.advance(realm);
         editor.relist(place, snapshot.scene_state(&visitor.space.id));
         self.follow_candidate(&mut editor, place);
-        let feet = editor.frame_change.take().map_or(feet, |change| {
-            let feet = Pose { position: change.transform_point3(feet.position), ..feet };
+        if let Some(new_from_old) = editor.frame_change.take() {
+            feet.position = new_from_old.transform_point3(feet.position);
             self.look_from(feet);
-            feet
-        });
+        }
         if editor.is_local() && !self.is_opening() && editor.return_pose.is_none() {
             self.sync_runtime(&mut editor, if self.rig.mount == Mount::Visitor { feet } else { place.spawn });
         }
-        editor.return_pose.take_if(|_| self.failure().is_some());
-        editor.preview.take_if(|(path, gone)| std::mem::replace(gone, *gone + secs) > path.seconds());
-        if let Some(view) = editor.preview.as_ref().and_then(|(path, gone)| path.at(*gone)) {
+        if self.failure().is_some() {
+            editor.return_pose = None;
+        }
+        if let Some(preview) = &mut editor.preview {
+            if preview.elapsed_secs > preview.path.seconds() {
+                editor.preview = None;
+            } else {
+                preview.elapsed_secs += secs;
+            }
+        }
+        if let Some(view) = editor.preview.as_ref().and_then(|preview| preview.path.at(preview.elapsed_secs)) {
             self.look_along(view.position, view.target - view.position);
         } else if editor.is_open && self.rig.mount == Mount::Visitor {
             self.look_from(feet);
         }
-        for notices in editor.notices.drain(..) {
-            let notice = match notices {
+        for editor_notice in editor.notices.drain(..) {
+            let notice = match editor_notice {
                 EditorNotice::Info(id, it) => Prompt::notice(self.locale.fill(id, [("it", it.into())])),
-                EditorNotice::Failure(id, problem) => {
+                EditorNotice::Problem(id, problem) => {
                     Prompt { title: self.locale.get(id), ..self.problem_prompt(&problem) }
                 }
             };
@@ -307,7 +319,8 @@ impl Explorer {
         }
     }
 
-    /// Gives the runtime the papers as they are now. Unless only the world's file has changed, that opens the world anew.
+    /// Gives the runtime the current documents. If only the world's file has changed, and no layer's map or frame with
+    /// it, the live world is revised. Otherwise the world is opened again, and the visitor is put at `return_pose`.
     fn sync_runtime(&mut self, editor: &mut Editor, return_pose: Pose) {
         let mut texts = editor.documents.texts();
         let world = &editor.documents.parsed.world;
@@ -315,7 +328,10 @@ impl Explorer {
         let mut atlas = editor.documents.parsed.atlas.clone();
         atlas.target = editor.target.clone();
         let mut before = editor.synced_texts.replace(texts.clone());
-        let _ = (texts.remove(world), before.as_mut().map(|before| before.remove(world)));
+        texts.remove(world);
+        if let Some(before) = &mut before {
+            before.remove(world);
+        }
         let has_same_spaces =
             before.is_some_and(|before| before.iter().all(|(name, old)| texts.get(name) == Some(old)));
         let keeps_maps =
@@ -331,14 +347,15 @@ impl Explorer {
         }
     }
 
-    /// The door that the chosen connector is, once its far side is ready.
+    /// The selected connector as a door, once its far side is ready.
     pub(in crate::explorer) fn chosen_door(&self, editor: &Editor) -> Option<Door> {
         let address = editor.selection.as_ref().filter(|address| address.kind == Kind::Connector)?;
         let index = address.pointer.rsplit('/').next()?.parse().ok();
         self.realm()?.doors(&editor.layer, &Default::default()).flatten().find(|door| door.connector == index)
     }
 
-    /// Both sides of the fit that is on offer, or else of the seam that is being looked at, whole.
+    /// The captures to draw in place of the scene: both sides, unclipped, of the fit on offer or of the seam being
+    /// nudged.
     pub(super) fn overlay(&self) -> Option<Vec<Instance>> {
         let editor = self.editor.as_ref()?;
         let place = self.place()?;

@@ -1,4 +1,5 @@
-//! Keeps up with what has happened to the visitor, and tells them of it.
+//! Reacts to what the simulation has done: follows the visitor into new spaces and worlds, and turns events into
+//! notices.
 
 use std::sync::Arc;
 
@@ -19,7 +20,7 @@ use crate::explorer::prompt::Prompt;
 use crate::explorer::rig::{Mount, Rig};
 use crate::explorer::ui::Adjustment;
 
-/// The terminal has all that is the matter with objects. The screen has room for only a few.
+/// The terminal lists every problem with objects. The screen has room for only this many.
 const MAX_DEFERRED_NOTICES: usize = 2;
 
 impl Explorer {
@@ -53,7 +54,7 @@ impl Explorer {
         }
     }
 
-    /// Preferences stay. Held keys, the camera and all that was being said do not.
+    /// Resets the explorer for a new world. Settings stay, and held keys, the camera and notices do not.
     fn enter_world(&mut self, visitor: &VisitorView, place: &Arc<Place>) {
         self.keys.release_all();
         self.rig = Rig::default();
@@ -96,10 +97,12 @@ impl Explorer {
 
     fn enter_space(&mut self, visitor: &VisitorView, place: &Arc<Place>) {
         self.panels.note_arrival();
-        self.panels.ruler.iter_mut().for_each(Vec::clear);
+        if let Some(ends) = &mut self.panels.ruler {
+            ends.clear();
+        }
         self.panels.adjustment = self.panels.adjustment.map(|_| Adjustment::of(place));
         self.panels.question = None;
-        if !self.panels.mark_visited(&visitor.space) {
+        if self.panels.mark_visited(&visitor.space) {
             self.ask_about(visitor, place);
             self.notify_of(&self.warnings_on_entry(visitor, place));
         }
@@ -124,7 +127,9 @@ impl Explorer {
     }
 
     pub(super) fn notify_of(&mut self, notes: &[Problem]) {
-        notes.iter().for_each(|note| self.panels.notify(self.problem_prompt(note)));
+        for note in notes {
+            self.panels.notify(self.problem_prompt(note));
+        }
     }
 
     pub(super) fn read_events(&mut self, events: Vec<Event>) {
@@ -132,11 +137,15 @@ impl Explorer {
             tracing::debug!(?event);
             let trouble = self.warnings.hear(&event, &self.snapshot);
             self.deferred_notices.extend(trouble.map(|problem| self.problem_prompt(&problem)));
-            self.notice_of(event).into_iter().for_each(|notice| self.panels.notify(notice));
+            if let Some(notice) = self.notice_of(event) {
+                self.panels.notify(notice);
+            }
         }
         self.deferred_notices.truncate(MAX_DEFERRED_NOTICES);
         if self.place().is_some() && !self.is_opening() {
-            self.deferred_notices.drain(..).for_each(|notice| self.panels.notify(notice));
+            for notice in self.deferred_notices.drain(..) {
+                self.panels.notify(notice);
+            }
         }
     }
 
@@ -166,7 +175,7 @@ impl Explorer {
                 let title = self.locale.fill("waypoint-unlocked", [("waypoint", self.translated(name).into())]);
                 Prompt { detail: Some(self.locale.get("waypoint-hint")), ..Prompt::notice(title) }
             }
-            // That is said for as long as the wait lasts.
+            // A prompt already says this for as long as the wait lasts.
             Event::CorridorRefused { reason: Reason::Loading, .. } => return None,
             Event::CorridorRefused { corridor, reason, needs, .. } => {
                 let corridor = atlas.corridors.iter().find(|other| other.key == corridor)?;

@@ -1,4 +1,4 @@
-//! What is different in a 4D space: the camera has a slice, which can be turned and moved.
+//! The camera's 3D slice through a 4D space, which the user can turn and move.
 
 use enfilade_messages::hyper::Slice4;
 use enfilade_render::Camera;
@@ -19,7 +19,7 @@ impl Explorer {
         if self.is_in_cinematic() && self.rig.mount == Mount::Visitor { Slice4::at(own.w) } else { own }
     }
 
-    /// Turns it, by a drag of so many degrees to the right and down.
+    /// Turns the slice, by a drag of so many degrees to the right and down.
     pub(in crate::explorer) fn turn_slice(&mut self, degrees: DVec2) {
         if self.has_w() && !self.is_in_cinematic() && (!self.is_watching_log() || self.rig.mount != Mount::Visitor) {
             self.rig.turn_slice(degrees * DVec2::new(1.0, -1.0));
@@ -31,7 +31,7 @@ impl Explorer {
         self.rig.slice_offset = 0.0;
     }
 
-    /// It turns about the visitor, wherever the camera is.
+    /// Gives a camera the current slice. The slice turns about the visitor, wherever the camera is.
     pub(super) fn sliced(&self, camera: Camera) -> Camera {
         let mut slice_from_space = self.slice4().slice_from_space(self.visitor_eye().unwrap_or_default());
         slice_from_space.translation.w -= self.rig.slice_offset * f64::from(self.has_w());

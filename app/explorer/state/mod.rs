@@ -1,4 +1,7 @@
-//! What the explorer is doing, apart from the window that shows it: input becomes commands, and a snapshot a frame.
+//! `Explorer`, the state behind the window. It turns input into commands, and the latest snapshot into a frame.
+//!
+//! The window calls `advance` and then `frame` for each picture, and `act` for each key. Each submodule adds the
+//! methods of one subject.
 
 mod auto_walk;
 mod devices;
@@ -56,10 +59,10 @@ const EASING_SECS: f64 = 0.06;
 
 pub(super) struct Explorer {
     pub snapshot_source: SnapshotSource,
-    /// Whose eyes are looked through.
+    /// The visitor whose view is shown. It differs from `ME` only in a log.
     pub me: VisitorId,
     pub settings: Settings,
-    /// Shared so that it can be read while the rest is changed.
+    /// The messages. They are shared so that the interface can read them while it changes the explorer.
     pub locale: Rc<Locale>,
     pub history: History,
     pub snapshot: Arc<Snapshot>,
@@ -72,29 +75,30 @@ pub(super) struct Explorer {
     pub extensions: Extensions,
     pub auto_walk: Option<AutoWalk>,
     pub minimap: Minimap,
-    /// Once it has been opened, it stays for as long as the world does.
+    /// The editor. Once opened, it stays for as long as the world does.
     pub editor: Option<Editor>,
     answer_file: AnswerFile,
     avatar_loader: AvatarLoader,
     warnings: Warnings,
-    /// Notices that wait for a world to open, such as what is the matter with its objects.
+    /// Notices that wait for a world to open, such as problems with its objects.
     deferred_notices: Vec<Prompt>,
-    /// The settings as last saved or loaded, and the file that changes go to.
-    saved_settings: (Settings, Option<PathBuf>),
-    /// What was last asked for, so that it can be asked for again.
+    /// The settings as last saved or loaded.
+    saved_settings: Settings,
+    settings_file: Option<PathBuf>,
+    /// The world that was last asked for, which a retry asks for again.
     target: Target,
-    /// The request whose failure has been read.
+    /// The number of the open request whose failure the user has dismissed.
     dismissed: Option<u32>,
     launch: LaunchOptions,
     /// How many splats the device is good for. The first world is not asked for until there is a device.
     device_splats: Option<u64>,
-    /// What was last reported.
+    /// The last report that was sent to the runtime.
     reported: FrameReport,
-    /// The visitor as the rig was last set for.
+    /// The visitor as of the last frame, for detecting turns, arrivals and changes of space.
     seen: Option<VisitorView>,
-    /// Right, up, forward and ana.
+    /// The eased velocity in metres a second: right, up, forward and ana.
     velocity: DVec4,
-    /// None when the ledger may have changed it.
+    /// The last intent that was sent. It is `None` when the ledger may have changed it, which forces another.
     sent: Option<Intent>,
 }
 
@@ -102,7 +106,7 @@ pub(super) struct Explorer {
 pub(super) struct LaunchOptions {
     pub prefers_orbit: bool,
     pub wants_editor: bool,
-    /// What the runtime reads in place of its files.
+    /// The texts that the runtime reads in place of its files.
     pub drafts: Option<Arc<Drafts>>,
     pub shows_debug: bool,
     /// Whether the first target is a local file that was just typed, whose faults belong on the terminal.
@@ -136,7 +140,8 @@ impl Explorer {
             snapshot_source,
             me: ME,
             locale: Rc::new(Locale::new(&settings.interface.language, &app_context.extensions.messages)),
-            saved_settings: (settings.clone(), app_context.folders.as_ref().map(|folders| folders.config_file.clone())),
+            saved_settings: settings.clone(),
+            settings_file: app_context.folders.as_ref().map(|folders| folders.config_file.clone()),
             settings,
             history,
             rig: Rig::default(),
@@ -158,7 +163,10 @@ impl Explorer {
     /// Fails if there is nothing left to show: the runtime has collapsed, or the file just typed is beyond retrying.
     pub(super) fn health(&self) -> Result<()> {
         let is_hopeless = |problem: &&Problem| self.launch.is_typed && self.seen.is_none() && !problem.code.may_pass();
-        self.snapshot_source.failure().or(self.failure().filter(is_hopeless)).cloned().map_or(Ok(()), Err)
+        match self.snapshot_source.failure().or(self.failure().filter(is_hopeless)) {
+            Some(problem) => Err(problem.clone()),
+            None => Ok(()),
+        }
     }
 
     /// Why the last world asked for did not open, until that has been dismissed.
@@ -184,23 +192,23 @@ impl Explorer {
         self.snapshot.whereabouts(self.me).map(|(_, place)| place)
     }
 
-    /// What the visitor is told that a layer is called.
+    /// A layer's name as it is shown to the visitor.
     pub(super) fn name_of(&self, id: &SpaceId) -> String {
         self.translated(self.realm().map_or(&id.0, |realm| realm.name_of(id)))
     }
 
-    /// A name from the live world's files. Only the built-in world's are in the catalogues.
+    /// Prepares a name from the live world's files for display on one line. Only the built-in world's are translated.
     pub(super) fn translated(&self, name: &str) -> String {
         self.translated_lines(name).replace('\n', " ")
     }
 
-    /// The same for text that may have several lines.
+    /// Prepares text from the live world's files for display, keeping its line breaks.
     pub(super) fn translated_lines(&self, text: &str) -> String {
         let is_demo = self.realm().is_some_and(|realm| realm.atlas.target.url.split(':').next() == Some(DEMO));
         if is_demo { self.locale.demo_name(text) } else { text.replace(|c: char| c.is_control() && c != '\n', " ") }
     }
 
-    /// The same for the name of the world that is being prepared.
+    /// The name to show for the world that is being opened.
     pub(super) fn name_of_next(&self, name: &str) -> String {
         if self.target.url == DEMO { self.locale.get("menu-demo") } else { name.to_owned() }
     }
@@ -209,7 +217,7 @@ impl Explorer {
         matches!(self.snapshot.opening, Opening::Loading { .. })
     }
 
-    /// Which of walking, flying and orbiting is going on.
+    /// The camera's mode, as the action that selects it: `Walk`, `Fly`, `Orbit` or `FreeCamera`.
     pub(super) fn mode(&self) -> Action {
         match (self.rig.mount, self.visitor().map(|visitor| visitor.current.gait)) {
             (Mount::Orbit { .. }, _) => Action::Orbit,
@@ -238,7 +246,7 @@ impl Explorer {
         }
     }
 
-    /// With the right button down in a 4D space, it turns the slice instead.
+    /// Turns the camera by a movement of the mouse. With the right button down in a 4D space, the slice turns instead.
     pub(super) fn look_by_mouse(&mut self, counts: DVec2, is_right_down: bool) {
         let controls = self.settings.controls;
         let degrees = counts * DVec2::new(1.0, if controls.invert_y { -1.0 } else { 1.0 }) * controls.mouse_sensitivity;
@@ -247,8 +255,8 @@ impl Explorer {
 
     /// Takes in the latest snapshot, and sends what the held keys ask for.
     pub(super) fn advance(&mut self, secs: f64) {
-        let events;
-        (events, self.snapshot) = self.snapshot_source.advance(secs);
+        let (events, snapshot) = self.snapshot_source.advance(secs);
+        self.snapshot = snapshot;
         self.rig.advance(secs, self.snapshot.tick);
         self.effects.advance(secs);
         if self.is_watching_log() {
@@ -268,11 +276,17 @@ impl Explorer {
             self.keys.release_all();
         }
 
-        let secs = secs.min(0.25);
+        self.steer(secs.min(0.25));
+    }
+
+    /// Works out the velocity from keys, a gamepad or a route. It moves a free camera, or is sent as the visitor's
+    /// intent.
+    fn steer(&mut self, secs: f64) {
         self.turn(DVec2::new(-self.keys.turn() * KEY_TURN_DEGREES_PER_SEC * secs, 0.0));
-        let most = self.snapshot_source.remote().map_or(f64::MAX, |remote| remote.status().welcome.run_factor);
+        let max_run_factor =
+            self.snapshot_source.remote().map_or(f64::MAX, |remote| remote.status().welcome.run_factor);
         let speed_factor = if self.keys.is_running() || self.devices.is_running() {
-            self.settings.controls.run_factor.min(most)
+            self.settings.controls.run_factor.min(max_run_factor)
         } else {
             1.0
         };
@@ -280,9 +294,9 @@ impl Explorer {
         let wanted = led.map_or(self.direction() * speed_factor, |way| way.extend(0.0)) * self.settings.visitor.speed;
         // In a log, the space bar is for pausing.
         let wanted = if self.is_watching_log() && self.keys.is_jumping() { wanted.with_y(0.0) } else { wanted };
-        self.velocity = Some(wanted.lerp(self.velocity, (-secs / EASING_SECS).exp()))
-            .filter(|v| v.distance(wanted) > 0.02)
-            .unwrap_or(wanted);
+        let eased = wanted.lerp(self.velocity, (-secs / EASING_SECS).exp());
+        // Snapping the last of the way ends the easing, so that intents stop changing.
+        self.velocity = if eased.distance(wanted) > 0.02 { eased } else { wanted };
         self.rig.shift(self.velocity.truncate() * secs);
         let DVec4 { x: right, y: up, z: forward, w: ana } = self.velocity;
         let turn = self.has_w().then_some(self.rig.slice_turn);
@@ -306,9 +320,15 @@ impl Explorer {
     /// The way that the visitor asks to go: right, up, forward and ana.
     fn direction(&self) -> DVec4 {
         let is_held_still = self.panels.menu.is_some() || (self.is_in_cinematic() && self.rig.mount == Mount::Visitor);
-        let keys = Some(self.keys.direction(self.has_w())).filter(|&keys| keys != DVec4::ZERO);
+        if is_held_still {
+            return DVec4::ZERO;
+        }
+        let keys = self.keys.direction(self.has_w());
+        if keys != DVec4::ZERO {
+            return keys;
+        }
         let shoulders = if self.has_w() && self.mode() == Action::Walk { DVec4::W } else { DVec4::Y };
-        if is_held_still { DVec4::ZERO } else { keys.unwrap_or(self.devices.direction(shoulders)) }
+        self.devices.direction(shoulders)
     }
 
     /// Whether anything is moving that needs frames as fast as they come.

@@ -26,7 +26,7 @@ impl Explorer {
         self.visitor_ui().and_then(|ui| ui.focus.as_ref()).is_some_and(|focus| focus.verb == "throw")
     }
 
-    /// What the choices of that window are called. A link is the first.
+    /// The labels of the choices in an object's window. A window with only a link has one choice, which opens it.
     pub(in crate::explorer) fn answers(&self) -> Vec<String> {
         match self.window() {
             Some(Window { link: Some(_), choices, .. }) if choices.is_empty() => vec![self.locale.get("open-link")],
@@ -36,7 +36,7 @@ impl Explorer {
         }
     }
 
-    /// This is the only way that a browser is ever opened.
+    /// Takes a choice in an object's window. This is the only place that opens a browser.
     pub(in crate::explorer) fn answer(&mut self, number: usize) {
         let link =
             self.window().and_then(|window| window.link.clone()).filter(|link| number == 0 && Window::is_link(link));
@@ -48,7 +48,8 @@ impl Explorer {
         }
     }
 
-    /// With the mouse captured. The left button walks to what is looked at, unless there is something to use.
+    /// Handles a click with the mouse captured. The left button walks to what is looked at, unless there is something
+    /// to use.
     pub(in crate::explorer) fn click(&mut self, is_left: bool) {
         if is_left && self.visitor_ui().is_none_or(|ui| ui.focus.is_none() && ui.window.is_none()) {
             self.walk_towards(self.rig.gaze());
@@ -56,7 +57,7 @@ impl Explorer {
         self.act(if is_left { Action::Interact } else { Action::Drop });
     }
 
-    /// Does what a key asks of objects, and says whether that was all that it meant.
+    /// Does what a key asks of objects, and returns whether they have consumed the key.
     pub(super) fn act_on_objects(&mut self, action: Action) -> bool {
         let is_spoken_to = self.visitor_ui().is_some_and(|ui| ui.dialogue.is_some());
         let act = match action {
@@ -76,6 +77,7 @@ impl Explorer {
             Act::Drop => !self.is_holding(),
             _ => false,
         };
+        // E and Q also move the visitor, which they must not do after being used on an object.
         if !is_idle && matches!(action, Action::Interact | Action::Drop) {
             self.keys.consume(action);
         }

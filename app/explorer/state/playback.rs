@@ -1,4 +1,4 @@
-//! What is different when the tour is of a log: the camera follows, and keys move the playhead.
+//! The explorer while it plays a log: the camera follows a recorded visitor, and keys move the playhead.
 
 use enfilade_messages::TICKS_PER_SECOND;
 use enfilade_messages::visitor::Look;
@@ -15,7 +15,7 @@ impl Explorer {
     pub(in crate::explorer) fn log_player(&mut self) -> Option<&mut LogPlayer> {
         match &mut self.snapshot_source {
             SnapshotSource::Recorded(player) => Some(player),
-            SnapshotSource::Live(..) => None,
+            SnapshotSource::Live { .. } => None,
         }
     }
 
@@ -44,7 +44,7 @@ impl Explorer {
         }
     }
 
-    /// Does what a key or a button asks.
+    /// Does what a key or a button asks while a log is playing.
     pub(super) fn act_on_log_player(&mut self, action: Action) {
         let eye = self.eye();
         let bulk = self.place().map(|place| place.bulk);
@@ -62,7 +62,11 @@ impl Explorer {
             }
             Action::Orbit | Action::FreeCamera if mode == action => self.rig.mount = Mount::Visitor,
             Action::Walk => self.rig.mount = Mount::Visitor,
-            Action::Orbit => bulk.into_iter().for_each(|bulk| self.rig.orbit(bulk)),
+            Action::Orbit => {
+                if let Some(bulk) = bulk {
+                    self.rig.orbit(bulk);
+                }
+            }
             Action::FreeCamera => self.rig.mount = eye.map_or(Mount::Visitor, |eye| Mount::Free { eye }),
             Action::ThirdPerson => self.rig.is_behind ^= true,
             Action::Debug => self.panels.shows_debug ^= true,

@@ -55,7 +55,7 @@ impl Explorer {
         })
     }
 
-    /// Answers by a key, unless a prompt has choices for it. Says whether the key was an answer.
+    /// Answers the question by a key, unless a prompt is offering choices. Returns whether the key was an answer.
     pub(super) fn act_on_question(&mut self, action: Action) -> bool {
         if self.panels.menu.is_some() || self.question().is_none() || self.choices() > 0 {
             return false;

@@ -1,4 +1,4 @@
-//! What is drawn under the interface.
+//! Builds the `Frame` that the renderer draws under the interface: the camera, the spaces, avatars and visual effects.
 
 use enfilade_messages::TICK_SECS;
 use enfilade_messages::command::FrameReport;
@@ -26,19 +26,29 @@ const CUT_REACH: f64 = 2000.0;
 /// Where a third-person camera is from the eyes, in eye heights: to the right, up and back.
 const BEHIND: DVec3 = DVec3::new(0.4, 0.05, 1.9);
 
-/// What plays for a while, by the clock on the wall, and never touches the simulation.
+/// The reveal and the fade. They run on wall time and never touch the simulation.
 #[derive(Default)]
 pub(in crate::explorer) struct Effects {
-    /// The wave's centre in the first space, the size of that space, and the seconds gone.
-    reveal: Option<(DVec3, f64, f64)>,
+    reveal: Option<RevealWave>,
     fade_secs_left: f64,
+}
+
+/// The wave that uncovers a capture when a world opens.
+#[derive(Clone, Copy)]
+struct RevealWave {
+    /// The wave's centre, in the frame of the first space.
+    centre: DVec3,
+    /// About the radius of that space, in metres.
+    size: f64,
+    elapsed_secs: f64,
 }
 
 impl Effects {
     pub(super) fn reveal(&mut self, place: Option<&Place>, centre: DVec3) {
         self.reveal = place.map(|place| {
             let centre = if place.walkable { centre } else { place.bulk.centre() };
-            (centre, (place.bulk.size().xz().length() / 2.0).clamp(0.5, 15.0), 0.0)
+            let size = (place.bulk.size().xz().length() / 2.0).clamp(0.5, 15.0);
+            RevealWave { centre, size, elapsed_secs: 0.0 }
         });
     }
 
@@ -49,8 +59,10 @@ impl Effects {
 
     pub(super) fn advance(&mut self, secs: f64) {
         self.fade_secs_left = (self.fade_secs_left - secs).max(0.0);
-        self.reveal = self.reveal.map(|(centre, size, gone)| (centre, size, gone + secs));
-        self.reveal.take_if(|(_, _, gone)| *gone >= REVEAL_SECS);
+        if let Some(wave) = &mut self.reveal {
+            wave.elapsed_secs += secs;
+        }
+        self.reveal.take_if(|wave| wave.elapsed_secs >= REVEAL_SECS);
     }
 
     pub(super) fn is_playing(&self) -> bool {
@@ -69,7 +81,7 @@ impl Explorer {
         Some(self.rig.eye(self.visitor()?, self.snapshot.tick, self.settings.visitor.eye_height * metre))
     }
 
-    /// The visitor's own, wherever the camera is.
+    /// The position of the visitor's own eyes, wherever the camera is.
     pub(super) fn visitor_eye(&self) -> Option<DVec3> {
         Some(self.rig.visitor_eye(self.visitor()?, self.snapshot.tick, self.settings.visitor.eye_height))
     }
@@ -77,9 +89,10 @@ impl Explorer {
     /// Where the camera is and which way it looks, before it is drawn back to see the visitor.
     pub(super) fn viewpoint(&self) -> (DVec3, DVec3) {
         let shot = self.snapshot.shot(self.me, self.rig.moment()).filter(|_| self.rig.mount == Mount::Visitor);
-        shot.map_or((self.eye().unwrap_or_default(), self.rig.gaze()), |shot| {
-            (shot.position, shot.target - shot.position)
-        })
+        match shot {
+            Some(shot) => (shot.position, shot.target - shot.position),
+            None => (self.eye().unwrap_or_default(), self.rig.gaze()),
+        }
     }
 
     /// The size to draw splats at, in a window of this many pixels and this many to a point.
@@ -97,7 +110,7 @@ impl Explorer {
         };
         let frame = match (self.panels.adjustment, self.rig.mount) {
             (Some(adjustment), mount) => {
-                // Chosen so that the same things stay in view, and the floor stays under the feet.
+                // The pivot is chosen so that the same things stay in view, and the floor stays under the feet.
                 let (pivot, height) = match mount {
                     Mount::Orbit { focus, .. } => (focus, 0.0),
                     _ => (eye, self.settings.visitor.eye_height),
@@ -133,16 +146,18 @@ impl Explorer {
         if let Some(height) = self.rig.cut.filter(|_| self.mode() == Action::Orbit || self.is_editing()) {
             let centre = place.spawn.position + DVec3::Y * (height - CUT_REACH);
             let kept = DAffine3::from_translation(centre) * DAffine3::from_scale(DVec3::splat(CUT_REACH));
-            frame.instances.iter_mut().for_each(|instance| _ = instance.scene_from_clip.get_or_insert(kept));
+            for instance in &mut frame.instances {
+                instance.scene_from_clip.get_or_insert(kept);
+            }
         }
-        let reveal = self.effects.reveal.map(|(centre, size, gone)| Reveal {
-            centre: visitor.placement.inverse().transform_point3(centre),
-            radius: wave_radius(size, gone),
+        let reveal = self.effects.reveal.map(|wave| Reveal {
+            centre: visitor.placement.inverse().transform_point3(wave.centre),
+            radius: wave_radius(wave.size, wave.elapsed_secs),
         });
         Frame { reveal, background: BACKGROUND, streamed: self.snapshot.streamed.clone(), ..frame }
     }
 
-    /// It is just where the camera has the visitor, and wears what the others see.
+    /// The visitor's avatar for the third-person view. It is posed from the camera, so that it does not lag behind.
     fn own_avatar(&self, visitor: &VisitorView, eye: DVec3) -> Option<Avatar> {
         let eye_height = self.settings.visitor.eye_height;
         let Look { yaw, pitch } = self.rig.look;
@@ -202,7 +217,8 @@ impl Explorer {
         Some(self.settings.graphics.max_splats).filter(|&splats| splats > 0).or(self.device_splats)
     }
 
-    /// A space that is warm is reported until it is ready, since it may be restarted meanwhile; the rest only if it is news.
+    /// Sends the renderer's report if it has changed. A warm space is reported in every frame until it is ready, since
+    /// it may be restarted meanwhile.
     pub(in crate::explorer) fn report(&mut self, warm: Vec<ContentHash>, wanted: Vec<ContentHash>) {
         let report = FrameReport::default().with_warm(warm).with_splat_budget(self.most_splats()).with_wanted(wanted);
         if (report != self.reported || !report.warm.is_empty()) && self.snapshot_source.report(report.clone()) {
@@ -217,7 +233,8 @@ impl Explorer {
     }
 }
 
-/// It is quick to leave the floor that is out of sight underfoot, crosses the space in about half its time, and then runs out to the sky.
+/// The reveal wave's radius. The wave quickly leaves the unseen floor underfoot, crosses the space in about half its
+/// time, and then runs out to the sky.
 fn wave_radius(size: f64, secs: f64) -> f32 {
     let time = secs / REVEAL_SECS;
     (size * time.sqrt() / (1.0 - time.powi(3)).powi(2)).min(1e9) as f32

@@ -1,4 +1,4 @@
-//! Being with others: talking, pointing and following. The console's commands work alone too.
+//! Chat, pointing and following a guide in a shared world, and the console's commands, which also work alone.
 
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
@@ -21,14 +21,14 @@ use crate::explorer::rig::Mount;
 
 /// How long what has been pointed at stays marked.
 pub(in crate::explorer) const PIN_LIFETIME: Duration = Duration::from_secs(8);
-/// In a larger room, who comes and goes is not told.
+/// Arrivals and departures are not announced in a room with more visitors than this.
 const MAX_ANNOUNCED: usize = 30;
 /// How long a follower's view takes to come most of the way round to where they are going.
 const TURN_SECS: f64 = 0.4;
 
 pub(in crate::explorer) struct Social {
     pub console: Console,
-    /// One at most for each visitor.
+    /// What visitors have pointed at. Each has at most one pin.
     pub pins: Vec<Pin>,
     pub follower: Option<Follower>,
     /// Who was here at the last frame, so that those who leave can be named.
@@ -47,12 +47,11 @@ pub(in crate::explorer) struct Pin {
 
 impl Social {
     pub(super) fn new(app_context: &AppContext) -> Self {
-        let (console, pins, follower, roster) = Default::default();
         Self {
-            console,
-            pins,
-            follower,
-            roster,
+            console: Console::default(),
+            pins: Vec::new(),
+            follower: None,
+            roster: Default::default(),
             library: app_context.library.clone(),
             state: app_context.state().map(Into::into),
         }
@@ -72,15 +71,16 @@ impl Explorer {
         }
     }
 
-    /// Says a line, or obeys it if it begins with a slash.
+    /// Sends a line as chat, or runs it as a command if it begins with a slash.
     pub(in crate::explorer) fn enter_line(&mut self, line: &str) {
         let here = self.visitor().map(|me| Here { layer: me.space.id.clone(), pose: me.current.pose });
         match (line.trim().strip_prefix('/'), self.snapshot_source.remote()) {
             _ if line.trim().is_empty() => return,
-            (Some(command), _) => self
-                .edit_target()
-                .into_iter()
-                .for_each(|edit_target| self.social.console.queue_command(command, edit_target, here.clone())),
+            (Some(command), _) => {
+                if let Some(edit_target) = self.edit_target() {
+                    self.social.console.queue_command(command, edit_target, here);
+                }
+            }
             (None, Some(remote)) if remote.say(line) => {}
             (None, Some(_)) => self.social.console.push(Entry::Failure(self.locale.get("chat-unsent"))),
             (None, None) => self.social.console.push(Entry::Notice(self.locale.get("chat-alone"))),
@@ -88,6 +88,7 @@ impl Explorer {
         line.clone_into(&mut self.social.console.last_line);
     }
 
+    /// What the console's commands act on: the world's files, or a server with a guide's or a guest's rights.
     fn edit_target(&self) -> Option<Result<Box<dyn EditTarget>>> {
         let link = self.snapshot_source.link()?.clone();
         let Social { library, state, .. } = &self.social;
@@ -127,10 +128,12 @@ impl Explorer {
         }
     }
 
-    /// How a follower is to go: right, up and forward, as shares of their walking speed. Any step of their own ends it.
+    /// The way that a follower is to go: right, up and forward, as shares of walking speed. Any step of their own stops
+    /// the following.
     pub(super) fn steer_follower(&mut self, secs: f64) -> Option<DVec3> {
-        let has_stepped = self.direction().length() > 0.0;
-        self.social.follower.take_if(|_| has_stepped);
+        if self.direction().length() > 0.0 {
+            self.social.follower = None;
+        }
         let (follower, remote) = self.social.follower.as_mut().zip(self.snapshot_source.remote())?;
         let run_factor = remote.status().welcome.run_factor;
         match follower.lead(&self.snapshot) {
@@ -144,7 +147,7 @@ impl Explorer {
         None
     }
 
-    /// A heading as right, up and forward. The view comes round to it, unless the mouse has that.
+    /// Converts a heading to right, up and forward. The view turns towards the heading, unless the mouse is captured.
     pub(super) fn steer_towards(&mut self, heading: DVec3, secs: f64) -> DVec3 {
         if !self.panels.has_mouse {
             let turn = (yaw_of(heading) - self.rig.look.yaw + 180.0).rem_euclid(360.0) - 180.0;
@@ -155,6 +158,7 @@ impl Explorer {
         DVec3::new(heading.dot(facing.right()), 0.0, heading.dot(facing.forward()))
     }
 
+    /// Puts chat, arrivals and pointing into the console and the pins, and advances the console's commands.
     pub(super) fn update_social(&mut self, events: &[Event]) {
         let is_connected = self.snapshot_source.remote().is_some_and(|remote| remote.status().is_connected);
         let is_announced = is_connected && self.snapshot.company.roster.len() <= MAX_ANNOUNCED;

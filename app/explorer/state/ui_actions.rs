@@ -43,7 +43,11 @@ impl Explorer {
                     self.open(self.target.clone());
                 }
             }
-            UiAction::Dismiss => self.dismissed = self.failure().map(|_| self.snapshot.requests).or(self.dismissed),
+            UiAction::Dismiss => {
+                if self.failure().is_some() {
+                    self.dismissed = Some(self.snapshot.requests);
+                }
+            }
             UiAction::ShowWorlds => {
                 self.perform(UiAction::Dismiss);
                 self.open_menu(if self.snapshot_source.remote().is_some() { Tab::Places } else { Tab::Worlds });
@@ -58,8 +62,10 @@ impl Explorer {
         }
     }
 
-    /// Does what a key or a button asks, unless it is the window's business.
+    /// Does what a key or a button asks. The window handles those that concern only itself.
     pub(in crate::explorer) fn act(&mut self, action: Action) {
+        // The order of the arms is the order of precedence. Each `act_on_` guard acts, and says whether it has consumed
+        // the action.
         match action {
             _ if self.is_watching_log() => self.act_on_log_player(action),
             _ if self.act_on_editor(action) => {}
@@ -102,8 +108,10 @@ impl Explorer {
         }
     }
 
+    /// Handles the actions that change how the visitor or the camera moves. A mode's own key leaves the mode.
     fn act_on_movement(&mut self, action: Action) {
-        let (Some(place), mode) = (self.place().cloned(), self.mode()) else { return };
+        let Some(place) = self.place().cloned() else { return };
+        let mode = self.mode();
         let way_back = if place.walkable { Action::Walk } else { Action::Fly };
         match action {
             Action::Fly if mode == action && !place.walkable => self.act_on_movement(Action::Orbit),
@@ -158,9 +166,10 @@ impl Explorer {
 
     /// Writes the settings that the menu has changed.
     pub(in crate::explorer) fn save_settings(&mut self) {
-        let (before, file) = &mut self.saved_settings;
-        let before = std::mem::replace(before, self.settings.clone());
-        if let Some(Err(problem)) = file.as_ref().map(|file| self.settings.save_changes(&before, file)) {
+        let before = std::mem::replace(&mut self.saved_settings, self.settings.clone());
+        if let Some(file) = &self.settings_file
+            && let Err(problem) = self.settings.save_changes(&before, file)
+        {
             self.panels.notify(Prompt { title: self.locale.get("not-saved"), ..self.problem_prompt(&problem) });
         }
     }

@@ -11,12 +11,13 @@ use crate::explorer::state::Explorer;
 
 const ROW: Vec2 = vec2(440.0, 19.0);
 const INDENT: f32 = 12.0;
-/// Where each figure's column ends, from the left.
+/// Each column's right edge in points, and the id of its heading.
 const COLUMNS: [(f32, &str); 4] =
     [(235.0, "actors-queue"), (300.0, "actors-mean"), (368.0, "actors-slowest"), (434.0, "actors-restarts")];
 
 pub(super) fn show(context: &Context, explorer: &Explorer) {
-    let Some((link, locale)) = explorer.snapshot_source.link().map(|link| (link, &explorer.locale)) else { return };
+    let Some(link) = explorer.snapshot_source.link() else { return };
+    let locale = &explorer.locale;
     float(context, "actors", Align2::RIGHT_TOP, Vec2::ZERO, |ui| {
         card().inner_margin(vec2(12.0, 16.0)).show(ui, |ui| {
             ui.set_width(ROW.x);
@@ -42,7 +43,7 @@ pub(super) fn show(context: &Context, explorer: &Explorer) {
     });
 }
 
-/// One actor, and what a click on it asks for.
+/// Shows one actor. Returns a panic to inject on a left click, and a hang on a right click.
 fn row(ui: &mut Ui, vitals: &Vitals) -> Option<Fault> {
     let (area, response) = ui.allocate_exact_size(ROW, Sense::click());
     let painter = ui.painter_at(area);
@@ -50,9 +51,9 @@ fn row(ui: &mut Ui, vitals: &Vitals) -> Option<Fault> {
         painter.rect_filled(area, 5, raised().lerp_to_gamma(alarm(), 0.3));
     }
     let left = |level: usize| area.left() + 6.0 + INDENT * level as f32;
-    (0..vitals.level).for_each(|level| {
-        _ = painter.vline(left(level) + 3.0, area.y_range(), (1.0, raised().lerp_to_gamma(muted(), 0.2)))
-    });
+    for level in 0..vitals.level {
+        painter.vline(left(level) + 3.0, area.y_range(), (1.0, raised().lerp_to_gamma(muted(), 0.2)));
+    }
 
     let font = FontId::monospace(12.0);
     let is_behind = vitals.behind.is_some();

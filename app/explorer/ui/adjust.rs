@@ -25,7 +25,7 @@ const AXES: [(&str, DVec3); 6] = [
 /// Corrections that have not been applied yet.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Adjustment {
-    /// In the file frame, before the tilt.
+    /// The up direction in the file frame, before the tilt.
     up: DVec3,
     /// Degrees forward and to the right, as seen when facing `tilt_yaw`.
     tilt: [f64; 2],
@@ -34,7 +34,7 @@ pub(crate) struct Adjustment {
 }
 
 impl Adjustment {
-    /// How a place stands now.
+    /// The values that a place has now.
     pub(crate) fn of(place: &Place) -> Self {
         Self { up: up_in_file(place, place.transform.turn()), tilt: [0.0; 2], tilt_yaw: 0.0, scale: scale_of(place) }
     }
@@ -177,7 +177,7 @@ fn buttons(ui: &mut Ui, explorer: &mut Explorer, adjustment: &Adjustment, place:
     });
 }
 
-/// A line at eye level, to set shelves and skirting against.
+/// Draws a line at eye level, which the user can level shelves and skirting against.
 fn horizon(context: &Context, camera: &Camera, pitch_degrees: f64) {
     let screen = context.content_rect();
     let drop = pitch_degrees.to_radians().tan() as f32 * camera.focal.y / camera.size.y as f32;

@@ -1,4 +1,4 @@
-//! In a 4D space: how far along W the visitor is, and how far they face along it.
+//! The 4D compass, which shows how far along W the visitor is and how far they face along it.
 
 use egui::{Align2, Color32, Context, FontId, Pos2, Sense, Stroke, Ui, Vec2, pos2, vec2};
 use enfilade_messages::geometry::Pose;
@@ -10,7 +10,7 @@ use crate::explorer::state::Explorer;
 /// The hues that solids take on either side.
 const ANA: Color32 = Color32::from_rgb(255, 176, 110);
 const KATA: Color32 = Color32::from_rgb(120, 184, 255);
-/// How much room it takes.
+/// The compass's height, in points.
 const HEIGHT: f32 = 64.0;
 const POINTS_PER_METRE: f32 = 22.0;
 const RULER: Vec2 = vec2(220.0, 46.0);
@@ -22,8 +22,9 @@ pub(super) fn show(context: &Context, explorer: &Explorer) {
     }
     let slice4 = explorer.slice4();
     let facing = Pose::new(DVec3::ZERO, explorer.rig.look.yaw, 0.0);
-    // How much of each of two directions is along W.
+    // These are the W components of the visitor's right and forward directions.
     let lean = DVec2::new(slice4.lift(facing.right()).w, slice4.lift(facing.forward()).w);
+    // Adding zero turns −0 into 0.
     let [xw, zw] = lean.to_array().map(|share| share.clamp(-1.0, 1.0).asin().to_degrees().round() + 0.0);
     // The debug overlay has the top of the window.
     let (edge, inset) = if explorer.panels.shows_debug {
@@ -44,7 +45,7 @@ pub(super) fn show(context: &Context, explorer: &Explorer) {
     });
 }
 
-/// A scale of W that slides under the visitor, with a second mark where the slice is if it has been moved.
+/// Draws a scale of W that slides under the visitor, with a second mark for the slice if it has been moved.
 fn ruler(ui: &mut Ui, explorer: &Explorer, w: f64) {
     let (area, _) = ui.allocate_exact_size(RULER, Sense::hover());
     let painter = ui.painter_at(area);
@@ -77,7 +78,7 @@ fn ruler(ui: &mut Ui, explorer: &Explorer, w: f64) {
     }
 }
 
-/// The visitor from above, facing up, with a needle that points the way in their slice that goes furthest ana.
+/// Draws the visitor from above, facing up, with a needle along the direction of their slice that goes furthest ana.
 fn dial(ui: &mut Ui, lean: DVec2) {
     let (area, _) = ui.allocate_exact_size(Vec2::splat(RULER.y), Sense::hover());
     let painter = ui.painter();

@@ -1,4 +1,4 @@
-//! How the [`Console`] looks.
+//! Draws the [`Console`]: its history and its input line.
 
 use std::time::Duration;
 
@@ -11,9 +11,10 @@ use super::theme::{alarm, float, muted, paper, pill, raised};
 use crate::explorer::console::{Console, Entry};
 use crate::explorer::state::Explorer;
 
-/// While it is closed, this many of the latest entries show, for this long.
-const RECENT: (usize, Duration) = (6, Duration::from_secs(14));
-/// How far it is above the foot of the window, to clear the hints.
+/// While the console is closed, this many of the latest entries show, for this long.
+const RECENT_ENTRIES: usize = 6;
+const RECENT_TIME: Duration = Duration::from_secs(14);
+/// How far the console is above the foot of the window, to clear the hints.
 const FOOT: f32 = 52.0;
 
 pub(super) fn show(context: &Context, explorer: &mut Explorer) {
@@ -23,9 +24,10 @@ pub(super) fn show(context: &Context, explorer: &mut Explorer) {
         explorer.locale.get(if explorer.snapshot_source.remote().is_some() { "chat-hint" } else { "console-hint" });
     let console = &mut explorer.social.console;
     let is_open = console.line.is_some();
-    let recent = console.entries.iter().rev().take(RECENT.0).take_while(|(at, _)| at.elapsed() < RECENT.1).count();
+    let recent =
+        console.entries.iter().rev().take(RECENT_ENTRIES).take_while(|(at, _)| at.elapsed() < RECENT_TIME).count();
     let first = if is_open { 0 } else { console.entries.len() - recent };
-    // It is there even when it is empty: egui gives no keys to what has just appeared.
+    // The area exists even when it is empty, because egui gives no keys to an area that has just appeared.
     float(context, "console", Align2::LEFT_BOTTOM, vec2(0.0, FOOT), |ui| {
         if !is_open && recent == 0 {
             return;
@@ -39,14 +41,18 @@ pub(super) fn show(context: &Context, explorer: &mut Explorer) {
                 ScrollArea::vertical().stick_to_bottom(true).max_height(height).min_scrolled_height(height).show(
                     ui,
                     |ui| {
-                        console.entries.range(first..).for_each(|(_, entry)| _ = ui.label(layout(entry)));
+                        for (_, entry) in console.entries.range(first..) {
+                            ui.label(layout(entry));
+                        }
                     },
                 );
             }
             entered = field(ui, console, &hint, width);
         });
     });
-    entered.into_iter().for_each(|line| explorer.enter_line(&line));
+    if let Some(line) = entered {
+        explorer.enter_line(&line);
+    }
 }
 
 fn layout(entry: &Entry) -> LayoutJob {
@@ -66,12 +72,13 @@ fn layout(entry: &Entry) -> LayoutJob {
     job
 }
 
-/// Gives the line once it has been entered.
+/// Shows the input line, and returns its text once it has been entered.
 fn field(ui: &mut Ui, Console { line, last_line, .. }: &mut Console, hint: &str, width: f32) -> Option<String> {
     let text = line.as_mut()?;
     let id = Id::unique("console line");
-    let [is_entered, is_given_up, is_recalled] =
-        [Key::Enter, Key::Escape, Key::ArrowUp].map(|key| ui.input(|it| it.key_pressed(key)));
+    let is_entered = ui.input(|input| input.key_pressed(Key::Enter));
+    let is_given_up = ui.input(|input| input.key_pressed(Key::Escape));
+    let is_recalled = ui.input(|input| input.key_pressed(Key::ArrowUp));
     if is_recalled {
         text.clone_from(last_line);
     }

@@ -1,4 +1,4 @@
-//! The debug overlay: figures, and the colliders near the camera.
+//! The debug overlay: statistics, a graph of frame times, and outlines of the colliders near the camera.
 
 use egui::{Align2, Color32, Context, Rect, RichText, Sense, Stroke, Ui, Vec2, pos2, vec2};
 use enfilade_messages::definition::Target;
@@ -18,12 +18,12 @@ const PHYSICS_SCENE: &str = "demo:/physics.json";
 const MAX_OUTLINE_EDGES: usize = 20_000;
 const SOLID: Color32 = Color32::from_rgb(90, 255, 200);
 
-/// What the renderer has to say of the frame under the overlay.
+/// The renderer's statistics, and the frame that the interface is drawn over.
 pub(crate) struct RenderStats<'a> {
     pub adapter: &'a str,
     pub memory: Memory,
     pub in_view: u64,
-    /// What the splats were last drawn at.
+    /// The resolution that the splats were last drawn at.
     pub resolution: glam::UVec2,
     pub scene: &'a Frame,
 }
@@ -40,19 +40,12 @@ pub(super) fn show(context: &Context, explorer: &mut Explorer, place: &Place, st
             figures(ui, explorer, place, stats);
             graph(ui, explorer);
             ui.horizontal(|ui| {
-                explorer.panels.shows_colliders ^= ui
-                    .add(
-                        egui::Button::new(explorer.locale.get("debug-colliders"))
-                            .selected(explorer.panels.shows_colliders),
-                    )
-                    .clicked();
-                if ui
-                    .add(
-                        egui::Button::new(explorer.locale.get("debug-free-camera"))
-                            .selected(explorer.mode() == Action::FreeCamera),
-                    )
-                    .clicked()
-                {
+                let colliders = egui::Button::new(explorer.locale.get("debug-colliders"));
+                if ui.add(colliders.selected(explorer.panels.shows_colliders)).clicked() {
+                    explorer.panels.shows_colliders ^= true;
+                }
+                let free_camera = egui::Button::new(explorer.locale.get("debug-free-camera"));
+                if ui.add(free_camera.selected(explorer.mode() == Action::FreeCamera)).clicked() {
                     explorer.act(Action::FreeCamera);
                 }
             });
@@ -67,8 +60,8 @@ pub(super) fn show(context: &Context, explorer: &mut Explorer, place: &Place, st
 fn figures(ui: &mut Ui, explorer: &Explorer, place: &Place, stats: &RenderStats<'_>) {
     let recent = || explorer.panels.frames.iter().take(10);
     let count = recent().count().max(1) as f32;
-    let work_ms = recent().map(|frame| frame.0).sum::<f32>() / count;
-    let interval = recent().map(|frame| frame.1 as f32).sum::<f32>() / count;
+    let work_ms = recent().map(|frame| frame.work_millis).sum::<f32>() / count;
+    let interval = recent().map(|frame| frame.interval_secs as f32).sum::<f32>() / count;
     let mebibytes = |bytes: u64| bytes as f64 / f64::from(1 << 20);
     let motion = explorer.visitor().map(|visitor| visitor.current).unwrap_or_default();
     let triangles: usize = place.solids.meshes.iter().map(|mesh| mesh.triangles.len()).sum();
@@ -132,18 +125,19 @@ fn figures(ui: &mut Ui, explorer: &Explorer, place: &Place, stats: &RenderStats<
     });
 }
 
-/// Each recent frame's time, the newest on the right.
+/// Draws a bar for each recent frame's time, with the newest on the right.
 fn graph(ui: &mut Ui, explorer: &Explorer) {
     let (area, _) = ui.allocate_exact_size(vec2(ui.available_width(), 30.0), Sense::hover());
-    let tallest = explorer.panels.frames.iter().map(|frame| frame.0).fold(20.0, f32::max);
+    let tallest = explorer.panels.frames.iter().map(|frame| frame.work_millis).fold(20.0, f32::max);
     let width = area.width() / FRAMES_KEPT as f32;
-    for (age, (millis, _)) in explorer.panels.frames.iter().enumerate() {
+    for (age, frame) in explorer.panels.frames.iter().enumerate() {
+        let millis = frame.work_millis;
         let right = area.right() - age as f32 * width;
         let bar = Rect::from_min_max(
             pos2(right - 0.7 * width, area.bottom() - area.height() * millis / tallest),
             pos2(right, area.bottom()),
         );
-        ui.painter().rect_filled(bar, 0, if *millis > 34.0 { alarm() } else { lamp() });
+        ui.painter().rect_filled(bar, 0, if millis > 34.0 { alarm() } else { lamp() });
     }
 }
 
@@ -168,6 +162,7 @@ fn outline(context: &Context, place: &Place, camera: &Camera) {
         // Most of a fence is behind walls, where it is of no interest.
         let distance = if colour == alarm() { 2.5 * distance } else { distance };
         let [from, to] = [from, to].map(|point| camera_from_solids.transform_point3(point));
+        // An end that is behind the camera is moved along the edge to the near plane.
         let ahead = |point: Vec3, other: Vec3| {
             if point.z >= camera.near {
                 point

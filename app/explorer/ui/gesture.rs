@@ -1,8 +1,9 @@
-//! What the pointer does on the scene itself. Events are taken in order, so a slow frame loses none.
+//! Turns pointer events on the scene itself into clicks and drags. Events are taken in order, so a slow frame loses
+//! none.
 
 use egui::{Context, Event, Order, PointerButton, Popup, Pos2};
 
-/// A press that has moved further than this many points is no click.
+/// A press that has moved further than this is a drag and not a click.
 const CLICK_SLOP_POINTS: f32 = 4.0;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -14,9 +15,17 @@ pub(super) enum Gesture {
     Release,
 }
 
-/// The button that is down, where it last was, and whether it has been dragged.
+/// The state of the pointer between frames.
 #[derive(Default)]
-pub(super) struct Pointer(Option<(PointerButton, Pos2, bool)>);
+pub(super) struct Pointer(Option<Press>);
+
+/// A button that went down on the scene and is still held.
+struct Press {
+    button: PointerButton,
+    /// Where the button went down or, once the press is a drag, where the pointer last was.
+    at: Pos2,
+    is_drag: bool,
+}
 
 impl Pointer {
     pub(super) fn gestures(&mut self, context: &Context) -> Vec<Gesture> {
@@ -24,18 +33,23 @@ impl Pointer {
         for event in context.input(|input| input.events.clone()) {
             match (event, &mut self.0) {
                 (Event::PointerButton { pos, button, pressed: true, .. }, held @ None) => {
-                    *held = (is_on_scene(context, pos) && !Popup::is_any_open(context)).then_some((button, pos, false));
+                    let is_for_scene = is_on_scene(context, pos) && !Popup::is_any_open(context);
+                    *held = is_for_scene.then_some(Press { button, at: pos, is_drag: false });
                 }
-                (Event::PointerMoved(to), Some((button, from, is_dragged)))
-                    if *is_dragged || from.distance(to) > CLICK_SLOP_POINTS =>
+                (Event::PointerMoved(to), Some(press))
+                    if press.is_drag || press.at.distance(to) > CLICK_SLOP_POINTS =>
                 {
-                    gestures.extend((!std::mem::replace(is_dragged, true)).then_some(Gesture::Grab(*button, *from)));
-                    gestures.push(Gesture::Drag(*button, [std::mem::replace(from, to), to]));
+                    if !press.is_drag {
+                        press.is_drag = true;
+                        gestures.push(Gesture::Grab(press.button, press.at));
+                    }
+                    gestures.push(Gesture::Drag(press.button, [press.at, to]));
+                    press.at = to;
                 }
                 (Event::PointerButton { pressed: false, .. }, held) => {
-                    gestures.extend(held.take().map(|(button, at, is_dragged)| {
-                        if is_dragged { Gesture::Release } else { Gesture::Click(button, at) }
-                    }))
+                    if let Some(Press { button, at, is_drag }) = held.take() {
+                        gestures.push(if is_drag { Gesture::Release } else { Gesture::Click(button, at) });
+                    }
                 }
                 _ => {}
             }

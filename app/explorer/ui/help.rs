@@ -1,11 +1,11 @@
-//! The list of controls.
+//! The help panel, which lists the controls.
 
 use egui::{Align2, Context, RichText, Vec2};
 
 use super::theme::{card, float, rubric, shortcut};
 use crate::explorer::state::Explorer;
 
-/// A heading, then keys and what they do. A key that has no message is called the same in every language.
+/// The message ids of a heading, and of keys and what they do. A key that has no message is shown as it is written.
 type Section = (&'static str, &'static [(&'static str, &'static str)]);
 
 const SECTIONS: [Section; 2] = [

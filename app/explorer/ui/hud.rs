@@ -1,4 +1,4 @@
-//! What is always there: the place's name, the mode and some hints.
+//! The heads-up display: the space's name, the buttons for modes and panels, and hints about the controls.
 
 use egui::{Align2, Button, Context, Id, RichText, Slider, Ui, Vec2};
 
@@ -9,7 +9,7 @@ use crate::explorer::state::Explorer;
 
 /// How long after arriving the name and the hints stay while the mouse is looking about.
 const WELCOME_SECS: f32 = 6.0;
-/// From the row at the foot of the window to one above it.
+/// The distance in points from the row at the foot of the window to the one above it.
 const ROW: f32 = 48.0;
 
 pub(super) fn show(context: &Context, explorer: &mut Explorer) {
@@ -93,16 +93,16 @@ pub(super) fn show(context: &Context, explorer: &mut Explorer) {
         float(context, "hints", Align2::LEFT_BOTTOM, Vec2::Y * if is_crowded { ROW } else { 0.0 }, |ui| {
             pill().show(ui, |ui| {
                 ui.horizontal(|ui| {
-                    hints
-                        .iter()
-                        .for_each(|(keys, does)| shortcut(ui, &locale.get(keys), &format!("{}  ", locale.get(does))));
+                    for (keys, does) in hints {
+                        shortcut(ui, &locale.get(keys), &format!("{}  ", locale.get(does)));
+                    }
                 })
             });
         });
     }
 }
 
-/// Whether the ceiling is cut away, and at what height. Says whether the former is to change.
+/// Shows the cutaway's button and the slider for its height. Returns whether the button is clicked.
 pub(super) fn cutaway(ui: &mut Ui, explorer: &mut Explorer) -> bool {
     let is_clicked = ui.add(Button::selectable(explorer.rig.cut.is_some(), explorer.locale.get("cutaway"))).clicked();
     let tallest = explorer.place().map_or(0.0, |place| place.bulk.max.y - place.spawn.position.y).max(3.0);
@@ -112,7 +112,7 @@ pub(super) fn cutaway(ui: &mut Ui, explorer: &mut Explorer) -> bool {
     is_clicked
 }
 
-/// How many are in the room, and a way to follow its guide.
+/// Shows how many others are in the room, and a button for following its guide.
 fn room_status(ui: &mut Ui, explorer: &mut Explorer) {
     let locale = explorer.locale.clone();
     let roster = explorer.snapshot.company.roster.clone();

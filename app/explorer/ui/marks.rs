@@ -10,41 +10,39 @@ use super::viewport::Viewport;
 use crate::explorer::state::Explorer;
 use crate::skin::Label;
 
-/// A label is whole within the first of these distances, and gone at the second.
-const LABEL_METRES: (f64, f64) = (5.0, 13.0);
+/// A label is opaque within the first of these distances, and gone at the second.
+const LABEL_OPAQUE_METRES: f64 = 5.0;
+const LABEL_GONE_METRES: f64 = 13.0;
 /// How far beyond the body a boundary begins to show, how far its lattice spreads, and the size of its squares.
 const TOUCH_METRES: f64 = 0.25;
 const LATTICE_METRES: f64 = 1.1;
 const SQUARE_METRES: f64 = 0.1;
 
 pub(super) fn show(context: &Context, explorer: &Explorer, place: &Place, viewport: &Viewport) {
-    let (Some(visitor), painter) = (explorer.visitor(), context.layer_painter(LayerId::background())) else {
-        return;
-    };
+    let painter = context.layer_painter(LayerId::background());
+    let Some(visitor) = explorer.visitor() else { return };
     for (index, connector) in place.connectors().iter().enumerate() {
         if !visitor.standing.connectors.contains_key(&index) && !explorer.is_in_cinematic() {
             label(&painter, explorer, place, connector, viewport);
         }
     }
     let body = explorer.settings.visitor;
-    place
-        .walls
-        .iter()
-        .filter(|_| explorer.slice4().turn.is_near_identity())
-        .for_each(|wall| lattice(&painter, wall, visitor.current.eye(body.eye_height), body.radius, viewport));
+    for wall in place.walls.iter().filter(|_| explorer.slice4().turn.is_near_identity()) {
+        lattice(&painter, wall, visitor.current.eye(body.eye_height), body.radius, viewport);
+    }
     painter.rect_filled(viewport.screen, 0, Color32::BLACK.gamma_multiply(explorer.effects.darkness()));
 }
 
-/// A line for each of a portal's targets, greyed while that cannot be entered.
+/// Draws a label for each of a portal's targets, greyed while the target cannot be entered.
 fn label(painter: &Painter, explorer: &Explorer, place: &Place, connector: &Connector, viewport: &Viewport) {
     const MOST_LINES: usize = 4;
     let top = connector.transform.point() + DVec4::Y * connector.aperture().half_size.y.min(0.8);
     let Some((anchor, opacity)) = viewport.camera.glimpse(top) else { return };
-    let nearness =
-        ((LABEL_METRES.1 - anchor.distance(viewport.eye())) / (LABEL_METRES.1 - LABEL_METRES.0)).min(1.0) as f32;
+    let nearness = ((LABEL_GONE_METRES - anchor.distance(viewport.eye())) / (LABEL_GONE_METRES - LABEL_OPAQUE_METRES))
+        .min(1.0) as f32;
     let links: Vec<_> = connector.links(LinkKind::Portal).take(MOST_LINES).collect();
     let Some(mut at) = viewport.project(anchor).filter(|_| nearness > 0.0 && !links.is_empty()) else { return };
-    // A portal may be set into a wall, so the way is only looked along as far as its box.
+    // A portal may be set into a wall, so the line of sight is tested only as far as the portal's box.
     let reach = connector.aperture().half_size.xz().length();
     let eye = viewport.camera.slice_from_space.inverse() * viewport.eye().extend(0.0);
     if place.obstruction(eye, top.move_towards(eye, reach)).is_some() {
@@ -57,7 +55,7 @@ fn label(painter: &Painter, explorer: &Explorer, place: &Place, connector: &Conn
     }
 }
 
-/// A label's words, after its key or a ring.
+/// Draws a label as the default skin does: its key or a ring, and then its text. Returns the area covered.
 pub(crate) fn plate(painter: &Painter, &Label { at, ref text, ref key, strength, is_enabled }: &Label) -> Rect {
     let colours = if is_enabled { [paper(), lamp()] } else { [muted().gamma_multiply(0.6); 2] };
     let [colour, mark] = colours.map(|colour| colour.gamma_multiply(strength));
@@ -93,10 +91,10 @@ fn lattice(painter: &Painter, &Wall { ends: [from, to], top }: &Wall, eye: DVec3
         let start = knot.as_dvec2() * SQUARE_METRES;
         let glow = pressure * (1.0 - start.distance(touch) / LATTICE_METRES).max(0.0).powf(1.3);
         for end in [DVec2::X, DVec2::Y].map(|side| start + side * SQUARE_METRES) {
-            if let (Some(start), Some(end), true) =
-                (on_screen(start), on_screen(end), (0.0..=length).contains(&start.x))
+            if let (Some(from), Some(to)) = (on_screen(start), on_screen(end))
+                && (0.0..=length).contains(&start.x)
             {
-                painter.line_segment([start, end], Stroke::new(2.4_f32, lamp().gamma_multiply(glow as f32)));
+                painter.line_segment([from, to], Stroke::new(2.4_f32, lamp().gamma_multiply(glow as f32)));
             }
         }
     }

@@ -1,4 +1,4 @@
-//! The plan of the space that the visitor is in. A click on it walks there.
+//! Draws the minimap of the space that the visitor is in. A click on it walks there.
 
 use egui::load::SizedTexture;
 use egui::{Align2, Context, Image, Painter, Sense, Shape, Stroke, Vec2};
@@ -12,7 +12,7 @@ use crate::explorer::state::Explorer;
 use crate::plan::{Page, Plot, legend};
 
 const SMALL: f32 = 250.0;
-/// Room for the count of others.
+/// How far the map moves down in a shared world, in points, to clear the count of other visitors.
 const BELOW_COMPANY: f32 = 48.0;
 
 pub(super) fn show(context: &Context, explorer: &mut Explorer) {
@@ -49,7 +49,7 @@ pub(super) fn show(context: &Context, explorer: &mut Explorer) {
     }
 }
 
-/// The others, the route being walked, and an arrow for the visitor.
+/// Draws the other visitors, the route being walked, and an arrow for the visitor.
 fn people(painter: &Painter, page: &Page, plot: &Plot, explorer: &Explorer) {
     let Some(me) = explorer.visitor() else { return };
     for other in explorer.snapshot.company.figures.iter().filter(|figure| figure.space == me.space.id) {

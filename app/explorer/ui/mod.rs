@@ -1,4 +1,4 @@
-//! The interface over the picture.
+//! The egui interface over the picture. `Panels` holds its state, and `show` draws all of it in each frame.
 
 mod actors;
 mod adjust;
@@ -40,7 +40,8 @@ use super::question::Question;
 use super::state::Explorer;
 
 /// A notice stays this long, and longer by so much for each letter.
-const NOTICE_LIFE: (Duration, Duration) = (Duration::from_secs(3), Duration::from_millis(50));
+const NOTICE_TIME: Duration = Duration::from_secs(3);
+const NOTICE_TIME_PER_LETTER: Duration = Duration::from_millis(50);
 const MAX_NOTICES: usize = 3;
 const FRAMES_KEPT: usize = 120;
 
@@ -55,7 +56,7 @@ pub(super) struct Panels {
     /// What is being asked about the capture that the visitor is in.
     pub question: Option<Question>,
     pub menu: Option<Menu>,
-    /// The number of the choice that a gamepad is on; none unless one was the last thing to be pressed.
+    /// The number of the choice that a gamepad is on. It is `None` unless a gamepad was the last thing to be pressed.
     pub cursor: Option<usize>,
     /// How far an object's window is yet to be scrolled, in points.
     pub scroll: f32,
@@ -65,13 +66,20 @@ pub(super) struct Panels {
     /// The handle of a gizmo that is being dragged.
     grip: Option<editor::Grip>,
     shows_colliders: bool,
+    /// When the visitor entered the space that they are in.
     entered: Instant,
     /// The spaces whose warnings have been shown.
     visited: BTreeSet<SpaceKey>,
-    /// Each with when it goes.
+    /// The notices, newest first, each with the time at which it expires.
     notices: VecDeque<(Instant, Prompt)>,
-    /// For the latest frames: the milliseconds of work, and the seconds since the one before.
-    frames: VecDeque<(f32, f64)>,
+    /// The times of the latest frames, newest first.
+    frames: VecDeque<FrameTime>,
+}
+
+struct FrameTime {
+    work_millis: f32,
+    /// The time since the frame before.
+    interval_secs: f64,
 }
 
 impl Panels {
@@ -96,22 +104,23 @@ impl Panels {
         }
     }
 
-    /// Shows the place's name for a while.
+    /// Notes that the visitor has entered a space, so that its name is shown for a while.
     pub(super) fn note_arrival(&mut self) {
         self.entered = Instant::now();
     }
 
-    /// Whether this has been asked of a space before.
+    /// Records a visit to a space, and returns whether it is the first since the world was opened.
     pub(super) fn mark_visited(&mut self, space: &SpaceKey) -> bool {
         self.visited.retain(|other| other.generation == space.generation);
-        !self.visited.insert(space.clone())
+        self.visited.insert(space.clone())
     }
 
     pub(super) fn notify(&mut self, notice: Prompt) {
         let letters = notice.title.len() + notice.detail.as_ref().map_or(0, String::len);
         self.notices.retain(|(_, shown)| *shown != notice);
         self.notices.truncate(MAX_NOTICES - 1);
-        self.notices.push_front((Instant::now() + NOTICE_LIFE.0 + NOTICE_LIFE.1 * letters.min(200) as u32, notice));
+        let lifetime = NOTICE_TIME + NOTICE_TIME_PER_LETTER * letters.min(200) as u32;
+        self.notices.push_front((Instant::now() + lifetime, notice));
     }
 
     pub(super) fn notices(&self) -> impl Iterator<Item = &Prompt> {
@@ -132,7 +141,7 @@ impl Panels {
 
     pub(super) fn note_frame(&mut self, work: Duration, interval_secs: f64) {
         self.frames.truncate(FRAMES_KEPT - 1);
-        self.frames.push_front((work.as_secs_f32() * 1000.0, interval_secs));
+        self.frames.push_front(FrameTime { work_millis: work.as_secs_f32() * 1000.0, interval_secs });
     }
 }
 
@@ -145,10 +154,10 @@ pub(super) fn show(context: &egui::Context, explorer: &mut Explorer, stats: &Ren
             debug::show(context, explorer, &place, stats);
         }
         if explorer.is_editing() {
-            editor::show(context, explorer, &place, (stats.scene, &viewport), &gestures);
+            editor::show(context, explorer, &place, stats.scene, &viewport, &gestures);
         } else {
             marks::show(context, explorer, &place, &viewport);
-            ruler::show(context, explorer, &place, (stats.scene, &viewport), &gestures);
+            ruler::show(context, explorer, &place, stats.scene, &viewport, &gestures);
             objects::show(context, explorer, &viewport);
             hud::show(context, explorer);
             minimap::show(context, explorer);

@@ -126,7 +126,7 @@ fn window(context: &Context, explorer: &Explorer, scroll: f32) -> Option<Window>
     })
 }
 
-/// The context keeps it until its space is unloaded.
+/// The texture of a window's picture. The egui context keeps the texture until the picture's space is unloaded.
 fn upload(context: &Context, picture: &Arc<Texture>) -> SizedTexture {
     let id = Id::unique("pictures");
     let mut known: Vec<(Weak<Texture>, TextureHandle)> = context.data(|data| data.get_temp(id)).unwrap_or_default();

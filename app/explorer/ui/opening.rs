@@ -52,11 +52,13 @@ pub(crate) fn splash(context: &Context, Loading { product, name, fraction, stage
             ui.add(egui::Label::new(RichText::new(name).size(26.0).color(paper())).truncate());
             ui.add_space(10.0);
         });
-        stage.iter().for_each(|stage| gauge(ui, *fraction, stage));
+        if let Some(stage) = stage {
+            gauge(ui, *fraction, stage);
+        }
     });
 }
 
-/// A row of doorways seen end on, which light up from the far one as the load goes.
+/// Draws a row of doorways seen end on, which light up from the far one as the load goes.
 fn doorways(ui: &mut Ui, progress: f32) {
     const DOORS: u8 = 6;
     let (frame, _) = ui.allocate_exact_size(vec2(120.0, 190.0), Sense::hover());

@@ -11,15 +11,15 @@ use super::theme::{ink, paper};
 use super::viewport::Viewport;
 use crate::explorer::state::{Explorer, PIN_LIFETIME, Pin};
 
-/// A tag is whole within the first of these distances, and gone at the second. A guide's stays.
-const TAG_METRES: (f64, f64) = (12.0, 20.0);
+/// A tag is opaque within the first of these distances, and gone at the second. A guide's tag does not fade.
+const TAG_OPAQUE_METRES: f64 = 12.0;
+const TAG_GONE_METRES: f64 = 20.0;
 /// How far from the edge of the window the arrow to something that is out of view stays.
 const ARROW_INSET: f32 = 70.0;
 
 pub(super) fn show(context: &Context, explorer: &Explorer, frame: &Frame, viewport: &Viewport) {
-    let (Some(realm), painter) = (explorer.realm(), context.layer_painter(LayerId::background())) else {
-        return;
-    };
+    let painter = context.layer_painter(LayerId::background());
+    let Some(realm) = explorer.realm() else { return };
     let seen =
         Avatar::all_but(&explorer.snapshot, explorer.me, explorer.settings.visitor.eye_height).filter_map(|avatar| {
             let crown =
@@ -30,10 +30,11 @@ pub(super) fn show(context: &Context, explorer: &Explorer, frame: &Frame, viewpo
     let mut taken = Vec::<Rect>::new();
     seen.sort_by(|(a, _, one), (b, _, other)| other.is_guide.cmp(&one.is_guide).then(a.total_cmp(b)));
     for (distance, at, Avatar { figure, is_guide, .. }) in seen {
-        let nearness = if is_guide { 1.0 } else { (TAG_METRES.1 - distance) / (TAG_METRES.1 - TAG_METRES.0) };
+        let nearness =
+            if is_guide { 1.0 } else { (TAG_GONE_METRES - distance) / (TAG_GONE_METRES - TAG_OPAQUE_METRES) };
         let (name, colour) = explorer.name_and_colour(figure.visitor);
         let name = if is_guide { explorer.locale.fill("guide-tag", [("name", name.into())]) } else { name };
-        // In a crowd, the nearer of two tags has the place.
+        // Where tags would overlap, a guide's is drawn, or else the nearer.
         let is_free =
             |plate: Rect| nearness > 0.0 && distance > 0.5 && taken.iter().all(|other| !other.intersects(plate));
         taken.extend(tag(&painter, at, name, tint(colour), nearness.min(1.0) as f32, is_free));
@@ -59,7 +60,7 @@ pub(super) fn tint(colour: Vec3) -> Color32 {
     Color32::from_rgb(red, green, blue)
 }
 
-/// Draws a name over a point, if there `is_room`, and says what that has covered.
+/// Draws a name over a point if there `is_room`, and returns the area covered.
 fn tag(
     painter: &Painter,
     at: Pos2,
@@ -78,8 +79,8 @@ fn tag(
     Some(plate)
 }
 
-/// Ripples where it can be seen. If it is out of view in the visitor's own space, an arrow says which way to turn.
-/// Gives where that is, and how much it has yet to fade.
+/// Draws a pin as ripples. If it is out of view in the visitor's own space, an arrow says which way to turn. Returns
+/// the position on the screen and the opacity.
 fn pin(
     painter: &Painter,
     explorer: &Explorer,

@@ -1,4 +1,4 @@
-//! How a [`Prompt`] looks.
+//! Passes each [`Prompt`] to the skin, and draws prompts as the default skin does.
 
 use egui::{
     Align2, Area, Context, Frame, Id, Order, Pos2, Response, RichText, Shape, Stroke, StrokeKind, Ui, Vec2, vec2,
@@ -10,8 +10,9 @@ use crate::explorer::prompt::{self, Placement, Prompt};
 use crate::explorer::state::Explorer;
 use crate::skin::{Choice, Notice};
 
-/// How far the foot of the screen's prompts is above its edge, to clear the hints; and how much more, for subtitles.
+/// How far the stack of prompts is above the foot of the screen, in points, to clear the hints.
 const FOOT: f32 = 56.0 + GUTTER;
+/// How much higher the stack is while there are subtitles.
 const SUBTITLES: f32 = 90.0;
 const TAIL: f32 = 9.0;
 
@@ -40,22 +41,28 @@ pub(super) fn show(context: &Context, explorer: &mut Explorer, viewport: &Viewpo
     }
     let has_subtitles = explorer.visitor_ui().is_some_and(|visitor_ui| visitor_ui.dialogue.is_some());
     context.data_mut(|data| data.insert_temp(Id::unique("has subtitles"), has_subtitles));
-    skin.prompts(context, &notices).or(chosen).into_iter().for_each(|number| explorer.choose(number));
+    if let Some(number) = skin.prompts(context, &notices).or(chosen) {
+        explorer.choose(number);
+    }
 }
 
 pub(crate) fn failure(context: &Context, notice: &Notice) -> Option<usize> {
-    bubble(context, notice, (Align2::CENTER_CENTER, context.content_rect().center()), card().inner_margin(26), 22.0).1
+    let centre = context.content_rect().center();
+    let (_, chosen) = bubble(context, notice, Align2::CENTER_CENTER, centre, card().inner_margin(26), 22.0);
+    chosen
 }
 
-/// Each points at what it is about, or else goes above the last at the foot of the screen.
+/// Draws notices, and returns the choice that is clicked. Each notice points at its anchor, or else goes above the last
+/// at the foot of the screen.
 pub(crate) fn stack(context: &Context, notices: &[Notice]) -> Option<usize> {
     let has_subtitles = context.data(|data| data.get_temp(Id::unique("has subtitles"))) == Some(true);
     let mut foot =
         context.content_rect().center_bottom() - vec2(0.0, if has_subtitles { FOOT + SUBTITLES } else { FOOT });
     let frame = pill().inner_margin(14).stroke((1.0, lamp().lerp_to_gamma(muted(), 0.3).gamma_multiply(0.6)));
-    let draw = |notice: &Notice| {
+    let mut clicked = None;
+    for notice in notices {
         let at = notice.anchor.map_or(foot, |anchor| anchor - vec2(0.0, TAIL));
-        let (shown, chosen) = bubble(context, notice, (Align2::CENTER_BOTTOM, at), frame, 15.0);
+        let (shown, chosen) = bubble(context, notice, Align2::CENTER_BOTTOM, at, frame, 15.0);
         match notice.anchor {
             Some(anchor) => {
                 let tail =
@@ -68,28 +75,33 @@ pub(crate) fn stack(context: &Context, notices: &[Notice]) -> Option<usize> {
             }
             None => foot.y -= shown.rect.height() + 8.0,
         }
-        chosen
-    };
-    notices.iter().map(draw).fold(None, Option::or)
+        clicked = clicked.or(chosen);
+    }
+    clicked
 }
 
 fn bubble(
     context: &Context,
     notice: &Notice,
-    (pivot, at): (Align2, Pos2),
+    pivot: Align2,
+    at: Pos2,
     frame: Frame,
     size: f32,
 ) -> (Response, Option<usize>) {
     let area = Area::new(Id::unique((&notice.title, notice.anchor.is_none().then_some(at.y as i32))));
-    // One with nothing to click lets a click through to the scene.
+    // A bubble with nothing to click lets a click through to the scene.
     let area = area.interactable(!notice.choices.is_empty());
     let shown = area.order(Order::Foreground).fade_in(false).pivot(pivot).fixed_pos(at).show(context, |ui| {
         let shown = frame.show(ui, |ui| {
             ui.set_max_width(460.0_f32.min(context.content_rect().width() - 90.0));
             ui.spacing_mut().item_spacing.y = if size > 15.0 { 8.0 } else { 3.0 };
-            notice.rubric.iter().for_each(|text| _ = ui.label(rubric(text).color(alarm())));
+            if let Some(text) = &notice.rubric {
+                ui.label(rubric(text).color(alarm()));
+            }
             ui.label(RichText::new(&notice.title).size(size));
-            notice.detail.iter().for_each(|text| _ = ui.label(RichText::new(text).size(13.0).color(muted())));
+            if let Some(text) = &notice.detail {
+                ui.label(RichText::new(text).size(13.0).color(muted()));
+            }
             choices(ui, &notice.choices)
         });
         shown.inner
@@ -97,7 +109,7 @@ fn bubble(
     (shown.response, shown.inner)
 }
 
-/// The number of the choice that is clicked, if one is. Only the first nine have keys.
+/// Shows choices, and returns the number of the one that is clicked. Only the first nine have keys.
 pub(super) fn choices(ui: &mut Ui, choices: &[Choice]) -> Option<usize> {
     if choices.is_empty() {
         return None;

@@ -10,7 +10,7 @@ use super::viewport::Viewport;
 use crate::explorer::state::Explorer;
 
 const SENSOR: Color32 = Color32::from_rgb(120, 180, 255);
-/// Those further from the camera than this many metres are left out.
+/// Sensors further from the camera than this many metres are left out.
 const REACH: f64 = 25.0;
 /// How many lines each corner, and each side, is made of.
 const STEPS: u32 = 8;
@@ -33,19 +33,19 @@ pub(super) fn outline(context: &Context, explorer: &Explorer, viewport: &Viewpor
     };
     for sensor in sliced.filter(is_near) {
         for ring in rings(sensor) {
-            // In short pieces, so that one which goes behind the camera loses only those.
+            // A ring is drawn in short segments, so that it loses only those that go behind the camera.
             let sides = ring.iter().zip(ring.iter().cycle().skip(1));
             let points =
                 sides.flat_map(|(from, to)| (0..STEPS).map(|step| from.lerp(*to, f64::from(step) / f64::from(STEPS))));
             let points = Vec::from_iter(points.chain([ring[0]]).map(|point| viewport.project(point)));
-            points.split(Option::is_none).for_each(|run| {
-                _ = painter.line(run.iter().flatten().copied().collect(), Stroke::new(1.2_f32, SENSOR))
-            });
+            for run in points.split(Option::is_none) {
+                painter.line(run.iter().flatten().copied().collect(), Stroke::new(1.2_f32, SENSOR));
+            }
         }
     }
 }
 
-/// The outline of each face of its core, pushed out by its margin. For a point, those are three circles.
+/// The outline of each face of a volume's core, pushed out by its margin. For a point, these are three circles.
 fn rings(Volume { core, margin }: Volume) -> impl Iterator<Item = Vec<DVec3>> {
     let centre = core.centre.truncate();
     let half = core.half_size.truncate();

@@ -1,4 +1,4 @@
-//! The look: ink and lamplight, and the few pieces that every panel is made of.
+//! The interface's theme: the palette's colours, egui's style, and the few widgets that every panel is made of.
 
 use std::cell::Cell;
 use std::sync::Arc;
@@ -13,7 +13,7 @@ use enfilade_assets::object::system_font_with;
 use crate::skin::Palette;
 
 thread_local! {
-    /// That of the window which this thread draws.
+    /// The palette of the window that this thread draws.
     static PALETTE: Cell<Palette> = const { Cell::new(Palette::LAMPLIGHT) };
 }
 
@@ -27,9 +27,10 @@ macro_rules! colours {
 
 colours!(ink, paper, muted, lamp, alarm, raised);
 
-/// From the edge of the window to a panel.
+/// The distance in points from the edge of the window to a panel.
 pub(super) const GUTTER: f32 = 18.0;
 
+/// Sets this thread's palette, and gives an egui context its fonts and style.
 pub(crate) fn dress(context: &Context, palette: Palette) {
     PALETTE.set(palette);
     context.add_font_provider(Arc::new(|request: &FallbackRequest<'_>| {
@@ -75,7 +76,7 @@ pub(crate) fn dress(context: &Context, palette: Palette) {
     });
 }
 
-/// Something that floats at a corner, an edge or the middle of the window.
+/// Shows contents that float at a corner, an edge or the middle of the window.
 pub(super) fn float(context: &Context, name: &str, anchor: Align2, inset: Vec2, contents: impl FnOnce(&mut Ui)) {
     let offset = -anchor.to_sign() * (inset + Vec2::splat(GUTTER));
     egui::Area::new(egui::Id::unique(name)).anchor(anchor, offset).fade_in(false).show(context, contents);
@@ -98,7 +99,7 @@ pub(super) fn rubric(text: &str) -> RichText {
     RichText::new(text.to_uppercase()).size(11.0).extra_letter_spacing(2.0).color(lamp())
 }
 
-/// Keys, with spaces between them, and what they do.
+/// Shows keys, which are separated by spaces in `keys`, and what they do.
 pub(super) fn shortcut(ui: &mut Ui, keys: &str, does: &str) {
     ui.horizontal(|ui| {
         ui.spacing_mut().item_spacing.x = 3.0;
@@ -118,6 +119,8 @@ pub(super) fn row(ui: &mut Ui, key: Option<&str>, label: &str, note: Option<&str
     let key = key.map(|key| RichText::new(format!("{key} ")).monospace().color(lamp()));
     let note = RichText::new(note.unwrap_or_default()).small().color(muted());
     let mut atoms = Atoms::new((label.atom_shrink(true), Atom::grow(), note));
-    key.into_iter().for_each(|key| atoms.push_left(key));
+    if let Some(key) = key {
+        atoms.push_left(key);
+    }
     ui.add_enabled(is_enabled, Button::new(atoms).truncate().min_size(vec2(ui.available_width(), 34.0)))
 }

@@ -1,4 +1,4 @@
-//! The controls of a log that is being watched, and the visitor as a camera that has left them sees them.
+//! The timeline and buttons for playing a log, and markers for its visitors when the camera has left them.
 
 use egui::{
     Align2, Button, Color32, Context, LayerId, Pos2, Rect, Response, RichText, Sense, Shape, Stroke, Ui, Vec2, pos2,
@@ -14,7 +14,7 @@ use crate::explorer::controls::Action;
 use crate::explorer::log_player::{LogPlayer, SPEEDS};
 use crate::explorer::state::Explorer;
 
-/// How near the pointer must be to a mark to be told of it, and how many it is told of.
+/// How near the pointer must be to a mark to show its event, and how many events are shown at once.
 const HOVER_POINTS: f32 = 4.0;
 const MAX_HOVERED: usize = 8;
 
@@ -67,10 +67,13 @@ pub(super) fn show(context: &Context, explorer: &mut Explorer, viewport: &Viewpo
             player.speed = speed;
         });
     });
-    asked.into_iter().for_each(|action| explorer.act(action));
+    if let Some(action) = asked {
+        explorer.act(action);
+    }
 }
 
-/// The whole log as a line, with a mark at each passage and each failure. It is scrubbed by pressing on it.
+/// Draws the whole log as a line, with a mark at each change of space and each failure. Pressing on it moves the
+/// playhead.
 fn track(ui: &mut Ui, player: &mut LogPlayer) {
     let (area, response) = ui.allocate_exact_size(vec2(ui.available_width(), 26.0), Sense::click_and_drag());
     let line = area.shrink2(vec2(7.0, 11.5));
@@ -86,9 +89,13 @@ fn track(ui: &mut Ui, player: &mut LogPlayer) {
     painter.rect_filled(line.with_max_x(head.x), 2, lamp());
     let marks = || player.events.iter().filter_map(|timed| Some((x_of(timed.tick), mark(&timed.event)?, timed)));
     let mut last = None;
-    for (x, colour, _) in
-        marks().filter(|(x, colour, _)| last.replace((x.round(), *colour)) != Some((x.round(), *colour)))
-    {
+    for (x, colour, _) in marks() {
+        // A run of marks of one colour at one point is drawn once.
+        let mark = Some((x.round(), colour));
+        if mark == last {
+            continue;
+        }
+        last = mark;
         let side = if colour == alarm() { 1.0 } else { -1.0 };
         painter.vline(x, egui::Rangef::new(head.y + 7.5 * side - 3.0, head.y + 7.5 * side + 3.0), (2.0, colour));
     }
@@ -147,7 +154,10 @@ impl Glyph {
         };
         match self {
             Self::Play => arrow(6.0),
-            Self::Pause => [-3.5, 3.5].into_iter().for_each(|x| bar(x, vec2(4.0, 14.0))),
+            Self::Pause => {
+                bar(-3.5, vec2(4.0, 14.0));
+                bar(3.5, vec2(4.0, 14.0));
+            }
             Self::Back | Self::Forward => {
                 let way = if matches!(self, Self::Forward) { 1.0 } else { -1.0 };
                 arrow(4.0 * way);
@@ -158,9 +168,10 @@ impl Glyph {
     }
 }
 
-/// Each visitor in this space as a ring on the floor, a line up to their eyes, and one along their gaze.
+/// Draws each visitor in this space as a ring on the floor, a line up to their eyes, and one along their gaze.
 fn figures(context: &Context, explorer: &Explorer, viewport: &Viewport) {
-    let (Some(me), body) = (explorer.visitor(), explorer.settings.visitor) else { return };
+    let Some(me) = explorer.visitor() else { return };
+    let body = explorer.settings.visitor;
     let painter = context.layer_painter(LayerId::background());
     for visitor in explorer.snapshot.visitors.iter().filter(|visitor| visitor.space == me.space) {
         let pose = visitor.current.pose;
@@ -175,6 +186,8 @@ fn figures(context: &Context, explorer: &Explorer, viewport: &Viewport) {
                 painter.line(points, Stroke::new(2.0_f32, colour));
             }
         }
-        viewport.project(eye).into_iter().for_each(|eye| _ = painter.circle(eye, 6.0, colour, (2.0, ink())));
+        if let Some(eye) = viewport.project(eye) {
+            painter.circle(eye, 6.0, colour, (2.0, ink()));
+        }
     }
 }

@@ -1,4 +1,4 @@
-//! Between the visitor's space and the screen.
+//! `Viewport`, which projects points of the visitor's space onto the screen, and turns screen points into rays.
 
 use std::f64::consts::TAU;
 
@@ -15,7 +15,7 @@ pub(super) struct Viewport {
 }
 
 impl Viewport {
-    /// None for a point behind the camera.
+    /// A point's position on the screen. A point behind the camera has none.
     pub(super) fn project(&self, point: DVec3) -> Option<Pos2> {
         let seen = self.camera.scene_from_camera.inverse().transform_point3(point);
         let share = self.camera.project(seen.as_vec3()) / self.camera.size.as_vec2();
@@ -38,7 +38,7 @@ impl Viewport {
             * f64::from(self.camera.size.y as f32 / self.camera.focal.y / self.screen.height())
     }
 
-    /// As much of a straight line as is in front of the camera.
+    /// Projects the part of a line segment that is in front of the camera.
     pub(super) fn segment(&self, [from, to]: [DVec3; 2]) -> Option<[Pos2; 2]> {
         let end = |own: DVec3, other: DVec3| {
             let lack = 2.0 * NEAREST - self.depth(own);
@@ -49,12 +49,16 @@ impl Viewport {
     }
 
     pub(super) fn line(&self, painter: &Painter, ends: [DVec3; 2], stroke: Stroke) {
-        self.segment(ends).into_iter().for_each(|ends| _ = painter.line_segment(ends, stroke));
+        if let Some(ends) = self.segment(ends) {
+            painter.line_segment(ends, stroke);
+        }
     }
 
-    /// A level circle.
+    /// Draws a horizontal circle.
     pub(super) fn ring(&self, painter: &Painter, centre: DVec3, radius: f64, stroke: Stroke) {
-        circle(centre, radius).for_each(|side| self.line(painter, side, stroke));
+        for side in circle(centre, radius) {
+            self.line(painter, side, stroke);
+        }
     }
 
     fn depth(&self, point: DVec3) -> f64 {

@@ -1,4 +1,4 @@
-//! How the window that an object opens looks.
+//! Draws the window that an object opens, as the default skin does.
 
 use egui::{Align2, Button, Context, Image, RichText, ScrollArea, Vec2, vec2};
 
@@ -27,7 +27,9 @@ pub(crate) fn show(context: &Context, window: &Window) -> Option<Reply> {
                     ui.label(RichText::new(&window.text).line_height(Some(22.0)));
                 }
             });
-            window.link.iter().for_each(|link| _ = ui.label(RichText::new(link).monospace().color(lamp())));
+            if let Some(link) = &window.link {
+                ui.label(RichText::new(link).monospace().color(lamp()));
+            }
             reply = choices(ui, &window.choices).map(Reply::Choose);
             ui.add_space(4.0);
             if ui.add(Button::new(&window.close)).clicked() {

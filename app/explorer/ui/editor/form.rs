@@ -1,4 +1,5 @@
-//! A form for any part of a file. It follows the value, and the file's JSON Schema says what else there could be.
+//! A form for any part of a file. Its rows come from the JSON value, and the file's JSON Schema says what could be
+//! added.
 
 use std::sync::LazyLock;
 
@@ -40,7 +41,7 @@ pub(super) struct Form<'a> {
     pub extensions: &'a Extensions,
     pub layers: &'a [String],
     pub kind: Kind,
-    /// Where its rows begin, before they are indented.
+    /// The x at which the form's rows begin, before they are indented.
     pub left: f32,
 }
 
@@ -59,9 +60,10 @@ pub(super) fn schema_of(Address { document, pointer, .. }: &Address) -> &'static
 }
 
 impl Form<'_> {
-    /// Those that an object has, those that have a default, and a menu of the rest.
+    /// Shows an object's fields: those that it has, those that have a default, and a menu for adding the rest.
     pub(super) fn fields(&self, ui: &mut Ui, object: &mut Value, schema: &Value) {
-        let (Some(fields), schema) = (object.as_object_mut(), non_null(schema)) else { return };
+        let Some(fields) = object.as_object_mut() else { return };
+        let schema = non_null(schema);
         let known = schema["properties"]
             .as_object()
             .into_iter()
@@ -71,10 +73,12 @@ impl Form<'_> {
         let offered = starter_of(fields).map(|starter| starter.all().clone()).unwrap_or_default();
         let mut absent = Map::from_iter(known.chain(offered.clone()).filter(|(key, _)| !fields.contains_key(key)));
         absent.retain(|key, _| self.shows(key));
-        let usual =
-            absent.iter().filter(|(key, usual)| !usual.is_array() && schema["properties"][key]["default"] == **usual);
-        let usual = Vec::from_iter(usual.map(|(key, usual)| (key.clone(), usual.clone())));
-        for (key, before) in fields.clone().into_iter().chain(usual.clone()).filter(|(key, _)| self.shows(key)) {
+        // An absent field that has a default is shown with it, and is written only if the user changes it.
+        let is_default =
+            |(key, value): &(&String, &Value)| !value.is_array() && schema["properties"][*key]["default"] == **value;
+        let defaults =
+            Vec::from_iter(absent.iter().filter(is_default).map(|(key, value)| (key.clone(), value.clone())));
+        for (key, before) in fields.clone().into_iter().chain(defaults.clone()).filter(|(key, _)| self.shows(key)) {
             let is_optional = fields.contains_key(&key)
                 && !schema["required"].as_array().is_some_and(|all| all.contains(&json!(key)));
             let mut value = before.clone();
@@ -85,21 +89,23 @@ impl Form<'_> {
             } else if value != before {
                 let is_retyped = key == "type";
                 fields.insert(key, value);
-                fields.extend(starter_of(fields).filter(|_| is_retyped).into_iter().flat_map(|it| it.first().clone()));
+                if is_retyped && let Some(starter) = starter_of(fields) {
+                    fields.extend(starter.first().clone());
+                }
             }
         }
-        absent.retain(|key, _| usual.iter().all(|(shown, _)| shown != key));
-        self.value_menu(ui, "edit-more", absent, schema)
-            .into_iter()
-            .for_each(|(key, value)| _ = fields.insert(key, value));
+        absent.retain(|key, _| defaults.iter().all(|(shown, _)| shown != key));
+        if let Some((key, value)) = self.value_menu(ui, "edit-more", absent, schema) {
+            fields.insert(key, value);
+        }
     }
 
-    /// Others know a layer by its key, so that stays.
+    /// Whether the form has a row for a key. A layer's `key` is hidden, because other records refer to it.
     fn shows(&self, key: &str) -> bool {
         !HIDDEN_KEYS.contains(&key) && (key, self.kind) != ("key", Kind::Layer)
     }
 
-    /// Says whether it is to be taken out.
+    /// Shows one field, and returns whether the user has asked to remove it.
     fn field(&self, ui: &mut Ui, key: &str, value: &mut Value, schema: &Value, is_optional: bool) -> bool {
         let numbers = value.as_array().filter(|all| !all.is_empty() && all.iter().all(Value::is_number)).map(Vec::len);
         if numbers > Some(MAX_NUMBERS) {
@@ -111,7 +117,9 @@ impl Form<'_> {
             ui.allocate_ui_with_layout(vec2(width, 20.0), Layout::left_to_right(Align::Center), |ui| {
                 ui.set_min_width(width);
                 let label = ui.add(egui::Label::new(RichText::new(key).size(12.0).color(muted())).truncate());
-                schema["description"].as_str().map(|about| label.on_hover_text(about.replace('\n', " ")));
+                if let Some(about) = schema["description"].as_str() {
+                    label.on_hover_text(about.replace('\n', " "));
+                }
             });
             ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
                 let is_pointed_at = ui.rect_contains_pointer(ui.max_rect().with_min_x(self.left));
@@ -144,7 +152,9 @@ impl Form<'_> {
                 ComboBox::from_id_salt(key).width(ui.available_width()).truncate().selected_text(&*text).show_ui(
                     ui,
                     |ui| {
-                        choices.iter().for_each(|&choice| _ = ui.selectable_value(text, choice.to_owned(), choice));
+                        for &choice in &choices {
+                            ui.selectable_value(text, choice.to_owned(), choice);
+                        }
                     },
                 );
             }
@@ -155,7 +165,9 @@ impl Form<'_> {
             Value::Array(items) => {
                 ui.spacing_mut().button_padding.x = 2.0;
                 ui.spacing_mut().interact_size.x = ui.available_width() / items.len() as f32 - 4.0;
-                items.iter_mut().for_each(|item| number(ui, key, item, schema));
+                for item in items {
+                    number(ui, key, item, schema);
+                }
             }
             _ => number(ui, key, value, schema),
         }
@@ -171,15 +183,15 @@ impl Form<'_> {
             Some(starters) => {
                 items.extend(self.value_menu(ui, "edit-add", starters, &Value::Null).map(|(_, item)| item))
             }
-            None => items.extend(
-                ui.small_button(self.locale.get("edit-add"))
-                    .clicked()
-                    .then(|| items.last().map_or(initial_value(schema), next_like)),
-            ),
+            None => {
+                if ui.small_button(self.locale.get("edit-add")).clicked() {
+                    items.push(items.last().map_or(initial_value(schema), next_like));
+                }
+            }
         }
     }
 
-    /// A menu of values by name, and the one that is clicked.
+    /// Shows a menu of values by name, and returns the one that is clicked.
     fn value_menu(&self, ui: &mut Ui, id: &str, values: Map<String, Value>, schema: &Value) -> Option<(String, Value)> {
         let choose = |ui: &mut Ui| {
             super::use_compact_style(ui);
@@ -190,10 +202,10 @@ impl Form<'_> {
             };
             values.clone().into_iter().filter(is_clicked).last()
         };
-        (!values.is_empty())
-            .then(|| ui.menu_button(RichText::new(self.locale.get(id)).size(11.5), choose).inner)
-            .flatten()
-            .flatten()
+        if values.is_empty() {
+            return None;
+        }
+        ui.menu_button(RichText::new(self.locale.get(id)).size(11.5), choose).inner.flatten()
     }
 }
 
@@ -215,14 +227,16 @@ fn number(ui: &mut Ui, key: &str, value: &mut Value, schema: &Value) {
     }
 }
 
-/// Another like the last of a list, and later if it has a time.
+/// A copy of a list's last element. If it has a time, the copy is two seconds later.
 fn next_like(last: &Value) -> Value {
     let mut next = last.clone();
-    next.get_mut("time").into_iter().for_each(|time| *time = json!(time.as_f64().unwrap_or(0.0) + 2.0));
+    if let Some(time) = next.get_mut("time") {
+        *time = json!(time.as_f64().unwrap_or(0.0) + 2.0);
+    }
     next
 }
 
-/// The first of a schema's alternatives, since the last is null.
+/// The first of a schema's alternatives. For an optional value, the other is null.
 fn non_null(schema: &Value) -> &Value {
     schema["anyOf"].get(0).map_or(schema, non_null)
 }
@@ -231,7 +245,7 @@ fn type_of(schema: &Value) -> &str {
     schema["type"].get(0).unwrap_or(&schema["type"]).as_str().unwrap_or("string")
 }
 
-/// A first value for something, which the file would take.
+/// A first value that a schema allows.
 fn initial_value(schema: &Value) -> Value {
     let usual = schema.get("default").or(non_null(schema)["oneOf"][0].get("const")).filter(|usual| !usual.is_null());
     let schema = non_null(schema);

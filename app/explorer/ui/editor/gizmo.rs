@@ -1,5 +1,5 @@
-//! The handles on what is chosen. All are there at once, so there are no modes: a dot carries it over the surfaces, arrows
-//! slide it, a ring turns it, and squares size it.
+//! The gizmo: the handles on the selected item. All are shown at once, so there are no modes. A dot carries the item
+//! over surfaces, arrows slide it, a ring turns it, and squares resize it.
 
 use egui::{Color32, CursorIcon, Painter, Pos2, Rect, Shape, Stroke, Vec2};
 use enfilade_messages::geometry::{Scale, Transform, yaw_of};
@@ -11,7 +11,7 @@ use crate::explorer::editor::{Item, Kind, Mark, Sizing};
 
 const AXES: [Color32; 3] =
     [Color32::from_rgb(240, 96, 88), Color32::from_rgb(120, 214, 104), Color32::from_rgb(96, 156, 255)];
-/// In points of the screen: an arrow's length, the ring's radius, and how near a handle takes hold.
+/// An arrow's length, the ring's radius, and how near the pointer must be to grab a handle.
 const ARROW_POINTS: f64 = 84.0;
 const RING_POINTS: f64 = 56.0;
 const GRAB_POINTS: f32 = 10.0;
@@ -22,7 +22,7 @@ enum Handle {
     Carry,
     Slide(usize),
     Turn,
-    /// An axis, and 1 or −1.
+    /// A face of the box, by its axis and its side, which is 1 or −1.
     Face(usize, f64),
     Grow,
 }
@@ -31,11 +31,11 @@ enum Handle {
 pub(super) struct Gizmo {
     kind: Kind,
     transform: Transform,
-    /// What it turns about, and is carried by.
+    /// The point that the item turns about and is carried by.
     pivot: DVec3,
-    /// How many metres a point of the screen spans there.
+    /// How many metres a point of the screen spans at the pivot.
     metres_per_point: f64,
-    /// From the pivot to the handle that sizes it evenly.
+    /// The offset from the pivot to the handle that resizes the item evenly.
     grow_offset: DVec3,
 }
 
@@ -44,7 +44,7 @@ pub(in crate::explorer::ui) struct Grip {
     gizmo: Gizmo,
     handle: Handle,
     eye: DVec3,
-    /// The direction that the pointer first had.
+    /// The pointer's ray when the drag began.
     first: DVec3,
     pub from: Transform,
     pub to: Transform,
@@ -119,7 +119,7 @@ impl Gizmo {
         }
     }
 
-    /// Those that are easiest to miss come first.
+    /// The item's handles. Those that are easiest to miss come first, so they win ties and are drawn on top.
     fn handles(&self) -> Vec<Handle> {
         let faces = (0..3).flat_map(|axis| [Handle::Face(axis, 1.0), Handle::Face(axis, -1.0)]);
         let mut handles = Vec::from_iter(self.kind.stands().then_some(Handle::Carry));
@@ -139,7 +139,7 @@ impl Gizmo {
         self.transform.turn() * DVec3::AXES[axis]
     }
 
-    /// A point that a handle is at, or the start of its line; and its direction.
+    /// A handle's position, or the start of its line, and the direction that it moves in.
     fn track(&self, handle: Handle) -> (DVec3, DVec3) {
         match handle {
             Handle::Carry | Handle::Turn => (self.pivot, DVec3::Y),
@@ -179,7 +179,8 @@ impl Gizmo {
 }
 
 impl Grip {
-    /// Follows the pointer, which looks along `ray` at a `surface`. With `snaps`, it goes by 10 cm and by 15°.
+    /// Moves the item with the pointer, which looks along `ray` at a `surface`. With `snaps`, it goes by 10 cm and by
+    /// 15°.
     pub(super) fn drag(&mut self, ray: DVec3, snaps: bool, surface: impl FnOnce() -> Option<Mark>) {
         let Self { gizmo, from, eye, .. } = &*self;
         let (at, direction) = self.gizmo.track(self.handle);
@@ -222,7 +223,8 @@ impl Grip {
     }
 }
 
-/// How far along a line it comes nearest to a ray; none if the two are nearly parallel, or that is behind the eye.
+/// The distance along a line to its point nearest a ray. It is `None` if the two are nearly parallel, or the point is
+/// behind the eye.
 fn along(from: DVec3, direction: DVec3, eye: DVec3, ray: DVec3) -> Option<f64> {
     let cosine = direction.dot(ray);
     let offset = eye - from;

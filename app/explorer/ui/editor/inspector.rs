@@ -1,4 +1,5 @@
-//! The panels on the right: undoing, saving and walking; and all about what is chosen.
+//! The editor's panels on the right: the toolbar for undoing, saving and walking, and the inspector of the selected
+//! item.
 
 use egui::{Align2, Button, Context, DragValue, Grid, RichText, ScrollArea, Ui, Vec2};
 use enfilade_messages::definition::Cinematic;
@@ -12,7 +13,7 @@ use super::outlines::name_of;
 use super::{EditorAction, use_compact_style};
 use crate::Extensions;
 use crate::explorer::controls::Action;
-use crate::explorer::editor::{Editor, Item, Kind, Nudge, Sides};
+use crate::explorer::editor::{Editor, Item, Kind, Nudge, PathPreview, Sides};
 use crate::explorer::locale::Locale;
 use crate::explorer::state::Explorer;
 
@@ -31,9 +32,9 @@ pub(super) fn show(context: &Context, explorer: &mut Explorer, editor: &mut Edit
             pill().inner_margin(6).show(ui, |ui| {
                 use_compact_style(ui);
                 ui.spacing_mut().slider_width = 70.0;
-                actions.extend(
-                    ui.horizontal(|ui| cutaway(ui, explorer)).inner.then_some(EditorAction::Act(Action::Cutaway)),
-                );
+                if ui.horizontal(|ui| cutaway(ui, explorer)).inner {
+                    actions.push(EditorAction::Act(Action::Cutaway));
+                }
             });
         });
     }
@@ -52,7 +53,9 @@ pub(super) fn show(context: &Context, explorer: &mut Explorer, editor: &mut Edit
                 .max_height(tallest)
                 .min_scrolled_height(tallest)
                 .show(ui, |ui| {
-                    door.iter().for_each(|door| seam(ui, &locale, editor, &item, door));
+                    if let Some(door) = &door {
+                        seam(ui, &locale, editor, &item, door);
+                    }
                     properties(ui, &locale, &explorer.extensions, editor, &item);
                 });
         });
@@ -71,7 +74,9 @@ fn toolbar(ui: &mut Ui, locale: &Locale, editor: &Editor, actions: &mut Vec<Edit
     ] {
         let button =
             Button::new(locale.get(id)).selected(action == Action::Save && is_enabled).min_size([56.0, 24.0].into());
-        actions.extend(ui.add_enabled(is_enabled, button).clicked().then_some(EditorAction::Act(action)));
+        if ui.add_enabled(is_enabled, button).clicked() {
+            actions.push(EditorAction::Act(action));
+        }
     }
 }
 
@@ -89,23 +94,25 @@ fn item_buttons(
         (Action::Duplicate, copy, kind.can_be_copied()),
         (Action::Delete, "edit-delete", kind != Kind::Space && record.is_some()),
     ] {
-        actions.extend((is_offered && ui.button(locale.get(id)).clicked()).then_some(EditorAction::Act(action)));
+        if is_offered && ui.button(locale.get(id)).clicked() {
+            actions.push(EditorAction::Act(action));
+        }
     }
     if matches!(kind, Kind::Keyframe(_)) && ui.button(locale.get("edit-play")).clicked() {
-        editor.preview = record.and_then(|record| Some((Cinematic::deserialize(record).ok()?, 0.0)));
+        let path = record.and_then(|record| Cinematic::deserialize(record).ok());
+        editor.preview = path.map(|path| PathPreview { path, elapsed_secs: 0.0 });
     }
 }
 
-/// What is typed or dragged is held back until that is over, so that it is one step.
+/// Shows the item's form. Changes are committed only when the typing or dragging ends, so that they are one undo step.
 fn properties(ui: &mut Ui, locale: &Locale, extensions: &Extensions, editor: &mut Editor, Item { address, .. }: &Item) {
     if editor.form.as_ref().is_some_and(|(whose, _)| whose != address) {
         editor.submit_form();
     }
-    let Some(before) = editor.form.take().map(|(_, record)| record).or(editor.record(address).cloned()) else {
+    let Some(mut record) = editor.form.take().map(|(_, record)| record).or(editor.record(address).cloned()) else {
         ui.weak(locale.get("edit-chosen-for-you"));
         return;
     };
-    let mut record = before;
     let layers = editor.documents.parsed.atlas.layers();
     let form = Form {
         locale,
@@ -121,6 +128,7 @@ fn properties(ui: &mut Ui, locale: &Locale, extensions: &Extensions, editor: &mu
     }
 }
 
+/// Shows the controls for viewing, nudging and refining the seam at a door.
 fn seam(ui: &mut Ui, locale: &Locale, editor: &mut Editor, item: &Item, door: &Door) {
     ui.label(rubric(&locale.get("seam")));
     ui.horizontal(|ui| {
@@ -145,10 +153,10 @@ fn seam(ui: &mut Ui, locale: &Locale, editor: &mut Editor, item: &Item, door: &D
         Grid::new("nudge").show(ui, |ui| {
             for (id, numbers, unit, most) in rows {
                 ui.label(locale.get(id));
-                numbers.iter_mut().for_each(|it| {
-                    _ = ui
-                        .add(DragValue::new(it).speed(most / 1000.0).range(-most..=most).fixed_decimals(1).suffix(unit))
-                });
+                for number in numbers {
+                    let drag = DragValue::new(number).speed(most / 1000.0).range(-most..=most);
+                    ui.add(drag.fixed_decimals(1).suffix(unit));
+                }
                 ui.end_row();
             }
         });
@@ -158,7 +166,10 @@ fn seam(ui: &mut Ui, locale: &Locale, editor: &mut Editor, item: &Item, door: &D
     ui.horizontal(|ui| {
         for (id, refines) in [("seam-refine", true), ("seam-apply", false)] {
             let button = ui.add_enabled(!editor.is_busy() && (refines || is_moved), Button::new(locale.get(id)));
-            if let Some((transform, door)) = item.transform.filter(|_| button.clicked()).zip(Some(door.clone())) {
+            if button.clicked()
+                && let Some(transform) = item.transform
+            {
+                let door = door.clone();
                 editor.transact_in_background(move |transaction| {
                     transaction.adjust_seam(&door, transform, nudge, refines)
                 });

@@ -1,4 +1,4 @@
-//! How the editor looks, and what the pointer does in it.
+//! Draws the editor's panels and outlines, and turns pointer gestures into selections, drags and tool clicks.
 
 mod candidate;
 mod form;
@@ -25,15 +25,18 @@ use crate::explorer::prompt::Prompt;
 use crate::explorer::state::Explorer;
 use enfilade_messages::id::SpaceId;
 
-/// How many degrees a drag across the height of the window turns the camera, and how many metres it pans it.
+/// How far a drag across the height of the window turns or pans the camera.
 const TURN_DEGREES: f64 = 160.0;
 const PAN_METRES: f64 = 6.0;
 
-/// What a panel asks of the explorer, which is done once the editor is back in its place.
+/// What a panel asks of the explorer. `show` takes the editor out of the explorer, so these wait until it is back.
 enum EditorAction {
     Act(Action),
     Layer(SpaceId),
-    File(String, bool),
+    File {
+        url: String,
+        wants_object: bool,
+    },
     /// Brings a point into view.
     BringIntoView(DVec3),
 }
@@ -42,7 +45,8 @@ pub(super) fn show(
     context: &Context,
     explorer: &mut Explorer,
     place: &Place,
-    (scene, viewport): (&Frame, &Viewport),
+    scene: &Frame,
+    viewport: &Viewport,
     gestures: &[Gesture],
 ) {
     let Some(mut editor) = explorer.editor.take() else { return };
@@ -94,24 +98,21 @@ pub(super) fn show(
 
     if editor.preview.is_none() {
         let pointer = hover(context);
-        outlines::show(
-            &painter,
-            &editor,
-            &explorer.locale,
-            viewport,
-            explorer.panels.grip.as_ref().map(|grip| grip.to),
-        );
+        let dragged = explorer.panels.grip.as_ref().map(|grip| grip.to);
+        outlines::show(&painter, &editor, &explorer.locale, viewport, dragged);
         let next = pointer.filter(|_| !matches!(editor.tool.kind, ToolKind::Select | ToolKind::Path));
-        next.iter().for_each(|_| context.set_cursor_icon(CursorIcon::Crosshair));
+        if next.is_some() {
+            context.set_cursor_icon(CursorIcon::Crosshair);
+        }
         outlines::tool(&painter, explorer, &editor, viewport, next.and_then(|at| mark_at(&editor, at)));
-        let held = editor
-            .selected()
-            .map(|item| outlines::with_transform(item, explorer.panels.grip.as_ref().map(|grip| grip.to)));
-        held.and_then(|item| Gizmo::of(&item, viewport))
-            .into_iter()
-            .for_each(|gizmo| gizmo.paint(&painter, viewport, pointer));
+        if let Some(item) = editor.selected()
+            && let Some(gizmo) = Gizmo::of(&outlines::with_transform(item, dragged), viewport)
+        {
+            gizmo.paint(&painter, viewport, pointer);
+        }
     }
     explorer.editor = Some(editor);
+    // A point in the part of the screen that no panel covers is in view already.
     let clear = viewport.screen.shrink2(viewport.screen.size() * vec2(0.28, 0.1));
     for action in actions {
         match action {
@@ -119,12 +120,12 @@ pub(super) fn show(
             EditorAction::BringIntoView(point) if viewport.project(point).is_some_and(|at| clear.contains(at)) => {}
             EditorAction::BringIntoView(point) => explorer.bring_into_view(point),
             EditorAction::Layer(key) => explorer.edit_layer(key),
-            EditorAction::File(url, wants_object) => explorer.add_file(url, wants_object),
+            EditorAction::File { url, wants_object } => explorer.add_file(url, wants_object),
         }
     }
 }
 
-/// The editor has more to show than the explorer, so all of it is a little smaller.
+/// Makes text and spacing smaller, since the editor has more to show than the explorer.
 fn use_compact_style(ui: &mut Ui) {
     let style = ui.style_mut();
     style.spacing.item_spacing = vec2(4.0, 4.0);

@@ -1,4 +1,4 @@
-//! The editor's items as they are drawn on the scene, with their labels, and which of them a click means.
+//! Draws the outlines and labels of the editor's items over the scene, and finds which item a click picks.
 
 use egui::{Align2, Color32, FontId, Painter, Pos2, Rect, Stroke, vec2};
 use enfilade_messages::geometry::{Bounds, Transform};
@@ -12,12 +12,19 @@ use crate::explorer::editor::{Address, Editor, Item, Kind, Mark, ToolKind};
 use crate::explorer::locale::Locale;
 use crate::explorer::state::Explorer;
 
-/// Only so many of the nearest are drawn. The list has them all.
+/// Only this many of the nearest items are drawn. The palette lists them all.
 const MAX_DRAWN: usize = 200;
 const MAX_LABELLED: usize = 24;
 /// How near a click must be to a line, in points.
 const PICK_POINTS: f32 = 7.0;
 
+struct ItemLabel<'a> {
+    item: &'a Item,
+    rect: Rect,
+    text: std::sync::Arc<egui::Galley>,
+}
+
+/// Draws the items. `dragged` is the selected item's transform while its gizmo is being dragged.
 pub(super) fn show(
     painter: &Painter,
     editor: &Editor,
@@ -27,15 +34,18 @@ pub(super) fn show(
 ) {
     for item in nearest(editor, viewport) {
         let is_chosen = Some(&item.address) == editor.selection.as_ref();
-        let (item, colour) = (with_transform(item, dragged.filter(|_| is_chosen)), colour_of(item.address.kind));
+        let item = with_transform(item, dragged.filter(|_| is_chosen));
+        let colour = colour_of(item.address.kind);
         let strokes =
             [(2.0, ink().gamma_multiply(0.4)), (0.0, colour.gamma_multiply(if is_chosen { 1.0 } else { 0.8 }))];
         for (rim, colour) in strokes {
             let stroke = Stroke::new(rim + if is_chosen { 2.2_f32 } else { 1.2 }, colour);
-            lines(&item, editor).into_iter().for_each(|line| viewport.line(painter, line, stroke));
+            for line in lines(&item, editor) {
+                viewport.line(painter, line, stroke);
+            }
         }
     }
-    for (item, rect, text) in labels(painter, editor, locale, viewport) {
+    for ItemLabel { item, rect, text } in labels(painter, editor, locale, viewport) {
         let is_chosen = Some(&item.address) == editor.selection.as_ref();
         if !is_chosen || dragged.is_none() {
             painter.rect_filled(rect, 7, if is_chosen { lamp() } else { ink().gamma_multiply(0.8) });
@@ -53,21 +63,25 @@ pub(super) fn with_transform(item: &Item, transform: Option<Transform>) -> Item 
     Item { transform: transform.or(item.transform), ..item.clone() }
 }
 
-/// What the tool has been given so far, and what it would make of the `next` click.
+/// Draws the tool's marks so far, and a preview of the `next` click.
 pub(super) fn tool(painter: &Painter, explorer: &Explorer, editor: &Editor, viewport: &Viewport, next: Option<Mark>) {
     let tool = &editor.tool;
     let stroke = Stroke::new(2.0_f32, lamp());
     let next = next.filter(|_| tool.kind != ToolKind::Scale || tool.marks.len() < 2);
     let marks = Vec::from_iter(tool.marks.iter().filter(|mark| mark.layer == editor.layer).chain(&next));
     let ghosts = marks.iter().filter_map(|mark| tool.kind.ghost(mark));
-    ghosts.flat_map(|ghost| edges(Bounds::UNIT, &ghost)).for_each(|edge| viewport.line(painter, edge, stroke));
+    for edge in ghosts.flat_map(|ghost| edges(Bounds::UNIT, &ghost)) {
+        viewport.line(painter, edge, stroke);
+    }
     let is_on_floor = matches!(tool.kind, ToolKind::Boundary | ToolKind::Waypoint);
     let points = marks.iter().map(|mark| if is_on_floor { mark.floor } else { mark.point });
     let points = Vec::from_iter(points.chain(tool.views.iter().map(|view| view.position)));
     match tool.kind {
         ToolKind::Scale => return measuring_line(painter, viewport, explorer, &points),
         ToolKind::Boundary | ToolKind::Path => {
-            points.windows(2).for_each(|ends| viewport.line(painter, [ends[0], ends[1]], stroke))
+            for ends in points.windows(2) {
+                viewport.line(painter, [ends[0], ends[1]], stroke);
+            }
         }
         _ => {}
     }
@@ -79,7 +93,8 @@ pub(super) fn tool(painter: &Painter, explorer: &Explorer, editor: &Editor, view
     }
 }
 
-/// What a click on a label or a line means, or else one on a `surface` that is inside something.
+/// The item that a click picks: by its label, or else by its outline, or else the first box that the ray enters before
+/// the `surface`.
 pub(super) fn item_at(
     painter: &Painter,
     editor: &Editor,
@@ -88,7 +103,7 @@ pub(super) fn item_at(
     at: Pos2,
     surface: Option<DVec3>,
 ) -> Option<Address> {
-    let labelled = labels(painter, editor, locale, viewport).into_iter().find(|(_, rect, _)| rect.contains(at));
+    let labelled = labels(painter, editor, locale, viewport).into_iter().find(|label| label.rect.contains(at));
     let gap = |item: &Item| {
         let lines = lines(item, editor).into_iter().filter_map(|line| viewport.segment(line));
         lines.map(|line| distance_to(line, at)).fold(f32::MAX, f32::min)
@@ -107,14 +122,10 @@ pub(super) fn item_at(
     let outlined =
         || items.iter().filter(|item| gap(item) < PICK_POINTS).min_by_key(|item| gap(item).to_bits()).copied();
     let entered = || {
-        editor
-            .items
-            .iter()
-            .filter_map(|item| Some((entry(item)?.to_bits(), item)))
-            .min_by_key(|hit| hit.0)
-            .map(|hit| hit.1)
+        let hits = editor.items.iter().filter_map(|item| Some((entry(item)?.to_bits(), item)));
+        hits.min_by_key(|&(entry, _)| entry).map(|(_, item)| item)
     };
-    labelled.map(|(item, ..)| item).or_else(outlined).or_else(entered).map(|item| item.address.clone())
+    labelled.map(|label| label.item).or_else(outlined).or_else(entered).map(|item| item.address.clone())
 }
 
 pub(super) fn colour_of(kind: Kind) -> Color32 {
@@ -132,7 +143,7 @@ pub(super) fn name_of(item: &Item, locale: &Locale) -> String {
     format!("{} {}", locale.get(item.address.kind.title()), item.name).trim_end().to_owned()
 }
 
-/// The chosen one first.
+/// The items to draw: the selected one, and then the others from the nearest.
 fn nearest<'a>(editor: &'a Editor, viewport: &Viewport) -> Vec<&'a Item> {
     let rank = |item: &Item| {
         Some((
@@ -147,14 +158,9 @@ fn nearest<'a>(editor: &'a Editor, viewport: &Viewport) -> Vec<&'a Item> {
     items
 }
 
-/// None hides another.
-fn labels<'a>(
-    painter: &Painter,
-    editor: &'a Editor,
-    locale: &Locale,
-    viewport: &Viewport,
-) -> Vec<(&'a Item, Rect, std::sync::Arc<egui::Galley>)> {
-    let mut labels: Vec<(&Item, Rect, _)> = Vec::new();
+/// Lays out the items' labels, leaving out any that would overlap an earlier one.
+fn labels<'a>(painter: &Painter, editor: &'a Editor, locale: &Locale, viewport: &Viewport) -> Vec<ItemLabel<'a>> {
+    let mut labels: Vec<ItemLabel<'a>> = Vec::new();
     for item in nearest(editor, viewport).into_iter().filter(|item| !matches!(item.address.kind, Kind::Corner(1..))) {
         let Some(transform) = item.transform.filter(|_| labels.len() < MAX_LABELLED) else { break };
         let corners =
@@ -167,8 +173,8 @@ fn labels<'a>(
         let text = [name_of(item, locale), item.note.clone()].join("\n");
         let text = painter.layout(text.trim_end().to_owned(), FontId::proportional(12.5), Color32::PLACEHOLDER, 240.0);
         let rect = Align2::CENTER_BOTTOM.anchor_size(at - vec2(0.0, 12.0), text.size() + vec2(25.0, 6.0));
-        if labels.iter().all(|(_, other, _)| !other.intersects(rect)) {
-            labels.push((item, rect, text));
+        if labels.iter().all(|other| !other.rect.intersects(rect)) {
+            labels.push(ItemLabel { item, rect, text });
         }
     }
     labels

@@ -1,4 +1,4 @@
-//! The panel on the left: the tools, the layers, and all that is in this one.
+//! The editor's panel on the left: the tools, the layers, and the items of the layer being edited.
 
 use egui::{Align2, Atom, AtomExt, Button, Context, RichText, ScrollArea, Ui, Vec2, vec2};
 use enfilade_messages::place::Place;
@@ -31,13 +31,8 @@ pub(super) fn show(
             layers(ui, explorer, editor, actions);
             ui.add_space(8.0);
             ui.label(rubric(&explorer.locale.get("edit-items")));
-            items(
-                ui,
-                explorer,
-                editor,
-                actions,
-                context.content_rect().bottom() - GUTTER - f32::from(MARGIN) - ui.cursor().top(),
-            );
+            let height = context.content_rect().bottom() - GUTTER - f32::from(MARGIN) - ui.cursor().top();
+            items(ui, explorer, editor, actions, height);
         });
     });
 }
@@ -110,7 +105,7 @@ fn items(ui: &mut Ui, explorer: &Explorer, editor: &mut Editor, actions: &mut Ve
     );
 }
 
-/// Says whether it is clicked.
+/// Shows one row of a list, and returns whether it is clicked.
 fn row(ui: &mut Ui, name: RichText, is_chosen: bool) -> bool {
     let button = Button::selectable(is_chosen, (name.atom_shrink(true), Atom::grow())).truncate();
     ui.add(button.min_size(vec2(ui.available_width(), ROW))).clicked()

@@ -1,4 +1,5 @@
-//! What the form offers where no schema says. Components and types of object speak for themselves, a host's as ours do.
+//! What the form offers where the schema is silent. Each component and object type, a host's included, supplies its own
+//! defaults as a `Starter`.
 
 use enfilade_messages::definition::{Settings, Starter};
 use serde_json::{Value, json};
@@ -6,7 +7,7 @@ use serde_json::{Value, json};
 use crate::Extensions;
 use crate::explorer::editor::Kind;
 
-/// That of an object, or of one of its components.
+/// The starter of the object or component that has these fields.
 pub(super) fn of<'a>(fields: &Settings, kind: Kind, extensions: &'a Extensions) -> Option<&'a Starter> {
     let found = match (fields.get("type"), fields.get("name")) {
         _ if kind != Kind::Object => None,
@@ -16,7 +17,7 @@ pub(super) fn of<'a>(fields: &Settings, kind: Kind, extensions: &'a Extensions) 
     found.map(|(_, starter)| starter)
 }
 
-/// What a key's first value tells of it.
+/// Guesses a field's schema from its starting value.
 pub(super) fn schema_of(first: &Value) -> Value {
     if first.is_i64() { json!({ "type": "integer" }) } else { Value::Null }
 }
@@ -43,10 +44,12 @@ pub(super) fn choices_for<'a>(key: &str, kind: Kind, extensions: &'a Extensions)
 
 /// Text that a schema's pattern allows.
 pub(super) fn text_like(pattern: &str) -> &'static str {
-    match pattern {
-        _ if pattern.contains("flag:") => "flag:name",
-        _ if pattern.contains('#') => "#ffffff",
-        _ => "",
+    if pattern.contains("flag:") {
+        "flag:name"
+    } else if pattern.contains('#') {
+        "#ffffff"
+    } else {
+        ""
     }
 }
 

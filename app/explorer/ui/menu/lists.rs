@@ -7,7 +7,7 @@ use enfilade_messages::passage::{Reason, Refusal, Request};
 use crate::explorer::state::{Explorer, UiAction};
 use crate::explorer::ui::theme::{muted, raised, row, rubric};
 
-/// The layers that are listed for the visitor, and the waypoints that they have.
+/// Shows the layers that are listed for the visitor, and the visitor's waypoints.
 pub(super) fn places(ui: &mut Ui, explorer: &Explorer) -> Option<UiAction> {
     let atlas = &explorer.realm()?.atlas;
     let visitor = explorer.visitor()?;
@@ -19,7 +19,7 @@ pub(super) fn places(ui: &mut Ui, explorer: &Explorer) -> Option<UiAction> {
     ui.columns_const(|[left, right]| {
         left.label(rubric(&locale.get("menu-layers")));
         for layer in atlas.listed(standing) {
-            // One that is not loaded yet is waited for.
+            // A layer that is still loading can be chosen, and the visitor then waits for it.
             let refusal = explorer.refusal_at(&layer.key).filter(|refusal| refusal.reason != Reason::Loading);
             let note = match &refusal {
                 _ if layer.key == *here => Some(locale.get("you-are-here")),
@@ -55,7 +55,7 @@ pub(super) fn places(ui: &mut Ui, explorer: &Explorer) -> Option<UiAction> {
     request
 }
 
-/// The recent worlds, the built-in one, and a place to type another.
+/// Shows the recent worlds, the built-in one, and a field for typing another.
 pub(super) fn worlds(ui: &mut Ui, explorer: &Explorer, address: &mut String) -> Option<UiAction> {
     let locale = &explorer.locale;
     let mut chosen = None;

@@ -1,4 +1,4 @@
-//! The Escape menu. A world that is not shared is paused while it is open, and loads go on.
+//! The Escape menu. While it is open, a world that is not shared is paused, and loading goes on.
 
 mod lists;
 mod settings;
@@ -57,13 +57,15 @@ pub(super) fn show(context: &Context, explorer: &mut Explorer) {
         });
     });
     explorer.panels.menu = Some(menu);
-    ui_action.into_iter().for_each(|ui_action| explorer.perform(ui_action));
+    if let Some(ui_action) = ui_action {
+        explorer.perform(ui_action);
+    }
     if is_closing {
         explorer.act(Action::Menu);
     }
 }
 
-/// The world's name and the tabs. Says whether the menu is to close.
+/// Shows the world's name and the tabs. Returns whether the menu is to close.
 fn header(ui: &mut Ui, explorer: &Explorer, tab: &mut Tab) -> bool {
     let locale = &explorer.locale;
     let is_shared = explorer.snapshot_source.remote().is_some();
@@ -87,7 +89,7 @@ fn header(ui: &mut Ui, explorer: &Explorer, tab: &mut Tab) -> bool {
     egui::Sides::new().show(ui, tabs, |ui| ui.button(locale.get("menu-resume")).clicked()).1
 }
 
-/// The world that is being prepared, and its stage.
+/// Shows the progress of the world that is being opened, with a button to cancel it.
 fn preparation(ui: &mut Ui, explorer: &Explorer) -> Option<UiAction> {
     let Opening::Loading { name, progress } = &explorer.snapshot.opening else { return None };
     ui.separator();

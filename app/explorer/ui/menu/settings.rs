@@ -1,4 +1,4 @@
-//! The menu's settings. They take effect at once, and are saved when it closes.
+//! The menu's settings. They take effect at once, and are saved when the menu closes.
 
 use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
