@@ -1,4 +1,5 @@
-//! Everything that dies with a graphics device: the surface, the renderer and the interface's textures.
+//! Draws and presents frames. `Display` owns all that is lost with a graphics device: the surface, the renderer and the
+//! interface's textures.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -11,14 +12,15 @@ use winit::window::Window;
 
 use super::pacer::Pacer;
 use super::state::Explorer;
-use super::ui::{self, ParsedDocuments};
+use super::ui::{self, RenderStats};
 use super::uploads::{is_warm, warm_up};
 use crate::headless_renderer::Choice;
 use crate::skin::Skin;
 
-/// How often to look for a change when none is expected, and when one is.
+/// How often to look for a change when none is expected.
 const IDLE_POLL: Duration = Duration::from_millis(33);
-const LIVELY_POLL: Duration = Duration::from_millis(4);
+/// How often to look for a change when one is expected.
+const ACTIVE_POLL: Duration = Duration::from_millis(4);
 
 pub(super) struct Display {
     pub gpu: Gpu,
@@ -31,12 +33,13 @@ pub(super) struct Display {
     interface: egui_wgpu::Renderer,
     adapter_name: String,
     pacer: Pacer,
-    /// The interface as it is on the screen, and textures that it may use but the next will not.
+    /// The interface's shapes as they are on the screen.
     shown: Option<Vec<egui::epaint::ClippedShape>>,
-    spent: Vec<egui::TextureId>,
+    /// Textures that egui has finished with. The frame that frees one may still draw it, so it is freed a frame later.
+    textures_to_free: Vec<egui::TextureId>,
     /// Whether the last frame was skipped.
     is_idle: bool,
-    /// Whether it had models, and differed from the one before, so that the next is likely to as well.
+    /// Whether the last frame had models and differed from the one before, so that the next is likely to differ too.
     is_animated: bool,
 }
 
@@ -92,7 +95,7 @@ impl Display {
             interface: egui_wgpu::Renderer::new(&gpu.device, config.format.remove_srgb_suffix(), Default::default()),
             adapter_name,
             shown: None,
-            spent: Vec::new(),
+            textures_to_free: Vec::new(),
             is_idle: false,
             is_animated: false,
             is_configured: false,
@@ -103,16 +106,16 @@ impl Display {
         })
     }
 
-    /// Draws and presents one frame. That is skipped if the surface is not to be had just now, or if nothing would look
-    /// different and none `is_owed`. After an error, only a new display will do.
-    pub(super) fn draw(&mut self, explorer: &mut Explorer, is_owed: bool) -> Result<()> {
+    /// Draws and presents one frame. The frame is skipped if the surface is unavailable, or if nothing would look
+    /// different and `must_present` is false. After an error, the display must be replaced.
+    pub(super) fn draw(&mut self, explorer: &mut Explorer, must_present: bool) -> Result<()> {
         self.gpu.health()?;
         let began = Instant::now();
         let window = self.window_size();
         let size = explorer.resolution(window, self.window.scale_factor() as f32);
         let scene = explorer.frame(size);
-        let warmup = self.hold_and_report(explorer, &scene);
-        let parsed_documents = ParsedDocuments {
+        let warmup = self.upload_and_report(explorer, &scene);
+        let stats = RenderStats {
             adapter: &self.adapter_name,
             memory: self.renderer.memory(),
             in_view: self.renderer.splats_in_view(),
@@ -131,17 +134,17 @@ impl Display {
             });
             self.input.egui_input_mut().events.extend(stroke);
         }
-        let mut output = context
-            .run_ui(self.input.take_egui_input(&self.window), |root| ui::show(root.ctx(), explorer, &parsed_documents));
+        let mut output =
+            context.run_ui(self.input.take_egui_input(&self.window), |root| ui::show(root.ctx(), explorer, &stats));
         self.input.handle_platform_output(&self.window, std::mem::take(&mut output.platform_output));
         let has_new_textures = self.update_textures(&mut output.textures_delta);
 
         let is_new = !self.renderer.has_drawn(&frame);
         let is_same = !is_new && warmup.is_none() && !has_new_textures && self.shown.as_ref() == Some(&output.shapes);
         self.is_animated = is_new && !frame.mesh_instances.is_empty();
-        self.is_idle = is_same && !is_owed && self.is_configured;
+        self.is_idle = is_same && !must_present && self.is_configured;
         if self.is_idle {
-            // Uploads and frees go on.
+            // An empty submission lets pending uploads and frees go ahead.
             self.gpu.queue.submit([]);
             tracing::trace!("spared a frame");
             return Ok(());
@@ -151,14 +154,16 @@ impl Display {
         let format = self.config.format.remove_srgb_suffix();
         let view =
             texture.texture.create_view(&wgpu::TextureViewDescriptor { format: Some(format), ..Default::default() });
-        // Drawn first, and so drawn over: it is for the driver's sake, which compiles and allocates on first use.
-        warmup.iter().for_each(|warmup| self.renderer.draw(warmup, &view, format));
+        if let Some(warmup) = &warmup {
+            // The real frame covers this one, which only makes the driver compile and allocate ahead of need.
+            self.renderer.draw(warmup, &view, format);
+        }
         self.renderer.draw(&frame, &view, format);
         self.draw_interface(&context, output, &view);
         self.window.pre_present_notify();
         self.gpu.queue.present(texture);
         if is_new && warmup.is_none() {
-            self.pacer.note(&mut self.renderer, began.elapsed());
+            self.pacer.record_frame(&mut self.renderer, began.elapsed());
         }
         let splats = self.renderer.splats_in_view();
         let pose = frame.camera.scene_from_camera;
@@ -168,17 +173,18 @@ impl Display {
     }
 
     /// How long after the start of the last frame the next is due, if no input comes.
-    pub(super) fn pause(&self, explorer: &Explorer) -> Duration {
-        match (explorer.is_lively() || self.is_animated || !self.pacer.is_settled(), self.is_idle) {
+    pub(super) fn frame_interval(&self, explorer: &Explorer) -> Duration {
+        match (explorer.needs_fast_frames() || self.is_animated || !self.pacer.is_settled(), self.is_idle) {
             (true, false) => Duration::ZERO,
             // With nothing presented, no vsync holds the loop back.
-            (true, true) => LIVELY_POLL,
+            (true, true) => ACTIVE_POLL,
             (false, _) => IDLE_POLL,
         }
     }
 
-    /// Uploads, says what is warm and what is wanted, and gives the warm-up frame if one is due.
-    fn hold_and_report(&mut self, explorer: &mut Explorer, scene: &Frame) -> Option<Frame> {
+    /// Uploads splats and meshes, and tells the runtime what is resident and what is wanted. Returns the warm-up frame
+    /// if one is due.
+    fn upload_and_report(&mut self, explorer: &mut Explorer, scene: &Frame) -> Option<Frame> {
         let warm = warm_up(&mut self.renderer, &explorer.snapshot, scene);
         explorer.report(warm, self.renderer.wanted().iter().map(|piece_ref| piece_ref.key).collect());
         let warmup = explorer.warmup_frame(scene.camera.size).filter(|_| self.renderer.backend() == Backend::Gpu)?;
@@ -215,15 +221,17 @@ impl Display {
         Ok(texture)
     }
 
-    /// Says whether any has changed.
+    /// Applies egui's texture changes, and returns whether any texture was set.
     fn update_textures(&mut self, delta: &mut egui::TexturesDelta) -> bool {
         let Gpu { device, queue, .. } = &self.gpu;
         let has_changed = !delta.set.is_empty();
-        for id in std::mem::replace(&mut self.spent, delta.free.drain().collect()) {
+        for id in std::mem::replace(&mut self.textures_to_free, delta.free.drain().collect()) {
             self.interface.free_texture(&id);
         }
         for (id, changes) in delta.set.drain().collect::<Vec<_>>() {
-            changes.iter().for_each(|change| self.interface.update_texture(device, queue, id, change));
+            for change in changes.iter() {
+                self.interface.update_texture(device, queue, id, change);
+            }
         }
         has_changed
     }

@@ -1,4 +1,4 @@
-//! The worlds that have been opened, the latest first. That one is what a plain `enfilade` opens.
+//! `recent.json`, the list of worlds that have been opened, latest first. A plain `enfilade` opens the first.
 
 use std::path::{Path, PathBuf};
 
@@ -10,23 +10,23 @@ use serde::{Deserialize, Serialize};
 
 use crate::output::{unwritable, write_in_folder};
 
-const KEPT: usize = 12;
+const MAX_WORLDS: usize = 12;
 
 #[derive(Default)]
 pub(super) struct History {
     file: Option<PathBuf>,
-    pub worlds: Vec<Visit>,
+    pub worlds: Vec<RecentWorld>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
-pub(super) struct Visit {
+pub(super) struct RecentWorld {
     pub name: String,
     #[serde(flatten)]
     pub target: Target,
 }
 
 impl History {
-    /// A list that is missing or damaged is an empty one.
+    /// Reads the list. One that is missing or damaged counts as empty.
     pub(super) fn read(folder: Option<&Path>) -> Self {
         let file = folder.map(|folder| folder.join("recent.json"));
         let worlds = file.as_ref().and_then(|file| json::read(&Disk.open(&file.to_string_lossy()).ok()?).ok());
@@ -34,10 +34,10 @@ impl History {
     }
 
     /// Puts a world that has opened at the top.
-    pub(super) fn note(&mut self, visit: Visit) -> Result<()> {
+    pub(super) fn record(&mut self, visit: RecentWorld) -> Result<()> {
         self.worlds.retain(|other| other.target.url != visit.target.url);
         self.worlds.insert(0, visit);
-        self.worlds.truncate(KEPT);
+        self.worlds.truncate(MAX_WORLDS);
         let Some(file) = &self.file else { return Ok(()) };
         write_in_folder(file, |out| {
             serde_json::to_writer_pretty(out, &self.worlds).map_err(|error| unwritable(file, error))

@@ -11,7 +11,7 @@ use super::{Editor, Sides};
 
 /// A fit that is on offer. Nothing is changed until it is accepted.
 pub(in crate::explorer) struct Candidate {
-    /// The layer that the one being edited would be joined to.
+    /// The layer that the edited layer would be joined to.
     pub other: SpaceId,
     /// The fit of the edited layer's capture on the other's.
     pub fit: Fit,
@@ -43,7 +43,7 @@ impl Editor {
     pub(in crate::explorer) fn accept_candidate(&mut self) {
         let is_busy = self.is_busy();
         if let Some(Candidate { other, fit, .. }) = self.candidate.take_if(|_| !is_busy) {
-            self.alter_slowly(move |transaction| transaction.join_by_fit(&other, fit));
+            self.transact_in_background(move |transaction| transaction.join_by_fit(&other, fit));
         }
     }
 }

@@ -1,8 +1,8 @@
-//! The editor, apart from how it looks.
+//! The editor's state and operations. `ui::editor` draws it.
 //!
-//! It changes nothing but the texts of a world's files, its [papers]. The runtime reads through the same drafts, so what
-//! is walked in is what would be saved. Each change is made on a [bench], to a copy, and is taken only if the world can
-//! still be read.
+//! The editor changes nothing but the texts of a world's files, its [`Documents`]. The runtime reads through the same
+//! drafts, so the world that is walked in is the one that would be saved. Each change is made to a copy, in a
+//! [`Transaction`], and is committed only if the world can still be read.
 
 mod candidate;
 mod disk;
@@ -21,7 +21,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 pub(super) use candidate::Candidate;
-pub(super) use disk::{Disk, owner, vet};
+pub(super) use disk::{Disk, check_editable, owning_world};
 pub(super) use documents::Documents;
 pub(super) use door_edits::{Nudge, Sides};
 use enfilade_assets::draft::Texts;
@@ -36,7 +36,7 @@ use enfilade_messages::{Problem, Result};
 use glam::DAffine3;
 pub(super) use item::{Address, Document, Item, Kind, Sizing};
 use serde_json::Value;
-pub(super) use server::{Server, vet_server};
+pub(super) use server::{Server, check_server_editable};
 pub(super) use tool::{Mark, Tool, ToolKind};
 pub(super) use transaction::Transaction;
 
@@ -44,120 +44,142 @@ use super::background_task::BackgroundTask;
 use super::rig::Rig;
 
 pub(super) struct Editor {
-    /// False while what has been made is being walked in.
+    /// Whether the editor is showing. It is false while the user walks in the edited world.
     pub is_open: bool,
     pub documents: Documents,
-    home: Home,
-    /// What the runtime knows the world as.
+    storage: Storage,
+    /// The target that the runtime knows the world by.
     pub target: Target,
     body: Body,
-    /// The layer that the visitor is in, and all that is in it.
+    /// The layer being edited, which is the one that the visitor is in.
     pub layer: SpaceId,
     pub items: Arc<[Item]>,
-    /// What those were listed from: the papers' version, the layer, its place, and how many of its assets had loaded.
-    listed: Option<(u64, SpaceId, ContentHash, usize)>,
+    /// What `items` was listed from.
+    listed: Option<ItemsKey>,
     pub selection: Option<Address>,
-    /// What the form has of something, until whoever is typing or dragging in it has done.
+    /// An item's record as the form has it. It is committed when the typing or dragging ends.
     pub form: Option<(Address, Value)>,
     pub tool: Tool,
     pub nudge: Option<Nudge>,
     pub candidate: Option<Candidate>,
     /// The camera to go back to when the candidate has been accepted or rejected.
     pub rig_before_candidate: Option<Rig>,
-    /// A camera path that is being played, and how far it has got.
-    pub preview: Option<(Cinematic, f64)>,
+    pub preview: Option<PathPreview>,
     /// Where the camera was in each layer.
     pub cameras: BTreeMap<SpaceId, Pose>,
-    /// Where to go back to, once the world has been opened anew.
-    pub comeback: Option<Pose>,
-    /// How the last change has moved all of the layer, until the camera has followed.
+    /// Where to put the visitor once the world has been opened again.
+    pub return_pose: Option<Pose>,
+    /// The transform that the last change applied to the whole layer. It is kept until the camera has followed.
     pub frame_change: Option<DAffine3>,
-    pub news: Vec<News>,
-    /// The papers as the runtime last had them; none if a file that they name has changed.
-    pub staged: Option<Texts>,
+    pub notices: Vec<EditorNotice>,
+    /// The texts that the runtime was last given. It is `None` after a capture has changed on disk.
+    pub synced_texts: Option<Texts>,
     /// The live world, as of the last frame.
     realm: Option<Arc<Realm>>,
     work: BackgroundTask<Result<Transaction>>,
 }
 
-/// Where the papers are kept.
-pub(super) enum Home {
+/// Everything that a layer's list of items depends on.
+#[derive(PartialEq)]
+struct ItemsKey {
+    documents_version: u64,
+    layer: SpaceId,
+    place: ContentHash,
+    loaded_assets: usize,
+}
+
+/// A camera path that is being played.
+pub(super) struct PathPreview {
+    pub path: Cinematic,
+    pub elapsed_secs: f64,
+}
+
+/// Where the documents are stored.
+pub(super) enum Storage {
     Disk(Disk),
     Server(Server),
 }
 
-/// Something to tell whoever is editing.
-pub(super) enum News {
-    /// A message's id, and what it calls `$it`.
-    Remark(&'static str, String),
-    /// A heading's id, and the cause.
-    Trouble(&'static str, Problem),
+/// A message for the user of the editor.
+pub(super) enum EditorNotice {
+    /// A message's id, and the value of its variable `$it`.
+    Info(&'static str, String),
+    /// The id of a heading, and the error or warning to show under it.
+    Problem(&'static str, Problem),
 }
 
 impl Editor {
-    pub(super) fn new(mut documents: Documents, mut home: Home, target: Target, body: Body) -> Self {
-        let staged = Some(documents.texts());
-        let mut news = Vec::new();
-        if let Home::Disk(disk) = &mut home {
-            disk.recover(&mut documents, &mut news);
+    pub(super) fn new(mut documents: Documents, mut storage: Storage, target: Target, body: Body) -> Self {
+        let synced_texts = Some(documents.texts());
+        let mut notices = Vec::new();
+        if let Storage::Disk(disk) = &mut storage {
+            disk.recover(&mut documents, &mut notices);
         }
-        let (items, listed, selection, form, tool, nudge, preview, cameras, comeback, frame_change, work) =
-            Default::default();
-        let layer = documents.parsed_documents.atlas.main.clone();
+        let layer = documents.parsed.atlas.main.clone();
         Self {
             is_open: false,
             documents,
-            home,
+            storage,
             target,
             body,
             layer,
-            items,
-            listed,
-            selection,
-            form,
-            tool,
-            nudge,
+            items: Arc::default(),
+            listed: None,
+            selection: None,
+            form: None,
+            tool: Tool::default(),
+            nudge: None,
             candidate: None,
             rig_before_candidate: None,
-            preview,
-            cameras,
-            comeback,
-            frame_change,
-            news,
-            staged,
+            preview: None,
+            cameras: BTreeMap::new(),
+            return_pose: None,
+            frame_change: None,
+            notices,
+            synced_texts,
             realm: None,
-            work,
+            work: BackgroundTask::default(),
         }
     }
 
     /// Takes in finished work and changes from elsewhere.
     pub(super) fn advance(&mut self, realm: &Arc<Realm>) {
         self.realm = Some(realm.clone());
-        self.work.finish().into_iter().for_each(|transaction| self.accept(transaction));
-        match &mut self.home {
-            Home::Disk(disk) => {
-                let has_new_capture = disk.advance(&mut self.documents, &mut self.news);
-                self.staged.take_if(|_| has_new_capture);
+        if let Some(transaction) = self.work.finish() {
+            self.commit(transaction);
+        }
+        match &mut self.storage {
+            Storage::Disk(disk) => {
+                let has_new_capture = disk.advance(&mut self.documents, &mut self.notices);
+                if has_new_capture {
+                    self.synced_texts = None;
+                }
             }
-            Home::Server(server) => server.advance(&mut self.documents, realm.revision, &mut self.news),
+            Storage::Server(server) => server.advance(&mut self.documents, realm.revision, &mut self.notices),
         }
     }
 
     /// Lists the layer's items again, if anything that they come from has changed.
     pub(super) fn relist(&mut self, place: &Place, scene_state: Option<&SceneState>) {
-        let source =
-            (self.documents.version, self.layer.clone(), place.hash, scene_state.map_or(0, |it| it.assets.len()));
-        if self.listed.replace(source.clone()) != Some(source) {
-            let before = self.selected().cloned();
-            self.items = item::all(&self.documents.parsed_documents, &self.layer, place, scene_state).into();
-            // What was chosen may be elsewhere in its list now, or gone.
-            let before = before.filter(|old| !old.name.is_empty());
-            let namesake =
-                |old: Item| self.items.iter().find(|it| (it.address.kind, &it.name) == (old.address.kind, &old.name));
-            let is_unmoved = self.selected().map(|it| &it.name) == before.as_ref().map(|it| &it.name);
-            let found = before.filter(|_| !is_unmoved).and_then(namesake).or(self.selected());
-            self.selection = found.map(|item| item.address.clone());
+        let key = ItemsKey {
+            documents_version: self.documents.version,
+            layer: self.layer.clone(),
+            place: place.hash,
+            loaded_assets: scene_state.map_or(0, |state| state.assets.len()),
+        };
+        if self.listed.as_ref() == Some(&key) {
+            return;
         }
+        self.listed = Some(key);
+        let before = self.selected().cloned();
+        self.items = item::all(&self.documents.parsed, &self.layer, place, scene_state).into();
+        // The selected item may have moved in its list, or gone. One that has a name is looked for by that name.
+        let before = before.filter(|old| !old.name.is_empty());
+        let namesake =
+            |old: Item| self.items.iter().find(|it| it.address.kind == old.address.kind && it.name == old.name);
+        let is_unmoved = self.selected().map(|it| &it.name) == before.as_ref().map(|it| &it.name);
+        let found = before.filter(|_| !is_unmoved).and_then(namesake).or(self.selected());
+        self.selection = found.map(|item| item.address.clone());
     }
 
     pub(super) fn selected(&self) -> Option<&Item> {
@@ -172,27 +194,30 @@ impl Editor {
         }
     }
 
-    /// The part of a file that something is.
+    /// The JSON record of the item at an address.
     pub(super) fn record(&self, Address { document, pointer, .. }: &Address) -> Option<&Value> {
-        self.documents.parsed_documents.tree(*document, &self.layer)?.pointer(pointer)
+        self.documents.parsed.tree(*document, &self.layer)?.pointer(pointer)
     }
 
     pub(super) fn submit_form(&mut self) {
         if let Some((address, record)) = self.form.take() {
-            self.alter(|transaction| transaction.fill(&address, record));
+            self.transact(|transaction| transaction.replace_record(&address, record));
         }
     }
 
-    /// Makes a change here and now, as one step that can be undone.
-    pub(super) fn alter(&mut self, change: impl FnOnce(&mut Transaction) -> Result<()>) {
+    /// Makes a change at once, as one step that can be undone.
+    pub(super) fn transact(&mut self, change: impl FnOnce(&mut Transaction) -> Result<()>) {
         let mut transaction = Transaction::new(&self.documents, self.layer.clone(), self.body);
-        self.accept(change(&mut transaction).map(|()| transaction));
+        self.commit(change(&mut transaction).map(|()| transaction));
     }
 
-    /// The same for one that reads captures.
-    pub(super) fn alter_slowly(&mut self, change: impl FnOnce(&mut Transaction) -> Result<()> + Send + 'static) {
+    /// Makes a slow change, such as one that reads captures, on another thread. Only one runs at a time.
+    pub(super) fn transact_in_background(
+        &mut self,
+        change: impl FnOnce(&mut Transaction) -> Result<()> + Send + 'static,
+    ) {
         if self.is_busy() {
-            return self.news.push(News::Remark("edit-busy", String::new()));
+            return self.notices.push(EditorNotice::Info("edit-busy", String::new()));
         }
         let mut transaction = Transaction::new(&self.documents, self.layer.clone(), self.body);
         self.work = BackgroundTask::start(move || change(&mut transaction).map(|()| transaction));
@@ -202,44 +227,49 @@ impl Editor {
         self.work.is_running()
     }
 
-    fn accept(&mut self, transaction: Result<Transaction>) {
-        let transaction = transaction
-            .and_then(|mut transaction| transaction.pin_captures(self.realm.as_deref()).map(|()| transaction));
-        match transaction.and_then(|transaction| {
-            Ok((self.documents.commit(&transaction.base, transaction.joiner.drafts.texts())?, transaction))
-        }) {
-            Ok((notes, transaction)) => {
-                self.news.extend(notes.into_iter().take(1).map(|note| News::Trouble("edit-warning", note)));
-                self.news.extend(transaction.remark);
+    fn commit(&mut self, transaction: Result<Transaction>) {
+        let committed = transaction.and_then(|mut transaction| {
+            transaction.pin_captures(self.realm.as_deref())?;
+            let warnings = self.documents.commit(&transaction.base, transaction.joiner.drafts.texts())?;
+            Ok((warnings, transaction))
+        });
+        match committed {
+            Ok((warnings, transaction)) => {
+                if let Some(warning) = warnings.into_iter().next() {
+                    self.notices.push(EditorNotice::Problem("edit-warning", warning));
+                }
+                self.notices.extend(transaction.notice);
                 self.candidate = transaction.candidate.filter(|_| transaction.layer == self.layer);
                 if let Some(candidate) = &self.candidate {
                     tracing::debug!(candidate.fit.confidence, "offering a fit");
                 }
                 self.frame_change = transaction.frame_changes.get(&self.layer).copied().or(self.frame_change);
-                self.selection = transaction.made.filter(|_| transaction.layer == self.layer).or(self.selection.take());
+                self.selection =
+                    transaction.added.filter(|_| transaction.layer == self.layer).or(self.selection.take());
             }
-            Err(problem) => self.news.push(News::Trouble("edit-refused", problem)),
+            Err(problem) => self.notices.push(EditorNotice::Problem("edit-refused", problem)),
         }
     }
 
     /// Undoes a step, or redoes one.
-    pub(super) fn retrace(&mut self, is_forward: bool) {
+    pub(super) fn undo_or_redo(&mut self, is_redo: bool) {
         self.submit_form();
-        self.news
-            .extend(self.documents.retrace(is_forward).err().map(|problem| News::Trouble("edit-refused", problem)));
+        if let Err(problem) = self.documents.undo_or_redo(is_redo) {
+            self.notices.push(EditorNotice::Problem("edit-refused", problem));
+        }
         self.nudge = None;
     }
 
     pub(super) fn save(&mut self) {
         self.submit_form();
-        if let Home::Disk(disk) = &mut self.home {
-            disk.save(&mut self.documents, &mut self.news);
+        if let Storage::Disk(disk) = &mut self.storage {
+            disk.save(&mut self.documents, &mut self.notices);
         }
     }
 
     /// Whether spaces can be changed, and files added. A server takes only changes to its world's file.
     pub(super) fn is_local(&self) -> bool {
-        matches!(self.home, Home::Disk(_))
+        matches!(self.storage, Storage::Disk(_))
     }
 }
 

@@ -1,4 +1,4 @@
-//! What the editor's papers say.
+//! The editor's documents, parsed: each file's JSON tree, the world that they define, and its problems.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -20,7 +20,7 @@ pub(in crate::explorer) struct ParsedDocuments {
     pub atlas: Atlas,
     /// The name of each layer's space file, if it has one on this machine.
     spaces: BTreeMap<SpaceId, String>,
-    /// Each of those files, by name.
+    /// The JSON trees of the world's file and the space files, by name.
     pub trees: BTreeMap<String, Value>,
     /// The other files on this machine that the layers are made from.
     pub captures: BTreeSet<String>,
@@ -29,7 +29,7 @@ pub(in crate::explorer) struct ParsedDocuments {
 }
 
 impl ParsedDocuments {
-    /// The `library` must read through the `drafts`. A served world's maps are the server's to read.
+    /// Parses the world. `library` must read through `drafts`. Only the world's file is read if it is a server's.
     pub(super) fn of(library: &Library, drafts: &Drafts, world: &str, is_served: bool) -> Result<Self> {
         let target = Target::new(world);
         let trees = [(world.to_owned(), drafts.tree(world)?)].into();
@@ -37,36 +37,32 @@ impl ParsedDocuments {
         let spaces = BTreeMap::new();
         let captures = BTreeSet::new();
         let problems = atlas.notes.clone();
-        let mut parsed_documents =
-            Self { world: world.to_owned(), is_served, atlas, spaces, trees, captures, problems };
+        let mut parsed = Self { world: world.to_owned(), is_served, atlas, spaces, trees, captures, problems };
         if is_served {
-            return Ok(parsed_documents);
+            return Ok(parsed);
         }
         let world_source = library.world_source(&target)?;
         for layer in world_source.atlas.layers() {
             let space_def = world_source.space_def(layer);
-            parsed_documents
-                .problems
-                .extend(space_def.map_or_else(|problem| vec![problem.clone()], |it| it.notes.clone()));
+            parsed.problems.extend(space_def.map_or_else(|problem| vec![problem.clone()], |it| it.notes.clone()));
             let capture = space_def.ok().and_then(|space_def| space_def.layer.splat.as_ref());
-            parsed_documents.captures.extend(capture.map(|splat| splat.url.clone()));
+            parsed.captures.extend(capture.map(|splat| splat.url.clone()));
             let file = space_def
                 .ok()
                 .filter(|it| !it.bare && !is_remote(&it.found_at))
                 .map(|it| Drafts::name_of(&it.found_at));
-            match file
-                .and_then(|file| Some((drafts.tree(&file).ok().filter(|tree| tree.get("baseLayer").is_some())?, file)))
-            {
+            let tree = file.as_ref().and_then(|file| drafts.tree(file).ok());
+            match tree.filter(|tree| tree.get("baseLayer").is_some()).zip(file) {
                 Some((tree, file)) => {
-                    parsed_documents.spaces.insert(layer.key.clone(), file.clone());
-                    parsed_documents.trees.insert(file, tree);
+                    parsed.spaces.insert(layer.key.clone(), file.clone());
+                    parsed.trees.insert(file, tree);
                 }
-                None => _ = parsed_documents.captures.insert(layer.map.clone()),
+                None => _ = parsed.captures.insert(layer.map.clone()),
             }
         }
-        parsed_documents.problems.extend(world_source.pinning_warnings());
-        parsed_documents.captures.retain(|url| !is_remote(url));
-        Ok(Self { atlas: world_source.atlas, ..parsed_documents })
+        parsed.problems.extend(world_source.pinning_warnings());
+        parsed.captures.retain(|url| !is_remote(url));
+        Ok(Self { atlas: world_source.atlas, ..parsed })
     }
 
     pub(super) fn tree(&self, document: Document, layer: &SpaceId) -> Option<&Value> {

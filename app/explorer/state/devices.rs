@@ -1,4 +1,4 @@
-//! What there is besides a keyboard, a mouse and a screen: a gamepad, tracked hands, and loudspeakers.
+//! The explorer's other devices: a gamepad, tracked hands and loudspeakers.
 
 use egui::{Key, Modifiers};
 use enfilade_messages::command::Command;
@@ -14,16 +14,16 @@ use crate::explorer::pad::{Button, Gamepads, Pad};
 use crate::hands::{Hands, Source};
 use crate::sound::{AudioScene, Listener, Mixer};
 
-/// A longer sound would cause a hitch, were it decoded whole.
-const LONGEST_HELD_SECS: f64 = 4.0;
-/// How far the cross scrolls a window that has no choices.
+/// A longer sound is streamed, since decoding it whole would cause a hitch.
+const MAX_DECODED_SECS: f64 = 4.0;
+/// How far the D-pad scrolls a window that has no choices.
 const SCROLL_POINTS: f32 = 120.0;
 
 pub(in crate::explorer) struct Devices {
     pub hands: Hands,
-    /// Whether the window has the focus. A gamepad is heard whether or not it has, and must not be obeyed.
+    /// Whether the window has the focus. Gamepad events arrive without it too, and are then ignored.
     pub has_focus: bool,
-    /// What a gamepad has asked of the menu, as the keys that would.
+    /// Gamepad presses for the menu, as the keys that egui expects.
     pub keystrokes: Vec<(Key, Modifiers)>,
     pad: Pad,
     gamepads: Gamepads,
@@ -37,15 +37,23 @@ impl Devices {
         let manager = is_audible.then(|| AudioManager::new(AudioManagerSettings::default()));
         let manager = manager
             .and_then(|manager| manager.map_err(|error| tracing::warn!("there will be no sound: {error:?}")).ok());
-        let speakers = manager.map(|manager| Mixer::new(manager, LONGEST_HELD_SECS));
-        let (hands, keystrokes, pad) = Default::default();
-        Self { hands, has_focus: true, keystrokes, pad, gamepads: Gamepads::open(), tracker, speakers }
+        let speakers = manager.map(|manager| Mixer::new(manager, MAX_DECODED_SECS));
+        Self {
+            hands: Hands::default(),
+            has_focus: true,
+            keystrokes: Vec::new(),
+            pad: Pad::default(),
+            gamepads: Gamepads::open(),
+            tracker,
+            speakers,
+        }
     }
 
-    /// Right, up, forward and ana. The shoulders go along the axis that is given.
+    /// The gamepad's direction, as right, up, forward and ana. The shoulder buttons move along the axis `shoulders`.
     pub(super) fn direction(&self, shoulders: DVec4) -> DVec4 {
         let way = self.pad.stick(0);
-        let [up, down] = [Button::RightShoulder, Button::LeftShoulder].map(|it| f64::from(self.pad.holds(it)));
+        let up = f64::from(self.pad.holds(Button::RightShoulder));
+        let down = f64::from(self.pad.holds(Button::LeftShoulder));
         DVec4::new(way.x, 0.0, way.y, 0.0) + shoulders * (up - down)
     }
 
@@ -53,43 +61,44 @@ impl Devices {
         self.pad.holds(Button::LeftTrigger)
     }
 
-    pub(super) fn is_lively(&self) -> bool {
+    pub(super) fn needs_fast_frames(&self) -> bool {
         self.pad.stick(1) != DVec2::ZERO || self.hands.are_seen()
     }
 }
 
 impl Explorer {
     /// Does what the gamepad and the hands have asked since the last frame.
-    pub(super) fn heed_devices(&mut self, secs: f64) {
+    pub(super) fn poll_devices(&mut self, secs: f64) {
         let mut pads = self.devices.gamepads.poll();
-        let is_there = self.place().is_some();
+        let is_in_world = self.place().is_some();
         if !self.devices.has_focus {
             pads = vec![Pad::default()];
         }
-        for parsed_documents in self
-            .devices
-            .tracker
-            .iter_mut()
-            .flat_map(|tracker| tracker.advance(if is_there { secs } else { 0.0 }))
-            .collect::<Vec<_>>()
-        {
-            for act in self.devices.hands.see(&parsed_documents) {
+        let mut readings = Vec::new();
+        if let Some(tracker) = &mut self.devices.tracker {
+            // A recording of hands does not play until there is a world to use them in.
+            readings.extend(tracker.advance(if is_in_world { secs } else { 0.0 }));
+        }
+        for reading in readings {
+            for act in self.devices.hands.see(&reading) {
                 match act {
                     Act::Interact => self.act(Action::Interact),
                     act => _ = self.snapshot_source.send(Command::Act(ME, act)),
                 }
             }
-            pads.push(parsed_documents.gamepad.unwrap_or_default());
+            pads.push(reading.gamepad.unwrap_or_default());
         }
         for pad in pads {
             let pressed = pad.pressed_since(&self.devices.pad);
             self.devices.pad = pad;
-            pressed.into_iter().for_each(|button| self.press(button));
+            for button in pressed {
+                self.press(button);
+            }
         }
         let stick = self.devices.pad.stick(1);
         let controls = self.settings.controls;
         if stick != DVec2::ZERO && self.panels.menu.is_none() {
-            // Squared, so that a small push aims finely.
+            // The deflection is squared, so that a small push aims finely.
             let down = DVec2::new(1.0, if controls.invert_y { 1.0 } else { -1.0 });
             let degrees = stick * stick.length() * down * controls.stick_sensitivity * secs.min(0.25);
             if self.devices.pad.holds(Button::Right) && self.has_w() {
@@ -104,13 +113,13 @@ impl Explorer {
         let choices = self.choices();
         let is_in_menu = self.panels.menu.is_some() && self.failure().is_none();
         let cursor = self.panels.cursor.get_or_insert(0);
-        let mut strike = |key, modifiers| self.devices.keystrokes.push((key, modifiers));
+        let mut push_key = |key, modifiers| self.devices.keystrokes.push((key, modifiers));
         match button {
-            Button::Up if is_in_menu => strike(Key::Tab, Modifiers::SHIFT),
-            Button::Down if is_in_menu => strike(Key::Tab, Modifiers::NONE),
-            Button::Left if is_in_menu => strike(Key::ArrowLeft, Modifiers::NONE),
-            Button::Right if is_in_menu => strike(Key::ArrowRight, Modifiers::NONE),
-            Button::South if is_in_menu => strike(Key::Enter, Modifiers::NONE),
+            Button::Up if is_in_menu => push_key(Key::Tab, Modifiers::SHIFT),
+            Button::Down if is_in_menu => push_key(Key::Tab, Modifiers::NONE),
+            Button::Left if is_in_menu => push_key(Key::ArrowLeft, Modifiers::NONE),
+            Button::Right if is_in_menu => push_key(Key::ArrowRight, Modifiers::NONE),
+            Button::South if is_in_menu => push_key(Key::Enter, Modifiers::NONE),
             Button::Up if choices > 1 => *cursor = (*cursor + choices - 1) % choices,
             Button::Down if choices > 1 => *cursor = (*cursor + 1) % choices,
             Button::Up => self.panels.scroll -= SCROLL_POINTS,
@@ -126,7 +135,7 @@ impl Explorer {
         }
     }
 
-    pub(super) fn listen(&mut self, events: &[Event]) {
+    pub(super) fn update_audio(&mut self, events: &[Event]) {
         let (position, gaze) = self.viewpoint();
         let slice4 = self.slice4();
         if let Some(speakers) = &mut self.devices.speakers {

@@ -1,4 +1,4 @@
-//! In a 4D space: how far along W the visitor is, and how far they face along it.
+//! The 4D compass, which shows how far along W the visitor is and how far they face along it.
 
 use egui::{Align2, Color32, Context, FontId, Pos2, Sense, Stroke, Ui, Vec2, pos2, vec2};
 use enfilade_messages::geometry::Pose;
@@ -10,7 +10,7 @@ use crate::explorer::state::Explorer;
 /// The hues that solids take on either side.
 const ANA: Color32 = Color32::from_rgb(255, 176, 110);
 const KATA: Color32 = Color32::from_rgb(120, 184, 255);
-/// How much room it takes.
+/// The compass's height, in points.
 const HEIGHT: f32 = 64.0;
 const POINTS_PER_METRE: f32 = 22.0;
 const RULER: Vec2 = vec2(220.0, 46.0);
@@ -22,8 +22,9 @@ pub(super) fn show(context: &Context, explorer: &Explorer) {
     }
     let slice4 = explorer.slice4();
     let facing = Pose::new(DVec3::ZERO, explorer.rig.look.yaw, 0.0);
-    // How much of each of two directions is along W.
+    // These are the W components of the visitor's right and forward directions.
     let lean = DVec2::new(slice4.lift(facing.right()).w, slice4.lift(facing.forward()).w);
+    // Adding zero turns −0 into 0.
     let [xw, zw] = lean.to_array().map(|share| share.clamp(-1.0, 1.0).asin().to_degrees().round() + 0.0);
     // The debug overlay has the top of the window.
     let (edge, inset) = if explorer.panels.shows_debug {
@@ -44,15 +45,15 @@ pub(super) fn show(context: &Context, explorer: &Explorer) {
     });
 }
 
-/// A scale of W that slides under the visitor, with a second mark where the slice is if it has been moved.
+/// Draws a scale of W that slides under the visitor, with a second mark for the slice if it has been moved.
 fn ruler(ui: &mut Ui, explorer: &Explorer, w: f64) {
     let (area, _) = ui.allocate_exact_size(RULER, Sense::hover());
     let painter = ui.painter_at(area);
     let offset = explorer.rig.slice_offset;
     let line = area.bottom() - 9.0;
     let at = |metres: f64| pos2(area.center().x + (metres - w) as f32 * POINTS_PER_METRE, line);
-    let halves = (RULER.x / POINTS_PER_METRE) as i64;
-    for half in (-halves..=halves).map(|step| (2.0 * w).round() as i64 + step) {
+    let half_metres = (RULER.x / POINTS_PER_METRE) as i64;
+    for half in (-half_metres..=half_metres).map(|step| (2.0 * w).round() as i64 + step) {
         let point = at(half as f64 / 2.0);
         let height = if half == 0 {
             8.0
@@ -66,18 +67,18 @@ fn ruler(ui: &mut Ui, explorer: &Explorer, w: f64) {
         painter.vline(point.x, point.y - height..=point.y + height, Stroke::new(1.5_f32, colour));
     }
     painter.circle_filled(at(w), 4.0, paper());
-    let mut parsed_documents = format!("W {:+.2}", (w * 100.0).round() / 100.0 + 0.0);
+    let mut readout = format!("W {:+.2}", (w * 100.0).round() / 100.0 + 0.0);
     if offset.abs() > 1e-6 {
         painter.circle_stroke(at(w + offset), 5.0, Stroke::new(1.5_f32, side_of(offset)));
-        parsed_documents += &format!(" {offset:+.1}");
+        readout += &format!(" {offset:+.1}");
     }
-    painter.text(area.center_top(), Align2::CENTER_TOP, parsed_documents, FontId::monospace(15.0), paper());
+    painter.text(area.center_top(), Align2::CENTER_TOP, readout, FontId::monospace(15.0), paper());
     for (id, corner, colour) in [("kata", Align2::LEFT_TOP, KATA), ("ana", Align2::RIGHT_TOP, ANA)] {
         painter.text(corner.pos_in_rect(&area), corner, explorer.locale.get(id), FontId::proportional(13.0), colour);
     }
 }
 
-/// The visitor from above, facing up, with a needle that points the way in their slice that goes furthest ana.
+/// Draws the visitor from above, facing up, with a needle along the direction of their slice that goes furthest ana.
 fn dial(ui: &mut Ui, lean: DVec2) {
     let (area, _) = ui.allocate_exact_size(Vec2::splat(RULER.y), Sense::hover());
     let painter = ui.painter();

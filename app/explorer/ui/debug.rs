@@ -1,4 +1,4 @@
-//! The debug overlay: figures, and the colliders near the camera.
+//! The debug overlay: statistics, a graph of frame times, and outlines of the colliders near the camera.
 
 use egui::{Align2, Color32, Context, Rect, RichText, Sense, Stroke, Ui, Vec2, pos2, vec2};
 use enfilade_messages::definition::Target;
@@ -6,8 +6,8 @@ use enfilade_messages::place::{Place, SolidBox};
 use enfilade_render::{Camera, Frame, Memory};
 use glam::{DAffine3, Vec3};
 
-use super::lens::Lens;
 use super::theme::{alarm, card, float, ink, lamp, muted, rubric};
+use super::viewport::Viewport;
 use super::{FRAMES_KEPT, sensors};
 use crate::explorer::controls::Action;
 use crate::explorer::state::{Explorer, UiAction};
@@ -18,45 +18,34 @@ const PHYSICS_SCENE: &str = "demo:/physics.json";
 const MAX_OUTLINE_EDGES: usize = 20_000;
 const SOLID: Color32 = Color32::from_rgb(90, 255, 200);
 
-/// What the renderer has to say of the frame under the overlay.
-pub(crate) struct ParsedDocuments<'a> {
+/// The renderer's statistics, and the frame that the interface is drawn over.
+pub(crate) struct RenderStats<'a> {
     pub adapter: &'a str,
     pub memory: Memory,
     pub in_view: u64,
-    /// What the splats were last drawn at.
+    /// The resolution that the splats were last drawn at.
     pub resolution: glam::UVec2,
     pub scene: &'a Frame,
 }
 
-pub(super) fn show(context: &Context, explorer: &mut Explorer, place: &Place, parsed_documents: &ParsedDocuments<'_>) {
+pub(super) fn show(context: &Context, explorer: &mut Explorer, place: &Place, stats: &RenderStats<'_>) {
     if explorer.panels.shows_colliders {
-        outline(context, place, &parsed_documents.scene.camera);
-        sensors::outline(
-            context,
-            explorer,
-            &Lens { camera: parsed_documents.scene.camera, screen: context.content_rect() },
-        );
+        outline(context, place, &stats.scene.camera);
+        sensors::outline(context, explorer, &Viewport { camera: stats.scene.camera, screen: context.content_rect() });
     }
     float(context, "debug", Align2::LEFT_TOP, Vec2::ZERO, |ui| {
         card().inner_margin(16).show(ui, |ui| {
             ui.set_width(290.0);
             ui.label(rubric(&explorer.locale.get("debug-title")));
-            figures(ui, explorer, place, parsed_documents);
+            figures(ui, explorer, place, stats);
             graph(ui, explorer);
             ui.horizontal(|ui| {
-                explorer.panels.shows_colliders ^= ui
-                    .add(
-                        egui::Button::new(explorer.locale.get("debug-colliders"))
-                            .selected(explorer.panels.shows_colliders),
-                    )
-                    .clicked();
-                if ui
-                    .add(
-                        egui::Button::new(explorer.locale.get("debug-free-camera"))
-                            .selected(explorer.mode() == Action::FreeCamera),
-                    )
-                    .clicked()
-                {
+                let colliders = egui::Button::new(explorer.locale.get("debug-colliders"));
+                if ui.add(colliders.selected(explorer.panels.shows_colliders)).clicked() {
+                    explorer.panels.shows_colliders ^= true;
+                }
+                let free_camera = egui::Button::new(explorer.locale.get("debug-free-camera"));
+                if ui.add(free_camera.selected(explorer.mode() == Action::FreeCamera)).clicked() {
                     explorer.act(Action::FreeCamera);
                 }
             });
@@ -68,11 +57,11 @@ pub(super) fn show(context: &Context, explorer: &mut Explorer, place: &Place, pa
     });
 }
 
-fn figures(ui: &mut Ui, explorer: &Explorer, place: &Place, parsed_documents: &ParsedDocuments<'_>) {
+fn figures(ui: &mut Ui, explorer: &Explorer, place: &Place, stats: &RenderStats<'_>) {
     let recent = || explorer.panels.frames.iter().take(10);
     let count = recent().count().max(1) as f32;
-    let work_ms = recent().map(|frame| frame.0).sum::<f32>() / count;
-    let interval = recent().map(|frame| frame.1 as f32).sum::<f32>() / count;
+    let work_ms = recent().map(|frame| frame.work_millis).sum::<f32>() / count;
+    let interval = recent().map(|frame| frame.interval_secs as f32).sum::<f32>() / count;
     let mebibytes = |bytes: u64| bytes as f64 / f64::from(1 << 20);
     let motion = explorer.visitor().map(|visitor| visitor.current).unwrap_or_default();
     let triangles: usize = place.solids.meshes.iter().map(|mesh| mesh.triangles.len()).sum();
@@ -81,7 +70,7 @@ fn figures(ui: &mut Ui, explorer: &Explorer, place: &Place, parsed_documents: &P
     let layers = explorer.realm().map_or(0, |realm| realm.atlas.layers().len());
     let locale = &explorer.locale;
     let tenths = |number: f64| format!("{number:.1}").into();
-    let Memory { resident, working } = parsed_documents.memory;
+    let Memory { resident, working } = stats.memory;
     let footing = if motion.grounded { "debug-grounded" } else { "debug-airborne" };
     let rows = [
         (
@@ -96,10 +85,10 @@ fn figures(ui: &mut Ui, explorer: &Explorer, place: &Place, parsed_documents: &P
             locale.fill(
                 "debug-splats-are",
                 [
-                    ("seen", parsed_documents.in_view.into()),
+                    ("seen", stats.in_view.into()),
                     ("all", all_splats.into()),
-                    ("width", parsed_documents.resolution.x.to_string().into()),
-                    ("height", parsed_documents.resolution.y.to_string().into()),
+                    ("width", stats.resolution.x.to_string().into()),
+                    ("height", stats.resolution.y.to_string().into()),
                 ],
             ),
         ),
@@ -125,7 +114,7 @@ fn figures(ui: &mut Ui, explorer: &Explorer, place: &Place, parsed_documents: &P
         ("debug-feet", format!("{:.2}", motion.pose.position)),
         ("debug-facing", locale.fill(footing, [("yaw", motion.pose.yaw.rem_euclid(360.0).round().into())])),
         ("debug-tick", explorer.snapshot.tick.to_string()),
-        ("debug-adapter", parsed_documents.adapter.to_owned()),
+        ("debug-adapter", stats.adapter.to_owned()),
     ];
     egui::Grid::new("figures").spacing([12.0, 0.0]).show(ui, |ui| {
         for (id, value) in rows {
@@ -136,18 +125,19 @@ fn figures(ui: &mut Ui, explorer: &Explorer, place: &Place, parsed_documents: &P
     });
 }
 
-/// Each recent frame's time, the newest on the right.
+/// Draws a bar for each recent frame's time, with the newest on the right.
 fn graph(ui: &mut Ui, explorer: &Explorer) {
     let (area, _) = ui.allocate_exact_size(vec2(ui.available_width(), 30.0), Sense::hover());
-    let tallest = explorer.panels.frames.iter().map(|frame| frame.0).fold(20.0, f32::max);
+    let tallest = explorer.panels.frames.iter().map(|frame| frame.work_millis).fold(20.0, f32::max);
     let width = area.width() / FRAMES_KEPT as f32;
-    for (age, (millis, _)) in explorer.panels.frames.iter().enumerate() {
+    for (age, frame) in explorer.panels.frames.iter().enumerate() {
+        let millis = frame.work_millis;
         let right = area.right() - age as f32 * width;
         let bar = Rect::from_min_max(
             pos2(right - 0.7 * width, area.bottom() - area.height() * millis / tallest),
             pos2(right, area.bottom()),
         );
-        ui.painter().rect_filled(bar, 0, if *millis > 34.0 { alarm() } else { lamp() });
+        ui.painter().rect_filled(bar, 0, if millis > 34.0 { alarm() } else { lamp() });
     }
 }
 
@@ -172,6 +162,7 @@ fn outline(context: &Context, place: &Place, camera: &Camera) {
         // Most of a fence is behind walls, where it is of no interest.
         let distance = if colour == alarm() { 2.5 * distance } else { distance };
         let [from, to] = [from, to].map(|point| camera_from_solids.transform_point3(point));
+        // An end that is behind the camera is moved along the edge to the near plane.
         let ahead = |point: Vec3, other: Vec3| {
             if point.z >= camera.near {
                 point

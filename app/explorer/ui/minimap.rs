@@ -1,4 +1,4 @@
-//! The plan of the space that the visitor is in. A click on it walks there.
+//! Draws the minimap of the space that the visitor is in. A click on it walks there.
 
 use egui::load::SizedTexture;
 use egui::{Align2, Context, Image, Painter, Sense, Shape, Stroke, Vec2};
@@ -7,25 +7,25 @@ use glam::DVec3;
 
 use super::texture::texture;
 use super::theme::{float, ink, lamp, paper, pill};
-use crate::explorer::minimap::{Chart, Size};
+use crate::explorer::minimap::{MinimapSize, RenderedPlan};
 use crate::explorer::state::Explorer;
 use crate::plan::{Page, Plot, legend};
 
 const SMALL: f32 = 250.0;
-/// Room for the count of others.
+/// How far the map moves down in a shared world, in points, to clear the count of other visitors.
 const BELOW_COMPANY: f32 = 48.0;
 
 pub(super) fn show(context: &Context, explorer: &mut Explorer) {
     let (anchor, room) = match explorer.minimap.size {
-        Size::Hidden => return,
-        Size::Small => (Align2::RIGHT_TOP, Vec2::splat(SMALL)),
-        Size::Large => (Align2::CENTER_CENTER, context.content_rect().size() * 0.76),
+        MinimapSize::Hidden => return,
+        MinimapSize::Small => (Align2::RIGHT_TOP, Vec2::splat(SMALL)),
+        MinimapSize::Large => (Align2::CENTER_CENTER, context.content_rect().size() * 0.76),
     };
     let is_under_company = anchor == Align2::RIGHT_TOP && explorer.snapshot_source.remote().is_some();
     let mut goal = None;
     float(context, "minimap", anchor, Vec2::Y * if is_under_company { BELOW_COMPANY } else { 0.0 }, |ui| {
         pill().fill(ink()).inner_margin(6).show(ui, |ui| {
-            let Some(Chart { plot, page, ground }) = &explorer.minimap.chart else {
+            let Some(RenderedPlan { plot, page, ground }) = &explorer.minimap.rendered else {
                 ui.add(egui::Label::new(explorer.locale.get("map-drawing")).extend());
                 return;
             };
@@ -49,7 +49,7 @@ pub(super) fn show(context: &Context, explorer: &mut Explorer) {
     }
 }
 
-/// The others, the route being walked, and an arrow for the visitor.
+/// Draws the other visitors, the route being walked, and an arrow for the visitor.
 fn people(painter: &Painter, page: &Page, plot: &Plot, explorer: &Explorer) {
     let Some(me) = explorer.visitor() else { return };
     for other in explorer.snapshot.company.figures.iter().filter(|figure| figure.space == me.space.id) {

@@ -1,4 +1,4 @@
-//! The interface over the picture.
+//! The egui interface over the picture. `Panels` holds its state, and `show` draws all of it in each frame.
 
 mod actors;
 mod adjust;
@@ -9,7 +9,6 @@ mod editor;
 mod gesture;
 mod help;
 mod hud;
-mod lens;
 pub(crate) mod marks;
 mod menu;
 mod minimap;
@@ -23,13 +22,14 @@ mod sensors;
 mod texture;
 pub(crate) mod theme;
 mod timeline;
+mod viewport;
 pub(crate) mod window;
 
 use std::collections::{BTreeSet, VecDeque};
 use std::time::{Duration, Instant};
 
-pub(super) use adjust::Draft;
-pub(super) use debug::ParsedDocuments;
+pub(super) use adjust::Adjustment;
+pub(super) use debug::RenderStats;
 use enfilade_messages::id::SpaceKey;
 use glam::DVec3;
 pub(super) use menu::{Menu, Tab};
@@ -40,7 +40,8 @@ use super::question::Question;
 use super::state::Explorer;
 
 /// A notice stays this long, and longer by so much for each letter.
-const NOTICE_LIFE: (Duration, Duration) = (Duration::from_secs(3), Duration::from_millis(50));
+const NOTICE_TIME: Duration = Duration::from_secs(3);
+const NOTICE_TIME_PER_LETTER: Duration = Duration::from_millis(50);
 const MAX_NOTICES: usize = 3;
 const FRAMES_KEPT: usize = 120;
 
@@ -51,11 +52,11 @@ pub(super) struct Panels {
     /// Whether the pointer is captured for looking about.
     pub has_mouse: bool,
     /// The corrections being tried, while their panel is open.
-    pub draft: Option<Draft>,
+    pub adjustment: Option<Adjustment>,
     /// What is being asked about the capture that the visitor is in.
     pub question: Option<Question>,
     pub menu: Option<Menu>,
-    /// The number of the choice that a gamepad is on; none unless one was the last thing to be pressed.
+    /// The number of the choice that a gamepad is on. It is `None` unless a gamepad was the last thing to be pressed.
     pub cursor: Option<usize>,
     /// How far an object's window is yet to be scrolled, in points.
     pub scroll: f32,
@@ -65,13 +66,20 @@ pub(super) struct Panels {
     /// The handle of a gizmo that is being dragged.
     grip: Option<editor::Grip>,
     shows_colliders: bool,
+    /// When the visitor entered the space that they are in.
     entered: Instant,
     /// The spaces whose warnings have been shown.
-    greeted: BTreeSet<SpaceKey>,
-    /// Each with when it goes.
+    visited: BTreeSet<SpaceKey>,
+    /// The notices, newest first, each with the time at which it expires.
     notices: VecDeque<(Instant, Prompt)>,
-    /// For the latest frames: the milliseconds of work, and the seconds since the one before.
-    frames: VecDeque<(f32, f64)>,
+    /// The times of the latest frames, newest first.
+    frames: VecDeque<FrameTime>,
+}
+
+struct FrameTime {
+    work_millis: f32,
+    /// The time since the frame before.
+    interval_secs: f64,
 }
 
 impl Panels {
@@ -80,7 +88,7 @@ impl Panels {
             shows_help: false,
             shows_debug,
             has_mouse: false,
-            draft: None,
+            adjustment: None,
             question: None,
             menu: None,
             cursor: None,
@@ -90,28 +98,29 @@ impl Panels {
             grip: None,
             shows_colliders: true,
             entered: Instant::now(),
-            greeted: BTreeSet::new(),
+            visited: BTreeSet::new(),
             notices: VecDeque::new(),
             frames: VecDeque::new(),
         }
     }
 
-    /// Shows the place's name for a while.
-    pub(super) fn welcome(&mut self) {
+    /// Notes that the visitor has entered a space, so that its name is shown for a while.
+    pub(super) fn note_arrival(&mut self) {
         self.entered = Instant::now();
     }
 
-    /// Whether this has been asked of a space before.
-    pub(super) fn has_greeted(&mut self, space: &SpaceKey) -> bool {
-        self.greeted.retain(|other| other.generation == space.generation);
-        !self.greeted.insert(space.clone())
+    /// Records a visit to a space, and returns whether it is the first since the world was opened.
+    pub(super) fn mark_visited(&mut self, space: &SpaceKey) -> bool {
+        self.visited.retain(|other| other.generation == space.generation);
+        self.visited.insert(space.clone())
     }
 
     pub(super) fn notify(&mut self, notice: Prompt) {
         let letters = notice.title.len() + notice.detail.as_ref().map_or(0, String::len);
         self.notices.retain(|(_, shown)| *shown != notice);
         self.notices.truncate(MAX_NOTICES - 1);
-        self.notices.push_front((Instant::now() + NOTICE_LIFE.0 + NOTICE_LIFE.1 * letters.min(200) as u32, notice));
+        let lifetime = NOTICE_TIME + NOTICE_TIME_PER_LETTER * letters.min(200) as u32;
+        self.notices.push_front((Instant::now() + lifetime, notice));
     }
 
     pub(super) fn notices(&self) -> impl Iterator<Item = &Prompt> {
@@ -125,51 +134,51 @@ impl Panels {
     /// Closes the help, the corrections, the ruler and any question, and says whether any was open.
     pub(super) fn close(&mut self) -> bool {
         std::mem::take(&mut self.shows_help)
-            | self.draft.take().is_some()
+            | self.adjustment.take().is_some()
             | self.ruler.take().is_some()
             | self.question.take().is_some()
     }
 
     pub(super) fn note_frame(&mut self, work: Duration, interval_secs: f64) {
         self.frames.truncate(FRAMES_KEPT - 1);
-        self.frames.push_front((work.as_secs_f32() * 1000.0, interval_secs));
+        self.frames.push_front(FrameTime { work_millis: work.as_secs_f32() * 1000.0, interval_secs });
     }
 }
 
-pub(super) fn show(context: &egui::Context, explorer: &mut Explorer, parsed_documents: &ParsedDocuments<'_>) {
-    let lens = lens::Lens { camera: parsed_documents.scene.camera, screen: context.content_rect() };
+pub(super) fn show(context: &egui::Context, explorer: &mut Explorer, stats: &RenderStats<'_>) {
+    let viewport = viewport::Viewport { camera: stats.scene.camera, screen: context.content_rect() };
     let gestures = explorer.panels.pointer.gestures(context);
     if let Some(place) = explorer.place().cloned().filter(|_| explorer.panels.menu.is_none()) {
-        people::show(context, explorer, parsed_documents.scene, &lens);
+        people::show(context, explorer, stats.scene, &viewport);
         if explorer.panels.shows_debug {
-            debug::show(context, explorer, &place, parsed_documents);
+            debug::show(context, explorer, &place, stats);
         }
         if explorer.is_editing() {
-            editor::show(context, explorer, &place, (parsed_documents.scene, &lens), &gestures);
+            editor::show(context, explorer, &place, stats.scene, &viewport, &gestures);
         } else {
-            marks::show(context, explorer, &place, &lens);
-            ruler::show(context, explorer, &place, (parsed_documents.scene, &lens), &gestures);
-            objects::show(context, explorer, &lens);
+            marks::show(context, explorer, &place, &viewport);
+            ruler::show(context, explorer, &place, stats.scene, &viewport, &gestures);
+            objects::show(context, explorer, &viewport);
             hud::show(context, explorer);
             minimap::show(context, explorer);
             compass::show(context, explorer);
-            adjust::show(context, explorer, &place, &parsed_documents.scene.camera);
-            question::show(context, explorer, &place, parsed_documents.scene, &lens, &gestures);
+            adjust::show(context, explorer, &place, &stats.scene.camera);
+            question::show(context, explorer, &place, stats.scene, &viewport, &gestures);
         }
         console::show(context, explorer);
         if explorer.panels.shows_help {
             help::show(context, explorer);
         }
     }
-    if explorer.panels.shows_debug && explorer.panels.menu.is_none() && explorer.panels.draft.is_none() {
+    if explorer.panels.shows_debug && explorer.panels.menu.is_none() && explorer.panels.adjustment.is_none() {
         actors::show(context, explorer);
     }
-    if explorer.is_watching() {
-        timeline::show(context, explorer, &lens);
+    if explorer.is_watching_log() {
+        timeline::show(context, explorer, &viewport);
     }
     menu::show(context, explorer);
     opening::show(context, explorer);
-    prompts::show(context, explorer, &lens);
+    prompts::show(context, explorer, &viewport);
     if explorer.panels.has_mouse {
         context.set_cursor_icon(egui::CursorIcon::None);
     }

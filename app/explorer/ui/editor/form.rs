@@ -1,4 +1,5 @@
-//! A form for any part of a file. It follows the value, and the file's JSON Schema says what else there could be.
+//! A form for any part of a file. Its rows come from the JSON value, and the file's JSON Schema says what could be
+//! added.
 
 use std::sync::LazyLock;
 
@@ -14,7 +15,7 @@ use crate::explorer::editor::{Address, Document, Kind};
 use crate::explorer::locale::Locale;
 
 /// Keys that have gizmos or tools of their own, or that only a program should write.
-const LEFT_OUT: [&str; 14] = [
+const HIDDEN_KEYS: [&str; 14] = [
     "$schema",
     "version",
     "waypoints",
@@ -33,14 +34,14 @@ const LEFT_OUT: [&str; 14] = [
 const LAYER_KEYS: [&str; 3] = ["spaceId", "fromLayer", "toLayer"];
 const LABEL_WIDTH: f32 = 108.0;
 /// The longest list of numbers that is shown. A longer one is a matrix.
-const MOST_NUMBERS: usize = 6;
+const MAX_NUMBERS: usize = 6;
 
 pub(super) struct Form<'a> {
     pub locale: &'a Locale,
     pub extensions: &'a Extensions,
     pub layers: &'a [String],
     pub kind: Kind,
-    /// Where its rows begin, before they are indented.
+    /// The x at which the form's rows begin, before they are indented.
     pub left: f32,
 }
 
@@ -52,26 +53,32 @@ pub(super) fn schema_of(Address { document, pointer, .. }: &Address) -> &'static
     });
     pointer.split('/').skip(1).fold(&SCHEMAS[usize::from(*document == Document::Space)], |schema, step| {
         match step.parse::<usize>() {
-            Ok(_) => &plain(schema)["items"],
-            Err(_) => &plain(schema)["properties"][step],
+            Ok(_) => &non_null(schema)["items"],
+            Err(_) => &non_null(schema)["properties"][step],
         }
     })
 }
 
 impl Form<'_> {
-    /// Those that an object has, those that have a default, and a menu of the rest.
+    /// Shows an object's fields: those that it has, those that have a default, and a menu for adding the rest.
     pub(super) fn fields(&self, ui: &mut Ui, object: &mut Value, schema: &Value) {
-        let (Some(fields), schema) = (object.as_object_mut(), plain(schema)) else { return };
-        let known =
-            schema["properties"].as_object().into_iter().flatten().map(|(key, field)| (key.clone(), blank(field)));
+        let Some(fields) = object.as_object_mut() else { return };
+        let schema = non_null(schema);
+        let known = schema["properties"]
+            .as_object()
+            .into_iter()
+            .flatten()
+            .map(|(key, field)| (key.clone(), initial_value(field)));
         let starter_of = |fields: &Map<_, _>| starters::of(fields, self.kind, self.extensions);
         let offered = starter_of(fields).map(|starter| starter.all().clone()).unwrap_or_default();
         let mut absent = Map::from_iter(known.chain(offered.clone()).filter(|(key, _)| !fields.contains_key(key)));
         absent.retain(|key, _| self.shows(key));
-        let usual =
-            absent.iter().filter(|(key, usual)| !usual.is_array() && schema["properties"][key]["default"] == **usual);
-        let usual = Vec::from_iter(usual.map(|(key, usual)| (key.clone(), usual.clone())));
-        for (key, before) in fields.clone().into_iter().chain(usual.clone()).filter(|(key, _)| self.shows(key)) {
+        // An absent field that has a default is shown with it, and is written only if the user changes it.
+        let is_default =
+            |(key, value): &(&String, &Value)| !value.is_array() && schema["properties"][*key]["default"] == **value;
+        let defaults =
+            Vec::from_iter(absent.iter().filter(is_default).map(|(key, value)| (key.clone(), value.clone())));
+        for (key, before) in fields.clone().into_iter().chain(defaults.clone()).filter(|(key, _)| self.shows(key)) {
             let is_optional = fields.contains_key(&key)
                 && !schema["required"].as_array().is_some_and(|all| all.contains(&json!(key)));
             let mut value = before.clone();
@@ -82,22 +89,26 @@ impl Form<'_> {
             } else if value != before {
                 let is_retyped = key == "type";
                 fields.insert(key, value);
-                fields.extend(starter_of(fields).filter(|_| is_retyped).into_iter().flat_map(|it| it.first().clone()));
+                if is_retyped && let Some(starter) = starter_of(fields) {
+                    fields.extend(starter.first().clone());
+                }
             }
         }
-        absent.retain(|key, _| usual.iter().all(|(shown, _)| shown != key));
-        self.offer(ui, "edit-more", absent, schema).into_iter().for_each(|(key, value)| _ = fields.insert(key, value));
+        absent.retain(|key, _| defaults.iter().all(|(shown, _)| shown != key));
+        if let Some((key, value)) = self.value_menu(ui, "edit-more", absent, schema) {
+            fields.insert(key, value);
+        }
     }
 
-    /// Others know a layer by its key, so that stays.
+    /// Whether the form has a row for a key. A layer's `key` is hidden, because other records refer to it.
     fn shows(&self, key: &str) -> bool {
-        !LEFT_OUT.contains(&key) && (key, self.kind) != ("key", Kind::Layer)
+        !HIDDEN_KEYS.contains(&key) && (key, self.kind) != ("key", Kind::Layer)
     }
 
-    /// Says whether it is to be taken out.
+    /// Shows one field, and returns whether the user has asked to remove it.
     fn field(&self, ui: &mut Ui, key: &str, value: &mut Value, schema: &Value, is_optional: bool) -> bool {
         let numbers = value.as_array().filter(|all| !all.is_empty() && all.iter().all(Value::is_number)).map(Vec::len);
-        if numbers > Some(MOST_NUMBERS) {
+        if numbers > Some(MAX_NUMBERS) {
             return false;
         }
         let is_group = value.is_object() || (value.is_array() && numbers.is_none());
@@ -106,7 +117,9 @@ impl Form<'_> {
             ui.allocate_ui_with_layout(vec2(width, 20.0), Layout::left_to_right(Align::Center), |ui| {
                 ui.set_min_width(width);
                 let label = ui.add(egui::Label::new(RichText::new(key).size(12.0).color(muted())).truncate());
-                schema["description"].as_str().map(|about| label.on_hover_text(about.replace('\n', " ")));
+                if let Some(about) = schema["description"].as_str() {
+                    label.on_hover_text(about.replace('\n', " "));
+                }
             });
             ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
                 let is_pointed_at = ui.rect_contains_pointer(ui.max_rect().with_min_x(self.left));
@@ -122,7 +135,7 @@ impl Form<'_> {
         if is_group {
             ui.spacing_mut().indent = 8.0;
             ui.indent(key, |ui| match value {
-                Value::Array(items) => self.list(ui, key, items, &plain(schema)["items"]),
+                Value::Array(items) => self.list(ui, key, items, &non_null(schema)["items"]),
                 _ => self.fields(ui, value, schema),
             });
         }
@@ -130,7 +143,7 @@ impl Form<'_> {
     }
 
     fn control(&self, ui: &mut Ui, key: &str, value: &mut Value, schema: &Value) {
-        let named = plain(schema)["oneOf"].as_array().into_iter().flatten().filter_map(|one| one["const"].as_str());
+        let named = non_null(schema)["oneOf"].as_array().into_iter().flatten().filter_map(|one| one["const"].as_str());
         let layers = self.layers.iter().filter(|_| LAYER_KEYS.contains(&key)).map(String::as_str);
         let choices = Vec::from_iter(named.chain(layers).chain(starters::choices_for(key, self.kind, self.extensions)));
         match value {
@@ -139,7 +152,9 @@ impl Form<'_> {
                 ComboBox::from_id_salt(key).width(ui.available_width()).truncate().selected_text(&*text).show_ui(
                     ui,
                     |ui| {
-                        choices.iter().for_each(|&choice| _ = ui.selectable_value(text, choice.to_owned(), choice));
+                        for &choice in &choices {
+                            ui.selectable_value(text, choice.to_owned(), choice);
+                        }
                     },
                 );
             }
@@ -150,7 +165,9 @@ impl Form<'_> {
             Value::Array(items) => {
                 ui.spacing_mut().button_padding.x = 2.0;
                 ui.spacing_mut().interact_size.x = ui.available_width() / items.len() as f32 - 4.0;
-                items.iter_mut().for_each(|item| number(ui, key, item, schema));
+                for item in items {
+                    number(ui, key, item, schema);
+                }
             }
             _ => number(ui, key, value, schema),
         }
@@ -163,19 +180,21 @@ impl Form<'_> {
             !ui.push_id(&number, |ui| self.field(ui, &number, item, schema, true)).inner
         });
         match starters::elements_for(key, self.layers, self.extensions) {
-            Some(starters) => items.extend(self.offer(ui, "edit-add", starters, &Value::Null).map(|(_, item)| item)),
-            None => items.extend(
-                ui.small_button(self.locale.get("edit-add"))
-                    .clicked()
-                    .then(|| items.last().map_or(blank(schema), next_like)),
-            ),
+            Some(starters) => {
+                items.extend(self.value_menu(ui, "edit-add", starters, &Value::Null).map(|(_, item)| item))
+            }
+            None => {
+                if ui.small_button(self.locale.get("edit-add")).clicked() {
+                    items.push(items.last().map_or(initial_value(schema), next_like));
+                }
+            }
         }
     }
 
-    /// A menu of values by name, and the one that is clicked.
-    fn offer(&self, ui: &mut Ui, id: &str, values: Map<String, Value>, schema: &Value) -> Option<(String, Value)> {
+    /// Shows a menu of values by name, and returns the one that is clicked.
+    fn value_menu(&self, ui: &mut Ui, id: &str, values: Map<String, Value>, schema: &Value) -> Option<(String, Value)> {
         let choose = |ui: &mut Ui| {
-            super::tighten(ui);
+            super::use_compact_style(ui);
             let is_clicked = |(key, _): &(String, Value)| {
                 let button = ui.button(key);
                 let about = schema["properties"][key]["description"].as_str();
@@ -183,21 +202,21 @@ impl Form<'_> {
             };
             values.clone().into_iter().filter(is_clicked).last()
         };
-        (!values.is_empty())
-            .then(|| ui.menu_button(RichText::new(self.locale.get(id)).size(11.5), choose).inner)
-            .flatten()
-            .flatten()
+        if values.is_empty() {
+            return None;
+        }
+        ui.menu_button(RichText::new(self.locale.get(id)).size(11.5), choose).inner.flatten()
     }
 }
 
 fn number(ui: &mut Ui, key: &str, value: &mut Value, schema: &Value) {
     let Some(before) = value.as_f64() else { return };
     let mut number = before;
-    let is_whole = type_of(plain(schema)) == "integer";
+    let is_whole = type_of(non_null(schema)) == "integer";
     let drag = DragValue::new(&mut number).update_while_editing(false).clamp_existing_to_range(false);
     let drag = match key {
         _ if is_whole => {
-            let least = plain(schema)["minimum"].as_f64().unwrap_or(i32::MIN.into());
+            let least = non_null(schema)["minimum"].as_f64().unwrap_or(i32::MIN.into());
             drag.speed(if key.ends_with("Millis") { 10.0 } else { 0.2 }).max_decimals(0).range(least..=u32::MAX.into())
         }
         "rotation" | "yaw" | "pitch" | "spin" => drag.speed(0.5).max_decimals(1),
@@ -208,33 +227,35 @@ fn number(ui: &mut Ui, key: &str, value: &mut Value, schema: &Value) {
     }
 }
 
-/// Another like the last of a list, and later if it has a time.
+/// A copy of a list's last element. If it has a time, the copy is two seconds later.
 fn next_like(last: &Value) -> Value {
     let mut next = last.clone();
-    next.get_mut("time").into_iter().for_each(|time| *time = json!(time.as_f64().unwrap_or(0.0) + 2.0));
+    if let Some(time) = next.get_mut("time") {
+        *time = json!(time.as_f64().unwrap_or(0.0) + 2.0);
+    }
     next
 }
 
-/// The first of a schema's alternatives, since the last is null.
-fn plain(schema: &Value) -> &Value {
-    schema["anyOf"].get(0).map_or(schema, plain)
+/// The first of a schema's alternatives. For an optional value, the other is null.
+fn non_null(schema: &Value) -> &Value {
+    schema["anyOf"].get(0).map_or(schema, non_null)
 }
 
 fn type_of(schema: &Value) -> &str {
     schema["type"].get(0).unwrap_or(&schema["type"]).as_str().unwrap_or("string")
 }
 
-/// A first value for something, which the file would take.
-fn blank(schema: &Value) -> Value {
-    let usual = schema.get("default").or(plain(schema)["oneOf"][0].get("const")).filter(|usual| !usual.is_null());
-    let schema = plain(schema);
+/// A first value that a schema allows.
+fn initial_value(schema: &Value) -> Value {
+    let usual = schema.get("default").or(non_null(schema)["oneOf"][0].get("const")).filter(|usual| !usual.is_null());
+    let schema = non_null(schema);
     usual.cloned().unwrap_or_else(|| match type_of(schema) {
         "boolean" => json!(true),
         "number" | "integer" => schema.get("minimum").cloned().unwrap_or(json!(1)),
-        "array" => vec![blank(&schema["items"]); schema["minItems"].as_u64().unwrap_or(0) as usize].into(),
+        "array" => vec![initial_value(&schema["items"]); schema["minItems"].as_u64().unwrap_or(0) as usize].into(),
         "object" => {
             let required = schema["required"].as_array().into_iter().flatten().filter_map(Value::as_str);
-            required.map(|key| (key, blank(&schema["properties"][key]))).collect()
+            required.map(|key| (key, initial_value(&schema["properties"][key]))).collect()
         }
         _ => starters::text_like(schema["pattern"].as_str().unwrap_or_default()).into(),
     })

@@ -1,4 +1,4 @@
-//! What is different when the tour is of a log: the camera follows, and keys move the playhead.
+//! The explorer while it plays a log: the camera follows a recorded visitor, and keys move the playhead.
 
 use enfilade_messages::TICKS_PER_SECOND;
 use enfilade_messages::visitor::Look;
@@ -14,12 +14,12 @@ const SKIP_TICKS: i32 = 5 * TICKS_PER_SECOND as i32;
 impl Explorer {
     pub(in crate::explorer) fn log_player(&mut self) -> Option<&mut LogPlayer> {
         match &mut self.snapshot_source {
-            SnapshotSource::Recorded(log_player) => Some(log_player),
-            SnapshotSource::Live(..) => None,
+            SnapshotSource::Recorded(player) => Some(player),
+            SnapshotSource::Live { .. } => None,
         }
     }
 
-    pub(in crate::explorer) fn is_watching(&self) -> bool {
+    pub(in crate::explorer) fn is_watching_log(&self) -> bool {
         self.snapshot_source.link().is_none()
     }
 
@@ -44,25 +44,29 @@ impl Explorer {
         }
     }
 
-    /// Does what a key or a button asks.
+    /// Does what a key or a button asks while a log is playing.
     pub(super) fn act_on_log_player(&mut self, action: Action) {
         let eye = self.eye();
         let bulk = self.place().map(|place| place.bulk);
         let mode = self.mode();
-        let SnapshotSource::Recorded(log_player) = &mut self.snapshot_source else { return };
+        let SnapshotSource::Recorded(player) = &mut self.snapshot_source else { return };
         match action {
-            Action::Jump | Action::Pause => log_player.set_playing(!log_player.is_playing),
-            Action::Step(ticks) => log_player.step(ticks),
-            Action::Skip(times) => log_player.go_to(log_player.tick() as f64 + f64::from(times * SKIP_TICKS)),
-            Action::Rewind => log_player.go_to(0.0),
-            Action::Wind => log_player.go_to(f64::MAX),
+            Action::Jump | Action::Pause => player.set_playing(!player.is_playing),
+            Action::Step(ticks) => player.step(ticks),
+            Action::Skip(times) => player.go_to(player.tick() as f64 + f64::from(times * SKIP_TICKS)),
+            Action::SeekToStart => player.go_to(0.0),
+            Action::SeekToEnd => player.go_to(f64::MAX),
             Action::NextVisitor => {
                 let later = self.snapshot.visitors.iter().filter(|visitor| visitor.id > self.me);
                 self.me = later.chain(&self.snapshot.visitors).next().map_or(self.me, |visitor| visitor.id);
             }
             Action::Orbit | Action::FreeCamera if mode == action => self.rig.mount = Mount::Visitor,
             Action::Walk => self.rig.mount = Mount::Visitor,
-            Action::Orbit => bulk.into_iter().for_each(|bulk| self.rig.orbit(bulk)),
+            Action::Orbit => {
+                if let Some(bulk) = bulk {
+                    self.rig.orbit(bulk);
+                }
+            }
             Action::FreeCamera => self.rig.mount = eye.map_or(Mount::Visitor, |eye| Mount::Free { eye }),
             Action::ThirdPerson => self.rig.is_behind ^= true,
             Action::Debug => self.panels.shows_debug ^= true,
