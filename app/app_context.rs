@@ -108,7 +108,7 @@ impl AppContext {
                     continue;
                 };
                 let load = || self.load(&map, budget).map(|place| PlaceHandle::new(Arc::new(place)));
-                let residency = match realm.twin(&map).cloned().map_or_else(load, Ok) {
+                let residency = match realm.shared_place(&map).cloned().map_or_else(load, Ok) {
                     Ok(place) => Residency::Ready(place),
                     Err(problem) if depth == 0 => return Err(problem),
                     Err(problem) => {
@@ -116,7 +116,7 @@ impl AppContext {
                         Residency::Failed(problem)
                     }
                 };
-                realm.settle(key.clone(), residency);
+                realm.set_residency(key.clone(), residency);
                 names.extend(realm.seen_from(&key).cloned());
             }
         }

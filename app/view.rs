@@ -80,7 +80,7 @@ impl StaticScene {
         let Frame { background, budget, .. } = &self.base;
         let moment = Moment { tick: (self.start_secs + secs) / TICK_SECS, may_wait: true };
         let frame = Frame::within(&self.realm, &self.layer, &Standing::default(), camera)
-            .furnished(|space| scene_states.get(space), moment);
+            .with_objects(|space| scene_states.get(space), moment);
         Frame { background: *background, budget: *budget, ..frame }
     }
 

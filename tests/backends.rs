@@ -76,19 +76,19 @@ fn a_reveal_starts_as_points_and_ends_as_the_picture() {
 
 #[test]
 fn doorways_side_by_side_and_within_each_other() {
-    let doorway = |beyond, position: DVec3, yaw: f64, door_plug_depths| {
+    let doorway = |seen_through, position: DVec3, yaw: f64, door_plug_depths| {
         let size = dvec3(0.4, 0.8, 1.0);
         let turn = DQuat::from_rotation_y(yaw);
         Doorway {
-            beyond,
+            seen_through,
             scene_from_opening: DAffine3::from_scale_rotation_translation(size, turn, position),
             door_plug_depths,
         }
     };
     let house = instance(&house(), 0, Filter::Classic);
-    let copy = |beyond: Option<usize>| {
-        let turn = DAffine3::from_rotation_y(beyond.map_or(0.0, |index| 1.0 + index as f64));
-        Instance { beyond, scene_from_file: turn, ..house.clone() }
+    let copy = |seen_through: Option<usize>| {
+        let turn = DAffine3::from_rotation_y(seen_through.map_or(0.0, |index| 1.0 + index as f64));
+        Instance { seen_through, scene_from_file: turn, ..house.clone() }
     };
     let doorways = vec![
         doorway(None, dvec3(-1.5, 1.2, 0.7), -1.6, [0.0; 2]),

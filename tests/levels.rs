@@ -109,9 +109,9 @@ fn spaces_and_doorways_share_one_budget_on_either_back_end() {
     let size = dvec3(0.5, 0.9, 1.0);
     let turn = DQuat::from_rotation_y(-1.5);
     let scene_from_opening = DAffine3::from_scale_rotation_translation(size, turn, dvec3(-1.0, 1.2, 0.0));
-    frame.doorways.push(Doorway { beyond: None, scene_from_opening, door_plug_depths: [0.0; 2] });
+    frame.doorways.push(Doorway { seen_through: None, scene_from_opening, door_plug_depths: [0.0; 2] });
     let scene_from_file = DAffine3::from_rotation_y(2.0);
-    frame.instances.push(Instance { beyond: Some(0), scene_from_file, ..frame.instances[0].clone() });
+    frame.instances.push(Instance { seen_through: Some(0), scene_from_file, ..frame.instances[0].clone() });
     let whole = reference::draw(&frame).picture;
     let frame = Frame { budget: Some(20_000), ..frame };
 

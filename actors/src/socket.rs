@@ -23,7 +23,7 @@ pub(crate) fn config(max_bytes: usize) -> Option<WebSocketConfig> {
 /// Extracts the bytes of a binary message from an item of a socket's stream, or `None` for a ping or a pong. Anything
 /// else is an error that ends the session.
 pub(crate) fn payload(item: Option<Result<Message, Error>>) -> Result<Option<Bytes>, CloseReason> {
-    match item.ok_or(Error::ConnectionClosed).flatten().map_err(broken)? {
+    match item.ok_or(Error::ConnectionClosed).flatten().map_err(close_reason_for)? {
         Message::Binary(bytes) => Ok(Some(bytes)),
         Message::Text(_) => {
             Err(CloseReason::new(CloseReason::MALFORMED, "messages must be binary; see the protocol's page"))
@@ -35,7 +35,7 @@ pub(crate) fn payload(item: Option<Result<Message, Error>>) -> Result<Option<Byt
 }
 
 /// The reason for closing a session whose socket has reported an error.
-pub(crate) fn broken(error: Error) -> CloseReason {
+pub(crate) fn close_reason_for(error: Error) -> CloseReason {
     match error {
         Error::Capacity(CapacityError::MessageTooLong { max_size, .. }) => {
             CloseReason::new(CloseReason::MALFORMED, format!("a message was over {max_size} bytes"))
@@ -46,7 +46,7 @@ pub(crate) fn broken(error: Error) -> CloseReason {
 
 /// Sends a close frame with the reason, and waits up to half a second for the peer to close too. If the socket were
 /// dropped with unread bytes in it, the connection could be reset before the peer had read the reason.
-pub(crate) async fn hang_up<S: AsyncRead + AsyncWrite + Unpin>(
+pub(crate) async fn close_gracefully<S: AsyncRead + AsyncWrite + Unpin>(
     socket: &mut WebSocketStream<S>,
     close_reason: CloseReason,
 ) {

@@ -62,8 +62,8 @@ pub(crate) fn draw(app_context: &AppContext, target: &Target, only: Option<&str>
     let mut load = |key: &SpaceId| {
         let map = atlas.layer(key).map(|layer| atlas.map_of(layer)).unwrap_or_default();
         let load = || app_context.load(&map, None).map(|place| PlaceHandle::new(Arc::new(place)));
-        let place = realm.twin(&map).cloned().map_or_else(load, Ok)?;
-        realm.settle(key.clone(), Residency::Ready(place));
+        let place = realm.shared_place(&map).cloned().map_or_else(load, Ok)?;
+        realm.set_residency(key.clone(), Residency::Ready(place));
         Ok(())
     };
     load(&keys[0])?;

@@ -25,7 +25,7 @@ pub(super) fn warm_up(renderer: &mut Renderer, snapshot: &Snapshot, scene: &Fram
         scene.clouds().chain(lod_trees.flat_map(|one| one.clouds())).chain(snapshot.streamed.values()),
         UPLOAD_BYTES,
     );
-    let has_models = renderer.stock(forms.filter_map(Form::model).map(|model| &**model), UPLOAD_BYTES);
+    let has_models = renderer.upload_models(forms.filter_map(Form::model).map(|model| &**model), UPLOAD_BYTES);
 
     let mut warm = Vec::new();
     for space in snapshot.spaces.iter().filter(|space| !space.ready) {

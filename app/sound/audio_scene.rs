@@ -95,7 +95,7 @@ impl AudioScene {
             .collect();
 
         let mut audio_scene = Self { space: Some(me.space.clone()), parts: Vec::new(), cues };
-        let Some((place, scene_state)) = snapshot.furnished(&me.space.id) else { return audio_scene };
+        let Some((place, scene_state)) = snapshot.place_and_scene(&me.space.id) else { return audio_scene };
         let all = place.object_defs();
         let now = scene_state.now(snapshot.tick as f64);
         audio_scene.parts.extend(scene_state.sounds.iter().filter_map(|(&number, sound)| {

@@ -232,7 +232,7 @@ impl Event {
 
     /// The visitor, if the event is about one visitor's interaction with a space's objects.
     #[doc(hidden)]
-    pub fn furnished_for(&mut self) -> Option<&mut VisitorId> {
+    pub fn object_event_visitor(&mut self) -> Option<&mut VisitorId> {
         match self {
             Self::ObjectEnter { visitor, .. }
             | Self::ObjectLeave { visitor, .. }

@@ -192,7 +192,7 @@ impl Realm {
     }
 
     /// Records a layer's load state, and adds its linked spaces to the atlas.
-    pub fn settle(&mut self, id: SpaceId, residency: Residency) {
+    pub fn set_residency(&mut self, id: SpaceId, residency: Residency) {
         if let Some(place) = residency.handle().filter(|place| !self.atlas.has_discovered(&place.space_def)) {
             Arc::make_mut(&mut self.atlas).discover(&place.get().space_def);
         }
@@ -216,7 +216,7 @@ impl Realm {
     }
 
     /// The place that another layer has already loaded from this map. Layers with the same map share one place.
-    pub fn twin(&self, map: &Target) -> Option<&PlaceHandle> {
+    pub fn shared_place(&self, map: &Target) -> Option<&PlaceHandle> {
         self.spaces.values().filter_map(Residency::handle).find(|place| place.space_def.target == *map)
     }
 

@@ -70,7 +70,7 @@ pub struct Body {
 #[doc(hidden)]
 impl Body {
     /// A generous bound on the distance from the feet to anything that the body touches or passes through.
-    pub fn bulk(&self) -> f64 {
+    pub fn contact_radius(&self) -> f64 {
         2.0 * (self.height.max(self.eye_height) + self.radius)
     }
 }

@@ -75,7 +75,7 @@ impl Snapshot {
 #[doc(hidden)]
 impl Snapshot {
     /// A loaded layer of the live world, with the state of its objects.
-    pub fn furnished(&self, space: &SpaceId) -> Option<(&Arc<Place>, &SceneState)> {
+    pub fn place_and_scene(&self, space: &SpaceId) -> Option<(&Arc<Place>, &SceneState)> {
         let key = self.realm.as_ref()?.key(space);
         Some((&self.spaces.iter().find(|space| space.key == key)?.place, self.scene_states.get(&key)?))
     }
@@ -88,12 +88,12 @@ impl Snapshot {
 
     /// The state of the objects in a layer of the live world.
     pub fn scene_state(&self, space: &SpaceId) -> Option<&SceneState> {
-        self.furnished(space).map(|(_, scene_state)| scene_state)
+        self.place_and_scene(space).map(|(_, scene_state)| scene_state)
     }
 
     /// The camera of the cinematic that a visitor is watching, at a tick that may be fractional.
     pub fn shot(&self, id: VisitorId, tick: f64) -> Option<Keyframe> {
-        let (place, scene_state) = self.furnished(&self.visitor(id)?.space.id)?;
+        let (place, scene_state) = self.place_and_scene(&self.visitor(id)?.space.id)?;
         scene_state.shot(place.object_defs(), id, scene_state.now(tick))
     }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use enfilade_messages::geometry::{Pose, Scale, Transform};
-use enfilade_messages::hyper::{Affine4, Angles, Contour, Hypermesh, Hypershape, Plane, Ray, Rotor, Slice4, Solid};
+use enfilade_messages::hyper::{Affine4, Angles, Hypermesh, Hypershape, Plane, Ray, Rotor, Slice4, Solid, SolidShape};
 use glam::{DMat4, DVec2, DVec3, DVec4};
 use proptest::array::{uniform3, uniform4, uniform6};
 use proptest::prelude::*;
@@ -30,9 +30,9 @@ fn rotation() -> impl Strategy<Value = (Rotor, DMat4)> {
 
 fn solid() -> impl Strategy<Value = Solid> {
     let contour = prop_oneof![
-        (0.1..4.0).prop_map(Contour::Ball),
-        uniform4(0.1..4.0).prop_map(|half| Contour::Box(half.into())),
-        Just(Contour::Plane)
+        (0.1..4.0).prop_map(SolidShape::Ball),
+        uniform4(0.1..4.0).prop_map(|half| SolidShape::Box(half.into())),
+        Just(SolidShape::Plane)
     ];
     (contour, rotation(), vector()).prop_map(|(contour, (turn, _), centre)| Solid {
         contour,
@@ -97,7 +97,7 @@ let gap = solid.gap_to_ball(from, 0.0);
 
     #[test]
     fn a_solid_that_is_moved_out_by_its_overlap_just_touches(one in solid(), mut other in solid()) {
-        prop_assume!(one.contour != Contour::Plane || other.contour != Contour::Plane);
+        prop_assume!(one.contour != SolidShape::Plane || other.contour != SolidShape::Plane);
         let gap = one.gap_to(&other);
         other.space_from_own.translation -= gap.normal * gap.width.min(0.0);
         prop_assert!((one.gap_to(&other).width - gap.width.max(0.0)).abs() < 1e-9);

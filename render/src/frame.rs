@@ -88,7 +88,7 @@ pub struct Placed {
     /// The transform from the space's frame to the scene.
     pub scene_from_space: DAffine3,
     /// The index of the doorway that the space is seen through, or `None` if the camera is in the space.
-    pub beyond: Option<usize>,
+    pub seen_through: Option<usize>,
 }
 
 /// A capture, placed in a scene.
@@ -99,7 +99,7 @@ pub struct Instance {
     /// The transform from the capture's file frame to the scene.
     pub scene_from_file: DAffine3,
     /// The index of the doorway that the capture is seen through, or `None` if it is in the camera's own space.
-    pub beyond: Option<usize>,
+    pub seen_through: Option<usize>,
     /// The clip box, as a transform of the cube from −1 to 1. Splats whose centres are outside it are not drawn.
     pub scene_from_clip: Option<DAffine3>,
     /// Whether the level of detail depends on size in the picture alone, so that a crowd of avatars takes no budget
@@ -110,7 +110,7 @@ pub struct Instance {
 impl Instance {
     /// All of a capture, in the camera's own space.
     pub fn new(lod_tree: Arc<LodTree>, scene_from_file: DAffine3) -> Self {
-        Self { lod_tree, scene_from_file, beyond: None, scene_from_clip: None, is_outside_budget: false }
+        Self { lod_tree, scene_from_file, seen_through: None, scene_from_clip: None, is_outside_budget: false }
     }
 
     /// A place's capture, in the place's own frame.
@@ -128,7 +128,7 @@ impl Instance {
 impl PartialEq for Instance {
     fn eq(&self, other: &Self) -> bool {
         let placement = |instance: &Self| {
-            (instance.scene_from_file, instance.beyond, instance.scene_from_clip, instance.is_outside_budget)
+            (instance.scene_from_file, instance.seen_through, instance.scene_from_clip, instance.is_outside_budget)
         };
         Arc::ptr_eq(&self.lod_tree, &other.lod_tree) && placement(self) == placement(other)
     }
@@ -139,7 +139,7 @@ impl PartialEq for Instance {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Doorway {
     /// The index of the doorway that this one is seen through, or `None` if it is in the camera's own space.
-    pub beyond: Option<usize>,
+    pub seen_through: Option<usize>,
     /// Takes the square from −1 to 1 in X and Y to the opening, with +Z towards the near space.
     pub scene_from_opening: DAffine3,
     /// How far from the plane the near space, and then the far one, has splats in the opening that are to be hidden.

@@ -14,7 +14,7 @@ pub struct MeshInstance {
     /// The transform from the model's frame to the scene.
     pub scene_from_model: DAffine3,
     /// The index of the doorway that the model is seen through, or `None` if it is in the camera's own space.
-    pub beyond: Option<usize>,
+    pub seen_through: Option<usize>,
     /// The index of the clip that poses the model, and the seconds into that clip.
     pub moment: Option<(usize, f32)>,
     /// The factors for the model's colour and opacity.
@@ -31,7 +31,7 @@ impl MeshInstance {
         Self {
             model,
             scene_from_model,
-            beyond: None,
+            seen_through: None,
             moment: None,
             tint: Vec4::ONE,
             picture: None,
@@ -55,11 +55,11 @@ impl MeshInstance {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct PlacedLight {
     /// The light's colour, intensity and range.
-    pub lamp: Light,
+    pub light: Light,
     /// The transform from the light's frame to the scene.
-    pub scene_from_lamp: DAffine3,
+    pub scene_from_light: DAffine3,
     /// The index of the doorway that the light's space is seen through, or `None` if the camera is in that space.
-    pub beyond: Option<usize>,
+    pub seen_through: Option<usize>,
 }
 
 impl PlacedLight {

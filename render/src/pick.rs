@@ -54,7 +54,7 @@ impl Frame {
         let is_drawn = |splat: &Splat| {
             let centre = camera_from_own.transform_point3(splat.position.as_dvec3());
             centre.z > self.camera.near.into()
-                && portal_views.reach(view_of(instance.beyond), centre.as_vec3()) >> view & 1 == 1
+                && portal_views.reach(view_of(instance.seen_through), centre.as_vec3()) >> view & 1 == 1
                 && clip_from_camera.is_none_or(|clip| clip.transform_point3(centre).abs().max_element() <= 1.0)
         };
         let chunks = cloud.chunks.iter().filter(|chunk| {

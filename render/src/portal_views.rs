@@ -44,8 +44,8 @@ pub(crate) struct Portal {
 }
 
 /// The number of the view beyond a doorway, or 0 for the camera's own space.
-pub(crate) fn view_of(beyond: Option<usize>) -> u32 {
-    beyond.map_or(0, |index| index as u32 + 1)
+pub(crate) fn view_of(seen_through: Option<usize>) -> u32 {
+    seen_through.map_or(0, |index| index as u32 + 1)
 }
 
 impl PortalViews {
@@ -54,7 +54,7 @@ impl PortalViews {
         // A doorway comes after its parent, so in reverse order each one's far views are complete before its parent's.
         for (index, doorway) in frame.doorways.iter().enumerate().take(Doorway::MOST).rev() {
             let opening_from_camera = doorway.scene_from_opening.inverse() * frame.camera.scene_from_camera;
-            let parent = doorway.beyond.filter(|&parent| parent < index);
+            let parent = doorway.seen_through.filter(|&parent| parent < index);
             let far_views = portal_views.portals[index].far_views | 1 << (index + 1);
             portal_views.portals[index] = Portal {
                 rows: rows_of(opening_from_camera),
@@ -128,10 +128,12 @@ pub(crate) struct Scissor {
 
 impl Scissor {
     /// The rectangle round all that is seen through a doorway or, with `None`, the whole picture.
-    pub(crate) fn of(frame: &Frame, beyond: Option<usize>) -> Option<Self> {
-        let Some(index) = beyond else { return Some(Self { least: Vec2::ZERO, most: frame.camera.size.as_vec2() }) };
+    pub(crate) fn of(frame: &Frame, seen_through: Option<usize>) -> Option<Self> {
+        let Some(index) = seen_through else {
+            return Some(Self { least: Vec2::ZERO, most: frame.camera.size.as_vec2() });
+        };
         let doorway = frame.doorways.get(index).filter(|_| index < Doorway::MOST)?;
-        Self::of(frame, doorway.beyond.filter(|&parent| parent < index))?
+        Self::of(frame, doorway.seen_through.filter(|&parent| parent < index))?
             .narrowed(&frame.camera, doorway.scene_from_opening)
     }
 

@@ -42,7 +42,7 @@ impl Frame {
         let (eye, gaze, slice4) = snapshot.viewpoint(visitor, eyes.height);
         let camera = Camera::looking(eye, gaze, DVec3::Y, eyes.fov_degrees, eyes.size).in_slice(slice4);
         let frame = Self::within(realm, &visitor.space.id, &visitor.standing, camera)
-            .furnished(|space| snapshot.scene_state(space), moment);
+            .with_objects(|space| snapshot.scene_state(space), moment);
         Some(Self {
             streamed: snapshot.streamed.clone(),
             ..frame.with_avatars(realm, others, snapshot.tick as f64 * TICK_SECS)
@@ -54,13 +54,13 @@ impl Frame {
         let mut frame = Self::new(camera, None);
         // The traversal is breadth-first with the nearest doors first, so those are kept if there are too many.
         let mut pending = VecDeque::from([(space.clone(), DAffine3::IDENTITY, None, 0)]);
-        while let Some((space, scene_from_space, beyond, depth)) = pending.pop_front() {
+        while let Some((space, scene_from_space, seen_through, depth)) = pending.pop_front() {
             let place = realm.spaces.get(&space).and_then(Residency::handle).map(|place| place.get().clone());
             if let Some(instance) = place.as_deref().and_then(Instance::of) {
                 let scene_from_file = scene_from_space * instance.scene_from_file;
-                frame.instances.push(Instance { scene_from_file, beyond, ..instance });
+                frame.instances.push(Instance { scene_from_file, seen_through, ..instance });
             }
-            frame.spaces.push(Placed { space: space.clone(), place, scene_from_space, beyond });
+            frame.spaces.push(Placed { space: space.clone(), place, scene_from_space, seen_through });
             let mut doors: Vec<Door> = match depth {
                 // A door is perpendicular to W, so it cannot be drawn in a slice that is rotated through W.
                 0 if camera.slice_from_space.matrix != DMat4::IDENTITY => continue,
@@ -73,7 +73,7 @@ impl Frame {
             for Door { aperture, to, there_from_here, door_plug_depths, .. } in doors {
                 let rectangle = DAffine3::from_scale(aperture.half_size.with_z(1.0));
                 let scene_from_opening = scene_from_space * aperture.space_from_own * rectangle;
-                let doorway = Doorway { beyond, scene_from_opening, door_plug_depths };
+                let doorway = Doorway { seen_through, scene_from_opening, door_plug_depths };
                 if frame.doorways.len() < Doorway::MOST && frame.shows(&doorway) {
                     let placement = scene_from_space * there_from_here.inverse();
                     pending.push_back((to, placement, Some(frame.doorways.len()), depth + 1));
@@ -85,15 +85,16 @@ impl Frame {
     }
 
     /// Whether a doorway faces the camera, in the picture, and beyond the doorway that it is seen through.
-    fn shows(&self, &Doorway { beyond, scene_from_opening, .. }: &Doorway) -> bool {
+    fn shows(&self, &Doorway { seen_through, scene_from_opening, .. }: &Doorway) -> bool {
         let eye = scene_from_opening.inverse().transform_point3(self.camera.scene_from_camera.translation);
-        let is_faced = eye.z > 0.0 || (beyond.is_none() && eye.z > -LAG && eye.x.abs() < 1.0);
+        let is_faced = eye.z > 0.0 || (seen_through.is_none() && eye.z > -LAG && eye.x.abs() < 1.0);
         let is_past = |parent: usize| {
             let parent_from_opening = self.doorways[parent].scene_from_opening.inverse() * scene_from_opening;
             let corners = [DVec3::X + DVec3::Y, DVec3::X - DVec3::Y].into_iter().flat_map(|corner| [corner, -corner]);
             corners.into_iter().any(|corner| parent_from_opening.transform_point3(corner).z < -0.01)
         };
-        let scissor = Scissor::of(self, beyond).and_then(|scissor| scissor.narrowed(&self.camera, scene_from_opening));
-        is_faced && beyond.is_none_or(is_past) && scissor.is_some()
+        let scissor =
+            Scissor::of(self, seen_through).and_then(|scissor| scissor.narrowed(&self.camera, scene_from_opening));
+        is_faced && seen_through.is_none_or(is_past) && scissor.is_some()
     }
 }

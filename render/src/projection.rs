@@ -59,7 +59,7 @@ impl Projection {
             dilation: cloud.filter.dilation(),
             antialiased: (cloud.filter == Filter::Antialiased).into(),
             sh_words: sh_words(cloud.sh_degree) as u32,
-            view: view_of(instance.beyond),
+            view: view_of(instance.seen_through),
             scissor: *scissor,
             reveal: reveal.unwrap_or(Vec4::NEG_W),
             first_entry: 0,
@@ -77,7 +77,7 @@ pub(crate) const KEY_SHIFT: u32 = 4;
 pub(crate) const LAST_KEY: u32 = 0x00ff_ffff;
 
 /// The depth key of a mesh layer. The layer is in front of the splats whose keys are no less.
-pub(crate) fn solid_key(depth: f32, near: f32) -> u32 {
+pub(crate) fn depth_key(depth: f32, near: f32) -> u32 {
     (depth.max(near).to_bits() - near.to_bits()) >> KEY_SHIFT
 }
 

@@ -48,7 +48,7 @@ impl Frame {
         let end = behind.cast(realm, eye + offset + offset.normalize_or_zero() * CLEARANCE).map_or(eye, |(_, end)| end);
         let eye = end.move_towards(eye, CLEARANCE);
         let camera = Camera { scene_from_camera: DAffine3 { translation: eye, ..camera.scene_from_camera }, ..camera };
-        match behind.cast(realm, eye).map(|(placed, _)| placed).filter(|placed| placed.beyond.is_some()) {
+        match behind.cast(realm, eye).map(|(placed, _)| placed).filter(|placed| placed.seen_through.is_some()) {
             None => Self::within(realm, space, standing, camera),
             Some(Placed { space, scene_from_space, .. }) => {
                 let there =
@@ -73,7 +73,10 @@ impl Frame {
         // Each pass finds the nearest doorway by which the ray leaves this space, and tests the colliders up to it.
         loop {
             let onward = self.spaces.iter().filter_map(|next| {
-                let doorway = self.doorways.get(next.beyond?).filter(|doorway| doorway.beyond == here.beyond)?;
+                let doorway = self
+                    .doorways
+                    .get(next.seen_through?)
+                    .filter(|doorway| doorway.seen_through == here.seen_through)?;
                 let [start, end] = [from, to].map(|point| doorway.scene_from_opening.inverse().transform_point3(point));
                 let share = (start.z / (start.z - end.z)).max(0.0);
                 (end.z < start.z.min(0.0) && start.lerp(end, share).abs().truncate().max_element() <= 1.0)

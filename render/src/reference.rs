@@ -10,7 +10,7 @@ use crate::cut::Cut;
 use crate::mesh::Plan;
 use crate::mesh::cpu::{Cover, Covering, MeshLayer, Raster, TILE};
 use crate::portal_views::{PortalViews, view_of};
-use crate::projection::{depth_of_key, solid_key};
+use crate::projection::{depth_key, depth_of_key};
 use crate::{Camera, Frame, Picture, Reveal};
 
 const LEAST_ALPHA: f32 = 1.0 / 255.0;
@@ -54,7 +54,7 @@ pub fn draw(frame: &Frame) -> Rendering {
             seen.xy().abs().cmple(frame.camera.slope_kept(cloud) * seen.z).all()
                 && clip_from_splats.is_none_or(|clip| clip.transform_point3(position).abs().max_element() <= 1.0)
         };
-        let mut add = canvas.instance_in(view_of(instance.beyond), scene_from_splats, cloud.filter);
+        let mut add = canvas.instance_in(view_of(instance.seen_through), scene_from_splats, cloud.filter);
         for (index, splat) in chunks.iter().flat_map(|chunk| chunk.range().zip(cloud.unpack(chunk))) {
             if is_kept(splat.position.into()) {
                 sh.clear();
@@ -179,7 +179,7 @@ impl Canvas {
             let least = (centre - half).as_uvec2();
             let end = (centre + half + 1.0).as_uvec2().min(size);
             let conic = covariance.inverse();
-            let key = solid_key(footprint.position.z, self.camera.near);
+            let key = depth_key(footprint.position.z, self.camera.near);
             for y in least.y..end.y {
                 for x in least.x..end.x {
                     let index = (y * size.x + x) as usize;

@@ -159,8 +159,8 @@ impl Renderer {
         const UPLOAD_BYTES: usize = 64 << 20;
         loop {
             self.hold(frame.clouds(), UPLOAD_BYTES);
-            let are_models_resident =
-                self.stock(frame.mesh_instances.iter().map(|mesh_instance| &*mesh_instance.model), UPLOAD_BYTES);
+            let are_models_resident = self
+                .upload_models(frame.mesh_instances.iter().map(|mesh_instance| &*mesh_instance.model), UPLOAD_BYTES);
             self.gpu.queue.submit([]);
             self.gpu.wait()?;
             if are_models_resident && frame.clouds().all(|cloud| self.is_resident(cloud)) {
@@ -232,11 +232,11 @@ impl Renderer {
 impl Renderer {
     /// Uploads up to about `byte_budget` bytes of some models, and returns whether all are resident. Any other model is
     /// uploaded by the first frame that has it. A model stays resident until its last `Arc` is dropped.
-    pub fn stock<'a>(&mut self, models: impl IntoIterator<Item = &'a Model>, byte_budget: usize) -> bool {
+    pub fn upload_models<'a>(&mut self, models: impl IntoIterator<Item = &'a Model>, byte_budget: usize) -> bool {
         let mut models = models.into_iter().peekable();
         match &mut self.pass {
             Pass::Gpu(_, splats) if models.peek().is_some() => {
-                mesh_pass(&self.gpu, &mut self.meshes, splats).stock(&self.gpu, models, byte_budget)
+                mesh_pass(&self.gpu, &mut self.meshes, splats).upload_models(&self.gpu, models, byte_budget)
             }
             _ => true,
         }

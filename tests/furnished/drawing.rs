@@ -78,8 +78,8 @@ fn a_mesh_beyond_a_doorway_is_seen_only_through_it() {
         DVec3::Z,
     );
     let [near, far] = [(Vec4::new(1.0, 0.0, 0.0, 1.0), None), (Vec4::new(0.0, 1.0, 0.0, 1.0), Some(0))]
-        .map(|(colour, beyond)| MeshInstance { beyond, ..pane(colour, 1.5) });
-    let doorways = vec![Doorway { beyond: None, scene_from_opening, door_plug_depths: [0.0; 2] }];
+        .map(|(colour, seen_through)| MeshInstance { seen_through, ..pane(colour, 1.5) });
+    let doorways = vec![Doorway { seen_through: None, scene_from_opening, door_plug_depths: [0.0; 2] }];
     let frame = Frame { mesh_instances: vec![near, far], doorways, ..Frame::new(along_z(), None) };
     // The opening is 23 pixels wide, and each pane 37.
     on_each_backend(|backend, draw| {
@@ -120,9 +120,9 @@ fn every_sort_of_material_is_drawn_alike() {
     }
     frame.mesh_instances.push(mesh_instance(Mesh::cuboid(Vec3::new(9.0, 0.1, 2.5)), plain, dvec3(-1.5, 0.7, 0.2)));
     frame.lights.push(PlacedLight {
-        lamp: Light::default(),
-        scene_from_lamp: DAffine3::from_translation(dvec3(-2.5, 2.0, 1.5)),
-        beyond: None,
+        light: Light::default(),
+        scene_from_light: DAffine3::from_translation(dvec3(-2.5, 2.0, 1.5)),
+        seen_through: None,
     });
     let expected = reference::draw(&frame).picture;
     on_each_backend(|backend, draw| assert_alike(backend, &draw(&frame), &expected, 36.0));

@@ -21,7 +21,7 @@ fn with_avatars(count: u32, speed: f64, secs: f64) -> Frame {
         space: "house".into(),
         place: None,
         scene_from_space: DAffine3::IDENTITY,
-        beyond: None,
+        seen_through: None,
     });
     let avatar = |id: u32| {
         let position = dvec3(-1.2 + 0.2 * f64::from(id / 10), 0.0, -1.0 + 0.2 * f64::from(id % 10));

@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Role;
 use crate::kernel::address::{self, Load};
-use crate::kernel::{Outbox, Supervisor, Verdict};
+use crate::kernel::{Outbox, RestartDecision, Supervisor};
 use crate::space::Watchdog;
 
 const MAX_CONCURRENT_LOADS: usize = 16;
@@ -75,9 +75,9 @@ impl AssetLoads {
     /// Restarts the load of a watchdog that has failed. If the watchdog keeps failing, only its asset fails, and is
     /// shown as a placeholder cube. The failure is never escalated to the space.
     pub(super) fn handle_child_event(&mut self, event: ChildEvent, object_defs: &ObjectDefs, out: &mut Outbox) {
-        let (children, reason) = match self.supervisor.hear(event, out) {
-            Verdict::Restart(children) => (children, None),
-            Verdict::GiveUp(child, reason) => (vec![child], Some(reason)),
+        let (children, reason) = match self.supervisor.on_child_event(event, out) {
+            RestartDecision::Restart(children) => (children, None),
+            RestartDecision::GiveUp(child, reason) => (vec![child], Some(reason)),
         };
         for id in self.loading.clone() {
             if !children.contains(&address::watchdog(&Load::asset(&self.key, id)).path) {

@@ -108,7 +108,7 @@ impl Scene<'_> {
         let prop = self
             .wake_prop(id)
             .ok_or_else(|| Problem::new(Code::Invalid, "only an object with a body can be pushed"))?;
-        prop.set_course((prop.course() + impulse / prop.mass).clamp_length_max(MAX_PUSHED_SPEED));
+        prop.set_velocity4((prop.velocity4() + impulse / prop.mass).clamp_length_max(MAX_PUSHED_SPEED));
         Ok(())
     }
 
@@ -210,7 +210,7 @@ impl Scene<'_> {
         prop.holder = None;
         if let Some(pose) = thrower_pose {
             let speed = THROW_SPEED * (THROW_KG / prop.mass).min(1.0).sqrt();
-            prop.set_course(pose.slice4.lift((pose.gaze() + DVec3::Y * 0.2).normalize()).as_vec4() * speed);
+            prop.set_velocity4(pose.slice4.lift((pose.gaze() + DVec3::Y * 0.2).normalize()).as_vec4() * speed);
             prop.spin = pose.right().as_vec3() * -3.0;
         }
         let (space, object) = self.event_names(id);

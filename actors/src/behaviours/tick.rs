@@ -8,7 +8,7 @@ use enfilade_messages::{Code, Problem, Result};
 use super::Scene;
 use super::asset_loads::problem_event;
 use crate::component::Cue;
-use crate::kernel::describe;
+use crate::kernel::describe_panic;
 
 /// The most components that are started in one tick, since a script takes a moment to compile.
 const STARTS_PER_TICK: usize = 64;
@@ -93,7 +93,7 @@ impl Scene<'_> {
     fn run_guarded<T>(&mut self, slot: ComponentSlot, code: impl FnOnce(&mut Self) -> Result<T>) -> Option<T> {
         self.slot = slot;
         let outcome = catch_unwind(AssertUnwindSafe(|| code(self)));
-        let problem = match outcome.unwrap_or_else(|panic| Err(Problem::new(Code::Script, describe(&*panic)))) {
+        let problem = match outcome.unwrap_or_else(|panic| Err(Problem::new(Code::Script, describe_panic(&*panic)))) {
             Ok(value) => return Some(value),
             Err(problem) => problem,
         };

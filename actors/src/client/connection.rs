@@ -24,7 +24,7 @@ use super::reconciler::Reconciler;
 use super::remote::ClientCommand;
 use super::{Admin, Remote, SELF, ServerUrl, Status};
 use crate::Link;
-use crate::socket::{broken, hang_up, payload};
+use crate::socket::{close_gracefully, close_reason_for, payload};
 
 const MAX_COMMANDS: usize = 64;
 /// The first wait before reconnecting. It doubles after each failure, up to `MAX_BACKOFF`.
@@ -103,7 +103,7 @@ impl Connection {
         let final_reason = loop {
             let Err(close_reason) = self.run_socket(&mut socket, greeting, &dialer).await;
             self.update_status(|status| status.is_connected = false);
-            hang_up(&mut socket, close_reason.clone()).await;
+            close_gracefully(&mut socket, close_reason.clone()).await;
             if !close_reason.may_pass() {
                 break close_reason;
             }
@@ -142,7 +142,7 @@ impl Connection {
         self.handle_message(FromServer::Flags(flags), url)?;
         self.inbound_queue.push(Command::Credit(SELF, progress.into()));
         if let Some(name) = self.avatar.clone() {
-            socket.send(Message::binary(FromClient::Wear(name).encode())).await.map_err(broken)?;
+            socket.send(Message::binary(FromClient::Wear(name).encode())).await.map_err(close_reason_for)?;
         }
         let link = self.link.clone();
         let mut last_received = Instant::now();
@@ -181,7 +181,10 @@ impl Connection {
             let ready = self.reconciler.move_history.pace(moves.into_iter().chain(outgoing));
             let mut messages =
                 futures_util::stream::iter(ready.into_iter().map(|message| Ok(Message::binary(message.encode()))));
-            timeout(silence_timeout, socket.send_all(&mut messages)).await.map_err(|_| silence())?.map_err(broken)?;
+            timeout(silence_timeout, socket.send_all(&mut messages))
+                .await
+                .map_err(|_| silence())?
+                .map_err(close_reason_for)?;
         }
     }
 

@@ -20,7 +20,7 @@ use super::admin::problem_from_response;
 use super::failover::Servers;
 use super::inbound_queue::progress;
 use super::{ClientOptions, ServerUrl};
-use crate::socket::{broken, config, payload};
+use crate::socket::{close_reason_for, config, payload};
 use crate::web::cause_of;
 
 /// How long a server may be silent before it counts as lost. A server pings every second.
@@ -82,7 +82,7 @@ impl Dialer {
     async fn dial_current(&self) -> Result<(Socket, Greeting), CloseReason> {
         let timed_out = |_| CloseReason::new(CloseReason::SILENT, "the server did not answer in time");
         let mut socket = tokio::time::timeout(self.silence_timeout(), self.connect()).await.map_err(timed_out)??;
-        socket.send(Message::binary(FromClient::Hello(self.hello.clone()).encode())).await.map_err(broken)?;
+        socket.send(Message::binary(FromClient::Hello(self.hello.clone()).encode())).await.map_err(close_reason_for)?;
         let greeting =
             tokio::time::timeout(GREETING_TIMEOUT, read_greeting(&mut socket)).await.map_err(timed_out)??;
         Ok((socket, greeting))

@@ -36,7 +36,7 @@ pub struct Follower {
 
 /// What a [`Follower`] is to do.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Lead {
+pub enum FollowAction {
     /// Stay: the guide is near.
     Stay,
     /// Walk towards the guide's next footprint.
@@ -47,7 +47,7 @@ pub enum Lead {
         is_urgent: bool,
     },
     /// Ask the server for a [teleport](super::Remote::go_to) to the guide.
-    Leap,
+    Teleport,
     /// Give up: the guide has left.
     Lost,
 }
@@ -72,11 +72,13 @@ impl Follower {
     }
 
     /// Records the guide's position in the latest snapshot, and returns what the follower should do.
-    pub fn lead(&mut self, snapshot: &Snapshot) -> Lead {
+    pub fn lead(&mut self, snapshot: &Snapshot) -> FollowAction {
         if !snapshot.company.roster.contains_key(&self.guide) {
-            return Lead::Lost;
+            return FollowAction::Lost;
         }
-        let Some(me) = snapshot.visitor(SELF).filter(|me| me.standing.waiting.is_none()) else { return Lead::Stay };
+        let Some(me) = snapshot.visitor(SELF).filter(|me| me.standing.waiting.is_none()) else {
+            return FollowAction::Stay;
+        };
         let here = &me.space.id;
         let feet = me.current.pose.position;
         let guide = snapshot.company.figures.iter().find(|figure| figure.visitor == self.guide && !figure.is_mirror);
@@ -98,7 +100,7 @@ impl Follower {
             self.stuck_since = None;
         }
         if is_near {
-            return Lead::Stay;
+            return FollowAction::Stay;
         }
         // Where the footprints end at a door or a corridor, the last heading is kept, which leads through it.
         if let Some(offset) = self.footprints.front().filter(|(space, _)| space == here).map(|(_, at)| *at - feet) {
@@ -114,11 +116,11 @@ impl Follower {
             self.heading = DVec3::ZERO;
             self.nearest_distance = f64::INFINITY;
             self.stuck_since = None;
-            return Lead::Leap;
+            return FollowAction::Teleport;
         }
         match self.heading {
-            DVec3::ZERO => Lead::Stay,
-            heading => Lead::Walk {
+            DVec3::ZERO => FollowAction::Stay,
+            heading => FollowAction::Walk {
                 heading,
                 is_urgent: self.footprints.len() as f64 * FOOTPRINT_SPACING > 3.0 * FOLLOW_DISTANCE,
             },

@@ -121,7 +121,7 @@ impl InboundQueue {
             }
             FromServer::Happened(event) => {
                 if let Ok(mut event) = serde_json::from_str::<Event>(&event)
-                    && let Some(visitor) = event.furnished_for()
+                    && let Some(visitor) = event.object_event_visitor()
                 {
                     *visitor = SELF;
                     self.announce(event);

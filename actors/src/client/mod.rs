@@ -35,7 +35,7 @@ pub use url::ServerUrl;
 use crate::{Options, Role, Runtime, Store};
 
 #[doc(hidden)]
-pub use self::follow::{Follower, Lead};
+pub use self::follow::{FollowAction, Follower};
 
 /// The id of a client's own visitor in its snapshots and events. Other visitors have the ids that the server gave them.
 pub const SELF: VisitorId = VisitorId(0);

@@ -9,7 +9,7 @@ use std::time::Duration;
 use enfilade_messages::wire::{FromClient, UPDATES_PER_SECOND, WirePose};
 use tokio::time::Instant;
 
-use crate::physics::effort;
+use crate::physics::limited_distance;
 
 /// The history holds half a minute of walking.
 const MAX_MOVES: usize = 30 * UPDATES_PER_SECOND as usize;
@@ -100,7 +100,8 @@ impl Resend {
         let mut metres = 0.0;
         if let FromClient::Move { wire_pose, .. } = message {
             let from = std::mem::replace(&mut self.from, wire_pose.clone());
-            metres = if from.layer == wire_pose.layer { effort(&from.motion(), &wire_pose.motion()) } else { 0.0 };
+            metres =
+                if from.layer == wire_pose.layer { limited_distance(&from.motion(), &wire_pose.motion()) } else { 0.0 };
         }
         // If sending is late, up to 100 ms is caught up. Any more would be a burst.
         let secs = MIN_MESSAGE_SECS.max(metres / self.metres_per_sec).min(1.0);

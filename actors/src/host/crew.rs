@@ -26,13 +26,13 @@ pub(crate) type Handlers = Arc<BTreeMap<Arc<str>, Handler>>;
 /// twice in 30 s, the runtime [collapses](crate::Link::collapse).
 #[derive(Clone, Default)]
 pub struct Crew {
-    roster: Roster,
+    roster: CrewRoster,
     handlers: Handlers,
 }
 
 /// The serialisable part of a crew, which is everything but the actors' code.
 #[derive(Clone, Default, Serialize, Deserialize)]
-pub(crate) struct Roster {
+pub(crate) struct CrewRoster {
     pub policy: Policy,
     pub members: Vec<CrewMember>,
 }
@@ -48,7 +48,7 @@ pub(crate) struct CrewMember {
 impl Crew {
     /// An empty crew, whose actors will be supervised under this policy.
     pub fn new(policy: Policy) -> Self {
-        Self { roster: Roster { policy, members: Vec::new() }, handlers: Handlers::default() }
+        Self { roster: CrewRoster { policy, members: Vec::new() }, handlers: Handlers::default() }
     }
 
     /// Adds an actor, under a name that no other has.
@@ -75,7 +75,7 @@ impl Crew {
         }
     }
 
-    pub(crate) fn roster(&self) -> Arc<Roster> {
+    pub(crate) fn roster(&self) -> Arc<CrewRoster> {
         Arc::new(self.roster.clone())
     }
 

@@ -5,12 +5,12 @@ use std::sync::Arc;
 use enfilade_messages::protocol::{ChildEvent, CrewMsg, HostedStates};
 use serde::{Deserialize, Serialize};
 
-use super::{Hosted, Roster};
+use super::{CrewRoster, Hosted};
 use crate::kernel::{Logic, Outbox, Supervisor, address};
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct HostSupervisor {
-    roster: Arc<Roster>,
+    roster: Arc<CrewRoster>,
     supervisor: Supervisor,
     /// The latest checkpoint of each actor whose state has changed.
     states: HostedStates,
@@ -35,14 +35,14 @@ impl Logic for HostSupervisor {
 
     fn end_turn(&mut self, out: &mut Outbox) {
         for event in std::mem::take(&mut self.news) {
-            let due = self.supervisor.hear(event, out).or_escalate(out);
+            let due = self.supervisor.on_child_event(event, out).or_escalate(out);
             self.start(|name| due.contains(&address::host(name).path), out);
         }
     }
 }
 
 impl HostSupervisor {
-    pub(crate) fn new(roster: Arc<Roster>) -> Self {
+    pub(crate) fn new(roster: Arc<CrewRoster>) -> Self {
         Self { supervisor: Supervisor::new(roster.policy), roster, states: HostedStates::new(), news: Vec::new() }
     }
 

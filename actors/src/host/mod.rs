@@ -38,7 +38,7 @@ use std::sync::Arc;
 
 use ciborium::Value;
 pub use crew::Crew;
-pub(crate) use crew::{Handlers, Roster};
+pub(crate) use crew::{CrewRoster, Handlers};
 use enfilade_messages::command::Command;
 use enfilade_messages::event::Event;
 use enfilade_messages::protocol::{HostedMsg, RuntimeMsg};

@@ -19,7 +19,7 @@ use super::playback_assets::PlaybackAssets;
 use super::replay_spaces::ReplaySpaces;
 use super::replayer::Replayer;
 use crate::kernel::address;
-use crate::streamer::Pool;
+use crate::streamer::PiecePool;
 
 type Records = Box<dyn Iterator<Item = Result<Record>> + Send>;
 
@@ -51,7 +51,7 @@ pub struct Playback {
     library: Library,
     /// The streamed pieces that are loaded. The viewer may look anywhere, so these are fetched afresh, whichever pieces
     /// the recorded run held.
-    pool: Pool,
+    pool: PiecePool,
     /// The streamed pieces that the viewer has asked for.
     wanted: Vec<ContentHash>,
     playback_assets: PlaybackAssets,
@@ -94,7 +94,7 @@ impl Log {
         let replayer = Replayer::new(replay_spaces, &Default::default());
         let log = self.clone();
         let library = library.clone();
-        let pool = Pool::new(self.header.rules.loading.stream_pool_mb);
+        let pool = PiecePool::new(self.header.rules.loading.stream_pool_mb);
         Ok(Playback {
             log,
             checkpoints,

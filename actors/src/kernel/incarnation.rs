@@ -45,7 +45,7 @@ impl Incarnation {
         let result = catch_unwind(AssertUnwindSafe(handler));
         self.swap_thread(None);
         result.unwrap_or_else(|panic| {
-            self.state.panic_reason.get_or_init(|| describe(&*panic));
+            self.state.panic_reason.get_or_init(|| describe_panic(&*panic));
             resume_unwind(panic)
         })
     }
@@ -61,7 +61,7 @@ impl Incarnation {
 }
 
 /// Turns a panic's payload into a reason for failure. The prefix ensures that it never reads like an injected fault's.
-pub(crate) fn describe(panic: &(dyn Any + Send)) -> String {
+pub(crate) fn describe_panic(panic: &(dyn Any + Send)) -> String {
     let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
     text.map_or("it panicked".to_owned(), |text| format!("it panicked: {text}"))
 }

@@ -13,7 +13,7 @@ use enfilade_messages::fault::FaultKind;
 use enfilade_messages::{Code, Problem, Result};
 
 use super::address::Address;
-use super::incarnation::{Incarnation, describe};
+use super::incarnation::{Incarnation, describe_panic};
 use super::mailbox::{Envelope, Protocol, envelope};
 use crate::faults::FetchFaults;
 use crate::{PlacePool, Store};
@@ -103,7 +103,7 @@ impl Job {
     /// The body of a job's thread.
     pub(super) fn run(self, work: Work) {
         if let Err(panic) = catch_unwind(AssertUnwindSafe(|| work(&self))) {
-            _ = self.signal(JobSignal::Output(JobOutput::Panicked(describe(&*panic))));
+            _ = self.signal(JobSignal::Output(JobOutput::Panicked(describe_panic(&*panic))));
         }
         _ = self.signal(JobSignal::Finished);
     }

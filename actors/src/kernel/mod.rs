@@ -22,9 +22,9 @@ mod stopwatch;
 mod supervisor;
 mod tree;
 
-pub(crate) use incarnation::describe;
+pub(crate) use incarnation::describe_panic;
 pub(crate) use job::Job;
 pub(crate) use logic::{DynLogic, Logic, delivery_checksum};
 pub(crate) use outbox::{Effect, Outbox, TurnContext};
 pub(crate) use roles::decode_actor;
-pub(crate) use supervisor::{Supervisor, Verdict};
+pub(crate) use supervisor::{RestartDecision, Supervisor};

@@ -98,7 +98,7 @@ impl Outbox {
     }
 
     /// Holds a stepped clock to real time for `ticks`, so that a backoff really gives a server time to recover.
-    pub(crate) fn keep_time(&mut self, ticks: u64) {
+    pub(crate) fn hold_real_time(&mut self, ticks: u64) {
         self.note_effect(("keep time", ticks));
         self.effects.push(Effect::HoldRealTime(ticks));
     }

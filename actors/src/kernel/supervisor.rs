@@ -43,14 +43,14 @@ struct Downtime {
 
 /// What a parent must do about a [`ChildEvent`].
 #[must_use]
-pub(crate) enum Verdict {
+pub(crate) enum RestartDecision {
     /// The parent must start these children again, in this order. The list may be empty.
     Restart(Vec<ActorPath>),
     /// This child has exceeded its restart limit. The string is the reason for its last failure.
     GiveUp(ActorPath, String),
 }
 
-impl Verdict {
+impl RestartDecision {
     /// Returns the children to restart. If the supervisor has given up on one, this ends the parent instead, which
     /// escalates the failure to the parent's own supervisor.
     pub(crate) fn or_escalate(self, out: &mut Outbox) -> Vec<ActorPath> {
@@ -106,12 +106,12 @@ impl Supervisor {
     }
 
     /// Decides what follows when a child has ended, or when its backoff is over.
-    pub(crate) fn hear(&mut self, event: ChildEvent, out: &mut Outbox) -> Verdict {
+    pub(crate) fn on_child_event(&mut self, event: ChildEvent, out: &mut Outbox) -> RestartDecision {
         let (path, ending) = match event {
             ChildEvent::Due(path) => return self.restart_those_waiting_for(&path),
             ChildEvent::Ended(path, ending) => (path, ending),
         };
-        let restart_none = Verdict::Restart(Vec::new());
+        let restart_none = RestartDecision::Restart(Vec::new());
         // The event is stale if the child has since been stopped, or has been taken down along with a sibling.
         let Some(index) = self.children.iter().position(|child| child.path == path && child.down.is_none()) else {
             return restart_none;
@@ -136,7 +136,7 @@ impl Supervisor {
         if earlier_restarts >= restart_limit.restarts {
             self.children.remove(index);
             out.emit(Event::ActorEscalated { actor: path.name.to_string(), reason: reason.clone() });
-            return Verdict::GiveUp(path, reason);
+            return RestartDecision::GiveUp(path, reason);
         }
         recent.push(out.tick());
         let backoff = if child.has_backoff { self.policy.backoff(earlier_restarts) } else { 0 };
@@ -163,8 +163,8 @@ impl Supervisor {
         }
     }
 
-    fn restart_those_waiting_for(&self, cause: &ActorPath) -> Verdict {
+    fn restart_those_waiting_for(&self, cause: &ActorPath) -> RestartDecision {
         let waiting = self.children.iter().filter(|child| child.down.as_ref().is_some_and(|down| down.cause == *cause));
-        Verdict::Restart(waiting.map(|child| child.path.clone()).collect())
+        RestartDecision::Restart(waiting.map(|child| child.path.clone()).collect())
     }
 }

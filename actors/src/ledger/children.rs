@@ -45,7 +45,7 @@ impl Ledger {
             // Restarting the host's actors from their saved states has not helped, so those states may be the cause.
             self.hosted.clear();
         }
-        for child in self.supervisor.hear(event, out).or_escalate(out) {
+        for child in self.supervisor.on_child_event(event, out).or_escalate(out) {
             self.restart(&child, out);
         }
     }

@@ -20,7 +20,7 @@ use serde::{Deserialize, Serialize};
 
 use super::visitor_record::{PendingPublish, PendingRequest, VisitorRecord};
 use crate::kernel::Outbox;
-use crate::physics::effort;
+use crate::physics::limited_distance;
 
 /// How many inputs may be queued for one guest.
 pub(crate) const MAX_CLIENT_INPUTS: usize = 1024;
@@ -142,7 +142,7 @@ impl Guest {
         };
         let is_ahead = if *space == view.space.id {
             // The move may cross a door that is shut only because its far side is loading.
-            let reach = from.distance(to) + self.profile.body.bulk();
+            let reach = from.distance(to) + self.profile.body.contact_radius();
             realm.doors_near(space, standing, to, reach).filter_map(Result::err).any(is_crossed)
         } else {
             // The client may have taken a passage that is still waiting here.
@@ -152,7 +152,7 @@ impl Guest {
     }
 
     pub(super) fn spend_credit(&mut self, from: &Motion, to: &Motion) {
-        self.credit = (self.credit - effort(from, to)).max(0.0);
+        self.credit = (self.credit - limited_distance(from, to)).max(0.0);
     }
 
     fn metres_in(&self, secs: f64) -> f64 {

@@ -51,7 +51,7 @@ use serde::{Deserialize, Serialize};
 use streaming::Streaming;
 use visitor_record::{Batch, VisitorRecord};
 
-use crate::host::Roster;
+use crate::host::CrewRoster;
 use crate::kernel::{Logic, Outbox, Supervisor, address};
 use crate::{Options, Role};
 
@@ -67,7 +67,7 @@ pub(crate) struct Ledger {
     /// The latest state of the `world` actor, from which that actor is restarted.
     checkpoint: WorldState,
     /// The actors that the host has added.
-    roster: Arc<Roster>,
+    roster: Arc<CrewRoster>,
     /// The state that each of the host's actors last saved.
     hosted: HostedStates,
     /// How many worlds have been requested, which is also the generation of the latest.

@@ -162,7 +162,7 @@ impl Ledger {
         }
         let key = realm.key(&id);
         let is_streamed = residency.handle().is_some_and(streaming::is_streamed);
-        realm.settle(id.clone(), residency.clone());
+        realm.set_residency(id.clone(), residency.clone());
         out.send(address::publisher(), PublisherMsg::Residency(id.clone(), residency.clone()));
         out.send(address::transitions(), TransitionsMsg::Residency(id, residency));
         self.scene_checkpoints.prune_space(&key, &self.checkpoint, out);

@@ -15,7 +15,7 @@ const MAX_RISE_METRES: f64 = 0.8;
 const SPAWN_RADIUS_METRES: f64 = 0.3;
 
 /// The distance of a move that counts against a guest's speed limit, in metres. Downward movement is free.
-pub(crate) fn effort(from: &Motion, to: &Motion) -> f64 {
+pub(crate) fn limited_distance(from: &Motion, to: &Motion) -> f64 {
     let offset = to.pose.point() - from.pose.point();
     offset.with_y(offset.y.max(0.0)).length()
 }
@@ -55,7 +55,7 @@ fn find_rejection(
     // A move with no limit on its distance is trusted, and is not checked at all.
     let reach = (*reach)?;
     let body = &collision_world.body;
-    if effort(before, after) > reach {
+    if limited_distance(before, after) > reach {
         return Some(MoveRejection::Speed);
     }
     if shut.iter().any(|door| door.crossing(from.truncate(), to.truncate(), body).is_some()) {

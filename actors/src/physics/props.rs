@@ -54,10 +54,10 @@ pub(super) fn push_and_list_active(
         for Pusher { feet, velocity } in pushers {
             let Some((away, depth)) = overlap(prop, *feet, body.radius as f32, penetration, body) else { continue };
             let target_speed = velocity.as_vec4().dot(away).max(PUSH_STIFFNESS * depth.min(MAX_PENETRATION_METRES));
-            let gain = (target_speed - prop.course().dot(away)) * (PUSHER_KG / prop.mass).min(1.0);
+            let gain = (target_speed - prop.velocity4().dot(away)) * (PUSHER_KG / prop.mass).min(1.0);
             if gain > SLEEP_SPEED / 2.0 {
                 let prop = Arc::make_mut(prop);
-                prop.set_course(prop.course() + away * gain);
+                prop.set_velocity4(prop.velocity4() + away * gain);
                 prop.stillness = prop.stillness.min(1);
             }
         }
@@ -93,7 +93,7 @@ fn overlap(prop: &Prop, feet: DVec4, radius: f32, penetration: PenetrationFn, bo
 
 /// Whether `one` is visible, and near enough to `other` to touch it within a tick.
 pub(super) fn may_collide(one: &Prop, other: &Prop) -> bool {
-    let closing = (one.course() - other.course()).length() * TICK_SECS as f32;
+    let closing = (one.velocity4() - other.velocity4()).length() * TICK_SECS as f32;
     !one.is_hidden && one.position.distance(other.position) < f64::from(one.reach() + other.reach() + closing + 0.2)
 }
 
@@ -139,12 +139,12 @@ impl SteppedProps {
         has_fallen: bool,
     ) {
         let before = *props[&id];
-        let is_still = after.course().length() + after.spin.length() * before.reach() < SLEEP_SPEED;
+        let is_still = after.velocity4().length() + after.spin.length() * before.reach() < SLEEP_SPEED;
         // A held prop never quite falls asleep.
         let max_stillness = Prop::ASLEEP - u8::from(before.holder.is_some());
         after.stillness = if is_still { max_stillness.min(before.stillness + 1) } else { 0 };
         if !after.is_awake() {
-            after.set_course(Vec4::ZERO);
+            after.set_velocity4(Vec4::ZERO);
             after.spin = Vec3::ZERO;
         }
         if !after.is_plausible() || !after.spin.is_finite() || has_fallen {

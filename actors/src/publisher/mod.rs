@@ -75,7 +75,7 @@ impl Logic for Publisher {
             }
             PublisherMsg::Residency(id, residency) => {
                 if let Some(realm) = &mut self.world.live {
-                    realm.settle(id, residency);
+                    realm.set_residency(id, residency);
                 }
                 self.shared_realm = None;
             }

@@ -28,7 +28,7 @@ use super::room::Room;
 use super::session::Arrival;
 use super::sessions::cut_off;
 use super::{RoomServices, Server, guest_tracker, off_thread};
-use crate::socket::{config, hang_up, payload};
+use crate::socket::{close_gracefully, config, payload};
 
 /// An open WebSocket. It counts against the limits on visitors and connections until it is dropped.
 pub(super) struct Socket {
@@ -62,7 +62,7 @@ pub(super) async fn upgrade(State(server): State<Server>, request: Request) -> R
             Err(close_reason) => {
                 tracing::info!(reason = ?close_reason.reason, "a client was turned away");
                 server.0.room_services.metrics.count_close_reason(&close_reason);
-                hang_up(&mut socket.stream, close_reason).await;
+                close_gracefully(&mut socket.stream, close_reason).await;
             }
         }
     });

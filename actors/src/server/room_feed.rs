@@ -172,7 +172,7 @@ impl Notice {
                 Self::To(visitor, FromServer::Refused { reason, to, needs })
             }
             mut other => {
-                let visitor = *other.furnished_for()?;
+                let visitor = *other.object_event_visitor()?;
                 Self::To(visitor, FromServer::Happened(serde_json::to_string(&other).ok()?))
             }
         })

@@ -148,7 +148,7 @@ impl Logic for Space {
                 self.is_warm |= collision_world.place.get().sights().all(|hash| report.warm.contains(&hash));
             }
             (SpaceMsg::Child(event), _) => {
-                for child in self.supervisor.hear(event, out).or_escalate(out) {
+                for child in self.supervisor.on_child_event(event, out).or_escalate(out) {
                     match (self.phase.clone(), address::role(&child)) {
                         (LoadPhase::Loaded(collision_world), "physics") => self.start_physics(&collision_world, out),
                         (LoadPhase::Loaded(collision_world), _) => self.start_behaviours(&collision_world, out),

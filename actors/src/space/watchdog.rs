@@ -163,7 +163,7 @@ impl Watchdog {
                     out.send(address::world(), WorldMsg::AttemptFailed(key.clone()));
                 }
                 if is_remote(&problem.file) {
-                    out.keep_time(backoff);
+                    out.hold_real_time(backoff);
                 }
             }
             LoadRequest::Place { .. } => out.send(address::space(key), SpaceMsg::Loaded(Err(problem))),

@@ -12,11 +12,11 @@ use enfilade_messages::protocol::{LoadRequest, PublisherMsg, StreamerMsg};
 use enfilade_messages::settings::Rules;
 use enfilade_messages::splat::PieceRef;
 use enfilade_messages::{Code, Problem, ticks_in};
-pub(crate) use pool::Pool;
+pub(crate) use pool::PiecePool;
 use serde::{Deserialize, Serialize};
 
 use crate::kernel::address::{self, Load};
-use crate::kernel::{Logic, Outbox, Supervisor, Verdict};
+use crate::kernel::{Logic, Outbox, RestartDecision, Supervisor};
 use crate::space::Watchdog;
 
 /// How long after a transient failure a piece is tried again.
@@ -30,7 +30,7 @@ pub(crate) struct Streamer {
     places: Vec<(SpaceKey, PlaceHandle)>,
     /// The pieces that the renderer wants, in order of priority.
     wanted: Vec<ContentHash>,
-    pool: Pool,
+    pool: PiecePool,
     fetching: Option<(SpaceKey, Arc<PieceRef>)>,
     /// The sorted keys of the pieces that the publisher was last sent. It is `None` if the publisher has restarted
     /// since.
@@ -54,10 +54,10 @@ impl Logic for Streamer {
                 self.pool.add(piece);
             }
             StreamerMsg::Fetched(_, Err(problem)) => self.give_up(problem, out),
-            StreamerMsg::Child(event) => match self.supervisor.hear(event, out) {
-                Verdict::Restart(children) if children.is_empty() => {}
-                Verdict::Restart(_) => self.fetch(out),
-                Verdict::GiveUp(_, reason) => self.give_up(Problem::new(Code::Crashed, reason), out),
+            StreamerMsg::Child(event) => match self.supervisor.on_child_event(event, out) {
+                RestartDecision::Restart(children) if children.is_empty() => {}
+                RestartDecision::Restart(_) => self.fetch(out),
+                RestartDecision::GiveUp(_, reason) => self.give_up(Problem::new(Code::Crashed, reason), out),
             },
         }
     }
@@ -100,7 +100,7 @@ impl Streamer {
             supervisor: Supervisor::default(),
             places: Vec::new(),
             wanted: Vec::new(),
-            pool: Pool::new(rules.loading.stream_pool_mb),
+            pool: PiecePool::new(rules.loading.stream_pool_mb),
             fetching: None,
             published: None,
         }

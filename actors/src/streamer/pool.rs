@@ -12,7 +12,7 @@ use enfilade_messages::splat::PieceRef;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Serialize, Deserialize)]
-pub(crate) struct Pool {
+pub(crate) struct PiecePool {
     #[serde(rename = "capacity")]
     capacity_bytes: u64,
     /// The loaded pieces. Those that were wanted longest ago come first.
@@ -23,7 +23,7 @@ pub(crate) struct Pool {
     pub failed: BTreeSet<ContentHash>,
 }
 
-impl Pool {
+impl PiecePool {
     pub(crate) fn new(mebibytes: f64) -> Self {
         let capacity_bytes = (mebibytes * f64::from(1 << 20)) as u64;
         Self { capacity_bytes, held: Vec::new(), sizes: BTreeMap::new(), failed: BTreeSet::new() }

@@ -31,7 +31,7 @@ impl TransitionCheck<'_> {
         // The connector that the visitor arrived by counts as touched for as long as they stay in the doorway.
         let is_in = |index: usize, is_known: bool| {
             let connector = &connectors[index];
-            let is_touched = connector.may_be_within(body.bulk(), feet)
+            let is_touched = connector.may_be_within(body.contact_radius(), feet)
                 && connector.reaches(w)
                 && connector.aperture().is_touched(feet, body);
             is_touched || (arrived_by == Some(index) && (is_known || is_arriving))
@@ -64,7 +64,7 @@ impl TransitionCheck<'_> {
     /// The passage through the first open door that the step crosses, if it crosses any.
     pub(super) fn through_door(&mut self) -> Option<Passage> {
         let &TransitionQuery { ref space, from, motion, .. } = self.query;
-        let reach = from?.distance(self.feet()) + self.body.bulk();
+        let reach = from?.distance(self.feet()) + self.body.contact_radius();
         let doors = self.realm.doors_near(space, &self.standing, self.feet(), reach).filter_map(Result::ok);
         let crossed = doors.filter_map(|door| Some((door.aperture.crossing(from?, self.feet(), self.body)?, door)));
         let (_, door) = crossed.min_by(|(a, _), (b, _)| a.total_cmp(b))?;

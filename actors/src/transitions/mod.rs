@@ -44,7 +44,7 @@ impl Logic for Transitions {
             TransitionsMsg::World(realm, flags) => self.world = Some((realm, flags)),
             TransitionsMsg::Residency(id, residency) => {
                 if let Some((realm, _)) = &mut self.world {
-                    realm.settle(id, residency);
+                    realm.set_residency(id, residency);
                 }
             }
             TransitionsMsg::Seat(visitor, standing) => _ = self.visitors.insert(visitor, (*standing, None)),

@@ -26,7 +26,7 @@ pub(crate) use preloader::Preloader;
 use serde::{Deserialize, Serialize};
 
 use crate::Role;
-use crate::kernel::{Logic, Outbox, Supervisor, Verdict, address};
+use crate::kernel::{Logic, Outbox, RestartDecision, Supervisor, address};
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct World {
@@ -168,8 +168,8 @@ impl World {
     /// opening of its world. Only the preloader's failure escalates.
     fn on_child_event(&mut self, event: ChildEvent, out: &mut Outbox) {
         let preloader = address::preloader().path;
-        let due = match self.supervisor.hear(event, out) {
-            Verdict::GiveUp(child, reason) if child != preloader => {
+        let due = match self.supervisor.on_child_event(event, out) {
+            RestartDecision::GiveUp(child, reason) if child != preloader => {
                 return match self.space_at(&child) {
                     Some(key) => self.quarantine(&key, &reason, out),
                     None => self.give_up_parsing(&reason, out),

@@ -61,7 +61,7 @@ impl Logic for Preloader {
                     self.usage.entry(id.clone()).or_default().bytes = place.get().bytes();
                 }
                 if let Some(realm) = &mut self.realm {
-                    realm.settle(id, residency);
+                    realm.set_residency(id, residency);
                 }
             }
             PreloaderMsg::Visitors(updates) => self.visitors.update(updates),

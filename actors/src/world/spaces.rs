@@ -32,7 +32,7 @@ impl World {
 
     pub(super) fn set_residency(&mut self, key: &SpaceKey, residency: Residency) {
         if let Some(realm) = self.state.realms_mut().find(|realm| realm.generation == key.generation) {
-            realm.settle(key.id.clone(), residency);
+            realm.set_residency(key.id.clone(), residency);
         }
     }
 
@@ -68,8 +68,8 @@ impl World {
         let first_message = match realm.spaces.get(&key.id) {
             Some(Residency::Loading { .. }) => {
                 let map = realm.atlas.map_of(layer);
-                match realm.twin(&map) {
-                    Some(twin) => SpaceMsg::Loaded(Ok(twin.clone())),
+                match realm.shared_place(&map) {
+                    Some(shared_place) => SpaceMsg::Loaded(Ok(shared_place.clone())),
                     None => SpaceMsg::Load(LoadRequest::Place { map, splat_budget: self.state.splat_budget }),
                 }
             }

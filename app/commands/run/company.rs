@@ -1,6 +1,6 @@
 //! The steps that need a shared world.
 
-use enfilade_actors::client::{Follower, Lead, Remote};
+use enfilade_actors::client::{FollowAction, Follower, Remote};
 use enfilade_messages::Result;
 use enfilade_messages::company::Figure;
 use enfilade_messages::event::Event;
@@ -58,10 +58,10 @@ impl Pilot<'_> {
         for _ in 0..ticks {
             let mut intent = Intent::default();
             match follower.lead(&self.stepper.snapshot()) {
-                Lead::Lost => return Ok(Outcome::Failed),
-                Lead::Stay => {}
-                Lead::Leap => _ = remote.go_to(follower.guide()),
-                Lead::Walk { heading, is_urgent } => {
+                FollowAction::Lost => return Ok(Outcome::Failed),
+                FollowAction::Stay => {}
+                FollowAction::Teleport => _ = remote.go_to(follower.guide()),
+                FollowAction::Walk { heading, is_urgent } => {
                     intent.forward = self.body.speed * if is_urgent { remote.status().welcome.run_factor } else { 1.0 };
                     intent.look = Some(Look { yaw: yaw_of(heading), pitch: 0.0 });
                 }

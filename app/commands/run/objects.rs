@@ -26,7 +26,7 @@ pub(super) struct Object<'a> {
 }
 
 pub(super) fn objects(snapshot: &Snapshot) -> Vec<Object<'_>> {
-    let Some((place, scene_state)) = snapshot.visitor(ME).and_then(|me| snapshot.furnished(&me.space.id)) else {
+    let Some((place, scene_state)) = snapshot.visitor(ME).and_then(|me| snapshot.place_and_scene(&me.space.id)) else {
         return Vec::new();
     };
     let objects = place.object_defs().iter().map(|(id, object)| Object {

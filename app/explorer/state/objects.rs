@@ -91,7 +91,7 @@ impl Explorer {
 
     /// Who is speaking, and what they are saying just now.
     pub(in crate::explorer) fn subtitle(&self) -> Option<(String, String)> {
-        let (place, scene_state) = self.snapshot.furnished(&self.visitor()?.space.id)?;
+        let (place, scene_state) = self.snapshot.place_and_scene(&self.visitor()?.space.id)?;
         let said = self.visitor_ui()?.dialogue?;
         let all = place.object_defs();
         let dialogue = all.dialogues.get(said.index)?;

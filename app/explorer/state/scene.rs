@@ -135,7 +135,7 @@ impl Explorer {
                 let everybody = self.avatar_loader.people(&self.snapshot, self.me, height).chain(own.flatten());
                 let everybody = everybody.chain(self.person_for_scale(visitor, eye));
                 let moment = Moment { tick: self.rig.moment(), may_wait: false };
-                frame.furnished(|space| self.snapshot.scene_state(space), moment).with_avatars(
+                frame.with_objects(|space| self.snapshot.scene_state(space), moment).with_avatars(
                     realm,
                     everybody,
                     self.snapshot.tick as f64 * TICK_SECS,
@@ -187,13 +187,13 @@ impl Explorer {
             space: key.id.clone(),
             place: Some(place.clone()),
             scene_from_space: DAffine3::IDENTITY,
-            beyond: None,
+            seen_through: None,
         }];
         let frame = Frame {
             spaces,
             ..Frame::new(self.camera(eye, place.spawn.gaze(), size).in_slice(place.spawn.slice4), Instance::of(place))
         };
-        Some(frame.furnished(
+        Some(frame.with_objects(
             |_| self.snapshot.scene_states.get(key).map(|scene_state| &**scene_state),
             Moment { tick: 0.0, may_wait: false },
         ))

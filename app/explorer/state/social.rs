@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use enfilade_actors::client::{Follower, Lead};
+use enfilade_actors::client::{FollowAction, Follower};
 use enfilade_assets::Library;
 use enfilade_messages::Result;
 use enfilade_messages::event::Event;
@@ -137,10 +137,10 @@ impl Explorer {
         let (follower, remote) = self.social.follower.as_mut().zip(self.snapshot_source.remote())?;
         let run_factor = remote.status().welcome.run_factor;
         match follower.lead(&self.snapshot) {
-            Lead::Stay => {}
-            Lead::Leap => _ = remote.go_to(follower.guide()),
-            Lead::Lost => self.social.follower = None,
-            Lead::Walk { heading, is_urgent } => {
+            FollowAction::Stay => {}
+            FollowAction::Teleport => _ = remote.go_to(follower.guide()),
+            FollowAction::Lost => self.social.follower = None,
+            FollowAction::Walk { heading, is_urgent } => {
                 return Some(self.steer_towards(heading, secs) * if is_urgent { run_factor } else { 1.0 });
             }
         }

@@ -60,7 +60,7 @@ pub(super) fn show(context: &Context, explorer: &mut Explorer, viewport: &Viewpo
 /// The point of the screen just over an object, unless that is at its edge or the object is being carried.
 fn over(explorer: &Explorer, focus: &Focus, viewport: &Viewport) -> Option<Pos2> {
     let (place, scene_state) =
-        explorer.snapshot.furnished(&explorer.visitor()?.space.id).filter(|_| focus.verb != "throw")?;
+        explorer.snapshot.place_and_scene(&explorer.visitor()?.space.id).filter(|_| focus.verb != "throw")?;
     let object = place.object_defs().get(focus.object)?;
     let placement = viewport.camera.slice_from_space
         * scene_state.hyperplacement(focus.object, object, scene_state.now(explorer.rig.moment()));

@@ -16,7 +16,8 @@ const REACH: f64 = 25.0;
 const STEPS: u32 = 8;
 
 pub(super) fn outline(context: &Context, explorer: &Explorer, viewport: &Viewport) {
-    let Some((place, scene_state)) = explorer.visitor().and_then(|me| explorer.snapshot.furnished(&me.space.id)) else {
+    let Some((place, scene_state)) = explorer.visitor().and_then(|me| explorer.snapshot.place_and_scene(&me.space.id))
+    else {
         return;
     };
     let sensors = explorer.extensions.repertoire.sensors(

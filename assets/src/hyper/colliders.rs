@@ -2,7 +2,7 @@
 
 use enfilade_messages::definition::{BaseLayer, Collider, ColliderKind};
 use enfilade_messages::geometry::{FARTHEST, Scale, Transform};
-use enfilade_messages::hyper::{Affine4, Contour, Hyperspace, Solid};
+use enfilade_messages::hyper::{Affine4, Hyperspace, Solid, SolidShape};
 use enfilade_messages::place::SolidBox;
 use glam::{DMat4, DVec3, DVec4};
 
@@ -15,7 +15,7 @@ const SLAB: DVec3 = DVec3::new(100.0, 1.0, 100.0);
 /// reach through all of W.
 pub(crate) fn hyperspace_of(layer: &BaseLayer, walls: &[SolidBox], origin: DVec3) -> Option<Hyperspace> {
     let walls = walls.iter().map(|wall| Solid {
-        contour: Contour::Box(wall.half_size.as_dvec3().extend(FARTHEST)),
+        contour: SolidShape::Box(wall.half_size.as_dvec3().extend(FARTHEST)),
         space_from_own: Affine4 {
             matrix: DMat4::from_quat(wall.rotation.as_dquat().normalize()),
             translation: (origin + wall.centre.as_dvec3()).extend(0.0),
@@ -38,12 +38,12 @@ pub(crate) fn boxes_of(layer: &BaseLayer) -> Vec<Transform> {
         let offset = (w - transform.w).abs();
         let is_square = transform.w_rotation == DVec3::ZERO;
         match solid(collider)?.contour {
-            Contour::Box(half) => (is_square && offset <= half.w).then_some(transform),
-            Contour::Ball(radius) => (offset < radius).then(|| Transform {
+            SolidShape::Box(half) => (is_square && offset <= half.w).then_some(transform),
+            SolidShape::Ball(radius) => (offset < radius).then(|| Transform {
                 scale: Scale::Uniform(2.0 * (radius * radius - offset * offset).sqrt()),
                 ..transform
             }),
-            Contour::Plane => is_square.then(|| Transform {
+            SolidShape::Plane => is_square.then(|| Transform {
                 position: transform.position - transform.turn() * DVec3::Y * SLAB.y / 2.0,
                 scale: Scale::PerAxis(SLAB),
                 ..transform
@@ -56,9 +56,9 @@ pub(crate) fn boxes_of(layer: &BaseLayer) -> Vec<Transform> {
 fn solid(&Collider { kind, transform, friction, bounce, .. }: &Collider) -> Option<Solid> {
     let half_size = transform.scale.with_w().abs() / 2.0;
     let contour = match kind {
-        ColliderKind::Box => Contour::Box(half_size),
-        ColliderKind::Ball => Contour::Ball(half_size.truncate().max_element()),
-        ColliderKind::Plane => Contour::Plane,
+        ColliderKind::Box => SolidShape::Box(half_size),
+        ColliderKind::Ball => SolidShape::Ball(half_size.truncate().max_element()),
+        ColliderKind::Plane => SolidShape::Plane,
         ColliderKind::Splat | ColliderKind::Clear | ColliderKind::Model => return None,
     };
     let space_from_own = Transform { scale: Scale::default(), ..transform }.to_affine4();

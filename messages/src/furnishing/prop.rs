@@ -89,12 +89,12 @@ impl Prop {
     }
 
     /// The prop's velocity in four dimensions.
-    pub fn course(&self) -> Vec4 {
+    pub fn velocity4(&self) -> Vec4 {
         self.velocity.extend(self.depth.speed)
     }
 
     /// Sets the prop's velocity in four dimensions.
-    pub fn set_course(&mut self, velocity: Vec4) {
+    pub fn set_velocity4(&mut self, velocity: Vec4) {
         self.velocity = velocity.truncate();
         self.depth.speed = velocity.w;
     }
@@ -103,7 +103,7 @@ impl Prop {
     pub fn is_plausible(&self) -> bool {
         let has_size = self.half_size.min_element() > 0.0 && self.depth.half_size >= 0.0 && self.reach() < 1e4;
         let is_turned = self.rotation.is_normalized() && self.depth.rotation.is_finite();
-        self.point().length() < FARTHEST && is_turned && self.course().is_finite() && has_size
+        self.point().length() < FARTHEST && is_turned && self.velocity4().is_finite() && has_size
     }
 
     /// The transform from the object's scaled frame to the space frame, extrapolated to a tick that may be fractional.

@@ -23,5 +23,5 @@ pub use self::{
     mesh::{Corner, Hypermesh, Hypershape},
     region::Region,
     rotor::{Plane, Rotor},
-    solid::{Contour, Gap, Hyperspace, Solid},
+    solid::{Gap, Hyperspace, Solid, SolidShape},
 };

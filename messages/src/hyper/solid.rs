@@ -18,7 +18,7 @@ pub struct Hyperspace {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub struct Solid {
     /// The collider's shape, round its own origin.
-    pub contour: Contour,
+    pub contour: SolidShape,
     /// The collider's placement, which neither scales nor mirrors.
     pub space_from_own: Affine4,
     /// The coefficient of friction.
@@ -29,7 +29,7 @@ pub struct Solid {
 
 /// The shape of a [`Solid`].
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-pub enum Contour {
+pub enum SolidShape {
     /// A ball of this radius.
     Ball(f64),
     /// A box with these half-extents.
@@ -52,9 +52,9 @@ impl Solid {
     pub fn gap_to_ball(&self, centre: DVec4, radius: f64) -> Gap {
         let point = self.own_from_space() * centre;
         let (distance, normal) = match self.contour {
-            Contour::Plane => (point.y, DVec4::Y),
-            Contour::Ball(own) => (point.length() - own, point.normalize_or(DVec4::Y)),
-            Contour::Box(half) => {
+            SolidShape::Plane => (point.y, DVec4::Y),
+            SolidShape::Ball(own) => (point.length() - own, point.normalize_or(DVec4::Y)),
+            SolidShape::Box(half) => {
                 let excess = point.abs() - half;
                 let outside = point - point.clamp(-half, half);
                 match outside.try_normalize() {
@@ -72,9 +72,9 @@ impl Solid {
         let way = other.centre() - self.centre();
         let along = |normal: DVec4| Gap { width: way.dot(normal) - self.reach(normal) - other.reach(normal), normal };
         match (self.contour, other.contour) {
-            (_, Contour::Ball(radius)) => self.gap_to_ball(other.centre(), radius),
-            (Contour::Plane, _) => along(self.space_from_own.matrix.y_axis),
-            (Contour::Box(_), Contour::Box(_)) => {
+            (_, SolidShape::Ball(radius)) => self.gap_to_ball(other.centre(), radius),
+            (SolidShape::Plane, _) => along(self.space_from_own.matrix.y_axis),
+            (SolidShape::Box(_), SolidShape::Box(_)) => {
                 let axes = [self, other].into_iter().flat_map(|solid| axes_of(solid.space_from_own.matrix));
                 let gaps = axes.map(|axis| along(axis * way.dot(axis).signum()));
                 gaps.reduce(|widest, gap| if gap.width > widest.width { gap } else { widest }).expect("a box has axes")
@@ -91,11 +91,11 @@ impl Solid {
     pub fn entry(&self, ray: &Ray) -> Option<(f64, DVec4)> {
         let own @ Ray { from, way } = ray.under(self.own_from_space());
         let (distance, normal) = match self.contour {
-            Contour::Box(half_size) => Region { centre: DVec4::ZERO, half_size }.entry(&own)?,
-            Contour::Plane if from.y <= 0.0 => (0.0, DVec4::ZERO),
-            Contour::Plane => (way.y < 0.0).then(|| (from.y / -way.y, DVec4::Y))?,
-            Contour::Ball(radius) if from.length() <= radius => (0.0, DVec4::ZERO),
-            Contour::Ball(radius) => {
+            SolidShape::Box(half_size) => Region { centre: DVec4::ZERO, half_size }.entry(&own)?,
+            SolidShape::Plane if from.y <= 0.0 => (0.0, DVec4::ZERO),
+            SolidShape::Plane => (way.y < 0.0).then(|| (from.y / -way.y, DVec4::Y))?,
+            SolidShape::Ball(radius) if from.length() <= radius => (0.0, DVec4::ZERO),
+            SolidShape::Ball(radius) => {
                 let closest = -from.dot(way);
                 let distance = closest - (radius * radius - own.at(closest).length_squared()).sqrt();
                 (distance >= 0.0).then(|| (distance, own.at(distance) / radius))?
@@ -112,18 +112,18 @@ impl Solid {
     /// How far the solid extends from its centre in a direction. A plane counts as zero.
     pub fn reach(&self, direction: DVec4) -> f64 {
         match self.contour {
-            Contour::Ball(radius) => radius,
-            Contour::Box(half) => (self.space_from_own.matrix.transpose() * direction).abs().dot(half),
-            Contour::Plane => 0.0,
+            SolidShape::Ball(radius) => radius,
+            SolidShape::Box(half) => (self.space_from_own.matrix.transpose() * direction).abs().dot(half),
+            SolidShape::Plane => 0.0,
         }
     }
 
     /// A cheap conservative test: returns false only if the whole solid is further than `distance` from `point`.
     pub fn may_be_within(&self, distance: f64, point: DVec4) -> bool {
         let radius = match self.contour {
-            Contour::Ball(radius) => radius,
-            Contour::Box(half) => half.length(),
-            Contour::Plane => f64::INFINITY,
+            SolidShape::Ball(radius) => radius,
+            SolidShape::Box(half) => half.length(),
+            SolidShape::Plane => f64::INFINITY,
         };
         self.centre().distance(point) <= distance + radius
     }

@@ -73,12 +73,12 @@ impl Avatar {
         instances: &mut Vec<Instance>,
         mesh_instances: &mut Vec<MeshInstance>,
         scene_from_space: DAffine3,
-        beyond: Option<usize>,
+        seen_through: Option<usize>,
         secs: f64,
     ) {
         if let Some(worn) = self.model.as_ref().map(|model| self.wearing(model, secs)) {
             let scene_from_model = scene_from_space * worn.scene_from_model;
-            mesh_instances.push(MeshInstance { scene_from_model, beyond, ..worn });
+            mesh_instances.push(MeshInstance { scene_from_model, seen_through, ..worn });
             return;
         }
         for (part, space_from_part) in self.parts(secs) {
@@ -89,11 +89,15 @@ impl Avatar {
             let part_from_ball =
                 DAffine3::from_translation(min.midpoint(max)) * DAffine3::from_scale(1.15 * (max - min));
             mesh_instances.push(MeshInstance {
-                beyond,
+                seen_through,
                 is_only_shadow: true,
                 ..MeshInstance::new(BALL.clone(), scene_from_part * part_from_ball)
             });
-            instances.push(Instance { beyond, is_outside_budget: true, ..Instance::new(lod_tree, scene_from_part) });
+            instances.push(Instance {
+                seen_through,
+                is_outside_budget: true,
+                ..Instance::new(lod_tree, scene_from_part)
+            });
         }
     }
 
@@ -165,7 +169,7 @@ impl Frame {
                             &mut self.instances,
                             &mut self.mesh_instances,
                             scene_from_space,
-                            placed.beyond,
+                            placed.seen_through,
                             secs,
                         );
                     }

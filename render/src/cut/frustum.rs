@@ -39,7 +39,7 @@ impl Frustum {
     /// Returns `None` if the instance is beyond a doorway that is out of the picture.
     pub(super) fn new(frame: &Frame, portal_views: &PortalViews, instance: &Instance, origin: DVec3) -> Option<Self> {
         let camera = &frame.camera;
-        let scissor = Scissor::of(frame, instance.beyond)?;
+        let scissor = Scissor::of(frame, instance.seen_through)?;
         let exact = instance.camera_from(origin, camera);
         let camera_from_cloud = exact.as_affine3a();
         let stretch = (0..3).map(|axis| camera_from_cloud.matrix3.col(axis).length()).fold(0.0, f32::max);
@@ -50,7 +50,7 @@ impl Frustum {
             near: camera.near,
             focal: camera.focal.max_element(),
             scissor,
-            threshold: portal_views.threshold(view_of(instance.beyond)),
+            threshold: portal_views.threshold(view_of(instance.seen_through)),
             least: (scissor.least - camera.centre - REACH_PIXELS) / camera.focal,
             most: (scissor.most - camera.centre + REACH_PIXELS) / camera.focal,
             spread: camera.slope_limit().map(|slope| slope.hypot(1.0)) * stretch * REACH_SIGMAS,

@@ -42,7 +42,7 @@ pub struct SliceInstance {
     /// The transform from the section's triangles to the scene.
     pub scene_from_slice: DAffine3,
     /// The index of the doorway that the section is seen through, or `None` if it is in the camera's own space.
-    pub beyond: Option<usize>,
+    pub seen_through: Option<usize>,
     /// The factors for the section's colour and opacity.
     pub tint: Vec4,
 }
@@ -63,8 +63,9 @@ impl SliceInstance {
         let centre = section.centre();
         let reach = section.depth();
         let scene_from_slice = placed.scene_from_space;
-        let beyond = placed.beyond;
-        let solid = Self { section, material: material.clone(), scene_from_slice, beyond, tint: tint.extend(1.0) };
+        let seen_through = placed.seen_through;
+        let solid =
+            Self { section, material: material.clone(), scene_from_slice, seen_through, tint: tint.extend(1.0) };
         let emerged = (centre.w.abs() / reach - GHOST_FROM) / (1.0 - GHOST_FROM);
         let opacity = GHOST_OPACITY * emerged.min(1.0 - (centre.w.abs() - reach) / GHOST_METRES).min(1.0);
         let ghost = (opacity > 0.0 && camera.sees_ghosts).then(|| Self {
@@ -88,7 +89,7 @@ impl SliceInstance {
 
 impl PartialEq for SliceInstance {
     fn eq(&self, other: &Self) -> bool {
-        let placement = |it: &Self| (it.scene_from_slice, it.beyond, it.tint);
+        let placement = |it: &Self| (it.scene_from_slice, it.seen_through, it.tint);
         self.section == other.section
             && Arc::ptr_eq(&self.material, &other.material)
             && placement(self) == placement(other)

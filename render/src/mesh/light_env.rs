@@ -132,14 +132,14 @@ impl LightEnv {
 }
 
 impl LightParams {
-    fn of(PlacedLight { lamp, scene_from_lamp, .. }: &PlacedLight, frame: &Frame) -> Self {
-        let camera_from_lamp = frame.camera.scene_from_camera.inverse() * *scene_from_lamp;
+    fn of(PlacedLight { light, scene_from_light, .. }: &PlacedLight, frame: &Frame) -> Self {
+        let camera_from_lamp = frame.camera.scene_from_camera.inverse() * *scene_from_light;
         let [inner, outer] =
-            lamp.cone.map_or([-2.0, -3.0], |degrees| [0.35, 0.5].map(|share| (share * degrees).to_radians().cos()));
+            light.cone.map_or([-2.0, -3.0], |degrees| [0.35, 0.5].map(|share| (share * degrees).to_radians().cos()));
         Self {
             position: camera_from_lamp.translation.as_vec3(),
-            range: lamp.range,
-            colour: lamp.colour.linear() * lamp.intensity,
+            range: light.range,
+            colour: light.colour.linear() * light.intensity,
             inner: inner.max(outer + 1e-4),
             axis: camera_from_lamp.matrix3.z_axis.normalize_or_zero().as_vec3(),
             outer,

@@ -116,11 +116,12 @@ impl Plan {
         frame
             .mesh_instances
             .iter()
-            .filter(|mesh_instance| view_of(mesh_instance.beyond) < views)
+            .filter(|mesh_instance| view_of(mesh_instance.seen_through) < views)
             .for_each(|mesh_instance| self.add(frame, mesh_instance));
         self.sections.clear();
         let mut room = Hypermesh::MOST;
-        for mesh_instance in frame.slice_instances.iter().filter(|mesh_instance| view_of(mesh_instance.beyond) < views)
+        for mesh_instance in
+            frame.slice_instances.iter().filter(|mesh_instance| view_of(mesh_instance.seen_through) < views)
         {
             if let Some(left) = room.checked_sub(mesh_instance.section.size()) {
                 room = left;
@@ -164,7 +165,7 @@ impl Plan {
                 (false, true) => Sides::Back,
                 (false, false) => Sides::Front,
             };
-            let view = view_of(mesh_instance.beyond);
+            let view = view_of(mesh_instance.seen_through);
             let colour_map = mesh_instance.picture.clone().or(material.colour_map.clone());
             let ball = if skin.is_some() { whole } else { ball_round(mesh, camera_from_mesh) };
             let camera_from_mesh = rows_of(camera_from_mesh);
@@ -202,7 +203,7 @@ impl Plan {
         };
         self.sections.extend(index.map(|_| section.clone()));
         let role = if material.alpha == Alpha::Blend || tint.w < 1.0 { Role::Transparent } else { Role::Solid };
-        let view = view_of(mesh_instance.beyond);
+        let view = view_of(mesh_instance.seen_through);
         let sides = if volume < 0.0 { Sides::Back } else { Sides::Front };
         let ball = camera_from_scene.transform_point3(centre).extend(radius).as_vec4();
         let order = self.unsorted.len() as u32;
@@ -233,10 +234,10 @@ impl Plan {
     /// Works out a view's light env and, if it has shadows and a capture, adds the floor that they fall on.
     fn light(&mut self, frame: &Frame, view: u32) {
         static BARE: LazyLock<Arc<Material>> = LazyLock::new(Arc::default);
-        let placed = frame.spaces.iter().find(|placed| view_of(placed.beyond) == view);
+        let placed = frame.spaces.iter().find(|placed| view_of(placed.seen_through) == view);
         let setting = Setting::of(frame, placed);
         let mut light_env =
-            LightEnv::new(frame, &setting, frame.lights.iter().filter(|light| view_of(light.beyond) == view));
+            LightEnv::new(frame, &setting, frame.lights.iter().filter(|light| view_of(light.seen_through) == view));
         let casters = self.unsorted.iter().filter(|(batch, _)| batch.view == view && batch.casts_shadows());
         let map = 1 + self.light_envs.iter().map(|light_env| light_env.shadow_map).max().unwrap_or(0);
         let is_sunny = setting.lighting.sun.shadows && light_env.sun != Vec3::ZERO && map <= SHADOW_MAPS;

@@ -35,15 +35,15 @@ impl Frame {
     /// Adds the objects of the frame's [spaces](Self::spaces). Objects that cannot be seen are left out, so that their
     /// movement does not make one frame differ from the last.
     #[must_use]
-    pub fn furnished<'a>(
+    pub fn with_objects<'a>(
         mut self,
         scene_state_of: impl Fn(&SpaceId) -> Option<&'a SceneState>,
         moment: Moment,
     ) -> Self {
         for index in 0..self.spaces.len() {
-            let placed @ Placed { space, place, scene_from_space, beyond } = &self.spaces[index].clone();
+            let placed @ Placed { space, place, scene_from_space, seen_through } = &self.spaces[index].clone();
             let (Some(place), Some(scene_state), Some(scissor)) =
-                (place, scene_state_of(space), Scissor::of(&self, *beyond))
+                (place, scene_state_of(space), Scissor::of(&self, *seen_through))
             else {
                 continue;
             };
@@ -71,8 +71,15 @@ impl Frame {
                     placed.slice(&self.camera).map_or(flat.matrix3, |slice| yaw_of_slice(slice) * flat.matrix3);
                 let placement = *scene_from_space * DAffine3 { matrix3, translation };
                 let up = scene_from_space.matrix3.y_axis;
-                let placed_object =
-                    PlacedObject { object_state, placement, opacity, up, beyond: *beyond, moment, view_cone };
+                let placed_object = PlacedObject {
+                    object_state,
+                    placement,
+                    opacity,
+                    up,
+                    seen_through: *seen_through,
+                    moment,
+                    view_cone,
+                };
                 self.add(form.unwrap_or(&shapes::MARKED_CUBE), &placed_object, id.0);
             }
         }
@@ -80,19 +87,21 @@ impl Frame {
     }
 
     fn add(&mut self, form: &Form, placed_object: &PlacedObject<'_>, seed: u32) {
-        let &PlacedObject { object_state, placement, opacity, up, beyond, moment, view_cone } = placed_object;
+        let &PlacedObject { object_state, placement, opacity, up, seen_through, moment, view_cone } = placed_object;
         let seconds = moment.tick * TICK_SECS;
         let mesh_instance = form.model().map(|model| MeshInstance {
-            beyond,
+            seen_through,
             moment: pose_of(model, object_state, moment.tick),
             tint: object_state.tint.linear().extend(opacity),
             ..MeshInstance::new(model.clone(), placement)
         });
         match (form, mesh_instance) {
             (Form::Splats(lod_tree), _) => {
-                self.instances.push(Instance { beyond, ..Instance::new(lod_tree.clone(), placement) })
+                self.instances.push(Instance { seen_through, ..Instance::new(lod_tree.clone(), placement) })
             }
-            (&Form::Light(lamp), _) => self.lights.push(PlacedLight { lamp, scene_from_lamp: placement, beyond }),
+            (&Form::Light(light), _) => {
+                self.lights.push(PlacedLight { light, scene_from_light: placement, seen_through })
+            }
             (Form::Particles(_, particles), Some(one)) => {
                 let all = particles::stream(*particles, &one, facing(&self.camera), up, seconds, seed);
                 self.mesh_instances.extend(all.filter(|particle| view_cone.shows(particle)));
@@ -121,7 +130,7 @@ struct PlacedObject<'a> {
     placement: DAffine3,
     opacity: f32,
     up: DVec3,
-    beyond: Option<usize>,
+    seen_through: Option<usize>,
     moment: Moment,
     view_cone: &'a ViewCone,
 }

@@ -103,7 +103,7 @@ fn serve_object(verb: &str, arguments: &Arguments, scene: &mut Scene<'_>) -> Res
                 "scale": transform.scale.with_w().to_array()[..position.len()],
                 "position": position,
                 "visible": scene.object_state(id).is_visible,
-                "velocity": prop.map(|prop| place.coordinates(prop.course().as_dvec4())),
+                "velocity": prop.map(|prop| place.coordinates(prop.velocity4().as_dvec4())),
                 "holder": prop.and_then(|prop| prop.holder),
             }));
         }

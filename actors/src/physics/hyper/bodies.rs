@@ -3,7 +3,7 @@
 
 use enfilade_messages::TICK_SECS;
 use enfilade_messages::furnishing::{ObjectId, Prop, Shape};
-use enfilade_messages::hyper::{Contour, Gap, Solid};
+use enfilade_messages::hyper::{Gap, Solid, SolidShape};
 use enfilade_messages::settings::Body;
 use glam::{DVec4, Vec3, Vec4};
 
@@ -66,7 +66,7 @@ pub(super) fn step_props(
 ) -> SteppedProps {
     let active = push_and_list_active(props, pushers, penetration, &terrain.body);
     let mut bodies = Vec::from_iter(active.iter().map(|&(id, ref prop)| {
-        let free_velocity = prop.course() + (terrain.gravity * TICK_SECS).as_vec4();
+        let free_velocity = prop.velocity4() + (terrain.gravity * TICK_SECS).as_vec4();
         let velocity = grip_velocity(id, prop, grips).unwrap_or(free_velocity);
         let velocity = terrain.doors.deflect_velocity(prop, velocity).as_dvec4().clamp_length_max(MAX_PROP_SPEED);
         PropBody {
@@ -74,7 +74,7 @@ pub(super) fn step_props(
             solid: solid_of(prop),
             inverse_mass: f64::from(prop.mass).recip(),
             velocity,
-            initial_velocity: prop.course().as_dvec4(),
+            initial_velocity: prop.velocity4().as_dvec4(),
         }
     }));
     let mut contacts = find_contacts(terrain, &bodies);
@@ -109,7 +109,7 @@ pub(super) fn step_props(
         let position = positions[index];
         let mut after = Prop { position: position.truncate(), spin: Vec3::ZERO, tick, ..before };
         after.depth.w = position.w;
-        after.set_course(body.velocity.as_vec4());
+        after.set_velocity4(body.velocity.as_vec4());
         let speed = body.velocity.distance(body.initial_velocity) as f32;
         let impact = hardest[index].map(|contact| Impact { other: contact.other.map(|other| bodies[other].id), speed });
         let has_fallen = terrain.kill_planes.iter().any(|plane| position.dot(plane.direction) > plane.distance);
@@ -133,8 +133,8 @@ pub(super) fn penetration(prop: &Prop, feet: DVec4, radius: f32, body: &Body) ->
 fn solid_of(prop: &Prop) -> Solid {
     // A contact takes the geometric mean of two frictions, so a ball's share is squared here.
     let (contour, friction_scale) = match prop.shape {
-        Shape::Ball => (Contour::Ball(prop.reach().into()), ROLLING_FRICTION * ROLLING_FRICTION),
-        _ => (Contour::Box(prop.half_size.extend(prop.depth.half_size).as_dvec4()), 1.0),
+        Shape::Ball => (SolidShape::Ball(prop.reach().into()), ROLLING_FRICTION * ROLLING_FRICTION),
+        _ => (SolidShape::Box(prop.half_size.extend(prop.depth.half_size).as_dvec4()), 1.0),
     };
     let mut space_from_own = prop.hyperplacement(DVec4::ONE, prop.tick as f64);
     space_from_own.translation = prop.point();

@@ -48,7 +48,7 @@ pub(super) fn step_props(
     for (id, prop) in &active {
         let held_velocity = grip_velocity(*id, prop, grips);
         let position = (prop.position - terrain.origin).as_vec3();
-        let velocity = terrain.doors.deflect_velocity(prop, held_velocity.unwrap_or(prop.course())).truncate();
+        let velocity = terrain.doors.deflect_velocity(prop, held_velocity.unwrap_or(prop.velocity4())).truncate();
         let sweep_radius = prop.reach() + velocity.length() * TICK_SECS as f32 + 0.05;
         let body = RigidBodyBuilder::dynamic()
             .pose(Placement::from_parts(position, prop.rotation))

@@ -27,7 +27,7 @@ use tokio_tungstenite::tungstenite::Message;
 use super::guest_tracker;
 use super::handshake::Socket;
 use super::room_feed::RoomFeed;
-use crate::socket::{broken, hang_up, payload};
+use crate::socket::{close_gracefully, close_reason_for, payload};
 
 /// A client that has been let in.
 pub(super) struct Arrival {
@@ -112,7 +112,7 @@ impl Actor for Session {
         self.stats.is_over.store(true, Ordering::Relaxed);
         tracing::info!(room = self.room_feed.room, visitor = visitor.0, reason = ?close_reason.reason, "a session ended");
         self.room_feed.room_services.metrics.count_close_reason(&close_reason);
-        hang_up(&mut socket.stream, close_reason).await;
+        close_gracefully(&mut socket.stream, close_reason).await;
         myself.stop(None);
         Ok(())
     }
@@ -169,7 +169,7 @@ impl Session {
                 stream.flush().await
             };
             let stalled = |_| CloseReason::new(CloseReason::SILENT, "the client has read nothing for too long");
-            tokio::time::timeout(silence, sent).await.map_err(stalled)?.map_err(broken)?;
+            tokio::time::timeout(silence, sent).await.map_err(stalled)?.map_err(close_reason_for)?;
             // The first round lists everybody in the room, and that capacity is not needed again.
             outgoing.shrink_to(8);
             self.stats.record(began.elapsed());

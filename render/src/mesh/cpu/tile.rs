@@ -9,7 +9,7 @@ use super::triangle::{Planes, SAMPLES, Triangle};
 use super::{Scene, TILE};
 use crate::mesh::TRANSPARENT_LAYERS;
 use crate::mesh::plan::Role;
-use crate::projection::solid_key;
+use crate::projection::depth_key;
 
 const PIXELS: usize = (TILE * TILE) as usize;
 /// What is less opaque than this leaves no mark, not even its depth.
@@ -100,7 +100,7 @@ impl<'a> Scene<'a> {
         let mut samples = Samples { pixels: [Pixel::default(); PIXELS], transparent: None };
         triangles.for_each(|(triangle, planes)| self.scan(triangle, &planes, corner, &views, &mut samples));
         let mesh_layer =
-            |colour, nearness: f32| MeshLayer { colour, key: solid_key(nearness.recip(), self.camera.near) };
+            |colour, nearness: f32| MeshLayer { colour, key: depth_key(nearness.recip(), self.camera.near) };
         let mut last = None;
         for (index, (cover, pixel)) in covers.iter_mut().zip(&samples.pixels).enumerate() {
             let nearest = pixel.nearness.into_iter().fold(pixel.floor, f32::max);

@@ -106,7 +106,12 @@ impl MeshPass {
     }
 
     /// Uploads up to about `byte_budget` of some models, and says whether all of them are resident.
-    pub(crate) fn stock<'a>(&mut self, gpu: &Gpu, models: impl Iterator<Item = &'a Model>, byte_budget: usize) -> bool {
+    pub(crate) fn upload_models<'a>(
+        &mut self,
+        gpu: &Gpu,
+        models: impl Iterator<Item = &'a Model>,
+        byte_budget: usize,
+    ) -> bool {
         let most = self.store.uploaded.saturating_add(byte_budget as u64);
         models.flat_map(Model::parts).all(|Part { mesh, material, .. }| {
             self.store.mesh(gpu, mesh);
