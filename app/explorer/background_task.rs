@@ -13,7 +13,7 @@ impl<T> Default for BackgroundTask<T> {
 
 impl<T: Send + 'static> BackgroundTask<T> {
     pub(super) fn start(work: impl FnOnce() -> T + Send + 'static) -> Self {
-        Self(std::thread::Builder::new().name("enfilade-chore".to_owned()).spawn(work).ok())
+        Self(std::thread::Builder::new().name("enfilade-task".to_owned()).spawn(work).ok())
     }
 
     pub(super) fn is_running(&self) -> bool {

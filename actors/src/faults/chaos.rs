@@ -11,12 +11,13 @@ use std::sync::Arc;
 
 use enfilade_messages::fault::FaultKind::{self, Corrupt, Delay, Drop, Fail, Hang, Kill, Panic, Stall, Truncate};
 use enfilade_messages::id::ActorPath;
+use enfilade_messages::protocol::Frequency;
 use enfilade_messages::settings::Rules;
 use enfilade_messages::supervision::Policy;
 use enfilade_messages::ticks_in;
 
 use super::{Injection, StrikeCandidate};
-use crate::kernel::address;
+use crate::kernel::ActorKind;
 
 /// Faults are limited by a token bucket, which gains one token a wall tick, and pays this many for each fault. That
 /// holds the rate steady, however eventful the run is.
@@ -29,22 +30,6 @@ const RARE_MESSAGE_ODDS: u32 = 40;
 const LOAD_ODDS: u32 = 6;
 /// The kinds of fault for actors. A kind that is listed more often is drawn more often.
 const KINDS: [FaultKind; 8] = [Panic, Panic, Panic, Kill, Kill, Hang, Delay, Drop];
-/// The serialised kinds of the messages that are sent at every tick of a walk. Any other kind counts as rare.
-const ROUTINE_MESSAGES: [&str; 13] = [
-    "Tick",
-    "Command.Steer",
-    "Step",
-    "Moved",
-    "Sighted",
-    "Cleared",
-    "Stepped",
-    "Publish",
-    "Whereabouts",
-    "Visitors",
-    "Roll",
-    "Behaved",
-    "Changed",
-];
 /// The longest delay or drop.
 const MAX_FAULT_TICKS: u64 = 20;
 /// Hangs and stalls are drawn only if the rules detect them within this time. Longer waits would slow a script too
@@ -90,7 +75,7 @@ impl Chaos {
         let window = Policy::default().restart_limit.ticks + ticks_in(MAX_WAIT_SECS);
         self.recent_strikes.retain(|(wall_tick, _)| self.wall_tick - wall_tick <= window);
         // Every load has a watchdog, so with no watchdog nothing is loading.
-        if candidates.clone().all(|candidate| address::role(candidate.actor) != "watchdog") {
+        if candidates.clone().all(|candidate| !ActorKind::Watchdog.includes(candidate.actor)) {
             self.failed_load_attempts = 0;
         }
         if !self.try_spend(WALL_TICK_ODDS) {
@@ -107,21 +92,20 @@ impl Chaos {
     }
 
     /// Perhaps draws a fault for an actor that is being handed a message of this kind.
-    pub(super) fn on_message(&mut self, actor: &ActorPath, kind: &str) -> Option<Injection> {
+    pub(super) fn on_message(&mut self, actor: &ActorPath, frequency: Frequency) -> Option<Injection> {
         // The number of progress messages depends on the cache and the network, so they must not cause a draw.
-        let is_progress = kind.contains("Progress") || kind == "Heard" || kind == "Check";
-        if is_progress || !self.may_strike(actor) {
+        if frequency == Frequency::Unpredictable || !self.may_strike(actor) {
             return None;
         }
         let is_due = self.messages_until_fault == Some(0);
         self.messages_until_fault = self.messages_until_fault.and_then(|left| left.checked_sub(1));
-        let is_struck = is_due || (!ROUTINE_MESSAGES.contains(&kind) && self.try_spend(RARE_MESSAGE_ODDS));
+        let is_struck = is_due || (frequency == Frequency::Rare && self.try_spend(RARE_MESSAGE_ODDS));
         is_struck.then(|| self.draw_injection(actor))
     }
 
     /// Perhaps draws a fault for the first fetch of a job that `owner` is starting.
     pub(super) fn fetch_fault(&mut self, owner: &ActorPath) -> Option<FaultKind> {
-        if address::role(owner) != "loader" || !self.may_strike(owner) || !self.try_spend(LOAD_ODDS) {
+        if !ActorKind::Loader.includes(owner) || !self.may_strike(owner) || !self.try_spend(LOAD_ODDS) {
             return None;
         }
         self.failed_load_attempts += 1;
@@ -132,10 +116,10 @@ impl Chaos {
     /// Whether one more fault would leave an actor within its restart limit, or a load within its retries.
     fn may_strike(&self, actor: &ActorPath) -> bool {
         let recent_count = self.recent_strikes.iter().filter(|(_, name)| *name == actor.name).count() as u32;
-        match address::role(actor) {
+        match ActorKind::of(actor) {
             // The host's actors have the host's own restart rules, so the runtime promises nothing for them.
-            "host" => false,
-            "loader" => self.failed_load_attempts < self.rules.loading.retries.min(2),
+            Some(ActorKind::Hosted) => false,
+            Some(ActorKind::Loader) => self.failed_load_attempts < self.rules.loading.retries.min(2),
             _ => recent_count + 1 < Policy::default().restart_limit.restarts,
         }
     }
@@ -143,7 +127,7 @@ impl Chaos {
     /// Draws the kind and the duration of a fault, and counts it against its target.
     fn draw_injection(&mut self, actor: &ActorPath) -> Injection {
         self.recent_strikes.push_back((self.wall_tick, actor.name.clone()));
-        self.failed_load_attempts += u32::from(address::role(actor) == "loader");
+        self.failed_load_attempts += u32::from(ActorKind::Loader.includes(actor));
         let may_hang = self.rules.supervision.hang_seconds <= MAX_WAIT_SECS;
         let kind = self.choose(&KINDS).filter(|kind| *kind != Hang || may_hang).unwrap_or(Delay);
         Injection { kind, ticks: Some(self.random.u64(1..=MAX_FAULT_TICKS)) }

@@ -11,6 +11,7 @@ use chaos::Chaos;
 use enfilade_messages::fault::{Fault, FaultKind};
 use enfilade_messages::id::ActorPath;
 use enfilade_messages::log::Cbor;
+use enfilade_messages::protocol::Frequency;
 use enfilade_messages::settings::Rules;
 pub(crate) use fetch_faults::FetchFaults;
 use plan::FaultPlan;
@@ -70,8 +71,8 @@ impl FaultInjector {
     }
 
     /// The fault that strikes an actor as it is handed this message, if any does. The host's list comes before chaos.
-    pub(crate) fn on_message(&mut self, actor: &ActorPath, message: &Cbor) -> Option<Injection> {
-        lock(&self.plan).on_message(actor, message).or_else(|| self.chaos.as_mut()?.on_message(actor, &message.kind()))
+    pub(crate) fn on_message(&mut self, actor: &ActorPath, message: &Cbor, frequency: Frequency) -> Option<Injection> {
+        lock(&self.plan).on_message(actor, message).or_else(|| self.chaos.as_mut()?.on_message(actor, frequency))
     }
 
     /// The faults for the fetches of a job that this actor is starting.

@@ -175,6 +175,10 @@ impl Recorder {
 
     /// Writes the last minute to `path` as a log of its own, which `end` completes.
     pub(crate) async fn save_last_minute(&mut self, wall_tick: u64, end: Record, path: PathBuf) -> Result<()> {
+        if self.is_suspended {
+            let message = "a room of so many guests keeps no last minute; record it to a file instead";
+            return Err(Problem::new(Code::Unwritable, message).in_file(path.display()));
+        }
         self.end_block(wall_tick, None).await;
         let destination = path.clone();
         let written = self.request(move |log_writer| log_writer.write_last_minute(&end, &destination));
@@ -274,7 +278,7 @@ impl Actor for Journal {
     ) -> Result<(), ActorProcessingErr> {
         let JournalRequest { operation, reply } = request;
         // The writer moves to the thread, and comes back when the thread is joined.
-        let mut log_writer = state.take().ok_or("the archive was lost")?;
+        let mut log_writer = state.take().ok_or("the log writer was lost")?;
         let (sender, done) = oneshot::channel();
         let thread = std::thread::Builder::new().name("enfilade-journal".to_owned()).spawn(move || {
             _ = sender.send(operation(&mut log_writer));

@@ -12,7 +12,7 @@ use super::Log;
 use super::replay_spaces::ReplaySpaces;
 use super::replayer::Replayer;
 use super::secrets::Secrets;
-use crate::kernel::{address, delivery_checksum};
+use crate::kernel::{ActorKind, address, delivery_checksum};
 use crate::{Options, state_hash};
 
 /// The result of verifying a log.
@@ -156,7 +156,7 @@ impl Verifier {
 
     /// Whether an actor can be run. One of the host's actors can only if the options' crew has an actor of its name.
     fn has_code_for(&self, actor: &ActorPath) -> bool {
-        address::role(actor) != "host" || self.replayer.handlers.contains_key(address::name_in_role(actor))
+        !ActorKind::Hosted.includes(actor) || self.replayer.handlers.contains_key(address::name_in_role(actor))
     }
 
     /// Replays one record, and returns the difference from it, if there is one.

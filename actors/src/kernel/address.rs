@@ -50,7 +50,7 @@ fn fixed_path(name: &str) -> ActorPath {
 }
 
 /// The role of the actor at a path, which is the part of its name before the first slash.
-pub(crate) fn role(path: &ActorPath) -> &str {
+pub(super) fn role(path: &ActorPath) -> &str {
     path.name.split_once('/').map_or(&path.name, |(role, _)| role)
 }
 

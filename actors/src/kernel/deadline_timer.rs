@@ -29,7 +29,7 @@ impl DeadlineTimer {
     pub(super) fn start() -> std::io::Result<Self> {
         let (count, pulses) = watch::channel(0);
         let (keep_alive, shutdown) = mpsc::channel();
-        let handle = std::thread::Builder::new().name("enfilade-sentinel".to_owned()).spawn(move || {
+        let handle = std::thread::Builder::new().name("enfilade-deadline".to_owned()).spawn(move || {
             while shutdown.recv_timeout(PULSE) == Err(RecvTimeoutError::Timeout) {
                 count.send_modify(|count| *count += 1);
             }

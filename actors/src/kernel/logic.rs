@@ -99,7 +99,7 @@ impl<L: Logic> DynLogic for L {
         Box::pin(async move {
             // The actor has no ractor name, since those are global to the process.
             let spawned = Actor::spawn_linked(None, Shell::new(incarnation), *self, shell_parent).await;
-            let (actor, task) = spawned.expect("a shell cannot fail to start while its warden lives");
+            let (actor, task) = spawned.expect("a shell cannot fail to start while its parent lives");
             let cell = actor.get_cell();
             SpawnedShell { mailbox: L::Message::erase_mailbox(Mailbox::new(actor)), cell, task }
         })

@@ -3,7 +3,7 @@
 
 use enfilade_messages::id::ActorPath;
 use enfilade_messages::log::{Cbor, Delivery};
-use enfilade_messages::protocol::{ChildEvent, Lifecycle, Message};
+use enfilade_messages::protocol::{ChildEvent, Frequency, Lifecycle, Message};
 use ractor::ActorRef;
 use tokio::sync::oneshot;
 
@@ -67,6 +67,9 @@ pub(super) trait DynMailbox {
     /// `encode_messages`, the messages in that copy are left empty.
     fn sort(&mut self, encode_messages: bool) -> Vec<Delivery<Cbor>>;
 
+    /// How often messages like the one at this index are sent.
+    fn frequency(&self, index: usize) -> Frequency;
+
     /// Removes one message, and returns whether the actor can do without it.
     fn discard(&mut self, index: usize) -> bool;
 
@@ -101,6 +104,10 @@ impl<M: Message> DynMailbox for Mailbox<M> {
             Delivery { from: mail.from.clone(), message }
         };
         self.mail.iter().map(encode).collect()
+    }
+
+    fn frequency(&self, index: usize) -> Frequency {
+        self.mail[index].message.frequency()
     }
 
     fn discard(&mut self, index: usize) -> bool {

@@ -26,5 +26,5 @@ pub(crate) use incarnation::describe_panic;
 pub(crate) use job::Job;
 pub(crate) use logic::{DynLogic, Logic, delivery_checksum};
 pub(crate) use outbox::{Effect, Outbox, TurnContext};
-pub(crate) use roles::decode_actor;
+pub(crate) use roles::{ActorKind, decode_actor};
 pub(crate) use supervisor::{RestartDecision, Supervisor};

@@ -19,6 +19,27 @@ macro_rules! roles {
             })*
         }
 
+        /// A kind of actor, named after its [`Logic`](super::Logic).
+        #[derive(Clone, Copy, PartialEq, Eq)]
+        pub(crate) enum ActorKind {
+            $($logic,)*
+        }
+
+        impl ActorKind {
+            /// The kind of the actor at a path. The clock and other senders that are not actors have none.
+            pub(crate) fn of(actor: &ActorPath) -> Option<Self> {
+                match address::role(actor) {
+                    $(stringify!($role) => Some(Self::$logic),)*
+                    _ => None,
+                }
+            }
+
+            /// Whether the actor at a path is of this kind.
+            pub(crate) fn includes(self, actor: &ActorPath) -> bool {
+                Self::of(actor) == Some(self)
+            }
+        }
+
         /// A mailbox of any protocol.
         pub(crate) enum AnyMailbox {
             $($logic(Mailbox<protocol::$message>),)*
@@ -45,9 +66,9 @@ macro_rules! roles {
 
         /// Decodes an actor from the state that a log has for it. The role in its path decides its type.
         pub(crate) fn decode_actor(actor: &ActorPath, state: &Cbor) -> Result<Box<dyn DynLogic>> {
-            match address::role(actor) {
-                $(stringify!($role) => Ok(Box::new(state.decode::<crate::$module::$logic>()?)),)*
-                _ => Err(Problem::new(Code::BadLog, format!("no actor is called {actor}"))),
+            match ActorKind::of(actor) {
+                $(Some(ActorKind::$logic) => Ok(Box::new(state.decode::<crate::$module::$logic>()?)),)*
+                None => Err(Problem::new(Code::BadLog, format!("no actor is called {actor}"))),
             }
         }
     };

@@ -85,7 +85,8 @@ pub(super) struct ActorTree {
 
 impl ActorTree {
     pub(super) async fn new() -> Self {
-        let (shell_parent, task) = Actor::spawn(None, ShellParent, ()).await.expect("the warden cannot fail to start");
+        let (shell_parent, task) =
+            Actor::spawn(None, ShellParent, ()).await.expect("the shells' parent cannot fail to start");
         Self {
             nodes: BTreeMap::new(),
             ready: BTreeSet::new(),

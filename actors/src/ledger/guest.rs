@@ -215,7 +215,7 @@ impl VisitorRecord {
     /// Rejects a guest's move. The guest stays where they are, and their client is sent a correction.
     pub(super) fn correct(&mut self, reason: MoveRejection, out: &mut Outbox) {
         let Some(view) = &mut self.view else { return };
-        let through = Some(format!("{reason:?}").to_lowercase().into());
+        let through = Some(reason.as_str().into());
         view.correction = Correction { count: view.correction.count + 1, via: Via::Correction, through };
         self.pending_work.to_publish = PendingPublish::All;
         out.emit(Event::VisitorCorrected { visitor: self.id, space: view.space.id.clone(), reason });

@@ -19,7 +19,7 @@ pub(crate) use watchdog::Watchdog;
 use crate::Role;
 use crate::behaviours::Behaviours;
 use crate::kernel::address::{self, Load};
-use crate::kernel::{Logic, Outbox, Supervisor};
+use crate::kernel::{ActorKind, Logic, Outbox, Supervisor};
 use crate::physics::{CollisionWorld, Physics};
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -149,8 +149,10 @@ impl Logic for Space {
             }
             (SpaceMsg::Child(event), _) => {
                 for child in self.supervisor.on_child_event(event, out).or_escalate(out) {
-                    match (self.phase.clone(), address::role(&child)) {
-                        (LoadPhase::Loaded(collision_world), "physics") => self.start_physics(&collision_world, out),
+                    match (self.phase.clone(), ActorKind::of(&child)) {
+                        (LoadPhase::Loaded(collision_world), Some(ActorKind::Physics)) => {
+                            self.start_physics(&collision_world, out)
+                        }
                         (LoadPhase::Loaded(collision_world), _) => self.start_behaviours(&collision_world, out),
                         // Before the space has loaded, its only child is the watchdog.
                         (phase, _) => self.enter_phase(phase, out),

@@ -63,6 +63,19 @@ pub enum MoveRejection {
     Layer,
 }
 
+impl MoveRejection {
+    /// The word for it in events and on the wire.
+    #[doc(hidden)]
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Speed => "speed",
+            Self::Wall => "wall",
+            Self::Flight => "flight",
+            Self::Layer => "layer",
+        }
+    }
+}
+
 /// Why a passage is refused.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[doc(hidden)]

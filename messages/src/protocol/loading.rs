@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{ChildEvent, Message, PieceHandle};
+use super::{ChildEvent, Frequency, Message, PieceHandle};
 use crate::Problem;
 use crate::atlas::Atlas;
 use crate::command::FrameReport;
@@ -98,6 +98,13 @@ pub enum WatchdogMsg {
 }
 
 impl Message for WatchdogMsg {
+    fn frequency(&self) -> Frequency {
+        match self {
+            Self::Heard { .. } | Self::Check { .. } => Frequency::Unpredictable,
+            _ => Frequency::Rare,
+        }
+    }
+
     fn of_child(event: ChildEvent) -> Option<Self> {
         Some(Self::Child(event))
     }
@@ -119,6 +126,13 @@ pub enum LoaderMsg {
 }
 
 impl Message for LoaderMsg {
+    fn frequency(&self) -> Frequency {
+        match self {
+            Self::Heard(LoadEvent::Progress { .. }) => Frequency::Unpredictable,
+            _ => Frequency::Rare,
+        }
+    }
+
     fn handles(&mut self) -> Vec<&mut PlaceHandle> {
         match self {
             Self::Heard(LoadEvent::Done(LoadOutput::Place(place))) => vec![place],

@@ -63,6 +63,22 @@ pub trait Message: Serialize + DeserializeOwned + Send + 'static {
     fn handles(&mut self) -> Vec<&mut PlaceHandle> {
         Vec::new()
     }
+
+    /// How often messages like this one are sent. Chaos aims its faults at the rare ones.
+    fn frequency(&self) -> Frequency {
+        Frequency::Rare
+    }
+}
+
+/// How often a kind of message is sent.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Frequency {
+    /// It is sent only when something happens, such as a load or a passage.
+    Rare,
+    /// It is sent at every tick of a walk.
+    Routine,
+    /// How often it is sent depends on the cache and the network, so it must not cause a random draw.
+    Unpredictable,
 }
 
 /// An event that a supervisor receives about one of its children.
@@ -123,6 +139,18 @@ pub enum RuntimeMsg {
 }
 
 impl Message for RuntimeMsg {
+    fn frequency(&self) -> Frequency {
+        match self {
+            Self::Tick { .. }
+            | Self::Command(Command::Steer(..))
+            | Self::Moved(_)
+            | Self::Cleared(_)
+            | Self::SceneChanged(..) => Frequency::Routine,
+            Self::Progress(..) => Frequency::Unpredictable,
+            _ => Frequency::Rare,
+        }
+    }
+
     fn of_child(event: ChildEvent) -> Option<Self> {
         Some(Self::Child(event))
     }
@@ -166,6 +194,14 @@ pub enum PublisherMsg {
 }
 
 impl Message for PublisherMsg {
+    fn frequency(&self) -> Frequency {
+        match self {
+            Self::Stepped(_) | Self::Changed(..) | Self::Publish => Frequency::Routine,
+            Self::Progress(..) => Frequency::Unpredictable,
+            _ => Frequency::Rare,
+        }
+    }
+
     fn may_be_lost(&self) -> bool {
         matches!(self, Self::Publish)
     }

@@ -7,7 +7,7 @@
 use glam::{DAffine3, DVec3};
 use serde::{Deserialize, Serialize};
 
-use super::Message;
+use super::{Frequency, Message};
 use crate::event::Event;
 use crate::furnishing::Prop;
 use crate::geometry::Pose;
@@ -36,6 +36,13 @@ pub enum PhysicsMsg {
 }
 
 impl Message for PhysicsMsg {
+    fn frequency(&self) -> Frequency {
+        match self {
+            Self::Step(_) => Frequency::Routine,
+            _ => Frequency::Rare,
+        }
+    }
+
     fn may_be_lost(&self) -> bool {
         matches!(self, Self::Admit { .. } | Self::Step(_) | Self::Try(_))
     }
@@ -120,6 +127,13 @@ pub enum TransitionsMsg {
 }
 
 impl Message for TransitionsMsg {
+    fn frequency(&self) -> Frequency {
+        match self {
+            Self::Query(_) => Frequency::Routine,
+            _ => Frequency::Rare,
+        }
+    }
+
     fn may_be_lost(&self) -> bool {
         matches!(self, Self::Query(_) | Self::Asked(..))
     }

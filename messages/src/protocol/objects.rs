@@ -9,7 +9,7 @@ use std::sync::Arc;
 use glam::{DVec3, Vec3};
 use serde::{Deserialize, Serialize};
 
-use super::{ChildEvent, Message};
+use super::{ChildEvent, Frequency, Message};
 use crate::Result;
 use crate::furnishing::{Act, Asset, AssetId, Change, ObjectId, SceneState};
 use crate::geometry::Pose;
@@ -36,6 +36,13 @@ pub enum BehavioursMsg {
 }
 
 impl Message for BehavioursMsg {
+    fn frequency(&self) -> Frequency {
+        match self {
+            Self::SceneTick(_) => Frequency::Routine,
+            _ => Frequency::Rare,
+        }
+    }
+
     fn of_child(event: ChildEvent) -> Option<Self> {
         Some(Self::Child(event))
     }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use glam::DVec3;
 use serde::{Deserialize, Serialize};
 
-use super::{ChildEvent, Message};
+use super::{ChildEvent, Frequency, Message};
 use crate::Problem;
 use crate::atlas::Atlas;
 use crate::command::FrameReport;
@@ -134,6 +134,14 @@ pub enum WorldMsg {
 }
 
 impl Message for WorldMsg {
+    fn frequency(&self) -> Frequency {
+        match self {
+            Self::Location(_) => Frequency::Routine,
+            Self::Progress(..) => Frequency::Unpredictable,
+            _ => Frequency::Rare,
+        }
+    }
+
     fn of_child(event: ChildEvent) -> Option<Self> {
         Some(Self::Child(event))
     }
@@ -172,6 +180,13 @@ pub enum PreloaderMsg {
 }
 
 impl Message for PreloaderMsg {
+    fn frequency(&self) -> Frequency {
+        match self {
+            Self::Visitors(_) => Frequency::Routine,
+            _ => Frequency::Rare,
+        }
+    }
+
     fn handles(&mut self) -> Vec<&mut PlaceHandle> {
         match self {
             Self::World(realm) => realm.handles().collect(),

@@ -72,7 +72,7 @@ impl From<Arc<SplatCloud>> for LodTree {
 
 impl fmt::Debug for LodTree {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Scenery({} splats, {} nodes, {})", self.splats, self.nodes.len(), self.hash)
+        write!(f, "LodTree({} splats, {} nodes, {})", self.splats, self.nodes.len(), self.hash)
     }
 }
 

@@ -16,7 +16,7 @@ use enfilade_messages::{Result, ticks_in};
 
 use super::Scheduler;
 use crate::journal::ActorCopies;
-use crate::kernel::{DynLogic, address};
+use crate::kernel::{ActorKind, DynLogic, address};
 use crate::simulation::AuditInput;
 use crate::{Role, state_hash};
 
@@ -99,7 +99,7 @@ impl Scheduler {
     /// Checks the runtime's invariants, if it is audited. The first violation collapses the runtime, and ends auditing.
     async fn audit(&mut self) {
         let Some(mut auditor) = self.auditor.take() else { return };
-        let physics = self.copy_actors(|actor| address::role(actor) == "physics").await;
+        let physics = self.copy_actors(|actor| ActorKind::Physics.includes(actor)).await;
         let input = AuditInput {
             snapshot: &self.channels.shared_status.snapshot.load_full(),
             bodies: physics.into_iter().map(|(actor, physics)| (actor, physics.bodies())).collect(),

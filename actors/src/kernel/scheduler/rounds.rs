@@ -121,7 +121,7 @@ impl Scheduler {
             let new_fault = if is_dropping_mail || injection.is_some() {
                 None
             } else {
-                self.fault_injector.on_message(actor, &delivery.message)
+                self.fault_injector.on_message(actor, &delivery.message, mailbox.frequency(inbox.len()))
             };
             new_faults.extend(new_fault);
             let is_dropped = is_dropping_mail || new_fault.is_some_and(|fault| fault.kind == FaultKind::Drop);
