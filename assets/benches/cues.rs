@@ -1,4 +1,4 @@
-//! Prints the evidence that detection finds in labelled captures, as JSON lines, for `benches/detection/fit.py`.
+//! Prints the evidence that detection finds in labelled captures, as JSON lines, for `tests/benches/detection/fit.py`.
 //!
 //! `cargo bench --bench cues -- [GENERATED_SCENES] [MANIFEST FOLDER]...`
 //!

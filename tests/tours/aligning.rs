@@ -1,4 +1,4 @@
-//! `enfilade align`. `benches/alignment.rs` tries many more pairs.
+//! `enfilade align`. `tests/benches/alignment.rs` tries many more pairs.
 
 use enfilade_messages::splat::Splat;
 use fastrand::Rng;

@@ -1,7 +1,7 @@
 //! The score of a fit, and how far it can be trusted.
 //!
 //! The constants here separate right fits from wrong ones on real RGB-D, lidar and splat pairs, and on generated ones.
-//! `benches/alignment.rs` and `benches/registration` measure any change to them.
+//! `tests/benches/alignment.rs` and `tests/benches/registration` measure any change to them.
 
 use std::fmt;
 

@@ -1,4 +1,4 @@
-//! The fitted weights that turn cues into probabilities. `benches/detection/run` writes them.
+//! The fitted weights that turn cues into probabilities. `tests/benches/detection/run` writes them.
 
 use std::collections::BTreeMap;
 

@@ -1,10 +1,10 @@
 //! How well `enfilade align` does, as the rows of a table: `cargo bench --bench alignment -- [FIRST_SEED]`.
 //!
 //! The rows of real captures need `ENFILADE_SAMPLES`. Each time is that of the whole command, from PLY files.
-//! `benches/registration` compares it with other programs, on independent real scans.
+//! `tests/benches/registration` compares it with other programs, on independent real scans.
 
 #[allow(dead_code, reason = "the tests use the rest")]
-#[path = "../tests/support"]
+#[path = "../support"]
 mod support {
     pub mod flat;
     pub mod house;

@@ -19,7 +19,7 @@ static SAMPLE: LazyLock<Vec<Vec<u8>>> = LazyLock::new(|| {
 });
 
 fn prepare() {
-    std::env::set_current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/kept/first")).unwrap();
+    std::env::set_current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../kept/first")).unwrap();
     // A replay catches an actor's panic, and tells of it as a divergence. Only one that gets out is a fault.
     std::panic::set_hook(Box::new(|panic| eprintln!("{panic}")));
 }

@@ -2,10 +2,10 @@
 //!
 //! It needs Unix, and `nats-server` and `mongod` on the path.
 
-#[path = "../tests/cluster/drill.rs"]
+#[path = "../cluster/drill.rs"]
 mod drill;
 #[allow(dead_code, unused_imports, reason = "the tests use the rest")]
-#[path = "../tests/support/mod.rs"]
+#[path = "../support/mod.rs"]
 mod support;
 
 use std::thread::sleep;
