@@ -89,6 +89,7 @@ pub trait Component: DeserializeOwned + Send + Sync + 'static {
 /// An event that a [`Component`] handles.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
+#[doc(alias = "ComponentEvent")]
 pub enum Cue {
     /// The object has loaded and its space, which was empty, has a visitor; or the object's files have been reloaded.
     Init,

@@ -22,6 +22,7 @@ type Constructor = fn(Settings, usize, &mut Vec<Problem>) -> Result<ComponentIns
 
 /// The registry of the [`Component`]s that objects may have, by name. The default has Enfilade's own.
 #[derive(Clone)]
+#[doc(alias = "ComponentRegistry")]
 pub struct Repertoire(Arc<BTreeMap<String, (Constructor, Starter)>>);
 
 impl Default for Repertoire {

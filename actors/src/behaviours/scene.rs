@@ -34,6 +34,7 @@ const MAX_REPORTS: usize = 64;
 
 /// All that a [`Component`](crate::component::Component) can see and do. A call for a visitor who is not in the space
 /// has no effect.
+#[doc(alias = "ComponentContext")]
 pub struct Scene<'a> {
     pub(super) space: &'a SpaceId,
     pub(super) collision_world: &'a CollisionWorld,

@@ -25,6 +25,7 @@ pub(crate) type Handlers = Arc<BTreeMap<Arc<str>, Handler>>;
 /// When it gives up on one, they are all started afresh, in the states that they were added in; and if that happens
 /// twice in 30 s, the runtime [collapses](crate::Link::collapse).
 #[derive(Clone, Default)]
+#[doc(alias = "HostActors")]
 pub struct Crew {
     roster: CrewRoster,
     handlers: Handlers,

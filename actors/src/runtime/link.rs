@@ -43,6 +43,7 @@ pub(crate) struct SharedStatus {
 
 /// A connection to a [`Runtime`](crate::Runtime) that never blocks, and so suits a render thread. Clone it freely.
 #[derive(Clone)]
+#[doc(alias = "RuntimeHandle")]
 pub struct Link {
     inputs: flume::Sender<LinkInput>,
     /// This receiver is never read, and only makes subscriptions. Holding a sender instead would keep subscriptions

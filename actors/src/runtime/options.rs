@@ -83,6 +83,7 @@ pub enum Role {
 /// Who decides when a tick runs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
+#[doc(alias = "ClockMode")]
 pub enum Pace {
     /// The host runs each tick, with [`Runtime::step`](crate::Runtime::step).
     #[default]

@@ -18,6 +18,7 @@ use super::api::Failure;
 #[derive(Clone, Debug, Default, PartialEq, Eq, Setters)]
 #[setters(prefix = "with_")]
 #[non_exhaustive]
+#[doc(alias = "Principal")]
 pub struct Pass {
     /// Whether the caller may use the API, and be a guide.
     pub is_admin: bool,

@@ -24,6 +24,7 @@
 
 mod access;
 mod api;
+#[cfg_attr(not(feature = "cluster"), path = "no_cluster.rs")]
 mod cluster;
 mod dashboard;
 mod files;
@@ -36,7 +37,6 @@ mod options;
 mod progress;
 mod room;
 mod room_feed;
-mod room_sync;
 mod rooms;
 mod session;
 mod sessions;

@@ -4,12 +4,16 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use arc_swap::ArcSwap;
 use enfilade_messages::Result;
-use enfilade_messages::id::VisitorId;
+use enfilade_messages::id::{SpaceId, VisitorId};
 use enfilade_messages::passage::Saved;
 
-use super::cluster::LeaseTerms;
-use crate::{Registry, Store};
+use crate::{Registry, Store, Term};
+
+/// The fencing token under which this node last owned each layer, which the room's runtime writes to the store with. A
+/// token stays after its lease ends, so that last writes still go through unless a later owner has written.
+pub(super) type LeaseTerms = Arc<ArcSwap<BTreeMap<SpaceId, Term>>>;
 
 /// Keys progress by the room's name rather than the world's, so that the world's file can be moved.
 pub(super) struct RoomStore {

@@ -13,8 +13,7 @@ use enfilade_messages::{Code, Problem, Result, ticks_in};
 use tokio::sync::watch;
 use tokio::task::JoinHandle;
 
-use super::cluster::{LeaseTerms, NodeRequest};
-use super::progress::RoomStore;
+use super::progress::{LeaseTerms, RoomStore};
 use super::room_feed::RoomFeed;
 use super::sessions::SessionManager;
 use super::{MAIN_ROOM, RoomServices, off_thread};
@@ -59,6 +58,7 @@ pub(super) struct WorldRevision {
     /// The number that the runtime's realm has once this revision is live.
     pub revision: u32,
     /// A hash of the world's text, for nodes to compare.
+    #[cfg_attr(not(feature = "cluster"), expect(dead_code, reason = "only the nodes of a cluster compare worlds"))]
     pub digest: u64,
 }
 
@@ -209,6 +209,7 @@ impl Room {
     }
 
     /// Reads the world's file again, and keeps the edits.
+    #[cfg(feature = "cluster")]
     pub(super) async fn reread(self: Arc<Self>) -> Result<Arc<WorldRevision>> {
         self.publish_revision(|room, before| {
             let RoomServices { options, target, .. } = &*room.room_services;
@@ -265,7 +266,7 @@ impl Room {
     /// Hands the room's layers to other nodes, ends its sessions and stops its runtime, in that order.
     pub(super) async fn close(&self) -> Result<()> {
         if let Some(room_node) = &self.room_feed.room_node {
-            _ = tokio::time::timeout(RETIRE_TIMEOUT, room_node.ask(NodeRequest::Retire)).await;
+            _ = tokio::time::timeout(RETIRE_TIMEOUT, room_node.retire()).await;
         }
         self.session_manager.close().await;
         self.feed_task.abort();

@@ -20,8 +20,9 @@ use tokio::sync::{broadcast, watch};
 use tokio::task::JoinHandle;
 
 use super::RoomServices;
-use super::cluster::{LeaseTerms, NodeRequest, RoomNode};
+use super::cluster::RoomNode;
 use super::interest_index::{InterestIndex, VisibilityCache, VisibleLayers, poses_of};
+use super::progress::LeaseTerms;
 use super::room::WorldRevision;
 use crate::Link;
 
@@ -78,7 +79,7 @@ impl RoomFeed {
             InterestIndex::new(link.snapshot(), world_revision.load_full(), Vec::new(), VisibleLayers::default(), None);
         let interest_index = ArcSwap::from_pointee(interest_index);
         let notices = broadcast::Sender::new(MAX_NOTICES);
-        let (room_node, requests) = room_services.bridge.as_ref().map(|_| RoomNode::new()).unzip();
+        let (room_node, requests) = room_services.bridge.as_ref().map(|bridge| RoomNode::new(bridge)).unzip();
         let room_feed = Arc::new(Self {
             room_services,
             room,
@@ -133,7 +134,7 @@ impl RoomFeed {
     /// Sends a command about a guest. Like [`Link::send`], it returns false if the queue is full.
     pub(super) fn send(&self, command: Command) -> bool {
         match &self.room_node {
-            Some(room_node) => room_node.send(NodeRequest::Command(command)),
+            Some(room_node) => room_node.send_command(command),
             None => self.link.send(command),
         }
     }
@@ -141,7 +142,7 @@ impl RoomFeed {
     /// Where one guest is, or all are, in order of id.
     pub(super) async fn presences(&self, only: Option<VisitorId>) -> Vec<Presence> {
         if let Some(room_node) = &self.room_node {
-            return room_node.ask(|reply| NodeRequest::Presences(only, reply)).await;
+            return room_node.presences(only).await;
         }
         let snapshot = self.link.snapshot();
         let guests = snapshot.company.roster.iter().filter(|(id, _)| only.is_none_or(|only| only == **id));

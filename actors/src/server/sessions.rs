@@ -21,7 +21,6 @@ use tokio::sync::oneshot;
 use tokio::task::AbortHandle;
 use wildmatch::WildMatch;
 
-use super::cluster;
 use super::room_feed::RoomFeed;
 use super::session::{Arrival, Ending, Session, SessionStats};
 
@@ -86,7 +85,7 @@ impl SessionManager {
     pub(super) async fn dismiss(&self, visitor: VisitorId) -> bool {
         let RoomFeed { room_node, interest_index, .. } = &*self.shared.room_feed;
         match room_node.as_ref().filter(|_| interest_index.load().is_elsewhere(visitor)) {
-            Some(room_node) => room_node.send(cluster::NodeRequest::Dismiss(visitor)),
+            Some(room_node) => room_node.dismiss(visitor),
             None => self.ask(|reply| SessionRequest::Dismiss(visitor, reply)).await,
         }
     }

@@ -10,6 +10,7 @@ use enfilade_messages::settings::Body;
 /// Lets runtimes share what they load, so that ten copies of a world take little more memory than one. A place stays
 /// for as long as any of them has it, and meanwhile its capture is not read again. Clones are the same pool.
 #[derive(Clone, Default)]
+#[doc(alias = "SpaceCache")]
 pub struct PlacePool(Arc<Mutex<Places>>);
 
 type Places = Vec<(Body, Weak<Place>)>;

@@ -68,6 +68,7 @@ pub trait Store: Send + Sync {
 ///
 /// Whenever [`Store::keep`] gives a [known](Self::identify) visitor a waypoint that they lacked, it adds the
 /// [action](unlocking) to that room's audit trail.
+#[doc(alias = "ServerStore")]
 pub trait Registry: Store {
     /// The visitor whose secret has this hash, who goes by `name` from now on. A stranger is given a new id, from 1.
     fn identify(&self, secret_hash: &[u8; 32], name: &str) -> Result<VisitorId>;

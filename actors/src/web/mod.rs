@@ -28,6 +28,7 @@ const POLL_INTERVAL: Duration = Duration::from_millis(50);
 ///
 /// A download is kept, and is checked with its server once for each world that is opened. One that is cut short is
 /// taken up where it stopped, if the server allows. Its calls block, so they must not be made from async code.
+#[doc(alias = "HttpSource")]
 pub struct Web {
     options: WebOptions,
     downloader: OnceLock<Result<Downloader>>,

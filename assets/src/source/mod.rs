@@ -57,6 +57,7 @@ pub struct Listing {
 }
 
 /// A source of files, such as the disk or the network.
+#[doc(alias = "AssetSource")]
 pub trait Files: Send + Sync {
     /// Opens the file at `url`. The blob's name is where it was found, which relative URLs in it start from.
     fn open(&self, url: &str) -> Result<Blob>;

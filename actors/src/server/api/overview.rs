@@ -14,14 +14,13 @@ use serde_json::{Value, json};
 
 use super::edits::as_written;
 use super::{AdminRoom, Failure, bad_request, without_fetched_text};
-use crate::server::cluster::NodeRequest;
 use crate::server::{Server, off_thread};
 
 const MAX_AUDIT_ENTRIES: usize = 1000;
 
 pub(super) async fn overview(State(server): State<Server>, AdminRoom { room, .. }: AdminRoom) -> Json<Value> {
     let nodes = match &room.room_feed.room_node {
-        Some(room_node) => room_node.ask(NodeRequest::Nodes).await,
+        Some(room_node) => room_node.nodes().await,
         None => Vec::new(),
     };
     let world_revision = room.world_revision.load();

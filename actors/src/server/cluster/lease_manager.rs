@@ -5,23 +5,18 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use arc_swap::ArcSwap;
 use enfilade_messages::id::SpaceId;
 use enfilade_messages::protocol::{LayerState, NestedCbor, NodeCommand};
 use tokio::sync::watch;
 
 use super::{Broker, Lease, digest};
 use crate::Term;
+use crate::server::progress::LeaseTerms;
 
 /// How long a lease that is being released is kept for a runtime that does not confirm that it has stopped.
 const RELEASE_TIMEOUT: Duration = Duration::from_secs(1);
-
-/// The fencing token under which this node last owned each layer, which the room's runtime writes to the store with. A
-/// token stays after its lease ends, so that last writes still go through unless a later owner has written.
-pub(in crate::server) type LeaseTerms = Arc<ArcSwap<BTreeMap<SpaceId, Term>>>;
 
 pub(super) struct LeaseManager {
     room: String,

@@ -32,19 +32,19 @@ mod layer_owner;
 mod lease_manager;
 mod membership;
 mod messages;
-#[cfg(feature = "cluster")]
 mod nats;
 mod peers;
 mod placement;
 mod replicas;
 mod room_node;
+mod room_sync;
 mod shared_state;
 
 use std::time::{Duration, Instant};
 
 pub(super) use bridge::Bridge;
-pub(super) use lease_manager::LeaseTerms;
-pub(super) use room_node::{NodeRequest, RoomNode};
+use nats::connect;
+pub(super) use room_node::RoomNode;
 use serde::{Deserialize, Serialize};
 use tokio::sync::watch;
 
@@ -53,7 +53,7 @@ use crate::Term;
 /// How long a lease lasts unless it is renewed, and how long a node may be silent before it counts as dead.
 const LEASE_TTL: Duration = Duration::from_secs(3);
 /// How often a node sends a heartbeat, renews its leases, and reconciles its state with its runtime's.
-pub(super) const HEARTBEAT_INTERVAL: Duration = Duration::from_millis(500);
+const HEARTBEAT_INTERVAL: Duration = Duration::from_millis(500);
 
 /// Identifies one run of one server. It is drawn at random.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -83,15 +83,6 @@ trait Broker: Send + Sync {
 
 /// A broker, and the messages that come from it.
 type Connection = (Box<dyn Broker>, futures_util::stream::BoxStream<'static, axum::body::Bytes>);
-
-#[cfg(feature = "cluster")]
-use nats::connect;
-
-#[cfg(not(feature = "cluster"))]
-async fn connect(_url: &str, _cluster: &str, _node: NodeId) -> enfilade_messages::Result<Connection> {
-    use enfilade_messages::{Code, Problem};
-    Err(Problem::new(Code::Usage, "to join a cluster, build with --features cluster"))
-}
 
 /// Hashes text to a short name that is safe in a NATS subject or key.
 fn digest(text: &str) -> String {

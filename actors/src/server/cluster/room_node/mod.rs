@@ -22,12 +22,13 @@ use tokio::sync::oneshot;
 use super::channel::Fragment;
 use super::gateway::Gateway;
 use super::layer_owner::LayerOwner;
-use super::lease_manager::{LeaseManager, LeaseTerms};
+use super::lease_manager::LeaseManager;
 use super::membership::RoomStatus;
 use super::peers::Peers;
 use super::replicas::{ReplicaPublisher, Replicas};
 use super::shared_state::SharedState;
 use super::{Bridge, NodeId};
+use crate::server::progress::LeaseTerms;
 use crate::server::room::WorldRevision;
 use crate::server::room_feed::{Notice, Presence, RoomFeed};
 
@@ -38,16 +39,12 @@ const MAX_QUEUED: usize = 4096;
 /// The handle to a room's [`RoomNodeTask`].
 pub(in crate::server) struct RoomNode(flume::Sender<NodeRequest>);
 
+/// A request to a room's task. The method of [`RoomNode`] that sends each one explains it.
 pub(in crate::server) enum NodeRequest {
-    /// A command that a single server would send straight to its runtime.
     Command(Command),
-    /// Ends a visitor's session, on whichever node has it.
     Dismiss(VisitorId),
-    /// Asks all nodes where one visitor is, or all are.
     Presences(Option<VisitorId>, oneshot::Sender<Vec<Presence>>),
     Nodes(oneshot::Sender<Vec<NodeStatus>>),
-    /// Ends the task once it has released its layers and handed off their states. Its guests are left as they are, to
-    /// be taken over when their clients connect to another node.
     Retire(oneshot::Sender<()>),
 }
 
@@ -84,7 +81,7 @@ impl RoomMailbox {
 
 impl RoomNode {
     /// Makes a handle and its queue. Requests wait there until the queue is passed to [`Self::start`].
-    pub(in crate::server) fn new() -> (Self, flume::Receiver<NodeRequest>) {
+    pub(in crate::server) fn new(_: &Bridge) -> (Self, flume::Receiver<NodeRequest>) {
         let (sender, requests) = flume::bounded(MAX_QUEUED);
         (Self(sender), requests)
     }
@@ -128,16 +125,38 @@ impl RoomNode {
         tokio::spawn(room_node_task.run(requests, fragments))
     }
 
+    /// Queues a command that a single server would send straight to its runtime. Returns false if the queue is full.
+    pub(in crate::server) fn send_command(&self, command: Command) -> bool {
+        self.send(NodeRequest::Command(command))
+    }
+
+    /// Ends a visitor's session, on whichever node has it. Returns false if the queue is full.
+    pub(in crate::server) fn dismiss(&self, visitor: VisitorId) -> bool {
+        self.send(NodeRequest::Dismiss(visitor))
+    }
+
+    /// Asks all nodes where one visitor is, or all are.
+    pub(in crate::server) async fn presences(&self, only: Option<VisitorId>) -> Vec<Presence> {
+        self.ask(|reply| NodeRequest::Presences(only, reply)).await
+    }
+
+    pub(in crate::server) async fn nodes(&self) -> Vec<NodeStatus> {
+        self.ask(NodeRequest::Nodes).await
+    }
+
+    /// Ends the task once it has released its layers and handed off their states. Its guests are left as they are, to
+    /// be taken over when their clients connect to another node.
+    pub(in crate::server) async fn retire(&self) {
+        self.ask(NodeRequest::Retire).await;
+    }
+
     /// Queues a request. Returns false, having done nothing, if the queue is full.
-    pub(in crate::server) fn send(&self, request: NodeRequest) -> bool {
+    fn send(&self, request: NodeRequest) -> bool {
         self.0.try_send(request).is_ok()
     }
 
     /// Sends a request and waits for its reply. Returns the default if the task ends without replying.
-    pub(in crate::server) async fn ask<T: Default>(
-        &self,
-        question: impl FnOnce(oneshot::Sender<T>) -> NodeRequest,
-    ) -> T {
+    async fn ask<T: Default>(&self, question: impl FnOnce(oneshot::Sender<T>) -> NodeRequest) -> T {
         let (reply, answer) = oneshot::channel();
         _ = self.0.send_async(question(reply)).await;
         answer.await.unwrap_or_default()

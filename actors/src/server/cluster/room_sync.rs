@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 use std::sync::Weak;
 
-use super::ServerState;
-use super::cluster::{Bridge, HEARTBEAT_INTERVAL};
+use super::{Bridge, HEARTBEAT_INTERVAL};
+use crate::server::ServerState;
 
 impl ServerState {
     /// Waits for heartbeats to say which rooms are busy, opens those, and waits for their flags to arrive. Until that
     /// is done, stopping another node could lose them.
-    pub(super) async fn join_cluster(&self) {
+    pub(in crate::server) async fn join_cluster(&self) {
         let Some(bridge) = &self.room_services.bridge else { return };
         tokio::time::sleep(HEARTBEAT_INTERVAL).await;
         self.open_busy_rooms(bridge).await;
@@ -20,7 +20,7 @@ impl ServerState {
     ///
     /// Worlds can differ because another node has read a newer version of the file, which the store does not announce.
     /// This node then reads its file again.
-    pub(super) async fn sync_rooms(server_state: Weak<Self>) -> Option<()> {
+    pub(in crate::server) async fn sync_rooms(server_state: Weak<Self>) -> Option<()> {
         // For each room whose nodes disagree, this has the worlds' hashes and how many checks in a row have found them.
         let mut seen = BTreeMap::new();
         loop {
