@@ -15,7 +15,7 @@ use enfilade_messages::settings::Body;
 use enfilade_messages::{Code, Problem, Result};
 
 use crate::Extensions;
-use crate::output::NotingInputs;
+use crate::output::InputTracker;
 use crate::output::{ProgressBar, warn};
 use crate::settings::Settings;
 
@@ -59,18 +59,20 @@ impl AppContext {
         extensions: Extensions,
         setting_flags: &[(String, String)],
         threads: Option<u16>,
-        is_live: bool,
+        is_real_time: bool,
     ) -> Result<Self> {
         let folders = Folders::find();
         let (settings, warnings) =
             Settings::load(folders.as_ref().map(|folders| &*folders.config_file), setting_flags)?;
         warn(&warnings);
-        let threads = threads.map(usize::from).or_else(threads_under_a_cap);
+        let threads = threads.map(usize::from).or_else(threads_for_address_space);
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.unwrap_or(0));
-        pool.start_handler(move |_| is_live.then(give_way).unwrap_or_default()).build_global().map_err(no_threads)?;
+        pool.start_handler(move |_| is_real_time.then(lower_thread_priority).unwrap_or_default())
+            .build_global()
+            .map_err(thread_start_failed)?;
         let cache = folders.as_ref().map(|folders| folders.cache.clone());
         let folder = cache.as_ref().map(|cache| cache.join("downloads"));
-        let files = Arc::new(NotingInputs(Web::new(
+        let files = Arc::new(InputTracker(Web::new(
             WebOptions::default().with_folder(folder).with_patience(settings.loading).with_uses_proxy(true),
         )));
         let library =
@@ -134,7 +136,7 @@ impl AppContext {
         let mut builder = tokio::runtime::Builder::new_multi_thread();
         // The actors' turns are short, and all slow work is done by jobs. A second worker outlives one that is stuck.
         builder.worker_threads(self.threads.unwrap_or(rayon::current_num_threads().clamp(2, 8)));
-        builder.max_blocking_threads(MAX_BLOCKING_THREADS).enable_all().build().map_err(no_threads)
+        builder.max_blocking_threads(MAX_BLOCKING_THREADS).enable_all().build().map_err(thread_start_failed)
     }
 
     /// A runtime's options, with these settings and this library.
@@ -166,7 +168,7 @@ pub(crate) fn lasting_name(url: &str) -> String {
 
 /// How many threads to use if address space is capped, as by `ulimit -v`. glibc reserves 64 MiB of it for each, and
 /// there are two pools, so one for each core could leave none for the capture.
-fn threads_under_a_cap() -> Option<usize> {
+fn threads_for_address_space() -> Option<usize> {
     #[cfg(unix)]
     if let Ok((cap, _)) = rlimit::Resource::AS.get() {
         let affordable = usize::try_from(cap >> 29).unwrap_or(usize::MAX).max(1);
@@ -177,11 +179,11 @@ fn threads_under_a_cap() -> Option<usize> {
 
 /// Lowers the priority of a thread that loads, so that frames and ticks keep their pace while a neighbour is loading.
 /// Only on Linux is that a thread's own.
-fn give_way() {
+fn lower_thread_priority() {
     #[cfg(target_os = "linux")]
     let _ = rustix::process::nice(10);
 }
 
-pub(crate) fn no_threads(error: impl std::fmt::Display) -> Problem {
+pub(crate) fn thread_start_failed(error: impl std::fmt::Display) -> Problem {
     Problem::new(Code::Setting, format!("threads cannot be started ({error}); ask for fewer with --threads"))
 }

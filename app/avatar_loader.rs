@@ -14,18 +14,18 @@ use enfilade_render::Avatar;
 
 use crate::output::warn;
 
-type Load = Arc<OnceLock<Option<Asset>>>;
+type LoadSlot = Arc<OnceLock<Option<Asset>>>;
 
 pub(crate) struct AvatarLoader {
     library: Library,
     /// Whether a load is waited for. Otherwise there is nothing until it is done.
-    waits: bool,
-    loads: RefCell<BTreeMap<String, Load>>,
+    is_blocking: bool,
+    loads: RefCell<BTreeMap<String, LoadSlot>>,
 }
 
 impl AvatarLoader {
-    pub(crate) fn new(library: &Library, waits: bool) -> Self {
-        Self { library: library.clone(), waits, loads: RefCell::default() }
+    pub(crate) fn new(library: &Library, is_blocking: bool) -> Self {
+        Self { library: library.clone(), is_blocking, loads: RefCell::default() }
     }
 
     pub(crate) fn forget(&mut self) {
@@ -58,13 +58,13 @@ impl AvatarLoader {
     pub(crate) fn asset(&self, request: AssetRequest) -> Option<Asset> {
         let mut loads = self.loads.borrow_mut();
         let load = loads.entry(request.url()?.to_owned()).or_insert_with(|| {
-            let load = Load::default();
+            let load = LoadSlot::default();
             let library = self.library.clone();
             let outcome = load.clone();
             let work = move || {
                 _ = outcome.set(library.asset(&request).map_err(|problem| warn([&problem.into_warning()])).ok())
             };
-            if self.waits {
+            if self.is_blocking {
                 work()
             } else {
                 _ = std::thread::Builder::new().spawn(work)

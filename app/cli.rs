@@ -140,13 +140,13 @@ pub(crate) fn vector(text: &str) -> Result<DVec3, String> {
 
 /// The folders, besides a world's own, from which its files may be published.
 #[derive(clap::Args)]
-pub(crate) struct Allowed {
+pub(crate) struct AllowedFolders {
     /// Also publish the files that the world names in this folder. May be repeated
     #[arg(long, value_name = "FOLDER")]
     allow: Vec<PathBuf>,
 }
 
-impl Allowed {
+impl AllowedFolders {
     pub(crate) fn folders(&self) -> Result<Vec<PathBuf>> {
         match self.allow.iter().find(|folder| !folder.is_dir()) {
             Some(other) => {

@@ -23,14 +23,14 @@ pub(crate) const MAX_SIDE: u32 = 8192;
 pub(crate) struct Choice {
     /// What draws the splats [default: a GPU if there is one, but the CPU for a single picture]
     #[arg(long, value_enum)]
-    backend: Option<Method>,
+    backend: Option<BackendArg>,
     /// Use the adapter whose name contains this
     #[arg(long, value_name = "NAME")]
     pub adapter: Option<String>,
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-enum Method {
+enum BackendArg {
     /// wgpu, even on a software adapter
     Gpu,
     /// The CPU, with no graphics driver
@@ -46,7 +46,7 @@ impl Choice {
     /// What the window draws with, if that has been chosen. Naming an adapter chooses it.
     pub(crate) fn backend(&self) -> Option<Backend> {
         let named = self.adapter.as_ref().map(|_| Backend::Gpu);
-        self.backend.map(|method| if method == Method::Gpu { Backend::Gpu } else { Backend::Cpu }).or(named)
+        self.backend.map(|method| if method == BackendArg::Gpu { Backend::Gpu } else { Backend::Cpu }).or(named)
     }
 }
 
@@ -83,8 +83,8 @@ impl Engine {
             |gpu: Gpu| Renderer::with_backend(&gpu, Backend::Gpu).map(|renderer| Self::Gpu(gpu, renderer.into()));
         let on_cpu = |vectors| CpuRenderer::with_vectors(vectors).map(|renderer| Self::Cpu(renderer.into()));
         match (choice.backend, choice.backend()) {
-            (Some(Method::Reference), _) => Ok(Self::Reference),
-            (Some(Method::CpuAvx2), _) => on_cpu(Vectors::Avx2),
+            (Some(BackendArg::Reference), _) => Ok(Self::Reference),
+            (Some(BackendArg::CpuAvx2), _) => on_cpu(Vectors::Avx2),
             (_, Some(Backend::Gpu)) => on_gpu(open()?),
             (_, None) if workload == Workload::Many => {
                 open().ok().filter(|gpu| !gpu.is_software()).map_or_else(|| on_cpu(Vectors::Best), on_gpu)
@@ -105,7 +105,7 @@ impl HeadlessRenderer {
     }
 
     /// The frame with all the streamed pieces that it needs, however long they take to load.
-    pub(crate) fn complete(&mut self, frame: &Frame) -> Result<Frame> {
+    pub(crate) fn load_pieces(&mut self, frame: &Frame) -> Result<Frame> {
         let mut frame = Frame { streamed: Streamed::default(), ..frame.clone() };
         let needed = frame.missing();
         let mut pieces = Arc::unwrap_or_clone(std::mem::take(&mut self.streamed));
@@ -121,13 +121,13 @@ impl HeadlessRenderer {
     }
 
     pub(crate) fn picture(&mut self, frame: &Frame) -> Result<Picture> {
-        let frame = self.complete(frame)?;
+        let frame = self.load_pieces(frame)?;
         self.draw(&frame).map(|(picture, _)| picture)
     }
 
     /// Draws a frame to a PNG and, if asked, its depth to a `.npy` or a PNG.
     pub(crate) fn save(&mut self, frame: &Frame, picture_path: &Path, depth_path: Option<&Path>) -> Result<()> {
-        let frame = &self.complete(frame)?;
+        let frame = &self.load_pieces(frame)?;
         let (picture @ Picture { size, .. }, depth) = self.draw(frame)?;
         save_picture(picture_path, &picture)?;
         // Neither back end knows where a ray meets a splat, so depth is always the reference's.
@@ -161,7 +161,7 @@ pub(crate) fn instance_options(descriptor: wgpu::InstanceDescriptor) -> wgpu::In
 }
 
 /// Fails unless a picture, and a depth map if there is one, can be saved under these names.
-pub(crate) fn check_names(picture: &Path, depth: Option<&Path>) -> Result<()> {
+pub(crate) fn check_picture_names(picture: &Path, depth: Option<&Path>) -> Result<()> {
     let wrong = |path: &Path, message| Err(Problem::new(Code::Usage, message).in_file(path.display()));
     match depth {
         _ if !has_extension(picture, "png") => wrong(picture, "a picture's name must end in .png"),
@@ -181,7 +181,7 @@ pub(crate) fn save_picture(path: &Path, Picture { size, pixels }: &Picture) -> R
     save_png(path, pixels.as_flattened(), *size, ExtendedColorType::Rgb8)
 }
 
-pub(crate) fn png(Picture { size, pixels }: &Picture) -> Vec<u8> {
+pub(crate) fn encode_png(Picture { size, pixels }: &Picture) -> Vec<u8> {
     let mut file = Vec::new();
     let written =
         PngEncoder::new(&mut file).write_image(pixels.as_flattened(), size.x, size.y, ExtendedColorType::Rgb8);
@@ -198,14 +198,15 @@ fn save_png(path: &Path, bytes: &[u8], size: UVec2, colour: ExtendedColorType) -
 fn save_depth(path: &Path, metres: &[f32], size: UVec2) -> Result<()> {
     if has_extension(path, "png") {
         // As with a depth camera, 0 stands for what is out of range.
-        let fitting = |metres: &f32| u16::try_from((metres * 1000.0).round() as u32).ok();
-        if let beyond @ 1.. = metres.iter().filter(|metres| fitting(metres).is_none()).count() {
+        let to_millimetres = |metres: &f32| u16::try_from((metres * 1000.0).round() as u32).ok();
+        if let beyond @ 1.. = metres.iter().filter(|metres| to_millimetres(metres).is_none()).count() {
             let message = format!(
                 "{beyond} pixels are further than the 65.535 m that it can hold, and are 0; write a .npy to keep them"
             );
             warn([&Problem::new(Code::Lossy, message).in_file(path.display())]);
         }
-        let millimetres = Vec::from_iter(metres.iter().flat_map(|metres| fitting(metres).unwrap_or(0).to_ne_bytes()));
+        let millimetres =
+            Vec::from_iter(metres.iter().flat_map(|metres| to_millimetres(metres).unwrap_or(0).to_ne_bytes()));
         return save_png(path, &millimetres, size, ExtendedColorType::L16);
     }
     write_file(path, |out| write_npy(out, size, metres).map_err(|error| unwritable(path, error)))

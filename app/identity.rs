@@ -37,7 +37,7 @@ struct Card {
 
 impl Card {
     /// Gives the home of sites that are said to be one cluster's. One that has a home already keeps it, for when it is named alone.
-    fn visit(&mut self, sites: &[String]) -> String {
+    fn register_sites(&mut self, sites: &[String]) -> String {
         let home = sites.iter().find_map(|site| self.homes.get(site)).unwrap_or(&sites[0]).clone();
         sites.iter().for_each(|site| _ = self.homes.entry(site.clone()).or_insert_with(|| home.clone()));
         home
@@ -47,7 +47,7 @@ impl Card {
 impl Identity {
     /// The one that last went by this name, or else the first that is not in use. With no folder, it lasts for one run.
     /// The `sites` are a server's and its spares'.
-    pub(crate) fn take(state: Option<&Path>, name: Option<&str>, sites: &[String]) -> Result<Self> {
+    pub(crate) fn acquire(state: Option<&Path>, name: Option<&str>, sites: &[String]) -> Result<Self> {
         let fresh = || new_token().map(|secret| Card { secret, name: "Guest".to_owned(), ..Card::default() });
         let named = |card: Card| Card { name: name.map_or(card.name, str::to_owned), ..card };
         let Some(folder) = state.map(|state| state.join("identities")) else {
@@ -57,10 +57,10 @@ impl Identity {
         std::fs::create_dir_all(&folder).map_err(failed)?;
         let paths = (1..=MAX_IDENTITIES).map(|number| folder.join(format!("{number}.json")));
         let read = |path: &Path| serde_json::from_slice::<Card>(&std::fs::read(path).ok()?).ok();
-        let kept = paths.clone().take_while(|path| path.exists());
-        let namesakes = kept.filter(|path| read(path).is_some_and(|card| Some(&*card.name) == name));
-        for path in namesakes.chain(paths) {
-            let mut file = private().read(true).open(&path).map_err(failed)?;
+        let existing = paths.clone().take_while(|path| path.exists());
+        let same_name = existing.filter(|path| read(path).is_some_and(|card| Some(&*card.name) == name));
+        for path in same_name.chain(paths) {
+            let mut file = owner_only_options().read(true).open(&path).map_err(failed)?;
             match file.try_lock() {
                 Err(TryLockError::WouldBlock) => continue,
                 locked => locked.map_err(|error| failed(error.into()))?,
@@ -73,7 +73,7 @@ impl Identity {
             };
             let mut card =
                 named(if bytes.is_empty() { fresh()? } else { serde_json::from_slice(&bytes).map_err(damaged)? });
-            let home = card.visit(sites);
+            let home = card.register_sites(sites);
             // It is rewritten in place, since the lock is on this very file. Spaces cover whatever was longer.
             let mut text = serde_json::to_vec(&card).expect("it is plain data");
             text.resize(text.len().max(bytes.len()), b' ');
@@ -105,7 +105,7 @@ pub(crate) fn new_token() -> Result<String> {
 }
 
 /// Opens a file for writing, and makes it readable by its owner alone if it is new.
-pub(crate) fn private() -> OpenOptions {
+pub(crate) fn owner_only_options() -> OpenOptions {
     let mut options = OpenOptions::new();
     options.write(true).create(true).truncate(false);
     #[cfg(unix)]
@@ -121,7 +121,9 @@ mod tests {
     fn sites_that_were_once_named_together_know_one_visitor_and_no_other_site_does() {
         let state = tempfile::tempdir().unwrap();
         let secret = |sites: &str| {
-            Identity::take(Some(state.path()), None, &Vec::from_iter(sites.chars().map(String::from))).unwrap().secret()
+            Identity::acquire(Some(state.path()), None, &Vec::from_iter(sites.chars().map(String::from)))
+                .unwrap()
+                .secret()
         };
         let own = secret("b");
         let other = secret("x");
@@ -137,7 +139,7 @@ mod tests {
         let file = state.path().join("identities/1.json");
         std::fs::create_dir(file.parent().unwrap()).unwrap();
         std::fs::write(&file, r#"{"secret":"s","name":"Ann","badge":[7]}"#).unwrap();
-        Identity::take(Some(state.path()), Some("Bea"), &sites).unwrap();
+        Identity::acquire(Some(state.path()), Some("Bea"), &sites).unwrap();
         assert_eq!(
             std::fs::read_to_string(file).unwrap(),
             r#"{"secret":"s","name":"Bea","homes":{"a":"a"},"badge":[7]}"#

@@ -94,7 +94,7 @@ pub fn main_with(extensions: Extensions) -> ExitCode {
     output::IS_JSON.store(cli.log_json, std::sync::atomic::Ordering::Relaxed);
     start_logging(cli.log_json);
     dispatch(cli, extensions).unwrap_or_else(|problem: Problem| {
-        output::complain(&problem);
+        output::print_problem(&problem);
         ExitCode::from(if problem.code == Code::Usage { 2 } else { 1 })
     })
 }

@@ -24,7 +24,7 @@ impl Watcher {
             let snapshot = link.snapshot();
             let before = std::mem::take(&mut stamps);
             let requests = snapshot.spaces.iter().flat_map(|space| &space.place.object_defs().requests);
-            for url in requests.filter_map(|order| order.url()).filter(|url| !is_remote(url)) {
+            for url in requests.filter_map(|request| request.url()).filter(|url| !is_remote(url)) {
                 let stamp = std::fs::metadata(url).ok().map(|file| (file.modified().ok(), file.len()));
                 let has_changed = stamp.is_some() && before.get(url).is_some_and(|old| *old != stamp);
                 if stamps.insert(url.to_owned(), stamp).is_none() && has_changed {

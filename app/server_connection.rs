@@ -59,7 +59,7 @@ impl ServerConnection {
         let sites = Vec::from_iter(urls.iter().map(ServerUrl::site));
         let url = urls.remove(0);
         let spares = urls;
-        let identity = Identity::take(app_context.state(), name.as_deref(), &sites)?;
+        let identity = Identity::acquire(app_context.state(), name.as_deref(), &sites)?;
         let tokio = app_context.tokio()?;
         let secret = identity.secret();
         let name = identity.name().to_owned();

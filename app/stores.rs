@@ -7,8 +7,8 @@ use std::sync::Arc;
 use enfilade_actors::{Portable, SqliteStore};
 use enfilade_messages::{Code, Problem, Result};
 
-use crate::identity::private;
-use crate::output::{folder_of, followed, unwritable};
+use crate::identity::owner_only_options;
+use crate::output::{folder_of, resolve_links, unwritable};
 
 pub(crate) struct OpenStore {
     pub store: Arc<dyn Portable>,
@@ -19,13 +19,13 @@ pub(crate) struct OpenStore {
 
 impl OpenStore {
     /// Opens it to be written, or makes it. No other process may then do so with a file.
-    pub(crate) fn claim(typed: &Path) -> Result<Self> {
-        url_in(typed).map_or_else(|| Self::in_file(typed, lock(typed)?), Self::at_url)
+    pub(crate) fn open_exclusive(typed: &Path) -> Result<Self> {
+        as_url(typed).map_or_else(|| Self::in_file(typed, lock(typed)?), Self::at_url)
     }
 
     /// Opens it to be read, even while a server has it.
-    pub(crate) fn consult(typed: &Path) -> Result<Self> {
-        match url_in(typed) {
+    pub(crate) fn open_read_only(typed: &Path) -> Result<Self> {
+        match as_url(typed) {
             Some(url) => Self::at_url(url),
             None if typed.is_file() => Ok(Self {
                 store: Arc::new(SqliteStore::open_copy(typed)?),
@@ -56,7 +56,7 @@ impl OpenStore {
     }
 }
 
-pub(crate) fn url_in(typed: &Path) -> Option<&str> {
+pub(crate) fn as_url(typed: &Path) -> Option<&str> {
     typed.to_str().filter(|text| text.contains("://") || text.trim_start().starts_with("mongodb:"))
 }
 
@@ -65,8 +65,9 @@ fn lock(store: &Path) -> Result<File> {
     if store.is_dir() || !folder_of(store).is_dir() {
         return Err(unwritable(store, "name a file, in a folder that exists"));
     }
-    let file =
-        private().open(followed(store).with_added_extension("lock")).map_err(|error| unwritable(store, error))?;
+    let file = owner_only_options()
+        .open(resolve_links(store).with_added_extension("lock"))
+        .map_err(|error| unwritable(store, error))?;
     match file.try_lock() {
         Ok(()) => Ok(file),
         Err(TryLockError::Error(error)) => Err(unwritable(store, error)),

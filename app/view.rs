@@ -20,7 +20,7 @@ use crate::output::{ProgressBar, warn};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "View")]
-pub(crate) struct View {
+pub(crate) struct ViewArgs {
     /// The layer of a world that the camera is in [default: the main one]
     #[arg(long, value_name = "KEY")]
     layer: Option<String>,
@@ -90,7 +90,7 @@ impl StaticScene {
     }
 }
 
-impl View {
+impl ViewArgs {
     pub(crate) fn load(&self, app_context: &AppContext, target: &Target) -> Result<StaticScene> {
         if self.eye.is_some() && self.eye == self.look_at || self.up_vector == Some(DVec3::ZERO) {
             return Err(Problem::new(Code::Usage, "--eye and --target must differ, and --up-vector must not be zero"));
@@ -104,7 +104,7 @@ impl View {
         })?;
         let background = DVec3::from(self.background).as_vec3();
         let budget = self.budget;
-        let set = |realm, scene_states, frame| StaticScene {
+        let scene = |realm, scene_states, frame| StaticScene {
             realm,
             layer: layer.key.clone(),
             scene_states,
@@ -114,8 +114,8 @@ impl View {
         if !self.raw {
             app_context.load_view(&mut realm, &layer.key, budget)?;
             let camera = self.camera(app_context, realm.spawn(&layer.key).unwrap_or_default(), DAffine3::IDENTITY);
-            let scene_states = furnish(app_context, &realm);
-            return Ok(set(realm, Some(scene_states), Frame::new(camera, None)));
+            let scene_states = load_objects(app_context, &realm);
+            return Ok(scene(realm, Some(scene_states), Frame::new(camera, None)));
         }
         let splat = app_context.library.space_def(&atlas.map_of(layer))?.layer.splat;
         let is_retouched = splat.as_ref().is_some_and(|splat| splat.is_retouched());
@@ -135,7 +135,7 @@ impl View {
                 self.camera(app_context, layer.spawn.unwrap_or(place.spawn), place.transform.to_affine().inverse()),
             )
         };
-        Ok(set(realm, None, Frame::new(camera, cloud.map(|cloud| Instance::new(cloud, DAffine3::IDENTITY)))))
+        Ok(scene(realm, None, Frame::new(camera, cloud.map(|cloud| Instance::new(cloud, DAffine3::IDENTITY)))))
     }
 
     /// What is not given is as for a visitor at `spawn`.
@@ -163,7 +163,7 @@ impl View {
 }
 
 /// Loads the objects of every space that is loaded, and prints what is the matter with them.
-fn furnish(app_context: &AppContext, realm: &Realm) -> BTreeMap<SpaceId, SceneState> {
+fn load_objects(app_context: &AppContext, realm: &Realm) -> BTreeMap<SpaceId, SceneState> {
     let places = realm.spaces.keys().filter_map(|space| Some((space, realm.place(space)?)));
     let scene_states = BTreeMap::from_iter(
         places.map(|(space, place)| (space.clone(), app_context.library.furnish(place.object_defs()))),

@@ -13,7 +13,7 @@ use crate::app_context::AppContext;
 use crate::cli::Corrections;
 use crate::headless_renderer::{Choice, Engine, HeadlessRenderer, Workload};
 use crate::output::{ProgressBar, say};
-use crate::view::View;
+use crate::view::ViewArgs;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -26,7 +26,7 @@ pub(crate) struct Args {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    view: View,
+    view: ViewArgs,
     #[command(flatten)]
     corrections: Corrections,
     #[command(flatten)]
@@ -35,19 +35,19 @@ pub(crate) struct Args {
 
 pub(crate) fn run(app_context: &AppContext, args: &Args) -> Result<()> {
     let start = Instant::now();
-    let set = args.view.load(app_context, &args.corrections.of(&args.target))?;
+    let scene = args.view.load(app_context, &args.corrections.of(&args.target))?;
     let mut load_ms = millis_since(start);
 
     let start = Instant::now();
-    let mut headless_renderer = HeadlessRenderer::new(&args.renderer, Workload::Many, &app_context.library)?;
+    let mut renderer = HeadlessRenderer::new(&args.renderer, Workload::Many, &app_context.library)?;
     let opening_ms = millis_since(start);
     let start = Instant::now();
-    let first = headless_renderer.complete(&set.frame(set.base.camera, 0.0))?;
+    let first = renderer.load_pieces(&scene.frame(scene.base.camera, 0.0))?;
     load_ms += millis_since(start);
 
     let start = Instant::now();
     let mut target = None;
-    time(&mut headless_renderer.engine, &first, &mut target)?;
+    time_frame(&mut renderer.engine, &first, &mut target)?;
     let warmup_ms = opening_ms + millis_since(start);
 
     let bar = ProgressBar::new();
@@ -58,9 +58,9 @@ pub(crate) fn run(app_context: &AppContext, args: &Args) -> Result<()> {
         let frame = if args.view.eye.is_some() {
             first.clone()
         } else {
-            headless_renderer.complete(&set.frame(turned(first.camera, TAU * done), 0.0))?
+            renderer.load_pieces(&scene.frame(turned(first.camera, TAU * done), 0.0))?
         };
-        samples.push(time(&mut headless_renderer.engine, &frame, &mut target)?);
+        samples.push(time_frame(&mut renderer.engine, &frame, &mut target)?);
         most = most.max((frame.mesh_instances.len(), frame.draw_calls()));
         bar.show("Drawing", done as f32);
     }
@@ -72,7 +72,7 @@ pub(crate) fn run(app_context: &AppContext, args: &Args) -> Result<()> {
     let drawn = samples.iter().filter_map(|sample| sample.splats).max();
 
     let splats: u64 = first.instances.iter().map(|instance| instance.lod_tree.splats).sum();
-    let (adapter, Memory { resident, working }) = match &headless_renderer.engine {
+    let (adapter, Memory { resident, working }) = match &renderer.engine {
         Engine::Gpu(gpu, renderer) => (gpu.adapter.get_info().name, renderer.memory()),
         Engine::Cpu(_) => ("cpu".to_owned(), Memory::default()),
         Engine::Reference => ("reference".to_owned(), Memory::default()),
@@ -119,7 +119,7 @@ struct Sample {
 }
 
 /// Draws a frame afresh and waits for it. Uploading its clouds does not count.
-fn time(engine: &mut Engine, frame: &Frame, target: &mut Option<wgpu::TextureView>) -> Result<Sample> {
+fn time_frame(engine: &mut Engine, frame: &Frame, target: &mut Option<wgpu::TextureView>) -> Result<Sample> {
     if let Engine::Gpu(_, renderer) = engine {
         renderer.prepare(frame)?;
         *target = Some(target.take().map_or_else(|| renderer.target(frame.camera.size), Ok)?);

@@ -47,7 +47,7 @@ pub(crate) fn run(app_context: &AppContext, args: &Args) -> Result<ExitCode> {
     let problems = app_context.library.check(&target, &body, checker, &|stage, done| bar.show_stage(stage, done));
     drop(bar);
     let errors = problems.iter().filter(|problem| problem.is_error()).count();
-    problems.iter().for_each(crate::output::complain);
+    problems.iter().for_each(crate::output::print_problem);
     match (args.json, problems.len()) {
         (true, _) => say(json!({ "problems": problems }))?,
         (false, 0) => say("no problems")?,

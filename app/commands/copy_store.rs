@@ -17,13 +17,13 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: &Args) -> Result<()> {
-    let from = OpenStore::consult(&args.from)?;
+    let from = OpenStore::open_read_only(&args.from)?;
     let contents = from.store.export()?;
     // MongoDB has a database of any name, however it is misspelt.
     if contents == Contents::default() {
         return Err(Problem::new(Code::Empty, "there is nothing in it to copy; check its name").in_file(from.name));
     }
-    let to = OpenStore::claim(&args.to)?;
+    let to = OpenStore::open_exclusive(&args.to)?;
     if !to.store.import(&contents)? {
         return Err(Problem::new(Code::Taken, "it has something in it already; name a new one").in_file(to.name));
     }

@@ -10,7 +10,7 @@ use enfilade_messages::definition::Target;
 use glam::{DAffine3, DVec3};
 
 use crate::app_context::{AppContext, joiner};
-use crate::output::{from_here, say, write_texts};
+use crate::output::{relative_to_cwd, say, write_texts};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -31,7 +31,7 @@ pub(crate) fn run(app_context: &AppContext, Args { a, b, dry_run }: &Args) -> Re
         joiner.link(urls.clone().map(|url| End { url, key: None }), fit.into())?;
 
     for (side, typed) in [a, b].into_iter().enumerate() {
-        follow_in_world(&joiner, typed, &urls[side], new_from_old.filter(|_| follower == Some(side)))?;
+        update_world_file(&joiner, typed, &urls[side], new_from_old.filter(|_| follower == Some(side)))?;
     }
     let share = 100.0 * fit.overlap[0].max(fit.overlap[1]);
     let mut lines = vec![format!("they overlap by {share:.0}% (confidence {:.2})", fit.confidence)];
@@ -54,7 +54,7 @@ pub(crate) fn run(app_context: &AppContext, Args { a, b, dry_run }: &Args) -> Re
     if !dry_run {
         write_texts(&texts, |_| false)?;
     }
-    let names = Vec::from_iter(texts.keys().map(|url| from_here(Path::new(url)).to_string_lossy()));
+    let names = Vec::from_iter(texts.keys().map(|url| relative_to_cwd(Path::new(url)).to_string_lossy()));
     lines.push(format!("{} {}", if *dry_run { "would write" } else { "wrote" }, names.join(", ")));
     lines.iter().try_for_each(say)
 }
@@ -68,7 +68,7 @@ fn space_for(joiner: &Joiner, typed: &str) -> Result<String> {
 }
 
 /// Has the `world.json` beside a space name that and not the capture that was `typed`, and moves what it has placed there.
-fn follow_in_world(joiner: &Joiner, typed: &str, space: &str, new_from_old: Option<DAffine3>) -> Result<()> {
+fn update_world_file(joiner: &Joiner, typed: &str, space: &str, new_from_old: Option<DAffine3>) -> Result<()> {
     let url = resolve(space, "world.json")?;
     let is_world = joiner.drafts.tree(&url).is_ok_and(|tree| tree["layers"].is_array());
     let (true, Ok(atlas)) = (is_world, joiner.library.atlas(&Target::new(&url))) else { return Ok(()) };

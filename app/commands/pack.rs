@@ -9,11 +9,11 @@ use enfilade_messages::definition::Target;
 use enfilade_messages::{Code, Problem, Result};
 
 use crate::app_context::AppContext;
-use crate::cli::{Allowed, Corrections};
+use crate::cli::{AllowedFolders, Corrections};
 use crate::output::{PendingFile, ProgressBar, say, unwritable, warn, write_in_folder};
 
 /// Names all that `pack` has put in its folder, which is all that it may take away.
-const LIST: &str = "packed.txt";
+const LIST_FILE: &str = "packed.txt";
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -23,16 +23,16 @@ pub(crate) struct Args {
     #[arg(short, long, value_name = "FOLDER")]
     output: PathBuf,
     #[command(flatten)]
-    allowed: Allowed,
+    allowed: AllowedFolders,
     #[command(flatten)]
     corrections: Corrections,
 }
 
 pub(crate) fn run(app_context: &AppContext, args: &Args) -> Result<()> {
-    let index = args.output.join("world.json");
-    let shelf = args.output.join(PackedSite::FOLDER);
+    let world_file = args.output.join("world.json");
+    let files_folder = args.output.join(PackedSite::FOLDER);
     let target = args.corrections.of(&args.target);
-    refuse_to_overwrite(app_context, &target, &index)?;
+    refuse_to_overwrite(app_context, &target, &world_file)?;
     let components = app_context.extensions.repertoire.starters().map(|(name, _)| name.to_owned()).collect();
     let rules = PublishRules { allowed_folders: args.allowed.folders()?, components };
     app_context.library.atlas(&target)?;
@@ -43,14 +43,15 @@ pub(crate) fn run(app_context: &AppContext, args: &Args) -> Result<()> {
     let mut names = BTreeSet::new();
     let mut bytes = 0;
     let bar = ProgressBar::new();
-    let mut written =
-        BTreeSet::from_iter(fs::read_to_string(shelf.join(LIST)).unwrap_or_default().lines().map(str::to_owned));
+    let mut written = BTreeSet::from_iter(
+        fs::read_to_string(files_folder.join(LIST_FILE)).unwrap_or_default().lines().map(str::to_owned),
+    );
     let mut sink = |name: &str, contents: &[u8]| {
         bytes += if names.insert(PathBuf::from(name)) { contents.len() } else { 0 };
         if written.insert(name.split('/').next().unwrap_or(name).to_owned()) {
-            list(&shelf, &written)?;
+            write_list(&files_folder, &written)?;
         }
-        put(&shelf.join(name), contents)
+        write_bytes(&files_folder.join(name), contents)
     };
     let progress = |stage, done| bar.show_stage(stage, done);
     let PackedSite { world, notes } =
@@ -58,44 +59,47 @@ pub(crate) fn run(app_context: &AppContext, args: &Args) -> Result<()> {
     drop(bar);
     warn(&notes);
     // Last, so that a folder which is being served is whole at every moment.
-    put(&index, world.as_bytes())?;
-    sweep(&shelf, written, &names)?;
+    write_bytes(&world_file, world.as_bytes())?;
+    remove_stale(&files_folder, written, &names)?;
     let count = names.len() + 1;
     let megabytes = (bytes + world.len()) as f64 / 1e6;
     say(format_args!("wrote {count} files, {megabytes:.1} MB in all, to {}", args.output.display()))
 }
 
 /// Only a packed world is replaced, and not by itself.
-fn refuse_to_overwrite(app_context: &AppContext, target: &Target, index: &Path) -> Result<()> {
-    let Ok(own) = index.canonicalize() else { return Ok(()) };
+fn refuse_to_overwrite(app_context: &AppContext, target: &Target, world_file: &Path) -> Result<()> {
+    let Ok(own) = world_file.canonicalize() else { return Ok(()) };
     let is_hashed = |map: &str| PackedSite::is_own(&Path::new(map).file_name().unwrap_or_default().to_string_lossy());
-    let old = app_context.library.atlas(&Target::new(index.to_string_lossy()));
+    let old = app_context.library.atlas(&Target::new(world_file.to_string_lossy()));
     let is_packed = old.is_ok_and(|atlas| atlas.layers().iter().all(|layer| is_hashed(&layer.map)));
     let is_source =
         Path::new(&app_context.library.world_source(target)?.url).canonicalize().is_ok_and(|source| source == own);
     if is_source || !is_packed {
         let message = "it is the world being packed, or one that `pack` did not write; name another folder";
-        return Err(Problem::new(Code::Unwritable, message).in_file(index.display()));
+        return Err(Problem::new(Code::Unwritable, message).in_file(world_file.display()));
     }
     Ok(())
 }
 
-fn put(path: &Path, contents: &[u8]) -> Result<()> {
+fn write_bytes(path: &Path, contents: &[u8]) -> Result<()> {
     write_in_folder(path, |out| out.write_all(contents).map_err(|error| unwritable(path, error)))
 }
 
-fn list(shelf: &Path, names: &BTreeSet<String>) -> Result<()> {
-    put(&shelf.join(LIST), String::from_iter(names.iter().map(|name| format!("{name}\n"))).as_bytes())
+fn write_list(files_folder: &Path, names: &BTreeSet<String>) -> Result<()> {
+    write_bytes(
+        &files_folder.join(LIST_FILE),
+        String::from_iter(names.iter().map(|name| format!("{name}\n"))).as_bytes(),
+    )
 }
 
 /// Removes what was `written` before and is needed no more, since it may have splats that have now been erased.
-fn sweep(shelf: &Path, mut written: BTreeSet<String>, needed: &BTreeSet<PathBuf>) -> Result<()> {
+fn remove_stale(files_folder: &Path, mut written: BTreeSet<String>, needed: &BTreeSet<PathBuf>) -> Result<()> {
     let stale = BTreeSet::from_iter(written.extract_if(.., |name| !needed.iter().any(|file| file.starts_with(name))));
-    let entries = fs::read_dir(shelf).into_iter().flatten().flatten();
+    let entries = fs::read_dir(files_folder).into_iter().flatten().flatten();
     for path in entries.filter(|entry| stale.contains(&*entry.file_name().to_string_lossy())).map(|entry| entry.path())
     {
         let removed = if path.is_dir() { fs::remove_dir_all(&path) } else { fs::remove_file(&path) };
         removed.map_err(|error| unwritable(&path, error))?;
     }
-    list(shelf, &written)
+    write_list(files_folder, &written)
 }

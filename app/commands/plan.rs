@@ -12,11 +12,11 @@ use enfilade_render::Picture;
 
 use crate::app_context::AppContext;
 use crate::cli::Corrections;
-use crate::headless_renderer::{check_names, save_picture};
+use crate::headless_renderer::{check_picture_names, save_picture};
 use crate::output::{say, warn};
 use crate::plan::{self, Wing};
 
-pub(crate) const USUAL_SIDE: u32 = 1600;
+pub(crate) const DEFAULT_SIDE: u32 = 1600;
 /// The most layers on one plan.
 const MAX_LAYERS: usize = 64;
 
@@ -31,14 +31,14 @@ pub(crate) struct Args {
     #[arg(long, value_name = "KEY")]
     layer: Option<String>,
     /// The picture's longer side, in pixels
-    #[arg(long, value_name = "PIXELS", default_value_t = USUAL_SIDE, value_parser = clap::value_parser!(u32).range(400..=4096))]
+    #[arg(long, value_name = "PIXELS", default_value_t = DEFAULT_SIDE, value_parser = clap::value_parser!(u32).range(400..=4096))]
     size: u32,
     #[command(flatten)]
     corrections: Corrections,
 }
 
 pub(crate) fn run(app_context: &AppContext, args: &Args) -> Result<()> {
-    check_names(&args.output, None)?;
+    check_picture_names(&args.output, None)?;
     let target = args.corrections.of(&args.target);
     let (picture, pixels_per_metre) = draw(app_context, &target, args.layer.as_deref(), args.size)?;
     save_picture(&args.output, &picture)?;
@@ -68,5 +68,5 @@ pub(crate) fn draw(app_context: &AppContext, target: &Target, only: Option<&str>
     };
     load(&keys[0])?;
     warn(&Vec::from_iter(keys[1..].iter().filter_map(|key| load(key).err().map(Problem::into_warning))));
-    plan::print(Wing::all_of(&realm, &keys, app_context.settings.visitor), side)
+    plan::render(Wing::all_of(&realm, &keys, app_context.settings.visitor), side)
 }

@@ -12,12 +12,12 @@ use tokio::net::TcpListener;
 
 use super::init;
 use crate::app_context::{AppContext, lasting_name};
-use crate::cli::{Allowed, Corrections};
-use crate::identity::{new_token, private};
+use crate::cli::{AllowedFolders, Corrections};
+use crate::identity::{new_token, owner_only_options};
 use crate::known_worlds::identify;
 use crate::output::{Warnings, folder_of, say, stop_signal, unwritable, warn};
 use crate::reloading::Watcher;
-use crate::stores::{OpenStore, url_in};
+use crate::stores::{OpenStore, as_url};
 
 const DEFAULT_PORT: u16 = 7420;
 
@@ -47,7 +47,7 @@ pub(crate) struct Args {
     #[arg(long, value_name = "URL")]
     origin: Vec<String>,
     #[command(flatten)]
-    allowed: Allowed,
+    allowed: AllowedFolders,
     /// Start from the world's file alone, and forget the edits that the store has for the main room
     #[arg(long)]
     forget_edits: bool,
@@ -65,8 +65,8 @@ pub(crate) fn run(app_context: &AppContext, args: Args) -> Result<()> {
     let typed = args.corrections.of(&lasting_name(&args.target));
     let listener = tokio.block_on(bind(&args.listen))?;
     app_context.library.atlas(&typed)?;
-    let store = args.store.map_or_else(|| own_store(app_context, &typed), Ok)?;
-    let open_store = OpenStore::claim(&store)?;
+    let store = args.store.map_or_else(|| default_store(app_context, &typed), Ok)?;
+    let open_store = OpenStore::open_exclusive(&store)?;
     let mut allowed_folders = args.allowed.folders()?;
     let has_overrides = typed.overrides != Default::default();
     if has_overrides {
@@ -74,10 +74,10 @@ pub(crate) fn run(app_context: &AppContext, args: Args) -> Result<()> {
         let capture = app_context.library.world_source(&typed)?.url;
         allowed_folders.push(folder_of(Path::new(&capture)).to_owned());
     }
-    let target = if has_overrides { corrected(app_context, &typed, &store)? } else { typed };
+    let target = if has_overrides { save_corrections(app_context, &typed, &store)? } else { typed };
     let (admin_token, token_file) = match args.admin_token {
         Some(token) => (token, None),
-        None => own_token(app_context).map(|(token, file)| (token, Some(file)))?,
+        None => default_token(app_context).map(|(token, file)| (token, Some(file)))?,
     };
     let options = ServerOptions::default()
         .with_runtime(app_context.options(Options::default().with_record(args.record)))
@@ -105,7 +105,7 @@ pub(crate) fn run(app_context: &AppContext, args: Args) -> Result<()> {
         _ = token_file.map(|file| writeln!(out, "the admin token is in {}", file.display()));
         let outcome = tokio::select! {
             never = server.listen(listener) => match never {},
-            problem = watch(&server) => Err(problem),
+            problem = watch_main_room(&server) => Err(problem),
             _ = stop => Ok(()),
         };
         outcome.and(server.shut_down().await)
@@ -113,7 +113,7 @@ pub(crate) fn run(app_context: &AppContext, args: Args) -> Result<()> {
 }
 
 /// Prints the main room's warnings and reloads its files, for as long as it runs.
-async fn watch(server: &Server) -> Problem {
+async fn watch_main_room(server: &Server) -> Problem {
     let link = server.link(MAIN_ROOM).expect("the main room is open until the end");
     let mut events = link.subscribe();
     let snapshot = link.snapshot();
@@ -156,17 +156,17 @@ async fn bind(typed: &str) -> Result<TcpListener> {
     bound.map_err(|error| Problem::new(Code::Listen, message(error)).in_file(typed))
 }
 
-fn state(app_context: &AppContext) -> Result<&Path> {
-    let homeless =
+fn state_folder(app_context: &AppContext) -> Result<&Path> {
+    let no_home =
         || Problem::new(Code::Setting, "there is no home folder; set ENFILADE_HOME, or give --store and --admin-token");
-    app_context.state().ok_or_else(homeless)
+    app_context.state().ok_or_else(no_home)
 }
 
-fn own_store(app_context: &AppContext, target: &Target) -> Result<PathBuf> {
-    let folder = state(app_context)?.join("servers");
+fn default_store(app_context: &AppContext, target: &Target) -> Result<PathBuf> {
+    let folder = state_folder(app_context)?.join("servers");
     std::fs::create_dir_all(&folder).map_err(|error| unwritable(&folder, error))?;
     let file_for = |key: &str| folder.join(format!("{}.sqlite", &blake3::hash(key.as_bytes()).to_hex()[..16]));
-    let id = identify(state(app_context)?, &target.url)?;
+    let id = identify(state_folder(app_context)?, &target.url)?;
     if let Some(earlier) = id.predecessor.map(|key| file_for(&key)).filter(|store| store.exists()) {
         let message = format!(
             "another world was served from this path, so this one gets a store of its own; to use that world's, give --store {}",
@@ -176,8 +176,8 @@ fn own_store(app_context: &AppContext, target: &Target) -> Result<PathBuf> {
     }
     let own = file_for(&id.key);
     if let Some(original) = id.original.map(|key| file_for(&key)).filter(|store| store.exists() && !own.exists()) {
-        let contents = OpenStore::consult(&original)?.store.export()?;
-        OpenStore::claim(&own)?.store.import(&contents)?;
+        let contents = OpenStore::open_read_only(&original)?.store.export()?;
+        OpenStore::open_exclusive(&own)?.store.import(&contents)?;
     }
     // Release 0.1 named the store of a world on the network after its signed URL.
     let signed = Some(file_for(&target.url)).filter(|store| id.path.is_none() && store.exists());
@@ -185,8 +185,8 @@ fn own_store(app_context: &AppContext, target: &Target) -> Result<PathBuf> {
 }
 
 /// Guests must stand a capture up as the server does, so a space file is made that says how.
-fn corrected(app_context: &AppContext, target: &Target, store: &Path) -> Result<Target> {
-    let store = if url_in(store).is_some() { &own_store(app_context, target)? } else { store };
+fn save_corrections(app_context: &AppContext, target: &Target, store: &Path) -> Result<Target> {
+    let store = if as_url(store).is_some() { &default_store(app_context, target)? } else { store };
     let place = app_context.load(target, None)?;
     let path = store.with_added_extension("space.json");
     if !place.space_def.bare {
@@ -201,22 +201,22 @@ fn corrected(app_context: &AppContext, target: &Target, store: &Path) -> Result<
 }
 
 /// The admin token that this user's servers have unless they are given another, if one has been made.
-pub(super) fn kept_token(state: &Path) -> Option<String> {
-    let text = json::text(&std::fs::read(state.join("admin-token")).ok()?).ok()?;
+pub(super) fn saved_token(state_folder: &Path) -> Option<String> {
+    let text = json::text(&std::fs::read(state_folder.join("admin-token")).ok()?).ok()?;
     Some(text.trim().to_owned()).filter(|token| !token.is_empty())
 }
 
-fn own_token(app_context: &AppContext) -> Result<(String, PathBuf)> {
-    let folder = state(app_context)?;
+fn default_token(app_context: &AppContext) -> Result<(String, PathBuf)> {
+    let folder = state_folder(app_context)?;
     let fresh = new_token()?;
     let path = folder.join("admin-token");
     let make = || {
-        let mut file = std::fs::create_dir_all(folder).and_then(|()| private().open(&path))?;
+        let mut file = std::fs::create_dir_all(folder).and_then(|()| owner_only_options().open(&path))?;
         file.lock()?;
         if file.metadata()?.len() == 0 { writeln!(file, "{fresh}") } else { Ok(()) }
     };
     make().map_err(|error| unwritable(&path, error))?;
     let unusable =
         || Problem::new(Code::Setting, "it holds no token; delete it, and one will be made").in_file(path.display());
-    Ok((kept_token(folder).ok_or_else(unusable)?, path))
+    Ok((saved_token(folder).ok_or_else(unusable)?, path))
 }

@@ -14,7 +14,7 @@ const FOREFINGER: usize = 8;
 /// How near those two tips must come to pinch, and how far they must part to let go, in metres of the glove.
 const PINCH: (f32, f32) = (0.03, 0.05);
 /// A hand that has moved less than this is not worth a message.
-const LEAST_MOVE: f32 = 0.005;
+const MIN_MOVE_METRES: f32 = 0.005;
 
 /// In metres to the right of, above and ahead of the eye.
 type Hand = [Vec3; LANDMARKS];
@@ -45,7 +45,7 @@ impl Hands {
         };
         let reach = self.pinching.or(nearest).map(grip);
         let mut acts = Vec::new();
-        if reach.zip(self.reach).map_or(reach != self.reach, |(now, before)| now.distance(before) > LEAST_MOVE) {
+        if reach.zip(self.reach).map_or(reach != self.reach, |(now, before)| now.distance(before) > MIN_MOVE_METRES) {
             self.reach = reach;
             acts.push(Act::Reach(reach));
         }

@@ -10,12 +10,12 @@ use super::Hand;
 
 const MAX_FILE_BYTES: u64 = 64 << 20;
 /// How many readings a second a file has, if they have no times.
-const USUAL_RATE: f64 = 30.0;
-const LONGEST_SECS: f64 = 86_400.0;
+const DEFAULT_READINGS_PER_SEC: f64 = 30.0;
+const MAX_SECS: f64 = 86_400.0;
 /// From a glove's wrist to its middle finger, in metres.
-const PALM: f32 = 0.09;
+const PALM_METRES: f32 = 0.09;
 /// How far a hand goes as it crosses the tracker's picture from top to bottom.
-const SWEEP: f32 = 0.6;
+const SWEEP_METRES: f32 = 0.6;
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(expecting = "a reading such as {\"landmarks\": [[{\"x\": 0.5, \"y\": 0.5, \"z\": 0}, …]]}")]
@@ -45,8 +45,8 @@ impl Reading {
         let place = move |landmarks: &[Landmark; LANDMARKS]| {
             let points = landmarks.map(|Landmark { x, y, z }| Vec3::new((0.5 - x) * aspect, 0.5 - y, -z * aspect));
             let size = points[0].distance(points[9]);
-            let knuckle = (points[9] * SWEEP).with_z((0.3 + size).min(0.8));
-            points.map(|point| knuckle + (point - points[9]) * PALM / size)
+            let knuckle = (points[9] * SWEEP_METRES).with_z((0.3 + size).min(0.8));
+            points.map(|point| knuckle + (point - points[9]) * PALM_METRES / size)
         };
         self.landmarks.iter().take(2).map(place).filter(|hand| hand.iter().all(|point| point.length() < 2.0))
     }
@@ -61,12 +61,12 @@ pub(crate) fn read_file(library: &Library, url: &str) -> Result<Vec<(f64, Readin
         );
     }
     let text = json::text(&file.read_all()?).map_err(|problem| problem.in_file(url))?;
-    let mut last = -USUAL_RATE.recip();
+    let mut last = -DEFAULT_READINGS_PER_SEC.recip();
     let read = |(index, line): (usize, &str)| {
         let at_line = |problem: Problem| problem.in_file(format_args!("{url}, line {}", index + 1));
         let reading: Reading = json::parse(line, |_| {}).map_err(at_line)?;
-        last = Some(reading.time.unwrap_or(last + USUAL_RATE.recip()))
-            .filter(|time| (last.max(0.0)..=LONGEST_SECS).contains(time))
+        last = Some(reading.time.unwrap_or(last + DEFAULT_READINGS_PER_SEC.recip()))
+            .filter(|time| (last.max(0.0)..=MAX_SECS).contains(time))
             .ok_or_else(|| {
                 at_line(Problem::new(Code::Invalid, "times must rise from 0, and stay within a day").at("time"))
             })?;

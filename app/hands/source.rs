@@ -19,16 +19,16 @@ use crate::output::{say, warn};
 /// After so long with no reading, nothing is being tracked.
 const STALE_SECS: f64 = 0.5;
 /// One tracker is heard at a time, so a silent one is not kept.
-const PATIENCE: Duration = Duration::from_secs(10);
+const SOCKET_TIMEOUT: Duration = Duration::from_secs(10);
 const MAX_MESSAGE_BYTES: usize = 64 << 10;
-const BACKLOG: usize = 64;
+const MAX_QUEUED_READINGS: usize = 64;
 
 pub(crate) struct Source {
     live: Option<Receiver<Reading>>,
     recorded: VecDeque<(f64, Reading)>,
     clock_secs: f64,
     /// When the last reading came, unless that has been followed by an empty one.
-    heard: Option<f64>,
+    last_reading_secs: Option<f64>,
 }
 
 impl Source {
@@ -38,7 +38,7 @@ impl Source {
             Ok(port) => (Some(listen(port)?), Vec::new()),
             Err(_) => (None, read_file(library, typed)?),
         };
-        Ok(Self { live, recorded: recorded.into(), clock_secs: 0.0, heard: None })
+        Ok(Self { live, recorded: recorded.into(), clock_secs: 0.0, last_reading_secs: None })
     }
 
     /// Those that have come once so much more time has gone by.
@@ -46,11 +46,16 @@ impl Source {
         self.clock_secs += secs;
         let due = self.recorded.partition_point(|(time, _)| *time <= self.clock_secs);
         let played = self.recorded.drain(..due).map(|(_, reading)| reading);
-        let mut readings = Vec::from_iter(played.chain(self.live.iter().flat_map(Receiver::try_iter).take(BACKLOG)));
+        let mut readings =
+            Vec::from_iter(played.chain(self.live.iter().flat_map(Receiver::try_iter).take(MAX_QUEUED_READINGS)));
         if !readings.is_empty() {
-            self.heard = Some(self.clock_secs);
+            self.last_reading_secs = Some(self.clock_secs);
         }
-        readings.extend(self.heard.take_if(|heard| self.clock_secs - *heard > STALE_SECS).map(|_| Reading::default()));
+        readings.extend(
+            self.last_reading_secs
+                .take_if(|last_reading_secs| self.clock_secs - *last_reading_secs > STALE_SECS)
+                .map(|_| Reading::default()),
+        );
         readings
     }
 }
@@ -63,18 +68,18 @@ fn listen(port: u16) -> Result<Receiver<Reading>> {
         )
     };
     let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).map_err(failed)?;
-    let (sender, readings) = sync_channel(BACKLOG);
+    let (sender, readings) = sync_channel(MAX_QUEUED_READINGS);
     say(format_args!("listening for hands on ws://{}", listener.local_addr().map_err(failed)?))?;
-    let serve = move || listener.incoming().flatten().for_each(|stream| _ = hear(stream, &sender));
+    let serve = move || listener.incoming().flatten().for_each(|stream| _ = read_connection(stream, &sender));
     std::thread::Builder::new().name("enfilade-hands".to_owned()).spawn(serve).map_err(failed)?;
     Ok(readings)
 }
 
-fn hear(stream: TcpStream, readings: &SyncSender<Reading>) -> Option<()> {
-    stream.set_read_timeout(Some(PATIENCE)).and(stream.set_write_timeout(Some(PATIENCE))).ok()?;
+fn read_connection(stream: TcpStream, readings: &SyncSender<Reading>) -> Option<()> {
+    stream.set_read_timeout(Some(SOCKET_TIMEOUT)).and(stream.set_write_timeout(Some(SOCKET_TIMEOUT))).ok()?;
     let config =
         WebSocketConfig::default().max_message_size(Some(MAX_MESSAGE_BYTES)).max_frame_size(Some(MAX_MESSAGE_BYTES));
-    let mut socket = tungstenite::accept_hdr_with_config(stream, admit, Some(config)).ok()?;
+    let mut socket = tungstenite::accept_hdr_with_config(stream, check_origin, Some(config)).ok()?;
     loop {
         let reading = match socket.read() {
             Ok(Message::Text(text)) => json::parse(&text, |_| {}),
@@ -96,7 +101,7 @@ fn hear(stream: TcpStream, readings: &SyncSender<Reading>) -> Option<()> {
 }
 
 /// Any page in a browser can reach loopback, so only those that came from there are let in.
-fn admit(request: &Request, response: Response) -> Result<Response, ErrorResponse> {
+fn check_origin(request: &Request, response: Response) -> Result<Response, ErrorResponse> {
     let is_local = |origin: &[u8]| {
         Uri::try_from(origin).is_ok_and(|uri| matches!(uri.host(), Some("localhost" | "127.0.0.1" | "[::1]")))
     };

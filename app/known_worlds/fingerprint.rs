@@ -47,7 +47,7 @@ impl Fingerprint {
         let is_named = atlas.name != stem(url) || has_name_key(url);
         let layers = atlas.layers().iter().take(SAMPLED_LAYERS);
         Some(Self {
-            folder: FolderId::around(&path),
+            folder: FolderId::containing(&path),
             name: if is_named { atlas.name.clone() } else { String::new() },
             layers: layers.map(|layer| (layer.key.to_string(), content_hash(&layer.map))).collect(),
             path: path.to_str()?.to_owned(),
@@ -59,8 +59,8 @@ impl Fingerprint {
     pub(super) fn takes_place_of(&self, before: &Self) -> bool {
         let has_same_path = self.path == before.path || self.given_path == before.given_path;
         // `init` names a world after its folder, so unrelated worlds at one path often have that name and the same keys.
-        let has_telling_name = !self.name.is_empty() && self.name != stem(&self.given_path);
-        has_same_path && (self.resembles(before) || (has_telling_name && self.shares_name_and_key(before)))
+        let has_distinctive_name = !self.name.is_empty() && self.name != stem(&self.given_path);
+        has_same_path && (self.resembles(before) || (has_distinctive_name && self.shares_name_and_key(before)))
     }
 
     /// Whether two worlds have the same name, or none, and a layer that shows the same.
@@ -89,14 +89,14 @@ impl Fingerprint {
         let path = Path::new(&self.path);
         let siblings = folder_of(folder_of(path)).read_dir().into_iter().flatten().flatten().take(MAX_SIBLINGS);
         let mut places = siblings.map(|folder| folder.path().join(path.file_name().unwrap_or_default()));
-        let is_there = |place: &Path| place.exists() && FolderId::around(place) == self.folder;
+        let is_there = |place: &Path| place.exists() && FolderId::containing(place) == self.folder;
         !is_there(path) && (self.folder.is_none() || !places.any(|place| is_there(&place)))
     }
 }
 
 impl FolderId {
     /// None on a file system that gives nothing to tell folders by.
-    fn around(file: &Path) -> Option<Self> {
+    fn containing(file: &Path) -> Option<Self> {
         let folder = fs::metadata(folder_of(file)).ok()?;
         #[cfg(unix)]
         let inode = std::os::unix::fs::MetadataExt::ino(&folder);

@@ -14,7 +14,7 @@ use enfilade_messages::Result;
 use fingerprint::Fingerprint;
 use serde::{Deserialize, Serialize};
 
-use crate::identity::private;
+use crate::identity::owner_only_options;
 use crate::output::{unwritable, write_in_folder};
 
 /// What a world's data is stored under.
@@ -48,10 +48,10 @@ pub(crate) fn identify(state: &Path, url: &str) -> Result<WorldId> {
     let Some(seen) = Fingerprint::of(url) else {
         return Ok(WorldId { key: unsigned(url), path: None, predecessor: None, original: None });
     };
-    let list = state.join("worlds.json");
-    let lock = fs::create_dir_all(state).and_then(|()| private().open(state.join("worlds.lock")));
-    let _lock = lock.and_then(|lock| lock.lock().map(|()| lock)).map_err(|error| unwritable(&list, error))?;
-    let mut known = if list.exists() { read(&list)? } else { Vec::new() };
+    let list_path = state.join("worlds.json");
+    let lock = fs::create_dir_all(state).and_then(|()| owner_only_options().open(state.join("worlds.lock")));
+    let _lock = lock.and_then(|lock| lock.lock().map(|()| lock)).map_err(|error| unwritable(&list_path, error))?;
+    let mut known = if list_path.exists() { read(&list_path)? } else { Vec::new() };
 
     let path = Some(PathBuf::from(&seen.path));
     let mut predecessor = None;
@@ -79,12 +79,14 @@ pub(crate) fn identify(state: &Path, url: &str) -> Result<WorldId> {
     };
     let id = WorldId { key: world.key.clone(), path, predecessor, original: world.original.clone() };
     known.push(world);
-    write_in_folder(&list, |out| serde_json::to_writer_pretty(out, &known).map_err(|error| unwritable(&list, error)))?;
+    write_in_folder(&list_path, |out| {
+        serde_json::to_writer_pretty(out, &known).map_err(|error| unwritable(&list_path, error))
+    })?;
     Ok(id)
 }
 
-fn read(list: &Path) -> Result<Vec<KnownWorld>> {
-    json::read(&Disk.open(&list.to_string_lossy())?).map_err(|problem| {
+fn read(list_path: &Path) -> Result<Vec<KnownWorld>> {
+    json::read(&Disk.open(&list_path.to_string_lossy())?).map_err(|problem| {
         let remedy = "delete this file, and each world will go by the path where it was first opened";
         let message = format!("{}; {remedy}", problem.message);
         problem.with_message(message)

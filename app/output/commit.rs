@@ -20,19 +20,19 @@ pub(super) struct Commit {
 
 #[derive(Serialize, Deserialize)]
 struct Rename {
-    from: Version,
-    to: Version,
+    from: FileState,
+    to: FileState,
 }
 
 /// A file as it was at some time.
 #[derive(PartialEq, Serialize, Deserialize)]
-struct Version {
+struct FileState {
     path: PathBuf,
     /// Its size and when it was last changed, if it existed.
     stamp: Option<(u64, SystemTime)>,
 }
 
-impl Version {
+impl FileState {
     fn now(path: &Path) -> io::Result<Self> {
         let stamp = fs::metadata(path).and_then(|file| Ok((file.len(), file.modified()?))).ok();
         Ok(Self { path: std::path::absolute(path)?, stamp })
@@ -47,7 +47,7 @@ impl Commit {
     /// Writes down some renames, each from a whole file to its place.
     pub(super) fn begin<'a>(renames: impl Iterator<Item = (&'a Path, &'a Path)>) -> io::Result<Self> {
         let folder = folder().ok_or(io::ErrorKind::NotFound)?;
-        let renames = renames.map(|(from, to)| Ok(Rename { from: Version::now(from)?, to: Version::now(to)? }));
+        let renames = renames.map(|(from, to)| Ok(Rename { from: FileState::now(from)?, to: FileState::now(to)? }));
         let list = serde_json::to_vec(&renames.collect::<io::Result<Vec<_>>>()?)?;
         fs::create_dir_all(&folder)?;
         let mut file = tempfile::NamedTempFile::new_in(&folder)?;

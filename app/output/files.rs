@@ -34,9 +34,9 @@ pub(crate) fn write_in_folder(path: &Path, write: impl FnOnce(&mut dyn Write) ->
     PendingFile::replace_together(vec![file])
 }
 
-/// Writes files that belong together. None takes its place until all are on the disk. Of those that `is_precious`, any old one
+/// Writes files that belong together. None takes its place until all are on the disk. Of those that `needs_backup`, any old one
 /// that differs is first copied; this returns where to.
-pub(crate) fn replace_together(files: &[(&Path, &[u8])], is_precious: impl Fn(&Path) -> bool) -> Result<Vec<PathBuf>> {
+pub(crate) fn replace_together(files: &[(&Path, &[u8])], needs_backup: impl Fn(&Path) -> bool) -> Result<Vec<PathBuf>> {
     let mut ready = Vec::new();
     for &(path, bytes) in files {
         let mut file = PendingFile::create(path)?;
@@ -44,14 +44,14 @@ pub(crate) fn replace_together(files: &[(&Path, &[u8])], is_precious: impl Fn(&P
         ready.push(file);
     }
     let differs = |path: &Path, new: &[u8]| fs::read(path).is_ok_and(|old| !old.is_empty() && old != new);
-    let precious = files.iter().filter(|(path, new)| is_precious(path) && differs(path, new));
-    let backups = precious.map(|(path, _)| back_up(path)).collect::<Result<_>>()?;
+    let to_back_up = files.iter().filter(|(path, new)| needs_backup(path) && differs(path, new));
+    let backups = to_back_up.map(|(path, _)| back_up(path)).collect::<Result<_>>()?;
     PendingFile::replace_together(ready).map(|()| backups)
 }
 
 /// The same for drafts.
-pub(crate) fn write_texts(texts: &Texts, is_precious: impl Fn(&Path) -> bool) -> Result<Vec<PathBuf>> {
-    replace_together(&Vec::from_iter(texts.iter().map(|(url, text)| (Path::new(url), text.as_bytes()))), is_precious)
+pub(crate) fn write_texts(texts: &Texts, needs_backup: impl Fn(&Path) -> bool) -> Result<Vec<PathBuf>> {
+    replace_together(&Vec::from_iter(texts.iter().map(|(url, text)| (Path::new(url), text.as_bytes()))), needs_backup)
 }
 
 /// The same for one file that a user may have typed in.
@@ -70,16 +70,16 @@ pub(crate) fn back_up(path: &Path) -> Result<PathBuf> {
 pub(crate) fn is_same_output(one: &Path, other: &Path) -> bool {
     let place = |path: PathBuf| Some(folder_of(&path).canonicalize().ok()?.join(path.file_name()?));
     let is_device = one.exists() && !one.is_file();
-    !is_device && place(followed(one)).is_some_and(|one| Some(one) == place(followed(other)))
+    !is_device && place(resolve_links(one)).is_some_and(|one| Some(one) == place(resolve_links(other)))
 }
 
 /// A path as it would be typed in the current folder, if it is under that.
-pub(crate) fn from_here(path: &Path) -> &Path {
+pub(crate) fn relative_to_cwd(path: &Path) -> &Path {
     std::env::current_dir().ok().and_then(|here| path.strip_prefix(here).ok()).unwrap_or(path)
 }
 
 /// A path with its symbolic links followed, even to a file that does not exist yet.
-pub(crate) fn followed(path: &Path) -> PathBuf {
+pub(crate) fn resolve_links(path: &Path) -> PathBuf {
     const MAX_LINKS: usize = 40;
     let targets =
         std::iter::successors(Some(path.to_owned()), |link| Some(folder_of(link).join(link.read_link().ok()?)));

@@ -19,21 +19,21 @@ pub(super) fn contains(path: &Path) -> bool {
 }
 
 /// A source of files that notes each local one that it opens.
-pub(crate) struct NotingInputs<F>(pub F);
+pub(crate) struct InputTracker<F>(pub F);
 
-fn note(file: &Blob) {
+fn record_input(file: &Blob) {
     if !is_remote(file.name()) {
         inputs().insert(file.name().to_owned());
     }
 }
 
-impl<F: Files> Files for NotingInputs<F> {
+impl<F: Files> Files for InputTracker<F> {
     fn open(&self, url: &str) -> Result<Blob> {
-        self.0.open(url).inspect(note)
+        self.0.open(url).inspect(record_input)
     }
 
     fn fetch(&self, url: &str, watcher: Watcher<'_>) -> Result<Blob> {
-        self.0.fetch(url, watcher).inspect(note)
+        self.0.fetch(url, watcher).inspect(record_input)
     }
 
     fn list(&self, folder: &str) -> Option<Listing> {

@@ -17,10 +17,10 @@ use enfilade_messages::event::{Event, Stage};
 use enfilade_messages::snapshot::Snapshot;
 use enfilade_messages::{Code, Problem, Result};
 pub(crate) use files::{
-    back_up, folder_of, followed, from_here, is_same_output, replace_keeping_backup, replace_together, unwritable,
-    write_file, write_in_folder, write_texts,
+    back_up, folder_of, is_same_output, relative_to_cwd, replace_keeping_backup, replace_together, resolve_links,
+    unwritable, write_file, write_in_folder, write_texts,
 };
-pub(crate) use inputs::NotingInputs;
+pub(crate) use inputs::InputTracker;
 pub(crate) use interrupt::{clean_up_on_signal, stop_signal};
 pub(crate) use pending::PendingFile;
 
@@ -36,7 +36,7 @@ pub(crate) fn say(line: impl Display) -> Result<()> {
 }
 
 /// Prints a problem on standard error.
-pub(crate) fn complain(problem: &Problem) {
+pub(crate) fn print_problem(problem: &Problem) {
     if IS_JSON.load(Ordering::Relaxed) {
         let mut line = serde_json::json!(problem);
         line["level"] = if problem.is_error() { "ERROR" } else { "WARN" }.into();
@@ -48,7 +48,7 @@ pub(crate) fn complain(problem: &Problem) {
 
 /// Prints the warnings among some problems.
 pub(crate) fn warn<'a>(problems: impl IntoIterator<Item = &'a Problem>) {
-    problems.into_iter().filter(|problem| !problem.is_error()).for_each(complain);
+    problems.into_iter().filter(|problem| !problem.is_error()).for_each(print_problem);
 }
 
 /// Prints what events bring to light.
@@ -61,7 +61,7 @@ pub(crate) struct Warnings {
 impl Warnings {
     /// Gives the trouble with an object that an event tells of, if that is news.
     pub(crate) fn hear(&mut self, event: &Event, snapshot: &Snapshot) -> Option<Problem> {
-        warn_of(event, snapshot);
+        print_world_warnings(event, snapshot);
         let (space, object, code, message) = match event {
             Event::ObjectFallback { space, object, code, message } => {
                 (space, Some(object), *code, format!("{message}; a marked cube stands in"))
@@ -72,14 +72,14 @@ impl Warnings {
             Event::ObjectReloaded { .. } => return self.last.take().and(None),
             _ => return None,
         };
-        let is_news = self.last.replace(message.clone()).is_none_or(|last| last != message);
+        let is_new = self.last.replace(message.clone()).is_none_or(|last| last != message);
         let problem = Problem::new(code, message).in_file(space).at(object.map_or("", String::as_str)).into_warning();
-        is_news.then_some(problem).inspect(complain)
+        is_new.then_some(problem).inspect(print_problem)
     }
 }
 
 /// What an event says of the live world: a new space's warnings, or why a neighbour is missing.
-fn warn_of(event: &Event, snapshot: &Snapshot) {
+fn print_world_warnings(event: &Event, snapshot: &Snapshot) {
     let Some(realm) = &snapshot.realm else { return };
     match event {
         Event::VisitorSpawned { .. } => warn(&realm.atlas.notes),
@@ -127,13 +127,13 @@ impl ProgressBar {
 
     /// Shows how far one stage of a load has got, and never cancels it.
     pub(crate) fn show_stage(&self, stage: Stage, fraction: f32) -> Result<()> {
-        self.show(doing(stage), stage.overall(fraction));
+        self.show(stage_label(stage), stage.overall(fraction));
         Ok(())
     }
 }
 
 /// What a stage of a load is called.
-fn doing(stage: Stage) -> &'static str {
+fn stage_label(stage: Stage) -> &'static str {
     match stage {
         Stage::Decode => "Reading splats",
         Stage::Level => "Finding which way is up",

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use enfilade_messages::Result;
 
 use super::commit::Commit;
-use super::files::{back_up, folder_of, followed, unwritable};
+use super::files::{back_up, folder_of, resolve_links, unwritable};
 use super::{inputs, interrupt};
 
 /// An output that is not yet in its place. Dropping it, or Ctrl+C, leaves whatever was there before.
@@ -28,7 +28,7 @@ pub(crate) struct PendingFile {
 impl PendingFile {
     /// Begins a file, which will have the permissions of any that it replaces.
     pub(crate) fn create(name: &Path) -> Result<Self> {
-        let path = followed(name);
+        let path = resolve_links(name);
         let old = fs::metadata(&path).ok();
         if name.is_dir() {
             return Err(unwritable(name, "it is a folder"));

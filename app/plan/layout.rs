@@ -10,10 +10,10 @@ use enfilade_messages::realm::Realm;
 use enfilade_messages::settings::Body;
 use glam::{DAffine3, DVec2, DVec3, Vec3Swizzles};
 
-use super::{CUT, Plot};
+use super::{CUT_HEIGHT_METRES, Plot};
 
 /// Between two wings, in metres.
-const GAP: f64 = 1.5;
+const GAP_METRES: f64 = 1.5;
 
 /// Spaces of one storey that doors join, laid as they meet.
 pub(crate) struct Wing(Vec<Plot>);
@@ -32,7 +32,7 @@ impl Wing {
                     let here_from_there = door.there_from_here.inverse();
                     let rise = here_from_there.transform_point3(next.place.spawn.position.with_y(next.level)).y - level;
                     let next = Plot { plan_from_space: plan_from_space * here_from_there, ..next };
-                    if rise.abs() < CUT
+                    if rise.abs() < CUT_HEIGHT_METRES
                         && plots.iter().all(|(_, other)| fits_beside(&next, other))
                         && left.remove(&door.to)
                     {
@@ -42,11 +42,11 @@ impl Wing {
             }
             Some(Self(plots.into_iter().map(|(_, plot)| plot).collect()))
         };
-        keys.iter().filter_map(&mut wing_from).map(Self::lengthwise).collect()
+        keys.iter().filter_map(&mut wing_from).map(Self::turned_landscape).collect()
     }
 
     /// Turned a quarter, if it is much taller on the page than it is wide.
-    fn lengthwise(self) -> Self {
+    fn turned_landscape(self) -> Self {
         let size = self.extent().size();
         if size.z > 1.2 * size.x { self.moved(DAffine3::from_rotation_y(FRAC_PI_2)) } else { self }
     }
@@ -60,18 +60,19 @@ impl Wing {
     }
 
     /// Moves wings apart, into rows that make a page somewhat wider than it is high.
-    pub(super) fn spread(wings: Vec<Self>) -> Vec<Plot> {
+    pub(super) fn arrange(wings: Vec<Self>) -> Vec<Plot> {
         let extents = Vec::from_iter(wings.iter().map(Self::extent));
-        let width = 1.6 * extents.iter().map(|extent| (extent.size().xz() + GAP).element_product()).sum::<f64>().sqrt();
+        let width =
+            1.6 * extents.iter().map(|extent| (extent.size().xz() + GAP_METRES).element_product()).sum::<f64>().sqrt();
         let mut corner = DVec2::ZERO;
         let mut bottom = 0.0_f64;
         let mut plots = Vec::new();
         for (wing, extent) in wings.into_iter().zip(extents) {
             if corner.x > 0.0 && corner.x + extent.size().x > width {
-                corner = DVec2::new(0.0, bottom + GAP);
+                corner = DVec2::new(0.0, bottom + GAP_METRES);
             }
             plots.extend(wing.moved(DAffine3::from_translation(DVec3::new(corner.x, 0.0, corner.y) - extent.min)).0);
-            corner.x = corner.x + extent.size().x + GAP;
+            corner.x = corner.x + extent.size().x + GAP_METRES;
             bottom = bottom.max(corner.y + extent.size().z);
         }
         plots

@@ -7,14 +7,14 @@ use glam::DVec3;
 use super::{Page, Plot};
 use crate::explorer::ui::theme::{ink, lamp, paper};
 
-const WAY: Color32 = Color32::from_rgb(120, 200, 255);
+const PASSAGE_COLOUR: Color32 = Color32::from_rgb(120, 200, 255);
 
 /// A bar across each door, a ring for each portal, an outline for each corridor, and a diamond for each waypoint.
 pub(crate) fn ways(painter: &Painter, page: &Page, plot: &Plot) {
     for connector in plot.place.connectors() {
         let Aperture { space_from_own, half_size } = connector.aperture();
         let at = |side: f64| page.at(plot, space_from_own.transform_point3(DVec3::X * half_size.x * side));
-        for stroke in [Stroke::new(6.0_f32, ink()), Stroke::new(3.0_f32, WAY)] {
+        for stroke in [Stroke::new(6.0_f32, ink()), Stroke::new(3.0_f32, PASSAGE_COLOUR)] {
             match connector.is_doorway() {
                 true => painter.line_segment([at(-1.0), at(1.0)], stroke),
                 false => painter.circle_stroke(at(0.0), 7.5 - stroke.width / 2.0, stroke),
@@ -23,7 +23,7 @@ pub(crate) fn ways(painter: &Painter, page: &Page, plot: &Plot) {
     }
     for entry in &plot.corridors {
         let corners = [0, 1, 5, 4].map(|corner| page.at(plot, entry.corners()[corner]));
-        painter.add(Shape::closed_line(corners.into(), Stroke::new(2.0_f32, WAY)));
+        painter.add(Shape::closed_line(corners.into(), Stroke::new(2.0_f32, PASSAGE_COLOUR)));
     }
     for waypoint in &plot.waypoints {
         let at = page.at(plot, waypoint.position.xyz());
@@ -33,13 +33,13 @@ pub(crate) fn ways(painter: &Painter, page: &Page, plot: &Plot) {
 }
 
 /// A space's name, and those of its waypoints that have another.
-pub(super) fn names(painter: &Painter, page: &Page, plot: &Plot) {
+pub(super) fn draw_names(painter: &Painter, page: &Page, plot: &Plot) {
     let named = plot.waypoints.iter().map(|it| (it.name.as_ref().unwrap_or(&it.key), it.position.xyz()));
     let (namesakes, others): (Vec<_>, Vec<_>) = named.partition(|(name, _)| **name == plot.name);
     let home = namesakes.first().map_or(plot.place.spawn.position, |(_, position)| *position);
-    tag(painter, page.at(plot, home) - vec2(0.0, 12.0), Align2::CENTER_BOTTOM, &plot.name, 16.0);
+    draw_label(painter, page.at(plot, home) - vec2(0.0, 12.0), Align2::CENTER_BOTTOM, &plot.name, 16.0);
     for (name, position) in others {
-        tag(painter, page.at(plot, position) + vec2(0.0, 12.0), Align2::CENTER_TOP, name, 12.0);
+        draw_label(painter, page.at(plot, position) + vec2(0.0, 12.0), Align2::CENTER_TOP, name, 12.0);
     }
 }
 
@@ -54,10 +54,10 @@ pub(crate) fn scale_bar(painter: &Painter, page: &Page) {
     for stroke in [Stroke::new(4.0_f32, ink()), Stroke::new(1.5_f32, paper())] {
         painter.line(vec![from + tick, from, to, to + tick], stroke);
     }
-    tag(painter, to + vec2(10.0, -2.0), Align2::LEFT_CENTER, &format!("{} m", metres as f32), 12.0);
+    draw_label(painter, to + vec2(10.0, -2.0), Align2::LEFT_CENTER, &format!("{} m", metres as f32), 12.0);
 }
 
-fn tag(painter: &Painter, at: Pos2, anchor: Align2, text: &str, size: f32) {
+fn draw_label(painter: &Painter, at: Pos2, anchor: Align2, text: &str, size: f32) {
     let line = painter.layout(text.to_owned(), FontId::proportional(size), paper(), 220.0);
     let rect = anchor.anchor_size(at, line.size());
     let page = painter.clip_rect().shrink(8.0);

@@ -25,9 +25,9 @@ pub(crate) use layout::Wing;
 use crate::skin::Palette;
 
 /// How far above the floor a space is cut, in metres: over the furniture, and under the lintels.
-const CUT: f64 = 1.7;
+const CUT_HEIGHT_METRES: f64 = 1.7;
 /// How much of a capture is shown beyond what can be walked to, in metres.
-const SURROUNDS: f64 = 2.5;
+const SURROUND_METRES: f64 = 2.5;
 
 /// One space on a plan. The plan's frame is a space's, with X to the right and Z down the page.
 #[derive(Clone)]
@@ -51,9 +51,9 @@ impl Plot {
         let layer = realm.atlas.layer(key)?;
         let floor = if place.walkable { Navigator::new(&place, body).walkable(feet) } else { Walkable::default() };
         let ends = realm.atlas.corridors.iter().flat_map(|corridor| corridor.ends().map(|end| corridor.way(end)));
-        let squaring = (place.heading() + 45.0).rem_euclid(90.0) - 45.0;
+        let skew_degrees = (place.heading() + 45.0).rem_euclid(90.0) - 45.0;
         Some(Self {
-            plan_from_space: DAffine3::from_rotation_y(-squaring.to_radians()) * DAffine3::from_translation(-feet),
+            plan_from_space: DAffine3::from_rotation_y(-skew_degrees.to_radians()) * DAffine3::from_translation(-feet),
             level: floor.points().first().map_or(place.bulk.max.y, |start| start.y),
             floor: floor.into(),
             name: realm.name_of(key).to_owned(),
@@ -72,7 +72,7 @@ impl Plot {
             .walls()
             .flatten()
             .map(on_plan)
-            .filter(|&point| floor.distance_to(point.with_y(floor.min.y)) < SURROUNDS);
+            .filter(|&point| floor.distance_to(point.with_y(floor.min.y)) < SURROUND_METRES);
         let waypoints = self.waypoints.iter().map(|waypoint| on_plan(waypoint.position.xyz()));
         let seen = walls.chain(waypoints).fold(floor, Bounds::including);
         if self.floor.points().is_empty() { bulk } else { Bounds { min: seen.min - 0.4, max: seen.max + 0.4 } }
@@ -85,7 +85,7 @@ impl Plot {
 
     fn instance(&self) -> Option<Instance> {
         let Bounds { min, max } = self.extent();
-        let top = self.plan_from_space.transform_point3(DVec3::Y * self.level).y + CUT;
+        let top = self.plan_from_space.transform_point3(DVec3::Y * self.level).y + CUT_HEIGHT_METRES;
         let shown = Bounds { min: min.with_y(min.y - 1.0), max: max.with_y(top) };
         let own = Instance::of(&self.place)?;
         Some(Instance {
@@ -148,16 +148,16 @@ pub(crate) fn ground(plots: &[Plot], page: &Page) -> Result<Picture> {
 }
 
 /// A finished plan of some wings side by side, and its scale in pixels to a metre.
-pub(crate) fn print(wings: Vec<Wing>, side: u32) -> Result<(Picture, f64)> {
-    let plots = Wing::spread(wings);
+pub(crate) fn render(wings: Vec<Wing>, side: u32) -> Result<(Picture, f64)> {
+    let plots = Wing::arrange(wings);
     let zoom = (side as f32 / 1100.0).max(1.0);
     let page = Page::around(&plots, side, 48.0 * f64::from(zoom));
     let mut picture = ground(&plots, &page)?;
     let in_points = page.shown_in(page.rect / zoom);
-    raster::paint(&mut picture, zoom, |headless_renderer| {
-        plots.iter().for_each(|plot| legend::ways(headless_renderer, &in_points, plot));
-        plots.iter().for_each(|plot| legend::names(headless_renderer, &in_points, plot));
-        legend::scale_bar(headless_renderer, &in_points);
+    raster::paint(&mut picture, zoom, |painter| {
+        plots.iter().for_each(|plot| legend::ways(painter, &in_points, plot));
+        plots.iter().for_each(|plot| legend::draw_names(painter, &in_points, plot));
+        legend::scale_bar(painter, &in_points);
     });
     Ok((picture, page.scale))
 }

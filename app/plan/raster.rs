@@ -29,7 +29,7 @@ pub(super) fn paint(picture: &mut Picture, zoom: f32, draw: impl Fn(&Painter)) {
     for shape in context.tessellate(output.shapes, zoom) {
         let Primitive::Mesh(mesh) = shape.primitive else { continue };
         for corners in mesh.triangles().map(|triangle| triangle.map(|index| mesh.vertices[index as usize])) {
-            fill(picture.size, corners.map(|corner| corner.pos * zoom), |pixel, weights| {
+            fill_triangle(picture.size, corners.map(|corner| corner.pos * zoom), |pixel, weights| {
                 let weighed = corners.iter().zip(weights.to_array());
                 let uv = weighed.clone().fold(Pos2::ZERO, |sum, (corner, weight)| sum + corner.uv.to_vec2() * weight);
                 let tint: Vec4 =
@@ -47,7 +47,7 @@ pub(super) fn blend(pixel: &mut [u8; 3], colour: Color32) {
 }
 
 /// Visits each pixel whose centre a triangle covers, with the weight of each corner there.
-pub(super) fn fill(size: UVec2, corners: [Pos2; 3], mut visit: impl FnMut(usize, Vec3)) {
+pub(super) fn fill_triangle(size: UVec2, corners: [Pos2; 3], mut visit: impl FnMut(usize, Vec3)) {
     let [a, b, c] = corners.map(|corner| glam::Vec2::new(corner.x, corner.y));
     let least = a.min(b).min(c).as_uvec2();
     let most = a.max(b).max(c).ceil().as_uvec2().min(size);

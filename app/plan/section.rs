@@ -7,18 +7,18 @@ use enfilade_messages::walkable::Walkable;
 use enfilade_render::Picture;
 use glam::{DVec3, Vec3};
 
-use super::raster::fill;
-use super::{CUT, Page, Plot};
+use super::raster::fill_triangle;
+use super::{CUT_HEIGHT_METRES, Page, Plot};
 use crate::skin::Palette;
 
 /// How far under the cut a solid must reach to be drawn as a wall, in metres.
-const WALL_DEPTH: f64 = 0.15;
+const WALL_DEPTH_METRES: f64 = 0.15;
 
 impl Plot {
     /// The points at which each solid meets the cut, in the space's frame.
     pub(super) fn walls(&self) -> impl Iterator<Item = Vec<DVec3>> {
         let Solids { origin, boxes, meshes } = &self.place.solids;
-        let height = (self.level + CUT - WALL_DEPTH - origin.y) as f32;
+        let height = (self.level + CUT_HEIGHT_METRES - WALL_DEPTH_METRES - origin.y) as f32;
         let crossing = move |[a, b]: [Vec3; 2]| {
             ((a.y < height) != (b.y < height)).then(|| origin + a.lerp(b, (height - a.y) / (b.y - a.y)).as_dvec3())
         };
@@ -41,10 +41,10 @@ pub(super) fn draw(picture: &mut Picture, plots: &[Plot], page: &Page) {
         [(-half, -half), (half, -half), (half, half), (-half, half)].map(|(x, z)| point + DVec3::new(x, 0.0, z))
     };
     let floors = plots.iter().flat_map(|plot| {
-        let points = plot.floor.points().iter().filter(|point| point.y < plot.level + CUT);
+        let points = plot.floor.points().iter().filter(|point| point.y < plot.level + CUT_HEIGHT_METRES);
         points.map(move |point| Vec::from(tile(point).map(|corner| page.at(plot, corner))))
     });
-    wash(picture, floors, lamp.gamma_multiply(0.2));
+    fill_polygons(picture, floors, lamp.gamma_multiply(0.2));
     let walls = plots.iter().flat_map(|plot| {
         let extent = plot.extent();
         // A scan's ragged end, beyond a door, is in the middle of the next room.
@@ -55,7 +55,7 @@ pub(super) fn draw(picture: &mut Picture, plots: &[Plot], page: &Page) {
         let shown = plot.walls().filter(move |points| points.iter().any(is_shown));
         shown.map(move |points| outline(points.iter().map(|&point| page.at(plot, point)).collect()))
     });
-    wash(picture, walls, paper.gamma_multiply(0.85));
+    fill_polygons(picture, walls, paper.gamma_multiply(0.85));
 }
 
 /// The corners of a convex polygon in order round it. A line is given some width.
@@ -70,11 +70,11 @@ fn outline(mut points: Vec<Pos2>) -> Vec<Pos2> {
 }
 
 /// Colours each pixel once, however many of some convex polygons cover it.
-fn wash(picture: &mut Picture, polygons: impl Iterator<Item = Vec<Pos2>>, colour: Color32) {
+fn fill_polygons(picture: &mut Picture, polygons: impl Iterator<Item = Vec<Pos2>>, colour: Color32) {
     let mut is_covered = vec![false; picture.pixels.len()];
     for corners in polygons {
         for pair in corners[1..].windows(2) {
-            fill(picture.size, [corners[0], pair[0], pair[1]], |pixel, _| is_covered[pixel] = true);
+            fill_triangle(picture.size, [corners[0], pair[0], pair[1]], |pixel, _| is_covered[pixel] = true);
         }
     }
     let covered = picture.pixels.iter_mut().zip(is_covered).filter(|(_, is_covered)| *is_covered);

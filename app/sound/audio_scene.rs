@@ -14,7 +14,7 @@ use glam::{DVec3, DVec4};
 use crate::avatar_loader::AvatarLoader;
 
 /// A source that is right beside one ear still reaches the other a little. Within so many metres it is all round.
-const WIDEST_PAN: f64 = 0.9;
+const MAX_PAN: f64 = 0.9;
 const HEAD_METRES: f64 = 0.5;
 
 /// Where a visitor listens from, in their space's frame.
@@ -29,15 +29,15 @@ pub(crate) struct Listener {
 pub(crate) struct AudioScene {
     /// None until the visitor has spawned.
     pub(super) space: Option<SpaceKey>,
-    pub(super) parts: Vec<Part>,
+    pub(super) sounds: Vec<ActiveSound>,
     /// What is to be played once, from now on, wherever the visitor goes.
-    pub(super) cues: Vec<Recording>,
+    pub(super) one_shots: Vec<EncodedSound>,
 }
 
 /// One sound of a space.
-pub(super) struct Part {
-    pub source: Source,
-    pub recording: Recording,
+pub(super) struct ActiveSound {
+    pub id: SoundId,
+    pub encoded: EncodedSound,
     pub bus: Bus,
     pub gain: f32,
     /// From −1 on the left to 1 on the right.
@@ -48,19 +48,19 @@ pub(super) struct Part {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Source {
+pub(super) enum SoundId {
     /// By its number in the scene state.
     Object(u64),
     /// By its first tick.
     Dialogue(u64),
 }
 
-pub(super) struct Recording {
+pub(super) struct EncodedSound {
     pub bytes: Arc<[u8]>,
     pub seconds: f64,
 }
 
-impl Recording {
+impl EncodedSound {
     fn of(asset: &Asset) -> Option<Self> {
         match (&asset.info, &asset.payload) {
             (&AssetInfo::Sound(seconds), Some(Payload::Sound(bytes))) => Some(Self { bytes: bytes.clone(), seconds }),
@@ -89,21 +89,21 @@ impl AudioScene {
         let near = realm.atlas.corridors.iter().filter(|it| it.from_layer == me.space.id || it.to_layer == me.space.id);
         let sounds = near
             .filter_map(|corridor| Some((corridor, avatar_loader.asset(AssetRequest::File(corridor.sound.clone()?))?)));
-        let cues = sounds
+        let one_shots = sounds
             .filter(|(corridor, _)| taken.contains(&&corridor.key))
-            .filter_map(|(_, asset)| Recording::of(&asset))
+            .filter_map(|(_, asset)| EncodedSound::of(&asset))
             .collect();
 
-        let mut audio_scene = Self { space: Some(me.space.clone()), parts: Vec::new(), cues };
+        let mut audio_scene = Self { space: Some(me.space.clone()), sounds: Vec::new(), one_shots };
         let Some((place, scene_state)) = snapshot.place_and_scene(&me.space.id) else { return audio_scene };
         let all = place.object_defs();
         let now = scene_state.now(snapshot.tick as f64);
-        audio_scene.parts.extend(scene_state.sounds.iter().filter_map(|(&number, sound)| {
+        audio_scene.sounds.extend(scene_state.sounds.iter().filter_map(|(&number, sound)| {
             let at = scene_state.hyperplacement(sound.object, all.get(sound.object)?, now).translation;
-            let (gain, pan) = sound.range.map_or((1.0, 0.0), |range| listener.hear(at, range.into()));
-            Some(Part {
-                source: Source::Object(number),
-                recording: Recording::of(scene_state.asset(sound.asset)?)?,
+            let (gain, pan) = sound.range.map_or((1.0, 0.0), |range| listener.gain_and_pan(at, range.into()));
+            Some(ActiveSound {
+                id: SoundId::Object(number),
+                encoded: EncodedSound::of(scene_state.asset(sound.asset)?)?,
                 bus: sound.bus,
                 gain: gain * sound.volume,
                 pan,
@@ -111,14 +111,14 @@ impl AudioScene {
                 seconds: (now - sound.since as f64).max(0.0) * TICK_SECS,
             })
         }));
-        audio_scene.parts.extend(snapshot.visitor_ui(visitor).and_then(|visitor_ui| {
+        audio_scene.sounds.extend(snapshot.visitor_ui(visitor).and_then(|visitor_ui| {
             let said = visitor_ui.dialogue?;
-            let recording =
-                Recording::of(scene_state.asset(*all.files.get(all.dialogues.get(said.index)?.audio.as_ref()?)?)?)?;
-            let source = Source::Dialogue(said.since);
-            Some(Part {
-                source,
-                recording,
+            let encoded =
+                EncodedSound::of(scene_state.asset(*all.files.get(all.dialogues.get(said.index)?.audio.as_ref()?)?)?)?;
+            let id = SoundId::Dialogue(said.since);
+            Some(ActiveSound {
+                id,
+                encoded,
                 bus: Bus::Voice,
                 gain: 1.0,
                 pan: 0.0,
@@ -132,10 +132,10 @@ impl AudioScene {
 
 impl Listener {
     /// The gain and the pan of a source that falls silent at `range`.
-    fn hear(self, source: DVec4, range: f64) -> (f32, f32) {
-        let way = source - self.position.extend(self.slice4.w);
+    fn gain_and_pan(self, source: DVec4, range: f64) -> (f32, f32) {
+        let offset = source - self.position.extend(self.slice4.w);
         let right = self.slice4.lift(self.gaze.cross(DVec3::Y).normalize_or_zero());
-        let gain = (1.0 - way.length() / range).max(0.0).powi(2);
-        (gain as f32, (WIDEST_PAN * way.dot(right) / way.length().max(HEAD_METRES)) as f32)
+        let gain = (1.0 - offset.length() / range).max(0.0).powi(2);
+        (gain as f32, (MAX_PAN * offset.dot(right) / offset.length().max(HEAD_METRES)) as f32)
     }
 }

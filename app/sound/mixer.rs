@@ -15,46 +15,46 @@ use kira::sound::{FromFileError, Region};
 use kira::track::{TrackBuilder, TrackHandle};
 use kira::{AudioManager, Decibels, Tween};
 
-use super::audio_scene::{AudioScene, Part, Recording, Source};
+use super::audio_scene::{ActiveSound, AudioScene, EncodedSound, SoundId};
 use crate::settings::Volumes;
 
 /// How long one space's sounds take to give way to another's, and how long any other change takes.
 const CROSS_FADE: Duration = Duration::from_millis(1500);
-const GLIDE: Duration = Duration::from_millis(40);
+const SMOOTHING: Duration = Duration::from_millis(40);
 /// A sound that was begun less than this long ago is played from its start, so that none loses its attack.
-const LATENESS_SECS: f64 = 0.25;
+const MAX_LATENESS_SECS: f64 = 0.25;
 
 pub(crate) struct Mixer<B: Backend> {
     pub(super) manager: AudioManager<B>,
     /// What lasts longer than this is decoded as it plays, by a thread of its own.
-    longest_held_secs: f64,
+    max_decoded_secs: f64,
     buses: BTreeMap<Bus, TrackHandle>,
-    voices: BTreeMap<(SpaceKey, Source), Voice>,
+    voices: BTreeMap<(SpaceKey, SoundId), Voice>,
     decoded: Vec<(Weak<[u8]>, StaticSoundData)>,
     /// How the buses were last set, and whether they are paused.
     state: Option<(Volumes, bool)>,
 }
 
 enum Voice {
-    Held(StaticSoundHandle),
+    Decoded(StaticSoundHandle),
     Streamed(StreamingSoundHandle<FromFileError>),
     /// It could not be played, and is not tried again.
-    Dumb,
+    Failed,
 }
 
 /// kira's two kinds of sound have the same methods, and no trait for them.
 macro_rules! on_handle {
     ($voice:expr, |$handle:ident| $body:expr) => {
         match $voice {
-            Voice::Held($handle) => $body,
+            Voice::Decoded($handle) => $body,
             Voice::Streamed($handle) => $body,
-            Voice::Dumb => {}
+            Voice::Failed => {}
         }
     };
 }
 
 impl<B: Backend> Mixer<B> {
-    pub(crate) fn new(mut manager: AudioManager<B>, longest_held_secs: f64) -> Self {
+    pub(crate) fn new(mut manager: AudioManager<B>, max_decoded_secs: f64) -> Self {
         let bus = |bus| {
             (
                 bus,
@@ -62,40 +62,45 @@ impl<B: Backend> Mixer<B> {
             )
         };
         let buses = [Bus::Music, Bus::Ambience, Bus::Effects, Bus::Voice].map(bus).into();
-        Self { manager, longest_held_secs, buses, voices: BTreeMap::new(), decoded: Vec::new(), state: None }
+        Self { manager, max_decoded_secs, buses, voices: BTreeMap::new(), decoded: Vec::new(), state: None }
     }
 
-    pub(crate) fn follow(&mut self, AudioScene { space, parts, cues }: AudioScene, volumes: Volumes, is_paused: bool) {
+    pub(crate) fn follow(
+        &mut self,
+        AudioScene { space, sounds, one_shots }: AudioScene,
+        volumes: Volumes,
+        is_paused: bool,
+    ) {
         if self.state.replace((volumes, is_paused)) != Some((volumes, is_paused)) {
             for (&bus, track) in &mut self.buses {
-                track.set_volume(decibels(volumes.of(bus)), over(GLIDE));
-                if is_paused { track.pause(over(GLIDE)) } else { track.resume(over(GLIDE)) }
+                track.set_volume(decibels(volumes.of(bus)), tween(SMOOTHING));
+                if is_paused { track.pause(tween(SMOOTHING)) } else { track.resume(tween(SMOOTHING)) }
             }
         }
-        self.voices.retain(|(own, source), voice| {
+        self.voices.retain(|(own, id), voice| {
             let is_here = space.as_ref() == Some(own);
-            let is_wanted = is_here && parts.iter().any(|part| part.source == *source);
+            let is_wanted = is_here && sounds.iter().any(|sound| sound.id == *id);
             if !is_wanted {
-                on_handle!(voice, |handle| handle.stop(over(if is_here { GLIDE } else { CROSS_FADE })));
+                on_handle!(voice, |handle| handle.stop(tween(if is_here { SMOOTHING } else { CROSS_FADE })));
             }
             is_wanted
         });
         self.decoded.retain(|(bytes, _)| bytes.strong_count() > 0);
         let mut voices = std::mem::take(&mut self.voices);
-        for (space, part) in space.iter().flat_map(|space| parts.iter().map(move |part| (space, part))) {
-            match voices.entry((space.clone(), part.source)) {
-                Entry::Vacant(entry) => _ = entry.insert(self.start(part).unwrap_or(Voice::Dumb)),
+        for (space, sound) in space.iter().flat_map(|space| sounds.iter().map(move |sound| (space, sound))) {
+            match voices.entry((space.clone(), sound.id)) {
+                Entry::Vacant(entry) => _ = entry.insert(self.start(sound).unwrap_or(Voice::Failed)),
                 Entry::Occupied(mut voice) => on_handle!(voice.get_mut(), |handle| {
-                    handle.set_volume(decibels(part.gain), over(GLIDE));
-                    handle.set_panning(part.pan, over(GLIDE));
+                    handle.set_volume(decibels(sound.gain), tween(SMOOTHING));
+                    handle.set_panning(sound.pan, tween(SMOOTHING));
                 }),
             }
         }
         self.voices = voices;
-        for recording in cues {
-            self.start(&Part {
-                source: Source::Object(0),
-                recording,
+        for encoded in one_shots {
+            self.start(&ActiveSound {
+                id: SoundId::Object(0),
+                encoded,
                 bus: Bus::Effects,
                 gain: 1.0,
                 pan: 0.0,
@@ -105,31 +110,31 @@ impl<B: Backend> Mixer<B> {
         }
     }
 
-    fn start(&mut self, part @ Part { recording, .. }: &Part) -> Option<Voice> {
-        let played = if part.seconds < LATENESS_SECS { 0.0 } else { part.seconds };
-        let from = Some(if part.is_looping { played % recording.seconds } else { played })
-            .filter(|&from| from < recording.seconds)?;
-        let fade = (part.is_looping && part.bus <= Bus::Ambience).then(|| over(CROSS_FADE));
-        let region = part.is_looping.then(|| Region::from(..));
+    fn start(&mut self, sound @ ActiveSound { encoded, .. }: &ActiveSound) -> Option<Voice> {
+        let played = if sound.seconds < MAX_LATENESS_SECS { 0.0 } else { sound.seconds };
+        let from = Some(if sound.is_looping { played % encoded.seconds } else { played })
+            .filter(|&from| from < encoded.seconds)?;
+        let fade = (sound.is_looping && sound.bus <= Bus::Ambience).then(|| tween(CROSS_FADE));
+        let region = sound.is_looping.then(|| Region::from(..));
         macro_rules! play {
             ($data:expr) => {{
                 let data = $data
                     .start_position(from)
                     .loop_region(region)
-                    .volume(decibels(part.gain))
-                    .panning(part.pan)
+                    .volume(decibels(sound.gain))
+                    .panning(sound.pan)
                     .fade_in_tween(fade);
-                self.buses.get_mut(&part.bus)?.play(data).ok()
+                self.buses.get_mut(&sound.bus)?.play(data).ok()
             }};
         }
-        if recording.seconds > self.longest_held_secs {
-            play!(StreamingSoundData::from_cursor(Cursor::new(recording.bytes.clone())).ok()?).map(Voice::Streamed)
+        if encoded.seconds > self.max_decoded_secs {
+            play!(StreamingSoundData::from_cursor(Cursor::new(encoded.bytes.clone())).ok()?).map(Voice::Streamed)
         } else {
-            play!(self.decode(recording)?).map(Voice::Held)
+            play!(self.decode(encoded)?).map(Voice::Decoded)
         }
     }
 
-    fn decode(&mut self, Recording { bytes, .. }: &Recording) -> Option<StaticSoundData> {
+    fn decode(&mut self, EncodedSound { bytes, .. }: &EncodedSound) -> Option<StaticSoundData> {
         if let Some((_, known)) = self.decoded.iter().find(|(known, _)| known.ptr_eq(&Arc::downgrade(bytes))) {
             return Some(known.clone());
         }
@@ -144,6 +149,6 @@ fn decibels(gain: f32) -> Decibels {
     Decibels((20.0 * gain.log10()).max(Decibels::SILENCE.0))
 }
 
-fn over(duration: Duration) -> Tween {
+fn tween(duration: Duration) -> Tween {
     Tween { duration, ..Tween::default() }
 }

@@ -17,10 +17,10 @@ use crate::settings::Volumes;
 const FORMAT: WavSpec =
     WavSpec { channels: 2, sample_rate: 48_000, bits_per_sample: 16, sample_format: SampleFormat::Int };
 /// A WAV file counts its bytes in 32 bits.
-const LONGEST_HOURS: u32 = 6;
+const MAX_HOURS: u32 = 6;
 
 pub(crate) struct WavRecorder {
-    mixer: Mixer<Offline>,
+    mixer: Mixer<OfflineBackend>,
     volumes: Volumes,
     path: PathBuf,
     file: WavWriter<BufWriter<File>>,
@@ -28,9 +28,9 @@ pub(crate) struct WavRecorder {
     pending: PendingFile,
 }
 
-struct Offline(Option<Renderer>);
+struct OfflineBackend(Option<Renderer>);
 
-impl Backend for Offline {
+impl Backend for OfflineBackend {
     type Settings = ();
     type Error = Infallible;
 
@@ -59,12 +59,12 @@ impl WavRecorder {
 
     /// Adds one tick.
     pub(crate) fn record(&mut self, audio_scene: AudioScene) -> Result<()> {
-        if self.file.duration() >= LONGEST_HOURS * 3600 * FORMAT.sample_rate {
-            return Err(unwritable(&self.path, format_args!("a WAV file holds {LONGEST_HOURS} hours")));
+        if self.file.duration() >= MAX_HOURS * 3600 * FORMAT.sample_rate {
+            return Err(unwritable(&self.path, format_args!("a WAV file holds {MAX_HOURS} hours")));
         }
         let mut samples = [0.0; (2 * FORMAT.sample_rate / TICKS_PER_SECOND) as usize];
         self.mixer.follow(audio_scene, self.volumes, false);
-        if let Offline(Some(renderer)) = self.mixer.manager.backend_mut() {
+        if let OfflineBackend(Some(renderer)) = self.mixer.manager.backend_mut() {
             renderer.on_start_processing();
             renderer.process(&mut samples, FORMAT.channels);
         }

@@ -15,7 +15,7 @@ use enfilade_messages::passage::{Bookmark, Request, Saved, Teleport, Via};
 use enfilade_messages::{Code, Problem, Result};
 use serde::Deserialize;
 
-use crate::app_context::{ME, no_threads};
+use crate::app_context::{ME, thread_start_failed};
 use crate::output::{folder_of, unwritable, warn, write_in_folder};
 use crate::progress::ProgressStore;
 
@@ -30,23 +30,23 @@ pub(crate) trait EditTarget: Send {
     fn teleport(&self, visitor: Option<&str>, waypoint: &WaypointId, pose: Pose) -> Result<()>;
 
     fn unlock(&self, _visitor: Option<&str>, _waypoint: &WaypointId) -> Result<()> {
-        Err(only_a_guide())
+        Err(guide_only())
     }
 
     fn edit(&self, _edit: &Edit) -> Result<()> {
-        Err(only_a_guide())
+        Err(guide_only())
     }
 
     fn export(&self) -> Result<String> {
-        Err(only_a_guide())
+        Err(guide_only())
     }
 
     fn revert(&self) -> Result<()> {
-        Err(only_a_guide())
+        Err(guide_only())
     }
 }
 
-fn only_a_guide() -> Problem {
+fn guide_only() -> Problem {
     Problem::new(Code::Denied, "only a guide may do that; join with the admin token")
 }
 
@@ -76,7 +76,7 @@ impl FileEditTarget {
     }
 
     /// Does something for the only visitor that there is: in the runtime if there is one, and otherwise in the store.
-    fn serve(&self, visitor: Option<&str>, command: Command, saved: Saved) -> Result<()> {
+    fn apply_to_own_visitor(&self, visitor: Option<&str>, command: Command, saved: Saved) -> Result<()> {
         match &self.live {
             _ if visitor.is_some() => Err(no_visitors()),
             Some(link) => Ok(_ = link.send(command)),
@@ -85,11 +85,11 @@ impl FileEditTarget {
     }
 
     fn store(&self) -> Result<impl Store> {
-        let homeless = || Problem::new(Code::Setting, "there is no home folder to keep progress in; set ENFILADE_HOME");
-        ProgressStore::open(self.state.as_deref().ok_or_else(homeless)?)
+        let no_home = || Problem::new(Code::Setting, "there is no home folder to keep progress in; set ENFILADE_HOME");
+        ProgressStore::open(self.state.as_deref().ok_or_else(no_home)?)
     }
 
-    fn show(&self, world_source: WorldSource) {
+    fn apply_to_runtime(&self, world_source: WorldSource) {
         let Some(link) = &self.live else { return };
         let is_seamless =
             link.snapshot().realm.as_ref().is_some_and(|realm| realm.atlas.can_become(&world_source.atlas));
@@ -119,12 +119,12 @@ impl EditTarget for FileEditTarget {
     fn teleport(&self, visitor: Option<&str>, WaypointId { space, key }: &WaypointId, pose: Pose) -> Result<()> {
         let teleport = Teleport { via: Via::Waypoint, through: Some(key.clone()), ..Teleport::to(space.clone(), pose) };
         let saved = Saved::default().with_bookmark(Some(Bookmark::new(space.clone(), None, pose)));
-        self.serve(visitor, Command::Travel(ME, Request::Teleport(Box::new(teleport))), saved)
+        self.apply_to_own_visitor(visitor, Command::Travel(ME, Request::Teleport(Box::new(teleport))), saved)
     }
 
     fn unlock(&self, visitor: Option<&str>, waypoint: &WaypointId) -> Result<()> {
         let saved = Saved::default().with_unlocked([waypoint.clone()].into());
-        self.serve(visitor, Command::Unlock(ME, waypoint.clone()), saved)
+        self.apply_to_own_visitor(visitor, Command::Unlock(ME, waypoint.clone()), saved)
     }
 
     fn edit(&self, edit: &Edit) -> Result<()> {
@@ -140,7 +140,7 @@ impl EditTarget for FileEditTarget {
         warn(&before.pinning_warnings());
         let path = Path::new(&after.url);
         write_in_folder(path, |out| out.write_all(after.text.as_bytes()).map_err(|error| unwritable(path, error)))?;
-        self.show(after);
+        self.apply_to_runtime(after);
         Ok(())
     }
 
@@ -149,7 +149,7 @@ impl EditTarget for FileEditTarget {
     }
 
     fn revert(&self) -> Result<()> {
-        self.world_source().map(|world_source| self.show(world_source))
+        self.world_source().map(|world_source| self.apply_to_runtime(world_source))
     }
 }
 
@@ -157,18 +157,18 @@ pub(crate) struct ServerEditTarget {
     admin: Admin,
     tokio: tokio::runtime::Runtime,
     /// The id of whoever is typing, if they are a visitor.
-    own: Option<u32>,
+    own_id: Option<u32>,
 }
 
 impl ServerEditTarget {
-    pub(crate) fn new(admin: Admin, own: Option<u32>) -> Result<Self> {
-        let tokio = tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(no_threads)?;
-        Ok(Self { admin, tokio, own })
+    pub(crate) fn new(admin: Admin, own_id: Option<u32>) -> Result<Self> {
+        let tokio = tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(thread_start_failed)?;
+        Ok(Self { admin, tokio, own_id })
     }
 
-    fn whom(&self, visitor: Option<&str>) -> Result<String> {
-        let whom = visitor.map(str::to_owned).or(self.own.map(|id| id.to_string()));
-        whom.ok_or_else(|| Problem::new(Code::Usage, "say who, with --visitor and a name or an id"))
+    fn visitor_or_own(&self, visitor: Option<&str>) -> Result<String> {
+        let who = visitor.map(str::to_owned).or(self.own_id.map(|id| id.to_string()));
+        who.ok_or_else(|| Problem::new(Code::Usage, "say who, with --visitor and a name or an id"))
     }
 }
 
@@ -192,18 +192,18 @@ impl EditTarget for ServerEditTarget {
         struct Visitor {
             unlocked: Vec<String>,
         }
-        let Ok(whom) = self.whom(visitor) else { return Ok(None) };
-        let Visitor { unlocked } = self.tokio.block_on(self.admin.get(&["visitors", &whom]))?;
+        let Ok(who) = self.visitor_or_own(visitor) else { return Ok(None) };
+        let Visitor { unlocked } = self.tokio.block_on(self.admin.get(&["visitors", &who]))?;
         let ids = unlocked.iter().filter_map(|name| name.rsplit_once('/'));
         Ok(Some(ids.map(|(space, key)| WaypointId { space: space.into(), key: key.to_owned() }).collect()))
     }
 
     fn teleport(&self, visitor: Option<&str>, waypoint: &WaypointId, _: Pose) -> Result<()> {
-        self.tokio.block_on(self.admin.teleport(&self.whom(visitor)?, &waypoint.to_string()))
+        self.tokio.block_on(self.admin.teleport(&self.visitor_or_own(visitor)?, &waypoint.to_string()))
     }
 
     fn unlock(&self, visitor: Option<&str>, waypoint: &WaypointId) -> Result<()> {
-        self.tokio.block_on(self.admin.unlock(&self.whom(visitor)?, &waypoint.to_string()))
+        self.tokio.block_on(self.admin.unlock(&self.visitor_or_own(visitor)?, &waypoint.to_string()))
     }
 
     fn edit(&self, edit: &Edit) -> Result<()> {
@@ -231,13 +231,13 @@ impl EditTarget for GuestEditTarget {
     }
 
     fn unlocked(&self, visitor: Option<&str>) -> Result<Option<BTreeSet<WaypointId>>> {
-        visitor.map_or(Ok(unlocked_in(&self.link)), |_| Err(only_a_guide()))
+        visitor.map_or(Ok(unlocked_in(&self.link)), |_| Err(guide_only()))
     }
 
     fn teleport(&self, visitor: Option<&str>, waypoint: &WaypointId, _: Pose) -> Result<()> {
         let is_sent = || self.remote.send(Command::Travel(ME, Request::Waypoint(waypoint.to_string())));
         match visitor {
-            Some(_) => Err(only_a_guide()),
+            Some(_) => Err(guide_only()),
             None => is_sent().then_some(()).ok_or_else(|| Problem::new(Code::Unreachable, "the server has been lost")),
         }
     }

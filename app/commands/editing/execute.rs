@@ -11,8 +11,8 @@ use serde_json::{Value, json};
 
 use super::edit_target::EditTarget;
 use super::grammar::{
-    CorridorEdit, EditCommand, End, LayerCommand, LayerDetails, NewCorridor, NewWaypoint, VisitorCommand,
-    WaypointCommand, WaypointEdit, Whom,
+    CorridorEdit, CorridorEnd, EditCommand, LayerCommand, LayerDetails, NewCorridor, NewWaypoint, VisitorArg,
+    VisitorCommand, WaypointCommand, WaypointEdit,
 };
 use super::listing;
 use crate::output::replace_keeping_backup;
@@ -25,13 +25,17 @@ pub(crate) struct Here {
 }
 
 /// What came of an order, for a person and for a program.
-pub(crate) struct Answer {
+pub(crate) struct CommandOutput {
     pub text: String,
     pub json: Value,
 }
 
-pub(crate) fn carry_out(command: EditCommand, edit_target: &dyn EditTarget, here: Option<&Here>) -> Result<Answer> {
-    let done = |text: String| Answer { json: json!({ "done": text }), text };
+pub(crate) fn carry_out(
+    command: EditCommand,
+    edit_target: &dyn EditTarget,
+    here: Option<&Here>,
+) -> Result<CommandOutput> {
+    let done = |text: String| CommandOutput { json: json!({ "done": text }), text };
     let (subject, change) = match command {
         EditCommand::Layer(LayerCommand::List) => return Ok(listing::layers(&edit_target.atlas()?)),
         EditCommand::Layer(LayerCommand::Create { key, map, details }) => (Subject::Layer(key), layer(map, details)),
@@ -46,7 +50,7 @@ pub(crate) fn carry_out(command: EditCommand, edit_target: &dyn EditTarget, here
             (Subject::Corridor(key), Change::Remove)
         }
         EditCommand::Layer(LayerCommand::Export { output: None }) => {
-            return edit_target.export().map(|text| Answer { json: json!({ "text": text }), text });
+            return edit_target.export().map(|text| CommandOutput { json: json!({ "text": text }), text });
         }
         EditCommand::Layer(LayerCommand::Export { output: Some(path) }) => {
             let backup = replace_keeping_backup(&path, &edit_target.export()?)?;
@@ -56,7 +60,7 @@ pub(crate) fn carry_out(command: EditCommand, edit_target: &dyn EditTarget, here
         EditCommand::Layer(LayerCommand::Revert) => {
             return edit_target.revert().map(|()| done("the world is as its file says".into()));
         }
-        EditCommand::Waypoint(WaypointCommand::List(Whom { visitor })) => {
+        EditCommand::Waypoint(WaypointCommand::List(VisitorArg { visitor })) => {
             return Ok(listing::waypoints(&edit_target.atlas()?, edit_target.unlocked(visitor.as_deref())?.as_ref()));
         }
         EditCommand::Waypoint(WaypointCommand::Unlock(VisitorCommand { waypoint, whom })) => {
@@ -77,22 +81,22 @@ pub(crate) fn carry_out(command: EditCommand, edit_target: &dyn EditTarget, here
     edit_target.edit(&Edit { subject, change }).map(|()| done(text))
 }
 
-fn layer(map: String, LayerDetails { name, tag, visibility, spawn, yaw, gate }: LayerDetails) -> Change {
+fn layer(map: String, LayerDetails { name, tag, visibility, spawn, yaw, requirements }: LayerDetails) -> Change {
     let spawn = spawn.map(|position| json!({ "position": position, "yaw": yaw.unwrap_or(0.0) }));
     create(json!({
-        "map": map, "displayName": name, "tags": tag, "visibilityMode": visibility, "spawn": spawn, "requirements": gate.requires,
+        "map": map, "displayName": name, "tags": tag, "visibilityMode": visibility, "spawn": spawn, "requirements": requirements.requires,
     }))
 }
 
 fn waypoint(new: NewWaypoint, edit_target: &dyn EditTarget, here: Option<&Here>) -> Result<(Subject, Change)> {
     let (layer, key) = new.waypoint.rsplit_once('/').map_or((None, &*new.waypoint), |(layer, key)| (Some(layer), key));
     let layer = layer_or_default(layer, edit_target, here)?;
-    let standing = standing_in(&layer, here).filter(|_| new.at.is_none());
+    let own_pose = own_pose_in(&layer, here).filter(|_| new.at.is_none());
     let position =
-        new.at.map(Point::from).or(standing.map(|pose| pose.point().into())).ok_or_else(|| unsaid("--at"))?;
+        new.at.map(Point::from).or(own_pose.map(|pose| pose.point().into())).ok_or_else(|| missing_position("--at"))?;
     let fields = json!({
-        "name": new.name, "position": position, "yaw": new.yaw.or(standing.map(|pose| pose.yaw)), "radius": new.radius,
-        "global": new.global, "unlockedByDefault": new.unlocked, "requirements": new.gate.requires,
+        "name": new.name, "position": position, "yaw": new.yaw.or(own_pose.map(|pose| pose.yaw)), "radius": new.radius,
+        "global": new.global, "unlockedByDefault": new.unlocked, "requirements": new.requirements.requires,
     });
     Ok((Subject::Waypoint(layer, key.to_owned()), create(fields)))
 }
@@ -102,22 +106,22 @@ fn corridor(new: NewCorridor, edit_target: &dyn EditTarget, here: Option<&Here>)
     let to = layer_or_default(new.to.as_deref(), edit_target, here)?;
     let size = [new.entry, new.exit]
         .into_iter()
-        .find_map(|end| if let Some(End::Exactly(it)) = end { Some(it.size()) } else { None });
+        .find_map(|end| if let Some(CorridorEnd::Exactly(it)) = end { Some(it.size()) } else { None });
     let size = size.unwrap_or(new.size);
-    let own = |layer| standing_in(layer, here).map(|pose| End::Round(pose.position));
+    let own = |layer| own_pose_in(layer, here).map(|pose| CorridorEnd::Around(pose.position));
     let bounds = |end| match end {
-        End::Exactly(bounds) => bounds,
-        End::Round(feet) => {
+        CorridorEnd::Exactly(bounds) => bounds,
+        CorridorEnd::Around(feet) => {
             let min = feet - size.with_y(0.0) / 2.0;
             Bounds { min: to_the_millimetre(min), max: to_the_millimetre(min + size) }
         }
     };
-    let entry = new.entry.or(own(&from)).ok_or_else(|| unsaid("--entry"))?;
-    let exit = new.exit.or(own(&to).filter(|_| new.entry.is_some())).ok_or_else(|| unsaid("--exit"))?;
+    let entry = new.entry.or(own(&from)).ok_or_else(|| missing_position("--entry"))?;
+    let exit = new.exit.or(own(&to).filter(|_| new.entry.is_some())).ok_or_else(|| missing_position("--exit"))?;
     let fields = json!({
         "fromLayer": from, "toLayer": to, "entryBox": bounds(entry), "exitBox": bounds(exit), "bidirectional": new.both_ways,
         "style": new.style, "mirrorPlayers": new.mirror, "cooldownMillis": new.cooldown, "yaw": new.yaw,
-        "requirements": new.gate.requires,
+        "requirements": new.requirements.requires,
     });
     Ok((Subject::Corridor(new.key), create(fields)))
 }
@@ -128,7 +132,7 @@ fn layer_or_default(typed: Option<&str>, edit_target: &dyn EditTarget, here: Opt
 }
 
 /// The visitor's pose, as tidy as a file should have it, if they are in this layer.
-fn standing_in(layer: &str, here: Option<&Here>) -> Option<Pose> {
+fn own_pose_in(layer: &str, here: Option<&Here>) -> Option<Pose> {
     let pose = here.filter(|here| *here.layer.0 == *layer)?.pose;
     let w = to_the_millimetre(DVec3::splat(pose.slice4.w)).x;
     Some(Pose::new(to_the_millimetre(pose.position).extend(w), pose.yaw.round().rem_euclid(360.0), 0.0))
@@ -145,6 +149,6 @@ fn create(fields: Value) -> Change {
     Change::Create(fields)
 }
 
-fn unsaid(flag: &str) -> Problem {
+fn missing_position(flag: &str) -> Problem {
     Problem::new(Code::Usage, format!("say where, with {flag} X,Y,Z"))
 }

@@ -75,11 +75,11 @@ pub(crate) struct LayerDetails {
     #[arg(long, requires = "spawn", value_parser = degrees, allow_hyphen_values = true)]
     pub yaw: Option<f64>,
     #[command(flatten)]
-    pub gate: Gate,
+    pub requirements: RequirementArgs,
 }
 
 #[derive(clap::Args)]
-pub(crate) struct Gate {
+pub(crate) struct RequirementArgs {
     /// What a visitor needs: waypoint:LAYER/KEY or flag:NAME. May be repeated
     #[arg(long, value_name = "NEED", value_parser = |text: &str| Requirement::try_from(text.to_owned()))]
     pub requires: Vec<Requirement>,
@@ -119,7 +119,7 @@ pub(crate) struct NewWaypoint {
     #[arg(long)]
     pub unlocked: bool,
     #[command(flatten)]
-    pub gate: Gate,
+    pub requirements: RequirementArgs,
 }
 
 #[derive(clap::Subcommand)]
@@ -142,10 +142,10 @@ pub(crate) struct NewCorridor {
     pub to: Option<String>,
     /// A point on the floor of the entry box, or two of its corners [default in the console: where you stand]
     #[arg(long, value_name = "X,Y,Z[,X,Y,Z]", value_parser = end, allow_hyphen_values = true)]
-    pub entry: Option<End>,
+    pub entry: Option<CorridorEnd>,
     /// The same for the exit box
     #[arg(long, value_name = "X,Y,Z[,X,Y,Z]", value_parser = end, allow_hyphen_values = true)]
-    pub exit: Option<End>,
+    pub exit: Option<CorridorEnd>,
     /// The size of a box round a point
     #[arg(long, value_name = "X,Y,Z", default_value = "2,3,2", value_parser = |text: &str| numbers::<3>(text, 0.01, 1e6).map(DVec3::from))]
     pub size: DVec3,
@@ -165,20 +165,20 @@ pub(crate) struct NewCorridor {
     #[arg(long, value_parser = degrees, allow_hyphen_values = true)]
     pub yaw: Option<f64>,
     #[command(flatten)]
-    pub gate: Gate,
+    pub requirements: RequirementArgs,
 }
 
 /// One end of a corridor.
 #[derive(Clone, Copy)]
-pub(crate) enum End {
-    Round(DVec3),
+pub(crate) enum CorridorEnd {
+    Around(DVec3),
     Exactly(Bounds),
 }
 
 #[derive(clap::Subcommand)]
 pub(crate) enum WaypointCommand {
     /// List the waypoints, and which of them a visitor has
-    List(Whom),
+    List(VisitorArg),
     /// Give a visitor a waypoint
     Unlock(VisitorCommand),
     /// Take a visitor to a waypoint. With a world file, your next visit starts there
@@ -190,11 +190,11 @@ pub(crate) struct VisitorCommand {
     /// Its key, or LAYER/KEY
     pub waypoint: String,
     #[command(flatten)]
-    pub whom: Whom,
+    pub whom: VisitorArg,
 }
 
 #[derive(clap::Args)]
-pub(crate) struct Whom {
+pub(crate) struct VisitorArg {
     /// On a server, a visitor's name or id [default: you]
     #[arg(long, value_name = "WHO")]
     pub visitor: Option<String>,
@@ -204,10 +204,10 @@ fn degrees(text: &str) -> Result<f64, String> {
     number_in(text, -360.0, 360.0)
 }
 
-fn end(text: &str) -> Result<End, String> {
+fn end(text: &str) -> Result<CorridorEnd, String> {
     if text.split(',').count() <= 3 {
-        return vector(text).map(End::Round);
+        return vector(text).map(CorridorEnd::Around);
     }
     let corners = numbers::<6>(text, -5e7, 5e7)?;
-    Ok(End::Exactly(Bounds::around(corners.chunks(3).map(DVec3::from_slice))))
+    Ok(CorridorEnd::Exactly(Bounds::around(corners.chunks(3).map(DVec3::from_slice))))
 }

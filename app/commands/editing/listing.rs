@@ -7,14 +7,14 @@ use enfilade_messages::definition::{Requirement, WaypointId};
 use enfilade_messages::wire::tidy;
 use serde_json::json;
 
-use super::execute::Answer;
+use super::execute::CommandOutput;
 
-pub(super) fn layers(atlas: &Atlas) -> Answer {
+pub(super) fn layers(atlas: &Atlas) -> CommandOutput {
     let layers = atlas.layers().iter().map(|layer| {
         let main = (layer.key == atlas.main).then(|| "main".to_owned());
         let notes =
             main.into_iter().chain(layer.tags.iter().map(|tag| format!("#{tag}"))).chain(needs(&layer.requirements));
-        [layer.key.to_string(), layer.display_name.clone().unwrap_or_default(), layer.map.clone(), listed(notes)]
+        [layer.key.to_string(), layer.display_name.clone().unwrap_or_default(), layer.map.clone(), join_notes(notes)]
     });
     let mut text = table(["LAYER", "NAME", "MAP", "NOTES"], layers);
     if !atlas.corridors.is_empty() {
@@ -25,16 +25,16 @@ pub(super) fn layers(atlas: &Atlas) -> Answer {
                 it.key.clone(),
                 it.from_layer.to_string(),
                 it.to_layer.to_string(),
-                listed(notes.chain(needs(&it.requirements))),
+                join_notes(notes.chain(needs(&it.requirements))),
             ]
         });
         text = text + "\n" + &table(["CORRIDOR", "FROM", "TO", "NOTES"], corridors);
     }
-    Answer { text, json: json!({ "main": atlas.main, "layers": atlas.layers(), "corridors": atlas.corridors }) }
+    CommandOutput { text, json: json!({ "main": atlas.main, "layers": atlas.layers(), "corridors": atlas.corridors }) }
 }
 
 /// With what a visitor has `unlocked`, if it is about one.
-pub(super) fn waypoints(atlas: &Atlas, unlocked: Option<&BTreeSet<WaypointId>>) -> Answer {
+pub(super) fn waypoints(atlas: &Atlas, unlocked: Option<&BTreeSet<WaypointId>>) -> CommandOutput {
     let mut rows = Vec::new();
     let mut all = Vec::new();
     for (space, waypoint) in
@@ -42,28 +42,28 @@ pub(super) fn waypoints(atlas: &Atlas, unlocked: Option<&BTreeSet<WaypointId>>) 
     {
         let id = WaypointId { space, key: waypoint.key.clone() };
         let mut entry = json!(waypoint);
-        let is_had = unlocked.map(|unlocked| waypoint.unlocked_by_default || unlocked.contains(&id));
-        let words = is_had.map(|is_had| if is_had { "unlocked" } else { "locked" }).into_iter();
+        let is_unlocked = unlocked.map(|unlocked| waypoint.unlocked_by_default || unlocked.contains(&id));
+        let words = is_unlocked.map(|is_unlocked| if is_unlocked { "unlocked" } else { "locked" }).into_iter();
         let notes =
             words.chain(waypoint.global.then_some("global")).map(str::to_owned).chain(needs(&waypoint.requirements));
         rows.push([
             id.to_string(),
             waypoint.name.clone().unwrap_or_default(),
             format!("{:.2?}", &waypoint.position.0.to_array()[..3 + usize::from(waypoint.position.0.w != 0.0)]),
-            listed(notes),
+            join_notes(notes),
         ]);
         entry["layer"] = json!(id.space);
-        entry["unlocked"] = json!(is_had);
+        entry["unlocked"] = json!(is_unlocked);
         all.push(entry);
     }
-    Answer { text: table(["WAYPOINT", "NAME", "POSITION", "NOTES"], rows), json: json!({ "waypoints": all }) }
+    CommandOutput { text: table(["WAYPOINT", "NAME", "POSITION", "NOTES"], rows), json: json!({ "waypoints": all }) }
 }
 
 fn needs(requirements: &[Requirement]) -> impl Iterator<Item = String> + '_ {
     requirements.iter().map(|requirement| format!("needs {requirement}"))
 }
 
-fn listed(notes: impl Iterator<Item = String>) -> String {
+fn join_notes(notes: impl Iterator<Item = String>) -> String {
     Vec::from_iter(notes).join(", ")
 }
 

@@ -70,7 +70,7 @@ fn run<T: clap::Subcommand>(app_context: &AppContext, args: Args<T>, command: fn
 /// A server's URL with its admin token, which need not be typed if the server is this user's own.
 pub(crate) fn admin_url(app_context: &AppContext, credentials: &Credentials, typed: &str) -> Result<ServerUrl> {
     let mut url = credentials.url(typed)?;
-    url.token = url.token.take().or_else(|| serve::kept_token(app_context.state().filter(|_| url.is_loopback())?));
+    url.token = url.token.take().or_else(|| serve::saved_token(app_context.state().filter(|_| url.is_loopback())?));
     Ok(url)
 }
 

@@ -10,17 +10,17 @@ use enfilade_messages::{Code, Problem, Result};
 use glam::DVec3;
 use serde_json::json;
 
-use super::{Args, doubts, from_here_all};
+use super::{Args, display_paths, doubts};
 use crate::app_context::{AppContext, joiner};
 use crate::commands::plan;
-use crate::headless_renderer::png;
-use crate::output::{ProgressBar, folder_of, from_here, replace_together, say, unwritable, warn};
+use crate::headless_renderer::encode_png;
+use crate::output::{ProgressBar, folder_of, relative_to_cwd, replace_together, say, unwritable, warn};
 
 /// A folder with one of these is one capture.
-const INDEXES: [&str; 2] = ["meta.json", "lod-meta.json"];
+const INDEX_FILES: [&str; 2] = ["meta.json", "lod-meta.json"];
 /// How many folders deep a scan is looked for.
-const DEEPEST: u8 = 3;
-const PLAN: &str = "plan.png";
+const MAX_DEPTH: u8 = 3;
+const PLAN_FILE: &str = "plan.png";
 
 fn extensions() -> impl Iterator<Item = &'static str> {
     enfilade_assets::format::extensions().chain(["zip"])
@@ -28,7 +28,7 @@ fn extensions() -> impl Iterator<Item = &'static str> {
 
 /// Whether a path is a folder that is not itself a capture.
 pub(super) fn has_scans(path: &Path) -> bool {
-    path.is_dir() && !INDEXES.iter().any(|index| path.join(index).is_file())
+    path.is_dir() && !INDEX_FILES.iter().any(|index| path.join(index).is_file())
 }
 
 pub(super) fn run(app_context: &AppContext, args: &Args) -> Result<()> {
@@ -47,9 +47,9 @@ pub(super) fn run(app_context: &AppContext, args: &Args) -> Result<()> {
     warn(&joined_world.notes);
     warn(&Vec::from_iter(joined_world.doubts.iter().map(GroupDoubt::note)));
 
-    let picture = world.with_file_name(PLAN);
+    let picture = world.with_file_name(PLAN_FILE);
     let drafted = app_context.reading_through(joiner.library.clone());
-    let plan = png(&plan::draw(&drafted, &Target::new(&*url), None, plan::USUAL_SIDE)?.0);
+    let plan = encode_png(&plan::draw(&drafted, &Target::new(&*url), None, plan::DEFAULT_SIDE)?.0);
     let texts = joiner.drafts.texts();
     let files = texts.iter().map(|(url, text)| (Path::new(url), text.as_bytes())).chain([(&*picture, &*plan)]);
     let backups = replace_together(&Vec::from_iter(files), |_| true)?;
@@ -60,11 +60,14 @@ pub(super) fn run(app_context: &AppContext, args: &Args) -> Result<()> {
             described
         };
         let doubts = Vec::from_iter(joined_world.doubts.iter().map(describe));
-        return say(json!({ "file": url, "backups": from_here_all(backups), "doubts": doubts }));
+        return say(json!({ "file": url, "backups": display_paths(backups), "doubts": doubts }));
     }
     report(&joined_world).iter().try_for_each(say)?;
     for backup in backups {
-        say(format_args!("kept the old file as {}; nothing of it is in the new one", from_here(&backup).display()))?;
+        say(format_args!(
+            "kept the old file as {}; nothing of it is in the new one",
+            relative_to_cwd(&backup).display()
+        ))?;
     }
     say(format_args!("wrote {url}, a space file for each scan, and {}", picture.display()))
 }
@@ -96,7 +99,7 @@ fn scans_in(folder: &Path) -> Result<Vec<(String, String)>> {
         let is_folder = entry.is_dir();
         let name =
             if is_folder { entry.file_name().unwrap_or_default().to_string_lossy().into_owned() } else { stem(&url) };
-        match &captures_at(&entry, DEEPEST)[..] {
+        match &captures_at(&entry, MAX_DEPTH)[..] {
             [] => {}
             [one] => scans.push((name, one.to_string_lossy().into_owned())),
             several => {
@@ -132,7 +135,7 @@ fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
 }
 
 fn report(JoinedWorld { rooms, doors, portals, .. }: &JoinedWorld) -> Vec<String> {
-    let stood = rooms.iter().map(|JoinedScan { key, transform, scale_from, gain, .. }| {
+    let scan_lines = rooms.iter().map(|JoinedScan { key, transform, scale_from, gain, .. }| {
         let up = (transform.turn().inverse() * DVec3::Y * 100.0).round() / 100.0 + 0.0;
         let scale = transform.scale.per_axis().x;
         let source = if scale_from == key { "by itself".to_owned() } else { format!("to match {scale_from}") };
@@ -140,11 +143,11 @@ fn report(JoinedWorld { rooms, doors, portals, .. }: &JoinedWorld) -> Vec<String
             if *gain == DVec3::ONE { String::new() } else { format!("; a gain of {gain:.2} evens out the exposure") };
         format!("{key}: up is {up:.2}, and the scale {scale:.3}, {source}{gain}")
     });
-    let joined = doors.iter().map(|([a, b], fit)| {
+    let door_lines = doors.iter().map(|([a, b], fit)| {
         let share = 100.0 * fit.overlap[0].max(fit.overlap[1]);
         format!("a door joins {a} and {b}, which overlap by {share:.0}% (confidence {:.2})", fit.confidence)
     });
-    let apart =
+    let portal_lines =
         portals.iter().map(|key| format!("a portal leads from {} to {key}, for want of a way on foot", rooms[0].key));
-    stood.chain(joined).chain(apart).collect()
+    scan_lines.chain(door_lines).chain(portal_lines).collect()
 }

@@ -13,7 +13,7 @@ use serde_json::json;
 
 use crate::app_context::AppContext;
 use crate::cli::Corrections;
-use crate::output::{folder_of, from_here, replace_keeping_backup, say};
+use crate::output::{folder_of, relative_to_cwd, replace_keeping_backup, say};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -52,14 +52,14 @@ pub(crate) fn run(app_context: &AppContext, args: &Args) -> Result<()> {
     let backup = save(&place, &path)?;
     if args.json {
         let doubts = Vec::from_iter(place.doubts.iter().map(doubts::to_json));
-        return say(json!({ "file": path.to_string_lossy(), "backups": from_here_all(backup), "doubts": doubts }));
+        return say(json!({ "file": path.to_string_lossy(), "backups": display_paths(backup), "doubts": doubts }));
     }
     backup.iter().try_for_each(|backup| say(format_args!("kept the old file as {}", backup.display())))?;
     say(format_args!("wrote {}", path.display()))
 }
 
-fn from_here_all(paths: impl IntoIterator<Item = PathBuf>) -> Vec<String> {
-    paths.into_iter().map(|path| from_here(&path).display().to_string()).collect()
+fn display_paths(paths: impl IntoIterator<Item = PathBuf>) -> Vec<String> {
+    paths.into_iter().map(|path| relative_to_cwd(&path).display().to_string()).collect()
 }
 
 /// Named after the capture, and beside it unless it is on the network.

@@ -1,6 +1,6 @@
 //! `enfilade render`
 
-mod film;
+mod frame_sink;
 mod path;
 mod shots;
 
@@ -8,12 +8,12 @@ use std::path::PathBuf;
 
 use enfilade_messages::Result;
 
-use self::film::Film;
+use self::frame_sink::FrameSink;
 use crate::app_context::AppContext;
 use crate::cli::{Corrections, number_in};
-use crate::headless_renderer::{Choice, HeadlessRenderer, Workload, check_names};
+use crate::headless_renderer::{Choice, HeadlessRenderer, Workload, check_picture_names};
 use crate::output::ProgressBar;
-use crate::view::View;
+use crate::view::ViewArgs;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -35,7 +35,7 @@ pub(crate) struct Args {
     #[arg(long, default_value_t = 30.0, requires = "path", value_parser = |text: &str| number_in(text, 0.01, 240.0))]
     fps: f64,
     #[command(flatten)]
-    view: View,
+    view: ViewArgs,
     #[command(flatten)]
     corrections: Corrections,
     #[command(flatten)]
@@ -45,19 +45,19 @@ pub(crate) struct Args {
 pub(crate) fn run(app_context: &AppContext, args: &Args) -> Result<()> {
     let target = args.corrections.of(&args.target);
     let Some(path) = &args.path else {
-        check_names(&args.output, args.depth.as_deref())?;
-        let set = args.view.load(app_context, &target)?;
-        let mut headless_renderer = HeadlessRenderer::new(&args.renderer, Workload::One, &app_context.library)?;
-        return headless_renderer.save(&set.frame(set.base.camera, 0.0), &args.output, args.depth.as_deref());
+        check_picture_names(&args.output, args.depth.as_deref())?;
+        let scene = args.view.load(app_context, &target)?;
+        let mut renderer = HeadlessRenderer::new(&args.renderer, Workload::One, &app_context.library)?;
+        return renderer.save(&scene.frame(scene.base.camera, 0.0), &args.output, args.depth.as_deref());
     };
-    let mut film = Film::new(&args.output, args.fps, &app_context.library.catalogue.ffmpeg)?;
-    let set = args.view.load(app_context, &target)?;
-    let cameras = path::cameras(&app_context.library, &set, path, args)?;
-    let mut headless_renderer = HeadlessRenderer::new(&args.renderer, Workload::Many, &app_context.library)?;
+    let mut frame_sink = FrameSink::new(&args.output, args.fps, &app_context.library.catalogue.ffmpeg)?;
+    let scene = args.view.load(app_context, &target)?;
+    let cameras = path::cameras(&app_context.library, &scene, path, args)?;
+    let mut renderer = HeadlessRenderer::new(&args.renderer, Workload::Many, &app_context.library)?;
     let bar = ProgressBar::new();
     for (index, camera) in cameras.iter().enumerate() {
-        film.add(&headless_renderer.picture(&set.frame(*camera, index as f64 / args.fps))?)?;
+        frame_sink.add(&renderer.picture(&scene.frame(*camera, index as f64 / args.fps))?)?;
         bar.show("Drawing", (index + 1) as f32 / cameras.len() as f32);
     }
-    film.finish()
+    frame_sink.finish()
 }

@@ -28,14 +28,14 @@ struct PathFile {
     lens: Lens,
 }
 
-pub(super) fn cameras(library: &Library, set: &StaticScene, path: &str, args: &Args) -> Result<Vec<Camera>> {
-    let own = set.realm.place(&set.layer).map_or(&[][..], |place| &place.object_defs().cinematics);
+pub(super) fn cameras(library: &Library, scene: &StaticScene, path: &str, args: &Args) -> Result<Vec<Camera>> {
+    let own = scene.realm.place(&scene.layer).map_or(&[][..], |place| &place.object_defs().cinematics);
     let named = |all: &[Cinematic], id: &str| {
         let advice = || format!("there is no cinematic {id:?}; {}", suggest(id, all.iter().map(|it| &*it.id)));
         all.iter().find(|it| it.id == id).cloned().ok_or_else(|| Problem::new(Code::Dangling, advice()))
     };
     let file = match (named(own, path), library.files.open(path)) {
-        (Ok(cinematic), _) => return follow(&cinematic, set.base.camera, args.fps),
+        (Ok(cinematic), _) => return cameras_along(&cinematic, scene.base.camera, args.fps),
         (Err(unknown), Err(_)) if !path.contains(['.', '/', '\\']) => return Err(unknown),
         (_, file) => file?,
     };
@@ -44,16 +44,17 @@ pub(super) fn cameras(library: &Library, set: &StaticScene, path: &str, args: &A
         _ => json::read(&file)?,
     };
     let read = || {
-        let capture = set.realm.atlas.layer(&set.layer).map(|layer| library.space_def(&set.realm.atlas.map_of(layer)));
+        let capture =
+            scene.realm.atlas.layer(&scene.layer).map(|layer| library.space_def(&scene.realm.atlas.map_of(layer)));
         let capture = capture.transpose()?.and_then(|space_def| space_def.layer.splat);
-        let mut scene_from_poses = set.scene_from_file();
+        let mut scene_from_poses = scene.scene_from_file();
         if let Some(capture) = capture.filter(|_| frames.first().is_some_and(Shot::is_of_dataset)) {
             let mut notes = Vec::new();
             scene_from_poses *= library.file_from_dataset(&capture.url, &file, &mut notes)?;
             warn(&notes);
         }
         let at = |(index, shot): (usize, &Shot)| {
-            shot.camera(lens, scene_from_poses, set, args).map_err(|problem| problem.at(format!("frames[{index}]")))
+            shot.camera(lens, scene_from_poses, scene, args).map_err(|problem| problem.at(format!("frames[{index}]")))
         };
         let cinematic = match (&args.cinematic, cinematics.first()) {
             _ if !frames.is_empty() => return frames.iter().enumerate().map(at).collect(),
@@ -63,13 +64,13 @@ pub(super) fn cameras(library: &Library, set: &StaticScene, path: &str, args: &A
                 Cinematic { id: String::new(), timecode: None, camera_keyframes: keyframes, dialogue_cues: Vec::new() }
             }
         };
-        follow(&cinematic, set.base.camera, args.fps)
+        cameras_along(&cinematic, scene.base.camera, args.fps)
     };
     read().map_err(|problem| problem.in_file(path))
 }
 
 /// From its start to its end, both included.
-fn follow(cinematic: &Cinematic, like: Camera, fps: f64) -> Result<Vec<Camera>> {
+fn cameras_along(cinematic: &Cinematic, template: Camera, fps: f64) -> Result<Vec<Camera>> {
     let keyframes = &cinematic.camera_keyframes;
     let last = (cinematic.seconds() * fps).round();
     if keyframes.len() < 2 || !keyframes.is_sorted_by(|a, b| a.time < b.time) || keyframes[0].time < 0.0 {
@@ -84,27 +85,27 @@ fn follow(cinematic: &Cinematic, like: Camera, fps: f64) -> Result<Vec<Camera>> 
         ));
     }
     let shots = (0..=last as u32).filter_map(|index| cinematic.at(f64::from(index) / fps));
-    Ok(shots.map(|Keyframe { position, target, .. }| aimed(like, position, target - position, DVec3::Y)).collect())
+    Ok(shots.map(|Keyframe { position, target, .. }| aimed(template, position, target - position, DVec3::Y)).collect())
 }
 
-fn aimed(like: Camera, eye: DVec3, gaze: DVec3, up: DVec3) -> Camera {
-    Camera { scene_from_camera: Camera::looking(eye, gaze, up, 60.0, like.size).scene_from_camera, ..like }
+fn aimed(template: Camera, eye: DVec3, gaze: DVec3, up: DVec3) -> Camera {
+    Camera { scene_from_camera: Camera::looking(eye, gaze, up, 60.0, template.size).scene_from_camera, ..template }
 }
 
 impl Shot {
     /// Distortion is left out.
-    fn camera(&self, shared: Lens, scene_from_poses: DAffine3, set: &StaticScene, args: &Args) -> Result<Camera> {
+    fn camera(&self, shared: Lens, scene_from_poses: DAffine3, scene: &StaticScene, args: &Args) -> Result<Camera> {
         let invalid = |message: &str| Problem::new(Code::Invalid, message);
         let file_from_camera = self.file_from_camera().ok_or_else(|| {
             invalid("it needs a transform_matrix of three rows or four, or a position and a rotation")
         })?;
         let pose = scene_from_poses * file_from_camera;
-        let like = aimed(set.base.camera, pose.translation, -pose.z_axis, pose.y_axis);
+        let template = aimed(scene.base.camera, pose.translation, -pose.z_axis, pose.y_axis);
         let key = |key: fn(Lens) -> Option<f32>| key(self.lens).or(key(shared));
-        let size = key(|it| it.w).zip(key(|it| it.h)).map_or(like.size.as_vec2(), Vec2::from);
+        let size = key(|it| it.w).zip(key(|it| it.h)).map_or(template.size.as_vec2(), Vec2::from);
         let from_width = key(|it| it.camera_angle_x).map(|radians| size.x / 2.0 / (radians / 2.0).tan());
         let from_height = key(|it| it.fov).map(|degrees| size.y / 2.0 / (degrees.to_radians() / 2.0).tan());
-        let Some(focal) = key(|it| it.fl_x).or(from_width).or(from_height) else { return Ok(like) };
+        let Some(focal) = key(|it| it.fl_x).or(from_width).or(from_height) else { return Ok(template) };
         let focal = Vec2::new(focal, key(|it| it.fl_y).unwrap_or(focal));
         let centre = key(|it| it.cx).zip(key(|it| it.cy)).map_or(size / 2.0, Vec2::from);
         let drawn = args.view.size.unwrap_or(size.as_uvec2());
@@ -117,7 +118,7 @@ impl Shot {
             size: drawn,
             focal: focal * drawn.as_vec2() / size,
             centre: centre * drawn.as_vec2() / size,
-            ..like
+            ..template
         })
     }
 }

@@ -43,14 +43,14 @@ pub(super) fn print(log: &Log, filter: &Filter, until: Option<u64>) -> Result<()
 
 impl Filter {
     fn line(&self, record: &Record) -> Option<Value> {
-        let is_about_mail = self.from.is_some() || self.message.is_some();
+        let filters_messages = self.from.is_some() || self.message.is_some();
         let is_wanted = self.since.is_none_or(|since| record.tick() >= since)
-            && (self.actor.is_none() || concerned(record).is_some_and(|actor| matches(&self.actor, &actor)))
-            && (!is_about_mail || matches!(record, Record::Turn(_)));
+            && (self.actor.is_none() || actor_of(record).is_some_and(|actor| matches(&self.actor, &actor)))
+            && (!filters_messages || matches!(record, Record::Turn(_)));
         let (kind, details) = match is_wanted.then_some(record)? {
             Record::Turn(Turn { late, inbox, outcome, .. }) => {
                 let inbox = Vec::from_iter(inbox.iter().filter_map(|delivery| self.delivery(delivery)));
-                let is_wanted = !is_about_mail || !inbox.is_empty();
+                let is_wanted = !filters_messages || !inbox.is_empty();
                 ("turn", is_wanted.then(|| json!({ "late": late, "inbox": inbox, "outcome": outcome }))?)
             }
             Record::Checkpoint { actors, .. } => {
@@ -79,7 +79,7 @@ impl Filter {
 }
 
 /// The actor that a record is of, or that its event names.
-fn concerned(record: &Record) -> Option<String> {
+fn actor_of(record: &Record) -> Option<String> {
     match record {
         Record::Event { event, .. } => event.to_json()["actor"].as_str().map(str::to_owned),
         _ => record.actor().map(|actor| actor.name.to_string()),

@@ -42,8 +42,8 @@ pub(crate) fn run(app_context: &AppContext, args: Args) -> Result<()> {
         return dump::print(&log, &args.filter, args.until);
     }
     let folder = log.header.folder.clone().unwrap_or_default().into();
-    let beside_log = folder_of(&args.log).to_owned();
-    let files = Arc::new(AsRecorded { folder, beside_log, files: app_context.library.files.clone() });
+    let log_folder = folder_of(&args.log).to_owned();
+    let files = Arc::new(RelocatedFiles { folder, log_folder, files: app_context.library.files.clone() });
     let library = app_context.library.clone().with_files(files);
     if args.view {
         return explorer::watch(app_context, log.play(&library)?, log.header.rules, args.until, args.window);
@@ -74,32 +74,32 @@ pub(crate) fn run(app_context: &AppContext, args: Args) -> Result<()> {
 }
 
 /// Finds a file where it was when the log was recorded, or else where its folder has been moved to.
-struct AsRecorded {
+struct RelocatedFiles {
     /// The folder that relative paths started from.
     folder: PathBuf,
-    beside_log: PathBuf,
+    log_folder: PathBuf,
     files: Arc<dyn Files>,
 }
 
-impl AsRecorded {
+impl RelocatedFiles {
     /// A file that has gone is looked for by ever shorter ends of its path, from here and from the log's folder. The log has
     /// its hash, so another file of that name is not mistaken for it.
     fn locate(&self, url: &str) -> Option<String> {
         if is_remote(url) {
             return None;
         }
-        let then = self.folder.join(url);
+        let recorded_path = self.folder.join(url);
         let parts = Vec::from_iter(
             Path::new(url).components().skip_while(|part| matches!(part, Component::Prefix(_) | Component::RootDir)),
         );
         let ends = (0..parts.len()).map(|start| PathBuf::from_iter(&parts[start..]));
-        let moved = ends.flat_map(|end| [end.clone(), self.beside_log.join(end)]);
-        let found = [then].into_iter().chain(moved).find(|path| path.exists())?;
+        let moved = ends.flat_map(|end| [end.clone(), self.log_folder.join(end)]);
+        let found = [recorded_path].into_iter().chain(moved).find(|path| path.exists())?;
         Some(found.to_string_lossy().into_owned())
     }
 }
 
-impl Files for AsRecorded {
+impl Files for RelocatedFiles {
     fn open(&self, url: &str) -> Result<Blob> {
         let Some(path) = self.locate(url) else { return self.files.open(url) };
         // It goes by the name that it had then, so that the URLs in it are those that the log has.

@@ -1,9 +1,9 @@
 //! `enfilade run`: the whole actor system, stepped by a script as fast as it will go.
 
-mod company;
 mod objects;
-mod pilot;
 mod script;
+mod script_runner;
+mod shared_world;
 mod stepper;
 
 use std::io::BufRead;
@@ -15,8 +15,8 @@ use enfilade_actors::{NoStore, Options, state_hash};
 use enfilade_assets::json;
 use enfilade_messages::fault::Fault;
 use enfilade_messages::{Code, Problem, Result};
-use pilot::{Pilot, StepReport};
 use script::Step;
+use script_runner::{ScriptRunner, StepReport};
 use serde_json::json;
 use stepper::Stepper;
 
@@ -74,7 +74,7 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(app_context: &AppContext, args: &Args) -> Result<()> {
-    let script = (args.script != "-").then(|| read_list::<Step>(app_context, &args.script)).transpose()?;
+    let script = (args.script != "-").then(|| read_json_array::<Step>(app_context, &args.script)).transpose()?;
     let faults = args.faults.as_deref().map(|url| read_faults(app_context, url)).transpose()?.unwrap_or_default();
     let is_log = |path: &&PathBuf| args.record.as_ref().is_some_and(|log| is_same_output(log, path));
     if let Some(path) = args.trace.iter().chain(&args.audio).find(is_log) {
@@ -96,23 +96,23 @@ pub(crate) fn run(app_context: &AppContext, args: &Args) -> Result<()> {
     }
     let server =
         (!urls.is_empty()).then(|| (urls, GuestAppearance { name: args.name.clone(), avatar: args.avatar.clone() }));
-    let mut pilot = Pilot::new(
+    let mut runner = ScriptRunner::new(
         app_context,
         Stepper::start(app_context, options, server, args.trace.as_deref(), args.audio.as_deref())?,
         &args.renderer,
     );
     let mut reports = Vec::new();
-    let walked = pilot.open(target).and_then(|opened| opened).and_then(|()| match script {
-        Some(steps) => steps.iter().try_for_each(|step| pilot.perform(step).map(|report| reports.push(report))),
-        None => converse(&mut pilot, args.json.then_some(&mut reports)),
+    let walked = runner.open(target).and_then(|opened| opened).and_then(|()| match script {
+        Some(steps) => steps.iter().try_for_each(|step| runner.run_step(step).map(|report| reports.push(report))),
+        None => run_interactive(&mut runner, args.json.then_some(&mut reports)),
     });
 
-    let Pilot { mut stepper, timeout, .. } = pilot;
+    let ScriptRunner { mut stepper, timeout, .. } = runner;
     let snapshot = stepper.snapshot();
     let ticks = stepper.ticks;
     let unfired = stepper.unfired_faults();
     let events = std::mem::take(&mut stepper.events);
-    let unprovoked = stepper.unprovoked.take();
+    let unexpected_failure = stepper.unexpected_failure.take();
     let finished = stepper.finish();
     let visitor = snapshot.visitor(ME);
     let hash = state_hash(&snapshot).to_string();
@@ -137,7 +137,7 @@ pub(crate) fn run(app_context: &AppContext, args: &Args) -> Result<()> {
     let timeout = timeout.map(|number| format!("step {number} timed out"));
     let judged = walked.and(finished).and(unfired).and_then(|unfired| {
         let unfired = unfired.first().map(|fault| format!("a fault never fired: {fault}"));
-        let lapse = timeout.or(unprovoked).or(unfired).filter(|_| args.strict);
+        let lapse = timeout.or(unexpected_failure).or(unfired).filter(|_| args.strict);
         lapse.map_or(Ok(()), |message| Err(Problem::new(Code::Strict, message)))
     });
     // The auditor names the number itself.
@@ -150,14 +150,14 @@ pub(crate) fn run(app_context: &AppContext, args: &Args) -> Result<()> {
     })
 }
 
-fn read_list<T: serde::de::DeserializeOwned>(app_context: &AppContext, url: &str) -> Result<Vec<T>> {
+fn read_json_array<T: serde::de::DeserializeOwned>(app_context: &AppContext, url: &str) -> Result<Vec<T>> {
     json::read_noting(&app_context.library.files.open(url)?, |path| {
         warn([&Problem::new(Code::UnknownKey, "this key is ignored").in_file(url).at(path)]);
     })
 }
 
 fn read_faults(app_context: &AppContext, url: &str) -> Result<Vec<Fault>> {
-    let faults: Vec<Fault> = read_list(app_context, url)?;
+    let faults: Vec<Fault> = read_json_array(app_context, url)?;
     for (index, fault) in faults.iter().enumerate() {
         fault.validate().map_err(|problem| problem.in_file(url).at(format!("[{index}]")))?;
     }
@@ -166,8 +166,8 @@ fn read_faults(app_context: &AppContext, url: &str) -> Result<Vec<Fault>> {
 
 /// Takes steps from standard input, and answers each before reading the next, with the events that it has brought.
 /// Unless there are `reports` to keep, nothing is, so it can go on for ever.
-fn converse(pilot: &mut Pilot<'_>, mut reports: Option<&mut Vec<StepReport>>) -> Result<()> {
-    let mut told = 0;
+fn run_interactive(runner: &mut ScriptRunner<'_>, mut reports: Option<&mut Vec<StepReport>>) -> Result<()> {
+    let mut events_printed = 0;
     for (number, line) in (1..).zip(std::io::stdin().lock().split(b'\n')) {
         let at_line = |problem: Problem| problem.in_file(format_args!("standard input, line {number}"));
         let line = line
@@ -177,17 +177,17 @@ fn converse(pilot: &mut Pilot<'_>, mut reports: Option<&mut Vec<StepReport>>) ->
         if line.trim().is_empty() {
             continue;
         }
-        let report = pilot.perform(&json::parse(&line, |_| {}).map_err(at_line)?)?;
+        let report = runner.run_step(&json::parse(&line, |_| {}).map_err(at_line)?)?;
         let mut answer = json!(report);
-        let Stepper { events, ticks, .. } = &mut pilot.stepper;
+        let Stepper { events, ticks, .. } = &mut runner.stepper;
         answer["tick"] = json!(ticks);
-        answer["events"] = json!(events[told..]);
+        answer["events"] = json!(events[events_printed..]);
         say(answer)?;
         match &mut reports {
             Some(reports) => reports.push(report),
             None => events.clear(),
         }
-        told = events.len();
+        events_printed = events.len();
     }
     Ok(())
 }

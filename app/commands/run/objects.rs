@@ -9,27 +9,27 @@ use enfilade_messages::visitor::Intent;
 use enfilade_messages::{Result, ticks_in};
 use serde::Serialize;
 
-use super::pilot::{Outcome, Pilot};
+use super::script_runner::{Outcome, ScriptRunner};
 use crate::app_context::ME;
 use crate::hands::read_file;
 
 /// For how long an act is waited for. Unless a server or a fault is in the way, it takes one tick.
-const PATIENCE_SECS: f64 = 10.0;
+const ACT_TIMEOUT_SECS: f64 = 10.0;
 
 /// One object of the visitor's space.
 #[derive(Serialize)]
-pub(super) struct Object<'a> {
+pub(super) struct ObjectReport<'a> {
     id: &'a str,
     state: &'static str,
     position: Vec<f64>,
     visible: bool,
 }
 
-pub(super) fn objects(snapshot: &Snapshot) -> Vec<Object<'_>> {
+pub(super) fn objects(snapshot: &Snapshot) -> Vec<ObjectReport<'_>> {
     let Some((place, scene_state)) = snapshot.visitor(ME).and_then(|me| snapshot.place_and_scene(&me.space.id)) else {
         return Vec::new();
     };
-    let objects = place.object_defs().iter().map(|(id, object)| Object {
+    let objects = place.object_defs().iter().map(|(id, object)| ObjectReport {
         id: &object.object.id,
         state: match (object.form, scene_state.form(object)) {
             (None, _) => "marker",
@@ -44,10 +44,10 @@ pub(super) fn objects(snapshot: &Snapshot) -> Vec<Object<'_>> {
     objects.collect()
 }
 
-impl Pilot<'_> {
+impl ScriptRunner<'_> {
     /// Uses the object in focus or, with none, the portal that the visitor is in, if it has only one way.
     pub(super) fn interact(&mut self) -> Result<Outcome> {
-        let place = self.whereabouts().1;
+        let place = self.motion_and_place().1;
         let verdict = |event: &Event| match event {
             Event::ObjectInteract { visitor: ME, .. } => Some(true),
             Event::ObjectRefused { visitor: ME, .. } => Some(false),
@@ -70,7 +70,7 @@ impl Pilot<'_> {
             }
             Act::Dismiss => window.is_some(),
             Act::Skip => cinematic.or(dialogue).is_some(),
-            _ => return self.tell_and_stride([act]).map(|()| Outcome::Done),
+            _ => return self.act_and_step([act]).map(|()| Outcome::Done),
         };
         let is_done = |event: &Event| {
             use Event::{CinematicEnded, DialogueEnded, PropReleased, WindowClosed};
@@ -92,13 +92,13 @@ impl Pilot<'_> {
         for (time, reading) in read_file(&self.app_context.library, url)? {
             (ticks..ticks_in(time)).try_for_each(|_| self.steer(Intent::default()))?;
             let acts = self.hands.see(&reading);
-            self.tell_and_stride(acts)?;
+            self.act_and_step(acts)?;
             ticks = ticks.max(ticks_in(time)) + 1;
         }
         Ok(())
     }
 
-    fn tell_and_stride(&mut self, acts: impl IntoIterator<Item = Act>) -> Result<()> {
+    fn act_and_step(&mut self, acts: impl IntoIterator<Item = Act>) -> Result<()> {
         acts.into_iter().for_each(|act| _ = self.stepper.send(Command::Act(ME, act)));
         self.steer(Intent::default())
     }
@@ -107,11 +107,11 @@ impl Pilot<'_> {
     fn act_until(&mut self, act: Act, verdict: impl Fn(&Event) -> Option<bool>) -> Result<bool> {
         // A server must know where the visitor is first.
         self.stepper.sync()?;
-        let read = self.stepper.events.len();
+        let events_before = self.stepper.events.len();
         let mut act = Some(act);
-        for _ in 0..ticks_in(PATIENCE_SECS) {
-            self.tell_and_stride(act.take())?;
-            if let Some(verdict) = self.stepper.events[read..].iter().find_map(|timed| verdict(&timed.event)) {
+        for _ in 0..ticks_in(ACT_TIMEOUT_SECS) {
+            self.act_and_step(act.take())?;
+            if let Some(verdict) = self.stepper.events[events_before..].iter().find_map(|timed| verdict(&timed.event)) {
                 return Ok(verdict);
             }
         }

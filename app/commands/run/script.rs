@@ -10,7 +10,7 @@ use enfilade_messages::visitor::Look;
 use glam::{DVec2, DVec3, DVec4, UVec2};
 use serde::Deserialize;
 
-use crate::headless_renderer::{MAX_SIDE, check_names};
+use crate::headless_renderer::{MAX_SIDE, check_picture_names};
 
 /// No step may last longer than a day.
 const MAX_SECS: f64 = 86_400.0;
@@ -31,10 +31,10 @@ pub(super) enum Step {
         ticks: u64,
     },
     Face(Look),
-    /// Ana, or with a `sense` of −1 kata.
+    /// Ana, or with a `sign` of −1 kata.
     MoveW {
         ticks: u64,
-        sense: f64,
+        sign: f64,
     },
     /// By degrees in ZW and in XW.
     TurnW(DVec2),
@@ -69,7 +69,7 @@ pub(super) enum Point {
 
 impl Point {
     /// The point, with whatever it lacks taken from another.
-    pub(super) fn beside(self, other: DVec4) -> DVec4 {
+    pub(super) fn completed_from(self, other: DVec4) -> DVec4 {
         match self {
             Self::OnPlan([x, z]) => other.with_x(x).with_z(z),
             Self::InSpace(point) => point.extend(other.w),
@@ -99,7 +99,7 @@ pub(super) struct Reset {
 impl Reset {
     /// The pose asked for. What is left out is as at the spawn.
     pub(super) fn pose(&self, spawn: Pose) -> Pose {
-        let position = self.position.map_or(spawn.point(), |point| point.beside(spawn.point()));
+        let position = self.position.map_or(spawn.point(), |point| point.completed_from(spawn.point()));
         Pose::new(position, self.yaw.unwrap_or(spawn.yaw), 0.0)
     }
 }
@@ -161,7 +161,7 @@ impl TryFrom<Fields> for Step {
             fields.point.map(Point::InSpace),
             fields.reset.and_then(|reset| reset.position),
         ];
-        if points.iter().flatten().any(|point| point.beside(DVec4::ZERO).length() >= FARTHEST) {
+        if points.iter().flatten().any(|point| point.completed_from(DVec4::ZERO).length() >= FARTHEST) {
             return Err("the point is too far from the origin".to_owned());
         }
         let size = fields.size.unwrap_or(UVec2::new(1280, 720));
@@ -169,7 +169,7 @@ impl TryFrom<Fields> for Step {
             return Err(format!("a picture's sides must be from 1 to {MAX_SIDE}"));
         }
         if let Some(picture) = &fields.screenshot {
-            check_names(picture, fields.depth.as_deref()).map_err(|problem| problem.message)?;
+            check_picture_names(picture, fields.depth.as_deref()).map_err(|problem| problem.message)?;
         }
 
         if fields.press.is_some_and(|digit| digit > 9) || fields.pitch.is_some_and(|pitch| pitch.abs() > 89.0) {
@@ -185,7 +185,7 @@ impl TryFrom<Fields> for Step {
             fields.go_to.map(|point| Self::GoTo { point, timeout_ticks }),
             fields.walk.map(|secs| Self::Walk { ticks: ticks_in(secs) }),
             fields.face.map(|yaw| Self::Face(Look { yaw, pitch: fields.pitch.unwrap_or(0.0) })),
-            fields.move_w.map(|secs| Self::MoveW { ticks: ticks_in(secs.abs()), sense: secs.signum() }),
+            fields.move_w.map(|secs| Self::MoveW { ticks: ticks_in(secs.abs()), sign: secs.signum() }),
             fields.turn_w.map(|degrees| Self::TurnW(degrees % 360.0)),
             unless_false(fields.jump, Self::Jump),
             fields.wait.map(|secs| wait(ticks_in(secs))),

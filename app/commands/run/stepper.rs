@@ -26,23 +26,23 @@ use crate::server_connection::{GuestAppearance, ServerConnection};
 use crate::sound::{AudioScene, Listener, WavRecorder};
 
 /// For how many times longer than a hang the actors are given to come round.
-const PATIENCE: f64 = 20.0;
+const MAX_WAIT_IN_HANGS: f64 = 20.0;
 
 pub(super) struct Stepper {
     /// Those that have not been taken.
     pub events: Vec<TimedEvent>,
     /// The first failure that no fault caused.
-    pub unprovoked: Option<String>,
+    pub unexpected_failure: Option<String>,
     pub ticks: u64,
-    pub server_connection: Option<ServerConnection>,
+    pub connection: Option<ServerConnection>,
     pub avatar_loader: AvatarLoader,
     /// With the height of the ears.
-    wav_recorder: Option<(WavRecorder, f64)>,
+    recorder: Option<(WavRecorder, f64)>,
     warnings: Warnings,
     subscription: Events,
     runtime: Runtime,
     tokio: tokio::runtime::Runtime,
-    patience_ticks: u64,
+    max_wait_ticks: u64,
     trace: Option<PendingFile>,
     /// Whether the visitor has been in a world. Until then there is nothing to replace an older trace or sound with.
     has_spawned: bool,
@@ -59,28 +59,26 @@ impl Stepper {
         audio: Option<&Path>,
     ) -> Result<Self> {
         let trace = trace.map(PendingFile::create).transpose()?;
-        let wav_recorder = audio.map(|path| WavRecorder::create(path, app_context.settings.sound)).transpose()?;
+        let recorder = audio.map(|path| WavRecorder::create(path, app_context.settings.sound)).transpose()?;
         let patience = Some(Duration::from_secs_f64(app_context.settings.loading.watchdog_seconds));
-        let (tokio, runtime, server_connection) = match server {
-            Some((url, guest_appearance)) => {
-                ServerConnection::take(app_context, url, &guest_appearance, options, patience)
-                    .map(|(a, b, server_connection)| (a, b, Some(server_connection)))?
-            }
+        let (tokio, runtime, connection) = match server {
+            Some((url, appearance)) => ServerConnection::take(app_context, url, &appearance, options, patience)
+                .map(|(a, b, connection)| (a, b, Some(connection)))?,
             None => app_context.start(options).map(|(tokio, runtime)| (tokio, runtime, None))?,
         };
         runtime.link().send(Command::Join(ME));
         Ok(Self {
             events: Vec::new(),
-            unprovoked: None,
+            unexpected_failure: None,
             ticks: 0,
-            server_connection,
+            connection,
             avatar_loader: AvatarLoader::new(&app_context.library, true),
-            wav_recorder: wav_recorder.map(|wav_recorder| (wav_recorder, app_context.settings.visitor.eye_height)),
+            recorder: recorder.map(|recorder| (recorder, app_context.settings.visitor.eye_height)),
             warnings: Warnings::default(),
             subscription: runtime.link().subscribe(),
             runtime,
             tokio,
-            patience_ticks: ticks_in(PATIENCE * app_context.settings.supervision.hang_seconds.max(0.5)),
+            max_wait_ticks: ticks_in(MAX_WAIT_IN_HANGS * app_context.settings.supervision.hang_seconds.max(0.5)),
             trace,
             has_spawned: false,
             traced_tick: None,
@@ -93,16 +91,15 @@ impl Stepper {
 
     /// False for what a server keeps to itself.
     pub(super) fn send(&self, command: Command) -> bool {
-        match &self.server_connection {
-            Some(server_connection) => server_connection.remote.send(command),
+        match &self.connection {
+            Some(connection) => connection.remote.send(command),
             None => self.runtime.link().send(command),
         }
     }
 
     /// Waits until the server, if there is one, has had its say on all that has been done, and the visitor has obeyed.
     pub(super) fn sync(&mut self) -> Result<()> {
-        let Some(remote) = self.server_connection.as_ref().map(|server_connection| server_connection.remote.clone())
-        else {
+        let Some(remote) = self.connection.as_ref().map(|connection| connection.remote.clone()) else {
             return Ok(());
         };
         self.tokio.block_on(remote.sync())?;
@@ -123,7 +120,7 @@ impl Stepper {
     pub(super) fn settle(&mut self) -> Result<()> {
         let settled = self.tokio.block_on(self.runtime.settle());
         self.observe().and(settled)?;
-        for _ in 0..self.patience_ticks {
+        for _ in 0..self.max_wait_ticks {
             if self.runtime.link().is_steady() {
                 break;
             }
@@ -135,26 +132,26 @@ impl Stepper {
 
     pub(super) fn tick(&mut self) -> Result<()> {
         let stepped = self.tokio.block_on(self.runtime.step());
-        let read = self.events.len();
+        let events_before = self.events.len();
         self.ticks += 1;
         self.observe().and(stepped)?;
         let snapshot = self.snapshot();
-        let (Some((wav_recorder, height)), Some(me)) = (&mut self.wav_recorder, snapshot.visitor(ME)) else {
+        let (Some((recorder, height)), Some(me)) = (&mut self.recorder, snapshot.visitor(ME)) else {
             return Ok(());
         };
         let (position, gaze, slice4) = snapshot.viewpoint(me, *height);
         let listener = Listener { position, gaze, slice4 };
-        wav_recorder.record(AudioScene::of(
+        recorder.record(AudioScene::of(
             &snapshot,
             ME,
             listener,
-            self.events[read..].iter().map(|timed| &timed.event),
+            self.events[events_before..].iter().map(|timed| &timed.event),
             &self.avatar_loader,
         ))
     }
 
     /// Runs ticks until the visitor has had one.
-    pub(super) fn stride(&mut self) -> Result<()> {
+    pub(super) fn tick_until_moved(&mut self) -> Result<()> {
         let move_steps = |snapshot: &Snapshot| snapshot.visitor(ME).map(|visitor| visitor.move_steps);
         let before = move_steps(&self.snapshot());
         let mut waited = 0;
@@ -175,7 +172,7 @@ impl Stepper {
                     let message = format!("{}; there is no other space to move the visitor to", problem.message);
                     return Err(problem.clone().with_message(message));
                 }
-                _ if waited < self.patience_ticks => {}
+                _ if waited < self.max_wait_ticks => {}
                 _ => {
                     let verb = if before.is_some() { "move" } else { "arrive" };
                     return Err(Problem::new(
@@ -195,14 +192,12 @@ impl Stepper {
 
     pub(super) fn finish(self) -> Result<()> {
         crate::output::mention_report(self.runtime.link());
-        self.server_connection
-            .iter()
-            .for_each(|server_connection| self.tokio.block_on(server_connection.remote.leave()));
+        self.connection.iter().for_each(|connection| self.tokio.block_on(connection.remote.leave()));
         self.tokio.block_on(self.runtime.shut_down())?;
         if !self.has_spawned {
             return Ok(());
         }
-        self.wav_recorder.map_or(Ok(()), |(wav_recorder, _)| wav_recorder.finish())?;
+        self.recorder.map_or(Ok(()), |(recorder, _)| recorder.finish())?;
         self.trace.map_or(Ok(()), PendingFile::finish)
     }
 
@@ -211,7 +206,7 @@ impl Stepper {
         for timed in self.subscription.take() {
             self.warnings.hear(&timed.event, &snapshot);
             if let Some((actor, reason)) = timed.event.unprovoked_failure() {
-                self.unprovoked.get_or_insert_with(|| format!("{actor} failed by itself: {reason}"));
+                self.unexpected_failure.get_or_insert_with(|| format!("{actor} failed by itself: {reason}"));
             }
             self.events.push(timed);
         }

@@ -11,11 +11,11 @@ use glam::UVec2;
 use tempfile::TempDir;
 
 use crate::headless_renderer::save_picture;
-use crate::output::{PendingFile, complain, folder_of, unwritable};
+use crate::output::{PendingFile, folder_of, print_problem, unwritable};
 
-const VIDEOS: [&str; 5] = ["mp4", "webm", "mkv", "mov", "gif"];
+const VIDEO_EXTENSIONS: [&str; 5] = ["mp4", "webm", "mkv", "mov", "gif"];
 
-pub(super) enum Film {
+pub(super) enum FrameSink {
     /// What their names begin with, and how many there are.
     Frames(PathBuf, String, usize),
     Video(Box<Video>),
@@ -25,15 +25,15 @@ pub(super) struct Video {
     /// Started by the first frame, whose size all must have.
     encoder: Option<(Child, UVec2)>,
     command: Command,
-    complaints: std::fs::File,
+    stderr_file: std::fs::File,
     /// It is written here, and takes its place only once it is whole.
-    drafts: TempDir,
+    temp_folder: TempDir,
     /// The draft is copied here once it is whole.
     output: Option<PendingFile>,
     path: PathBuf,
 }
 
-impl Film {
+impl FrameSink {
     pub(super) fn new(path: &Path, fps: f64, ffmpeg: &Path) -> Result<Self> {
         match path
             .extension()
@@ -47,10 +47,12 @@ impl Film {
                 format!("{}-", path.file_stem().unwrap_or_default().display()),
                 0,
             )),
-            Some(extension) if VIDEOS.contains(&extension) => Ok(Self::Video(Video::new(path, fps, ffmpeg)?.into())),
+            Some(extension) if VIDEO_EXTENSIONS.contains(&extension) => {
+                Ok(Self::Video(Video::new(path, fps, ffmpeg)?.into()))
+            }
             Some(_) => Err(Problem::new(
                 Code::Usage,
-                format!("name a folder, or a file that ends in .png, .{}", VIDEOS.join(", .")),
+                format!("name a folder, or a file that ends in .png, .{}", VIDEO_EXTENSIONS.join(", .")),
             )
             .in_file(path.display())),
         }
@@ -73,13 +75,13 @@ impl Film {
             Self::Frames(folder, prefix, count) => {
                 let next = folder.join(format!("{prefix}{:05}.png", count + 1));
                 let message = "this frame and any after it are left from an earlier film; delete them";
-                next.exists().then(|| complain(&Problem::new(Code::Degraded, message).in_file(next.display())));
+                next.exists().then(|| print_problem(&Problem::new(Code::Degraded, message).in_file(next.display())));
                 return Ok(());
             }
         };
         video.wait()?;
         let mut output = video.output.take().expect("a video is finished once");
-        let copied = File::open(video.draft()).and_then(|mut draft| std::io::copy(&mut draft, &mut output));
+        let copied = File::open(video.temp_path()).and_then(|mut temp_path| std::io::copy(&mut temp_path, &mut output));
         copied.map_err(|error| unwritable(&video.path, error))?;
         output.finish()
     }
@@ -91,7 +93,7 @@ impl Video {
         Command::new(ffmpeg).arg("-version").output().map_err(|_| Problem::new(Code::Ffmpeg, hint))?;
         let failed = |error: std::io::Error| unwritable(path, error.kind());
         let mut command = Command::new(ffmpeg);
-        let complaints = tempfile::tempfile().map_err(failed)?;
+        let stderr_file = tempfile::tempfile().map_err(failed)?;
         command.args([
             "-loglevel",
             "error",
@@ -102,27 +104,27 @@ impl Video {
             "-framerate",
             &fps.to_string(),
         ]);
-        command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(complaints.try_clone().map_err(failed)?);
-        let drafts = TempDir::new().map_err(failed)?;
+        command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(stderr_file.try_clone().map_err(failed)?);
+        let temp_folder = TempDir::new().map_err(failed)?;
         Ok(Self {
             encoder: None,
             command,
-            complaints,
-            drafts,
+            stderr_file,
+            temp_folder,
             output: Some(PendingFile::create(path)?),
             path: path.to_owned(),
         })
     }
 
-    fn draft(&self) -> PathBuf {
-        self.drafts.path().join("draft").with_extension(self.path.extension().unwrap_or_default())
+    fn temp_path(&self) -> PathBuf {
+        self.temp_folder.path().join("draft").with_extension(self.path.extension().unwrap_or_default())
     }
 
     fn add(&mut self, Picture { size, pixels }: &Picture) -> Result<()> {
         if self.encoder.is_none() {
-            let draft = self.draft();
+            let temp_path = self.temp_path();
             self.command.args(["-video_size", &format!("{}x{}", size.x, size.y), "-i", "-"]);
-            if !draft.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gif")) {
+            if !temp_path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gif")) {
                 // What every player shows, which needs even sides.
                 self.command.args(["-vf", "pad=ceil(iw/2)*2:ceil(ih/2)*2,scale=out_color_matrix=bt709:out_range=tv"]);
                 self.command.args(["-pix_fmt", "yuv420p"]);
@@ -130,7 +132,7 @@ impl Video {
                 self.command.args(["-colorspace", "bt709", "-color_primaries", "bt709", "-color_trc", "iec61966-2-1"]);
             }
             self.encoder =
-                Some((self.command.arg(draft).spawn().map_err(|error| unwritable(&self.path, error))?, *size));
+                Some((self.command.arg(temp_path).spawn().map_err(|error| unwritable(&self.path, error))?, *size));
         }
         let Some(pipe) =
             self.encoder.as_mut().filter(|(_, first)| first == size).and_then(|(encoder, _)| encoder.stdin.as_mut())
@@ -145,9 +147,9 @@ impl Video {
         if self.encoder.take().is_none_or(|(mut encoder, _)| encoder.wait().is_ok_and(|status| status.success())) {
             return Ok(());
         }
-        let mut words = String::new();
-        _ = self.complaints.rewind().and_then(|()| self.complaints.read_to_string(&mut words));
-        Err(Problem::new(Code::Ffmpeg, format!("ffmpeg failed: {}", words.lines().next().unwrap_or_default()))
+        let mut stderr = String::new();
+        _ = self.stderr_file.rewind().and_then(|()| self.stderr_file.read_to_string(&mut stderr));
+        Err(Problem::new(Code::Ffmpeg, format!("ffmpeg failed: {}", stderr.lines().next().unwrap_or_default()))
             .in_file(self.path.display()))
     }
 }

@@ -19,8 +19,8 @@ use enfilade_render::{Eyes, Frame};
 use glam::{DVec3, DVec4, UVec2};
 use serde::Serialize;
 
-use super::company::Other;
 use super::script::{Move, Point, Step};
+use super::shared_world::VisiblePeer;
 use super::stepper::Stepper;
 use crate::app_context::{AppContext, ME};
 use crate::hands::Hands;
@@ -62,46 +62,52 @@ pub(super) struct StepReport {
     length: Option<f64>,
     /// In a shared world, those who are in sight.
     #[serde(skip_serializing_if = "Option::is_none")]
-    others: Option<Vec<Other>>,
+    others: Option<Vec<VisiblePeer>>,
 }
 
 impl fmt::Display for StepReport {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let outcome = format!("{:?}", self.outcome).to_lowercase();
-        let bump = if self.collided { ", having touched something" } else { "" };
-        write!(f, "{outcome} in {} at {:.2?}, facing {:.0}{bump}", self.space.0.escape_debug(), self.position, self.yaw)
+        let collision = if self.collided { ", having touched something" } else { "" };
+        write!(
+            f,
+            "{outcome} in {} at {:.2?}, facing {:.0}{collision}",
+            self.space.0.escape_debug(),
+            self.position,
+            self.yaw
+        )
     }
 }
 
-pub(super) struct Pilot<'a> {
+pub(super) struct ScriptRunner<'a> {
     pub app_context: &'a AppContext,
     pub hands: Hands,
     pub stepper: Stepper,
     pub body: Body,
     /// The number of the first step that timed out, and of the last that was begun.
     pub timeout: Option<u64>,
-    steps: u64,
+    step_number: u64,
     choice: &'a Choice,
     /// Started by the first screenshot.
-    headless_renderer: Option<HeadlessRenderer>,
+    renderer: Option<HeadlessRenderer>,
     has_collided: bool,
 }
 
-impl<'a> Pilot<'a> {
+impl<'a> ScriptRunner<'a> {
     pub(super) fn new(app_context: &'a AppContext, stepper: Stepper, choice: &'a Choice) -> Self {
         let body = stepper
-            .server_connection
+            .connection
             .as_ref()
-            .map_or(app_context.settings.visitor, |server_connection| server_connection.remote.status().welcome.body);
+            .map_or(app_context.settings.visitor, |connection| connection.remote.status().welcome.body);
         Self {
             app_context,
             hands: Hands::default(),
             stepper,
             body,
             timeout: None,
-            steps: 0,
+            step_number: 0,
             choice,
-            headless_renderer: None,
+            renderer: None,
             has_collided: false,
         }
     }
@@ -119,26 +125,26 @@ impl<'a> Pilot<'a> {
                 Opening::Loading { .. } => self.stepper.tick()?,
                 Opening::Failed(problem) => return Ok(Err(problem.clone())),
                 // A fault may be keeping the visitor out, or the snapshot back.
-                _ if snapshot.whereabouts(ME).is_none() => self.stepper.stride()?,
+                _ if snapshot.whereabouts(ME).is_none() => self.stepper.tick_until_moved()?,
                 _ => return self.stepper.sync().map(Ok),
             }
         }
     }
 
     /// Does one step. A world must have been opened.
-    pub(super) fn perform(&mut self, step: &Step) -> Result<StepReport> {
+    pub(super) fn run_step(&mut self, step: &Step) -> Result<StepReport> {
         let mut outcome = Outcome::Done;
         let mut length = None;
-        let (Motion { pose, .. }, place) = self.whereabouts();
+        let (Motion { pose, .. }, place) = self.motion_and_place();
         let body = self.body;
         self.has_collided = false;
-        self.steps += 1;
+        self.step_number += 1;
         match *step {
             Step::WalkTo { point, mut timeout_ticks } => {
-                outcome = self.walk_to(point.beside(pose.point()), &mut timeout_ticks)?
+                outcome = self.walk_to(point.completed_from(pose.point()), &mut timeout_ticks)?
             }
             Step::GoTo { point, timeout_ticks } => {
-                let goal = point.beside(pose.point());
+                let goal = point.completed_from(pose.point());
                 let here = self.app_context.library.sliced_at(&place, pose, &body)?;
                 let route = Navigator::new(&here, body).route(
                     pose.position,
@@ -149,13 +155,13 @@ impl<'a> Pilot<'a> {
                 (outcome, length) = route.map_or(Ok((Outcome::Unreachable, None)), follow)?;
             }
             Step::Walk { ticks } => {
-                self.keep_moving(Move { forward: body.speed, ticks: Some(ticks), ..Move::default() })?
+                self.move_for_ticks(Move { forward: body.speed, ticks: Some(ticks), ..Move::default() })?
             }
-            Step::Move(motion) => self.keep_moving(motion)?,
+            Step::Move(motion) => self.move_for_ticks(motion)?,
             Step::Face(look) => self.steer(Intent::default().with_look(Some(look)))?,
             Step::MoveW { .. } | Step::TurnW(_) if place.hyperspace.is_none() => outcome = Outcome::Refused,
-            Step::MoveW { ticks, sense } => {
-                self.keep_moving(Move { ana: sense * body.speed, ticks: Some(ticks), ..Move::default() })?
+            Step::MoveW { ticks, sign } => {
+                self.move_for_ticks(Move { ana: sign * body.speed, ticks: Some(ticks), ..Move::default() })?
             }
             Step::TurnW(degrees) => {
                 self.steer(Intent::default().with_turn(Some(pose.slice4.turned(pose.yaw, degrees).turn)))?
@@ -173,17 +179,17 @@ impl<'a> Pilot<'a> {
             Step::Open(ref url) => {
                 self.stepper.send(Command::Steer(ME, Intent::default()));
                 if let Err(problem) = self.open(Target::new(url))? {
-                    crate::output::complain(&problem);
+                    crate::output::print_problem(&problem);
                     outcome = Outcome::Failed;
                 }
             }
             Step::Screenshot { ref picture, ref depth, size } => {
                 let frame = self.frame(size);
-                let headless_renderer = self.headless_renderer.take().map_or_else(
+                let renderer = self.renderer.take().map_or_else(
                     || HeadlessRenderer::new(self.choice, Workload::Many, &self.app_context.library),
                     Ok,
                 )?;
-                self.headless_renderer.insert(headless_renderer).save(&frame, picture, depth.as_deref())?;
+                self.renderer.insert(renderer).save(&frame, picture, depth.as_deref())?;
             }
             Step::Travel(ref request) => outcome = self.travel(request.clone())?,
             Step::Interact => outcome = self.interact()?,
@@ -197,15 +203,15 @@ impl<'a> Pilot<'a> {
                 outcome = Outcome::of(self.stepper.send(Command::SetFlag(name.clone(), is_set)));
                 self.stepper.settle()?;
             }
-            Step::Say(ref text) => outcome = self.tell(|remote| remote.say(text))?,
+            Step::Say(ref text) => outcome = self.send_to_room(|remote| remote.say(text))?,
             Step::Point(at) => {
                 let here = self.visitor().space.id;
-                outcome = self.tell(|remote| remote.point(&here, at))?;
+                outcome = self.send_to_room(|remote| remote.point(&here, at))?;
             }
             Step::Follow { ticks } => outcome = self.follow_guide(ticks)?,
         }
         self.stepper.sync()?;
-        self.timeout = self.timeout.or((outcome == Outcome::Timeout).then_some(self.steps));
+        self.timeout = self.timeout.or((outcome == Outcome::Timeout).then_some(self.step_number));
         let VisitorView { space, current: Motion { pose, grounded, .. }, placement, .. } = self.visitor();
         Ok(StepReport {
             outcome,
@@ -220,7 +226,7 @@ impl<'a> Pilot<'a> {
         })
     }
 
-    pub(super) fn whereabouts(&self) -> (Motion, Arc<Place>) {
+    pub(super) fn motion_and_place(&self) -> (Motion, Arc<Place>) {
         let snapshot = self.stepper.snapshot();
         let (visitor, place) = snapshot.whereabouts(ME).expect("a visitor is in a space from the first opening on");
         (visitor.current, place.clone())
@@ -238,7 +244,7 @@ impl<'a> Pilot<'a> {
         self.stepper.sync()?;
         self.stepper.settle()?;
         while self.visitor().standing.waiting.as_ref().is_some_and(|(awaited, _)| *awaited == request) {
-            self.stepper.stride()?;
+            self.stepper.tick_until_moved()?;
             self.stepper.settle()?;
         }
         Ok(Outcome::of(self.visitor().frames != frames))
@@ -247,14 +253,14 @@ impl<'a> Pilot<'a> {
     /// Takes one stride with this intent.
     pub(super) fn steer(&mut self, intent: Intent) -> Result<()> {
         self.stepper.send(Command::Steer(ME, intent));
-        self.stepper.stride()?;
-        self.has_collided |= self.whereabouts().0.collided;
+        self.stepper.tick_until_moved()?;
+        self.has_collided |= self.motion_and_place().0.collided;
         Ok(())
     }
 
-    fn keep_moving(&mut self, Move { forward, right, ana, turn, ticks }: Move) -> Result<()> {
+    fn move_for_ticks(&mut self, Move { forward, right, ana, turn, ticks }: Move) -> Result<()> {
         (0..ticks.unwrap_or(1)).try_for_each(|_| {
-            let pose = self.whereabouts().0.pose;
+            let pose = self.motion_and_place().0.pose;
             let look = (turn != 0.0).then_some(Look { yaw: pose.yaw + turn * TICK_SECS, pitch: pose.pitch });
             self.steer(Intent::default().with_forward(forward).with_right(right).with_ana(ana).with_look(look))
         })
@@ -265,9 +271,9 @@ impl<'a> Pilot<'a> {
         let mut last_distance = f64::INFINITY;
         let mut events_read = self.stepper.events.len();
         loop {
-            let pose = self.whereabouts().0.pose;
-            let way = pose.slice4.slice_from_space(DVec3::ZERO).matrix * (point - pose.point()).with_y(0.0);
-            let distance = way.length();
+            let pose = self.motion_and_place().0.pose;
+            let offset = pose.slice4.slice_from_space(DVec3::ZERO).matrix * (point - pose.point()).with_y(0.0);
+            let distance = offset.length();
             let is_over = *ticks_left == 0 || distance < 0.001 || last_distance - distance < 0.001;
             match (distance <= ARRIVAL_METRES, is_over, *ticks_left) {
                 (true, true, _) => return Ok(Outcome::Arrived),
@@ -275,13 +281,13 @@ impl<'a> Pilot<'a> {
                 _ => (last_distance, *ticks_left) = (distance, *ticks_left - 1),
             }
             let speed = self.body.speed.min(distance / TICK_SECS);
-            let within = way.truncate();
-            let forward = speed * (within.length() / distance);
-            let ana = speed * (way.w / distance);
-            let look = (forward > 1e-6).then_some(Look { yaw: yaw_of(within), pitch: 0.0 });
+            let offset_in_slice = offset.truncate();
+            let forward = speed * (offset_in_slice.length() / distance);
+            let ana = speed * (offset.w / distance);
+            let look = (forward > 1e-6).then_some(Look { yaw: yaw_of(offset_in_slice), pitch: 0.0 });
             self.steer(Intent::default().with_forward(forward).with_ana(ana).with_look(look))?;
-            let news = &self.stepper.events[std::mem::replace(&mut events_read, self.stepper.events.len())..];
-            if news.iter().any(|timed| matches!(timed.event, Event::SpaceChanged { .. })) {
+            let new_events = &self.stepper.events[std::mem::replace(&mut events_read, self.stepper.events.len())..];
+            if new_events.iter().any(|timed| matches!(timed.event, Event::SpaceChanged { .. })) {
                 return Ok(Outcome::Crossed);
             }
         }
@@ -289,7 +295,7 @@ impl<'a> Pilot<'a> {
 
     /// Follows a route at the visitor's own W, and then goes straight to `last_w`.
     fn follow(&mut self, route: &[DVec3], last_w: f64, timeout_ticks: Option<u64>) -> Result<(Outcome, Option<f64>)> {
-        let start = self.whereabouts().0.pose.point();
+        let start = self.motion_and_place().0.pose.point();
         let last = route.last().filter(|_| last_w != start.w).map(|end| end.extend(last_w));
         let route = Vec::from_iter(route.iter().map(|corner| corner.extend(start.w)).chain(last));
         let length: f64 = std::iter::once(&start).chain(&route).zip(&route).map(|(from, to)| from.distance(*to)).sum();

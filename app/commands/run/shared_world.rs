@@ -9,11 +9,11 @@ use enfilade_messages::id::{SpaceId, VisitorId};
 use enfilade_messages::visitor::{Intent, Look};
 use serde::Serialize;
 
-use super::pilot::{Outcome, Pilot};
+use super::script_runner::{Outcome, ScriptRunner};
 
 /// Somebody who is in sight.
 #[derive(Serialize)]
-pub(super) struct Other {
+pub(super) struct VisiblePeer {
     visitor: VisitorId,
     name: Option<String>,
     space: SpaceId,
@@ -22,12 +22,12 @@ pub(super) struct Other {
     mirror: bool,
 }
 
-impl Pilot<'_> {
-    pub(super) fn others(&self) -> Option<Vec<Other>> {
-        let snapshot = self.stepper.server_connection.as_ref().map(|_| self.stepper.snapshot())?;
+impl ScriptRunner<'_> {
+    pub(super) fn others(&self) -> Option<Vec<VisiblePeer>> {
+        let snapshot = self.stepper.connection.as_ref().map(|_| self.stepper.snapshot())?;
         let describe = |Figure { visitor, is_mirror, space, pose, .. }| {
             let name = snapshot.company.name_of(visitor).map(str::to_owned);
-            Other {
+            VisiblePeer {
                 visitor,
                 name,
                 position: snapshot.coordinates(&space, pose.point()),
@@ -40,18 +40,17 @@ impl Pilot<'_> {
     }
 
     /// Tells the room something, and waits to hear whether the server has let it.
-    pub(super) fn tell(&mut self, send: impl FnOnce(&Remote) -> bool) -> Result<Outcome> {
-        let is_sent =
-            self.stepper.server_connection.as_ref().is_some_and(|server_connection| send(&server_connection.remote));
-        let read = self.stepper.events.len();
+    pub(super) fn send_to_room(&mut self, send: impl FnOnce(&Remote) -> bool) -> Result<Outcome> {
+        let is_sent = self.stepper.connection.as_ref().is_some_and(|connection| send(&connection.remote));
+        let events_before = self.stepper.events.len();
         self.stepper.sync()?;
         Ok(Outcome::of(
-            is_sent && self.stepper.events[read..].iter().all(|timed| timed.event != Event::SessionThrottled),
+            is_sent && self.stepper.events[events_before..].iter().all(|timed| timed.event != Event::SessionThrottled),
         ))
     }
 
     pub(super) fn follow_guide(&mut self, ticks: u64) -> Result<Outcome> {
-        let remote = self.stepper.server_connection.as_ref().map(|server_connection| server_connection.remote.clone());
+        let remote = self.stepper.connection.as_ref().map(|connection| connection.remote.clone());
         let Some((remote, mut follower)) = remote.zip(Follower::of_next_guide(&self.stepper.snapshot(), None)) else {
             return Ok(Outcome::Refused);
         };
