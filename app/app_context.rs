@@ -1,4 +1,4 @@
-//! What every command starts from: the settings, the user's folders and the threads.
+//! The context that every command runs in: the settings, the user's folders, the asset library and the thread pools.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -19,17 +19,18 @@ use crate::output::InputTracker;
 use crate::output::{ProgressBar, warn};
 use crate::settings::Settings;
 
-/// The one visitor of the explorer and of a script.
+/// The id of the local visitor, whom the explorer or a script controls.
 pub(crate) const ME: VisitorId = enfilade_actors::client::SELF;
-/// For a server's files and its store. When a crowd comes at once, more would only queue for the same disk.
+/// The most threads that read a server's files and its store. More would only queue for the same disk.
 const MAX_BLOCKING_THREADS: usize = 32;
 
+/// What a command needs besides its own arguments. It is made once, before the command starts.
 #[derive(Clone)]
 pub(crate) struct AppContext {
     pub settings: Settings,
     pub library: Library,
     pub extensions: Extensions,
-    /// None for a user with no home.
+    /// The user's folders, or `None` for a user with no home.
     pub folders: Option<Folders>,
     threads: Option<usize>,
 }
@@ -39,22 +40,29 @@ pub(crate) struct AppContext {
 pub(crate) struct Folders {
     pub config_file: PathBuf,
     cache: PathBuf,
-    /// For progress, recent worlds, and the logs of failures.
+    /// The folder for progress, recent worlds, and the logs of failures.
     pub state: PathBuf,
 }
 
 impl Folders {
+    /// Uses `ENFILADE_HOME` if it is set, and otherwise the platform's usual folders.
     pub(crate) fn find() -> Option<Self> {
-        let (config, cache, state) = match std::env::var_os("ENFILADE_HOME").filter(|home| !home.is_empty()) {
-            Some(home) => (PathBuf::from(&home), PathBuf::from(&home).join("cache"), PathBuf::from(home)),
-            None => directories::ProjectDirs::from("", "", "enfilade")
-                .map(|dirs| (dirs.config_dir().into(), dirs.cache_dir().into(), dirs.data_local_dir().into()))?,
-        };
-        Some(Self { config_file: config.join("config.toml"), cache, state })
+        if let Some(home) = std::env::var_os("ENFILADE_HOME").filter(|home| !home.is_empty()) {
+            let home = PathBuf::from(home);
+            return Some(Self { config_file: home.join("config.toml"), cache: home.join("cache"), state: home });
+        }
+        let dirs = directories::ProjectDirs::from("", "", "enfilade")?;
+        Some(Self {
+            config_file: dirs.config_dir().join("config.toml"),
+            cache: dirs.cache_dir().into(),
+            state: dirs.data_local_dir().into(),
+        })
     }
 }
 
 impl AppContext {
+    /// Loads the settings and starts rayon's global pool, so a process can call this only once. A command that
+    /// `is_real_time` runs that pool at a low priority.
     pub(crate) fn new(
         extensions: Extensions,
         setting_flags: &[(String, String)],
@@ -66,30 +74,38 @@ impl AppContext {
             Settings::load(folders.as_ref().map(|folders| &*folders.config_file), setting_flags)?;
         warn(&warnings);
         let threads = threads.map(usize::from).or_else(threads_for_address_space);
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.unwrap_or(0));
-        pool.start_handler(move |_| is_real_time.then(lower_thread_priority).unwrap_or_default())
+        rayon::ThreadPoolBuilder::new()
+            .num_threads(threads.unwrap_or(0))
+            .start_handler(move |_| {
+                if is_real_time {
+                    lower_thread_priority();
+                }
+            })
             .build_global()
             .map_err(thread_start_failed)?;
         let cache = folders.as_ref().map(|folders| folders.cache.clone());
-        let folder = cache.as_ref().map(|cache| cache.join("downloads"));
-        let files = Arc::new(InputTracker(Web::new(
-            WebOptions::default().with_folder(folder).with_patience(settings.loading).with_uses_proxy(true),
-        )));
+        let downloads = cache.as_ref().map(|cache| cache.join("downloads"));
+        let web_options =
+            WebOptions::default().with_folder(downloads).with_patience(settings.loading).with_uses_proxy(true);
+        let files = Arc::new(InputTracker(Web::new(web_options)));
         let library =
             Library::default().with_files(files).with_cache(cache).with_catalogue(extensions.catalogue.clone());
         Ok(Self { settings, library, extensions, folders, threads })
     }
 
-    /// Fails if there is an older `log` and the target cannot be read, so that a slip in its name does not cost that log.
+    /// Fails if `log` exists already and the target cannot be read, so that a mistyped target does not overwrite that
+    /// log.
     pub(crate) fn check_before_recording(&self, target: &Target, log: Option<&Path>) -> Result<()> {
         if log.is_some_and(Path::exists) { self.library.atlas(target).map(drop) } else { Ok(()) }
     }
 
+    /// A copy of this context that reads files through another library.
     pub(crate) fn reading_through(&self, library: Library) -> Self {
         Self { library, ..self.clone() }
     }
 
-    /// Loads one map here and now, with a progress bar, and prints its warnings. With a budget it has levels of detail.
+    /// Loads one map on this thread, with a progress bar, and prints its warnings. With a budget, the map gets a LOD
+    /// tree.
     pub(crate) fn load(&self, map: &Target, splat_budget: Option<u64>) -> Result<Place> {
         let space_def = SpaceDef { splat_budget, ..self.library.space_def(map)? };
         let bar = ProgressBar::new();
@@ -100,15 +116,18 @@ impl AppContext {
         Ok(place)
     }
 
-    /// Loads a layer of a world, which must load, and those that can be seen from it, whose doors are otherwise shut.
+    /// Loads the layer `first` and the layers that can be seen through its doors, which would otherwise be drawn shut.
+    /// Only a failure of `first` is an error.
     pub(crate) fn load_view(&self, realm: &mut Realm, first: &SpaceId, budget: Option<u64>) -> Result<()> {
-        let mut names = vec![first.clone()];
+        // This is a breadth-first search, one door deeper in each round.
+        let mut frontier = vec![first.clone()];
         for depth in 0..=SIGHT_DOORS {
-            for name in std::mem::take(&mut names) {
-                let layer = realm.atlas.layer(&name).filter(|layer| !realm.spaces.contains_key(&layer.key));
-                let Some((key, map)) = layer.map(|layer| (layer.key.clone(), realm.atlas.map_of(layer))) else {
+            for id in std::mem::take(&mut frontier) {
+                let Some(layer) = realm.atlas.layer(&id).filter(|layer| !realm.spaces.contains_key(&layer.key)) else {
                     continue;
                 };
+                let key = layer.key.clone();
+                let map = realm.atlas.map_of(layer);
                 let load = || self.load(&map, budget).map(|place| PlaceHandle::new(Arc::new(place)));
                 let residency = match realm.shared_place(&map).cloned().map_or_else(load, Ok) {
                     Ok(place) => Residency::Ready(place),
@@ -119,7 +138,7 @@ impl AppContext {
                     }
                 };
                 realm.set_residency(key.clone(), residency);
-                names.extend(realm.seen_from(&key).cloned());
+                frontier.extend(realm.seen_from(&key).cloned());
             }
         }
         Ok(())
@@ -134,12 +153,13 @@ impl AppContext {
 
     pub(crate) fn tokio(&self) -> Result<tokio::runtime::Runtime> {
         let mut builder = tokio::runtime::Builder::new_multi_thread();
-        // The actors' turns are short, and all slow work is done by jobs. A second worker outlives one that is stuck.
+        // A few workers are enough, since actors' turns are short and jobs do all slow work. With at least two, one can
+        // get stuck.
         builder.worker_threads(self.threads.unwrap_or(rayon::current_num_threads().clamp(2, 8)));
         builder.max_blocking_threads(MAX_BLOCKING_THREADS).enable_all().build().map_err(thread_start_failed)
     }
 
-    /// A runtime's options, with these settings and this library.
+    /// Fills in a runtime's options from the settings, the library and the host's components.
     pub(crate) fn options(&self, options: Options) -> Options {
         options
             .with_rules(self.settings.rules())
@@ -149,36 +169,43 @@ impl AppContext {
             .with_folder(std::env::current_dir().ok().map(|folder| folder.to_string_lossy().into_owned()))
     }
 
+    /// The user's state folder, if they have a home.
     pub(crate) fn state(&self) -> Option<&Path> {
         self.folders.as_ref().map(|folders| &*folders.state)
     }
 }
 
-/// What drafts doors and worlds over a library, for visitors with this `body`.
+/// Makes a [`Joiner`], which drafts doors and worlds for visitors with this `body`.
 pub(crate) fn joiner(library: &Library, body: Body) -> Joiner {
     Joiner::new(library, body, |place, body| Navigator::new(place, body).walkable(place.spawn.position))
 }
 
-/// A name for a target that means the same from any folder.
+/// A name for a target that means the same from any folder. A path is made absolute, and a folder stands for its
+/// `world.json`. A URL or the demo is unchanged.
 pub(crate) fn lasting_name(url: &str) -> String {
-    let path = std::path::absolute(url).ok().filter(|_| url.split(':').next() != Some(DEMO) && !is_remote(url));
-    let file = path.map(|path| Some(path.join("world.json")).filter(|index| index.is_file()).unwrap_or(path));
-    file.map_or_else(|| url.to_owned(), |file| file.to_string_lossy().into_owned())
+    if url.split(':').next() == Some(DEMO) || is_remote(url) {
+        return url.to_owned();
+    }
+    let Ok(path) = std::path::absolute(url) else { return url.to_owned() };
+    let world_file = path.join("world.json");
+    let file = if world_file.is_file() { world_file } else { path };
+    file.to_string_lossy().into_owned()
 }
 
-/// How many threads to use if address space is capped, as by `ulimit -v`. glibc reserves 64 MiB of it for each, and
-/// there are two pools, so one for each core could leave none for the capture.
+/// How many threads to use if address space is capped, as by `ulimit -v`. glibc reserves 64 MiB for each thread, and
+/// there are two pools, so a thread for each core could leave no room for the capture.
 fn threads_for_address_space() -> Option<usize> {
     #[cfg(unix)]
     if let Ok((cap, _)) = rlimit::Resource::AS.get() {
+        // Each pool gets one thread for every 512 MiB.
         let affordable = usize::try_from(cap >> 29).unwrap_or(usize::MAX).max(1);
         return std::thread::available_parallelism().is_ok_and(|cores| cores.get() > affordable).then_some(affordable);
     }
     None
 }
 
-/// Lowers the priority of a thread that loads, so that frames and ticks keep their pace while a neighbour is loading.
-/// Only on Linux is that a thread's own.
+/// Lowers the priority of a loading thread, so that frames and ticks keep their pace while a neighbour is loading. Only
+/// Linux has a nice value for each thread.
 fn lower_thread_priority() {
     #[cfg(target_os = "linux")]
     let _ = rustix::process::nice(10);

@@ -1,5 +1,5 @@
-//! Loads what belongs to a world and to none of its spaces: avatars, and the sounds of corridors. Nothing that is
-//! simulated depends on them, so they need no actor.
+//! Loads and caches the assets that belong to a world and to none of its spaces: avatars, and the sounds of corridors.
+//! Nothing that is simulated depends on them, so they need no actor.
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
@@ -14,11 +14,13 @@ use enfilade_render::Avatar;
 
 use crate::output::warn;
 
+/// The result of one load. It is unset while the load runs, and holds `None` if the load has failed.
 type LoadSlot = Arc<OnceLock<Option<Asset>>>;
 
 pub(crate) struct AvatarLoader {
     library: Library,
-    /// Whether a load is waited for. Otherwise there is nothing until it is done.
+    /// Whether loads run on the caller's thread. Otherwise each has its own thread, and its asset is `None` until it
+    /// ends.
     is_blocking: bool,
     loads: RefCell<BTreeMap<String, LoadSlot>>,
 }
@@ -28,11 +30,12 @@ impl AvatarLoader {
         Self { library: library.clone(), is_blocking, loads: RefCell::default() }
     }
 
+    /// Empties the cache, so that each asset is loaded again.
     pub(crate) fn forget(&mut self) {
         self.loads.get_mut().clear();
     }
 
-    /// Everybody whom `viewer` might see, each in the avatar that they have chosen once that has loaded.
+    /// The avatars of everybody whom `viewer` might see. Each has its visitor's chosen model once that has loaded.
     pub(crate) fn people<'a>(
         &'a self,
         snapshot: &'a Snapshot,
@@ -54,23 +57,26 @@ impl AvatarLoader {
         }
     }
 
-    /// A failure is warned of once.
+    /// Returns an asset if it has loaded. The first request for a URL starts the load, and a failure is warned of once.
     pub(crate) fn asset(&self, request: AssetRequest) -> Option<Asset> {
         let mut loads = self.loads.borrow_mut();
-        let load = loads.entry(request.url()?.to_owned()).or_insert_with(|| {
-            let load = LoadSlot::default();
-            let library = self.library.clone();
-            let outcome = load.clone();
-            let work = move || {
-                _ = outcome.set(library.asset(&request).map_err(|problem| warn([&problem.into_warning()])).ok())
-            };
-            if self.is_blocking {
-                work()
-            } else {
-                _ = std::thread::Builder::new().spawn(work)
-            }
-            load
-        });
-        load.get()?.clone()
+        let slot = loads.entry(request.url()?.to_owned()).or_insert_with(|| self.start_load(request));
+        slot.get()?.clone()
+    }
+
+    fn start_load(&self, request: AssetRequest) -> LoadSlot {
+        let slot = LoadSlot::default();
+        let library = self.library.clone();
+        let result = slot.clone();
+        let load = move || {
+            let asset = library.asset(&request).map_err(|problem| warn([&problem.into_warning()])).ok();
+            _ = result.set(asset);
+        };
+        if self.is_blocking {
+            load();
+        } else {
+            _ = std::thread::Builder::new().spawn(load);
+        }
+        slot
     }
 }

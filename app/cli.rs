@@ -1,4 +1,4 @@
-//! The shape of the command line, and the arguments that commands share.
+//! The command line's subcommands, and the arguments and value parsers that several commands share.
 
 use std::path::PathBuf;
 
@@ -98,6 +98,7 @@ pub(crate) struct Corrections {
 }
 
 impl Corrections {
+    /// The target at `url`, with these corrections as its overrides.
     pub(crate) fn of(&self, url: &str) -> Target {
         Target::default().with_url(url.to_owned()).with_overrides(
             Overrides::default()
@@ -109,7 +110,7 @@ impl Corrections {
     }
 }
 
-/// An axis, or a vector of any length but zero.
+/// Parses an axis, or a vector of any length but zero, as a unit vector.
 fn direction(text: &str) -> Result<DVec3, String> {
     if text.contains(',') {
         vector(text)?.try_normalize().ok_or_else(|| "expected a direction, which 0,0,0 is not".to_owned())
@@ -128,7 +129,7 @@ pub(crate) fn number_in(text: &str, least: f64, most: f64) -> Result<f64, String
     number.ok_or_else(|| format!("expected a number from {least} to {most}, not {text:?}"))
 }
 
-/// `N` numbers with commas between them.
+/// Parses `N` numbers with commas between them.
 pub(crate) fn numbers<const N: usize>(text: &str, least: f64, most: f64) -> Result<[f64; N], String> {
     let numbers: Vec<f64> = text.split(',').map(|part| number_in(part, least, most)).collect::<Result<_, _>>()?;
     numbers.try_into().map_err(|_| format!("expected {N} numbers with commas between them"))
@@ -149,8 +150,8 @@ pub(crate) struct AllowedFolders {
 impl AllowedFolders {
     pub(crate) fn folders(&self) -> Result<Vec<PathBuf>> {
         match self.allow.iter().find(|folder| !folder.is_dir()) {
-            Some(other) => {
-                Err(Problem::new(Code::Usage, "--allow takes a folder that exists").in_file(other.display()))
+            Some(missing) => {
+                Err(Problem::new(Code::Usage, "--allow takes a folder that exists").in_file(missing.display()))
             }
             None => Ok(self.allow.clone()),
         }

@@ -1,4 +1,4 @@
-//! What a host adds to Enfilade, and what it replaces.
+//! The object types, components, skin and messages that a host passes to [`main_with`](crate::main_with).
 
 use std::sync::Arc;
 
@@ -7,7 +7,7 @@ use enfilade_assets::object::Catalogue;
 
 use crate::skin::{Lamplight, Skin};
 
-/// What every command runs with. The default has Enfilade's own of each.
+/// What a host adds to Enfilade or replaces in it, for every command. The default has only what is built in.
 #[derive(Clone)]
 #[non_exhaustive]
 pub struct Extensions {
@@ -15,7 +15,7 @@ pub struct Extensions {
     pub catalogue: Catalogue,
     /// The components.
     pub repertoire: Repertoire,
-    /// What draws the interface.
+    /// The skin that draws the explorer's interface.
     pub skin: Arc<dyn Skin>,
     /// Fluent catalogues, each with its language's tag. Their messages replace those of the same id in `app/locales`.
     pub messages: Vec<(String, String)>,

@@ -1,4 +1,4 @@
-//! Draws frames with no window, and saves them.
+//! Draws frames with no window, on the GPU or the CPU, and saves them as PNG pictures and depth maps.
 
 use std::collections::btree_map::Entry;
 use std::io::{self, Write};
@@ -15,7 +15,7 @@ use image::{ExtendedColorType, ImageEncoder};
 
 use crate::output::{unwritable, warn, write_file};
 
-/// The longest side of a picture.
+/// The longest side of a picture, in pixels.
 pub(crate) const MAX_SIDE: u32 = 8192;
 
 #[derive(clap::Args)]
@@ -43,7 +43,7 @@ enum BackendArg {
 }
 
 impl Choice {
-    /// What the window draws with, if that has been chosen. Naming an adapter chooses it.
+    /// The back end that the flags ask for, if they ask for one. Naming an adapter implies the GPU.
     pub(crate) fn backend(&self) -> Option<Backend> {
         let named = self.adapter.as_ref().map(|_| Backend::Gpu);
         self.backend.map(|method| if method == BackendArg::Gpu { Backend::Gpu } else { Backend::Cpu }).or(named)
@@ -53,11 +53,12 @@ impl Choice {
 /// How many frames a headless renderer is for.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Workload {
-    /// The CPU has drawn one before a GPU has been opened.
+    /// A single frame, which the CPU draws in less time than a GPU takes to open.
     One,
     Many,
 }
 
+/// A renderer that waits for every streamed piece of a frame before it draws.
 pub(crate) struct HeadlessRenderer {
     pub engine: Engine,
     library: Library,
@@ -66,6 +67,7 @@ pub(crate) struct HeadlessRenderer {
     has_warned: bool,
 }
 
+/// The back end that a [`HeadlessRenderer`] draws with.
 pub(crate) enum Engine {
     Gpu(Gpu, Box<Renderer>),
     Cpu(Box<CpuRenderer>),
@@ -86,6 +88,7 @@ impl Engine {
             (Some(BackendArg::Reference), _) => Ok(Self::Reference),
             (Some(BackendArg::CpuAvx2), _) => on_cpu(Vectors::Avx2),
             (_, Some(Backend::Gpu)) => on_gpu(open()?),
+            // With no flag, a GPU is used only if it is real hardware.
             (_, None) if workload == Workload::Many => {
                 open().ok().filter(|gpu| !gpu.is_software()).map_or_else(|| on_cpu(Vectors::Best), on_gpu)
             }
@@ -104,7 +107,8 @@ impl HeadlessRenderer {
         })
     }
 
-    /// The frame with all the streamed pieces that it needs, however long they take to load.
+    /// Returns the frame with all the streamed pieces that it needs, however long they take to load. Pieces that the
+    /// last frame had are reused.
     pub(crate) fn load_pieces(&mut self, frame: &Frame) -> Result<Frame> {
         let mut frame = Frame { streamed: Streamed::default(), ..frame.clone() };
         let needed = frame.missing();
@@ -128,13 +132,15 @@ impl HeadlessRenderer {
     /// Draws a frame to a PNG and, if asked, its depth to a `.npy` or a PNG.
     pub(crate) fn save(&mut self, frame: &Frame, picture_path: &Path, depth_path: Option<&Path>) -> Result<()> {
         let frame = &self.load_pieces(frame)?;
-        let (picture @ Picture { size, .. }, depth) = self.draw(frame)?;
+        let (picture, depth) = self.draw(frame)?;
         save_picture(picture_path, &picture)?;
-        // Neither back end knows where a ray meets a splat, so depth is always the reference's.
-        depth_path.map_or(Ok(()), |path| save_depth(path, &depth.unwrap_or_else(|| reference::draw(frame).depth), size))
+        let Some(depth_path) = depth_path else { return Ok(()) };
+        // Neither the GPU nor the CPU back end knows where a ray meets a splat, so depth is always the reference's.
+        let depth = depth.unwrap_or_else(|| reference::draw(frame).depth);
+        save_depth(depth_path, &depth, picture.size)
     }
 
-    /// With its depth, if that comes free.
+    /// Draws a frame. Only the reference renderer also returns its depth.
     fn draw(&mut self, frame: &Frame) -> Result<(Picture, Option<Vec<f32>>)> {
         let (picture, left_out) = match &mut self.engine {
             Engine::Gpu(_, renderer) => (renderer.picture(frame)?, renderer.splats_left_out()),
@@ -144,7 +150,8 @@ impl HeadlessRenderer {
                 return Ok((rendering.picture, Some(rendering.depth)));
             }
         };
-        if left_out > 0 && !std::mem::replace(&mut self.has_warned, true) {
+        if left_out > 0 && !self.has_warned {
+            self.has_warned = true;
             let message = format!(
                 "too many splats are in view, so the furthest {left_out} are left out; with `render --budget` they are merged instead"
             );
@@ -154,7 +161,7 @@ impl HeadlessRenderer {
     }
 }
 
-/// The same instance in every build, unless the environment asks for another.
+/// Turns off wgpu's debug and validation flags in every build, unless the environment asks for them.
 pub(crate) fn instance_options(descriptor: wgpu::InstanceDescriptor) -> wgpu::InstanceDescriptor {
     // Our indirect arguments come from our own shader, so checking them would only cost a dispatch each frame.
     wgpu::InstanceDescriptor { flags: wgpu::InstanceFlags::empty(), ..descriptor }.with_env()
@@ -197,9 +204,10 @@ fn save_png(path: &Path, bytes: &[u8], size: UVec2, colour: ExtendedColorType) -
 
 fn save_depth(path: &Path, metres: &[f32], size: UVec2) -> Result<()> {
     if has_extension(path, "png") {
-        // As with a depth camera, 0 stands for what is out of range.
+        // As with a depth camera, 0 stands for a depth that is out of range.
         let to_millimetres = |metres: &f32| u16::try_from((metres * 1000.0).round() as u32).ok();
-        if let beyond @ 1.. = metres.iter().filter(|metres| to_millimetres(metres).is_none()).count() {
+        let beyond = metres.iter().filter(|metres| to_millimetres(metres).is_none()).count();
+        if beyond > 0 {
             let message = format!(
                 "{beyond} pixels are further than the 65.535 m that it can hold, and are 0; write a .npy to keep them"
             );

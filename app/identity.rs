@@ -1,6 +1,7 @@
-//! Who this user is to servers: secrets that are made here, kept here, and shown to nobody else.
+//! The user's identity on servers: a random secret that never leaves this machine, from which a separate secret is
+//! derived for each server.
 //!
-//! Each client that is running holds one of the numbered files in `identities/`, so two on one machine are two visitors.
+//! Each running client locks one of the numbered files in `identities/`, so two on one machine are two visitors.
 
 use std::collections::BTreeMap;
 use std::fs::{File, OpenOptions, TryLockError};
@@ -14,39 +15,45 @@ use crate::output::unwritable;
 
 const MAX_IDENTITIES: u32 = 4096;
 
+/// One identity, which no other process can use while this value lasts.
 pub(crate) struct Identity {
     card: Card,
-    /// The site whose secret is to be shown.
+    /// The [site](enfilade_actors::client::ServerUrl::site) from which the secret for this connection is derived.
     home: String,
-    /// It is ours for as long as it is open.
+    /// The identity's file, which is locked for as long as it is open.
     _file: Option<File>,
 }
 
+/// The contents of an identity's file.
 #[derive(Default, Serialize, Deserialize)]
 struct Card {
     secret: String,
-    /// What it last went by.
+    /// The name that the visitor last used.
     name: String,
-    /// Each site that it has been to, and the one whose secret it shows there. Nodes of one cluster have the same.
+    /// For each site that has been visited, its home: the site from which its secret is derived. The nodes of one
+    /// cluster have the same home.
     #[serde(default)]
     homes: BTreeMap<String, String>,
-    /// What a later version has added, which is written back as it was.
+    /// The keys that a later version has added, which are written back unchanged.
     #[serde(flatten)]
     rest: serde_json::Map<String, serde_json::Value>,
 }
 
 impl Card {
-    /// Gives the home of sites that are said to be one cluster's. One that has a home already keeps it, for when it is named alone.
+    /// Records that some sites are one cluster, and returns their home. A site that has a home already keeps it, for
+    /// when it is named alone.
     fn register_sites(&mut self, sites: &[String]) -> String {
         let home = sites.iter().find_map(|site| self.homes.get(site)).unwrap_or(&sites[0]).clone();
-        sites.iter().for_each(|site| _ = self.homes.entry(site.clone()).or_insert_with(|| home.clone()));
+        for site in sites {
+            self.homes.entry(site.clone()).or_insert_with(|| home.clone());
+        }
         home
     }
 }
 
 impl Identity {
-    /// The one that last went by this name, or else the first that is not in use. With no folder, it lasts for one run.
-    /// The `sites` are a server's and its spares'.
+    /// Locks the identity that last used this name, or else the first that is not in use. With no `state` folder, the
+    /// identity lasts for one run. The `sites` are those of a server and of its spares.
     pub(crate) fn acquire(state: Option<&Path>, name: Option<&str>, sites: &[String]) -> Result<Self> {
         let fresh = || new_token().map(|secret| Card { secret, name: "Guest".to_owned(), ..Card::default() });
         let named = |card: Card| Card { name: name.map_or(card.name, str::to_owned), ..card };
@@ -59,6 +66,7 @@ impl Identity {
         let read = |path: &Path| serde_json::from_slice::<Card>(&std::fs::read(path).ok()?).ok();
         let existing = paths.clone().take_while(|path| path.exists());
         let same_name = existing.filter(|path| read(path).is_some_and(|card| Some(&*card.name) == name));
+        // The first file that can be locked is taken. If every existing file is in use, the next number is created.
         for path in same_name.chain(paths) {
             let mut file = owner_only_options().read(true).open(&path).map_err(failed)?;
             match file.try_lock() {
@@ -71,10 +79,11 @@ impl Identity {
                 let message = format!("it is damaged ({error}); delete it, and you will be a new visitor");
                 Problem::new(Code::Syntax, message).in_file(path.display())
             };
-            let mut card =
-                named(if bytes.is_empty() { fresh()? } else { serde_json::from_slice(&bytes).map_err(damaged)? });
+            let card = if bytes.is_empty() { fresh()? } else { serde_json::from_slice(&bytes).map_err(damaged)? };
+            let mut card = named(card);
             let home = card.register_sites(sites);
-            // It is rewritten in place, since the lock is on this very file. Spaces cover whatever was longer.
+            // The file is rewritten in place, since a rename would lose the lock. Spaces cover the end of a longer old
+            // text.
             let mut text = serde_json::to_vec(&card).expect("it is plain data");
             text.resize(text.len().max(bytes.len()), b' ');
             if text != bytes {
@@ -89,14 +98,15 @@ impl Identity {
         &self.card.name
     }
 
-    /// Each server is given its own, so that none can pass for this visitor at another.
+    /// The secret to show to the server. Each server is given its own, so that none can pass for this visitor at
+    /// another.
     pub(crate) fn secret(&self) -> String {
         let key = blake3::derive_key("Enfilade: a visitor's secret for one server", self.card.secret.as_bytes());
         blake3::keyed_hash(&key, self.home.as_bytes()).to_hex().to_string()
     }
 }
 
-/// 128 random bits, in hexadecimal.
+/// Makes a token of 128 random bits, in hexadecimal.
 pub(crate) fn new_token() -> Result<String> {
     let mut bytes = [0; 16];
     let no_entropy = |error| Problem::new(Code::Unreadable, format!("the system gives no random numbers: {error}"));
@@ -104,7 +114,7 @@ pub(crate) fn new_token() -> Result<String> {
     Ok(format!("{:032x}", u128::from_le_bytes(bytes)))
 }
 
-/// Opens a file for writing, and makes it readable by its owner alone if it is new.
+/// Options that open a file for writing without truncating it. A new file can be read only by its owner.
 pub(crate) fn owner_only_options() -> OpenOptions {
     let mut options = OpenOptions::new();
     options.write(true).create(true).truncate(false);

@@ -4,7 +4,7 @@
 //! `enfilade-actors` and `enfilade-render` instead. This is the only crate that reads the
 //! environment, installs a log subscriber or opens a window.
 //!
-//! With those two, this serves the built-in world, joins it, and draws what the guest sees:
+//! This example uses those two crates to serve the built-in world, join it, and draw what the guest sees:
 //!
 //! ```
 //! use enfilade_actors::client::{ClientOptions, SELF, ServerUrl, join};
@@ -81,7 +81,8 @@ pub fn main() -> ExitCode {
     main_with(Extensions::default())
 }
 
-/// The same, with what a host has added or replaced. `examples/museum.rs` adds one of each kind.
+/// Runs the command line of this process, with what a host has added or replaced. `examples/museum.rs` adds one
+/// extension of each kind.
 pub fn main_with(extensions: Extensions) -> ExitCode {
     let cli = match Cli::try_parse() {
         Ok(cli) => cli,
@@ -113,14 +114,11 @@ fn start_logging(as_json: bool) {
 
 fn dispatch(cli: Cli, extensions: Extensions) -> Result<ExitCode> {
     explorer::check_messages(&extensions.messages)?;
-    let app_context = AppContext::new(
-        extensions,
-        &cli.set,
-        cli.threads,
-        matches!(cli.command, None | Some(Subcommand::Edit(_) | Subcommand::Join(_) | Subcommand::Serve(_))),
-    )?;
+    let is_real_time =
+        matches!(cli.command, None | Some(Subcommand::Edit(_) | Subcommand::Join(_) | Subcommand::Serve(_)));
+    let app_context = AppContext::new(extensions, &cli.set, cli.threads, is_real_time)?;
     output::finish_interrupted_writes();
-    // A server stops in its own time.
+    // A server catches signals itself, so that it can shut down in order.
     if !matches!(cli.command, Some(Subcommand::Serve(_))) {
         output::clean_up_on_signal()?;
     }

@@ -1,4 +1,5 @@
-//! Where the explorer keeps unlocks and last positions, under each world's [identity](crate::known_worlds).
+//! Stores the user's unlocks and last positions under each world's [identity](crate::known_worlds), so that they follow
+//! a world that is moved.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -12,6 +13,7 @@ use enfilade_messages::passage::Saved;
 use crate::known_worlds::{WorldId, identify};
 use crate::output::{folder_of, unwritable};
 
+/// A [`Store`] that turns each world's URL into its [`WorldId`] before it reads or writes `progress.sqlite`.
 pub(crate) struct ProgressStore {
     store: SqliteStore,
     state: PathBuf,
@@ -40,13 +42,15 @@ impl Store for ProgressStore {
         let is_first_at_path = id.path.as_ref().is_none_or(|path| *path == Path::new(&id.key));
         if url != id.key && is_first_at_path {
             let earlier = self.store.recall(url, visitor)?;
-            if !earlier.unlocked.is_subset(&saved.unlocked) || (earlier.bookmark.is_some() && saved.bookmark.is_none())
-            {
+            let has_more_unlocks = !earlier.unlocked.is_subset(&saved.unlocked);
+            let has_only_bookmark = earlier.bookmark.is_some() && saved.bookmark.is_none();
+            if has_more_unlocks || has_only_bookmark {
                 let merged = earlier.merged_with(&saved);
                 self.keep(url, visitor, &merged)?;
                 return Ok(merged);
             }
         }
+        // A copy of a world starts with the progress that was made in the original.
         if let Some(original) = id.original.filter(|_| saved == Saved::default()) {
             let inherited = with_map_moved(self.store.recall(&original, visitor)?, &original, url);
             self.keep(url, visitor, &inherited)?;
@@ -62,7 +66,7 @@ impl Store for ProgressStore {
     }
 }
 
-/// A bookmark can name its map, by a path that starts with the folder of its world.
+/// Rewrites the path of a bookmark's map, if it is in the folder of `old_world`, to be in that of `new_world`.
 fn with_map_moved(mut saved: Saved, old_world: &str, new_world: &str) -> Saved {
     if let Some(map) = saved.bookmark.as_mut().and_then(|bookmark| bookmark.map.as_mut())
         && Path::new(old_world).is_absolute()

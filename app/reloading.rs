@@ -1,4 +1,4 @@
-//! Has a runtime load an object's file again when it changes on disk.
+//! Hot reloading: watches the local files of the loaded objects, and tells the runtime to reload any that changes.
 
 use std::collections::BTreeMap;
 use std::sync::mpsc::{RecvTimeoutError, Sender, channel};
@@ -8,10 +8,10 @@ use enfilade_actors::Link;
 use enfilade_assets::source::is_remote;
 use enfilade_messages::command::Command;
 
-/// Files are polled, since editors replace them in ways that notifications lose track of.
+/// How often files are checked. They are polled, since editors replace them in ways that notifications lose track of.
 pub(crate) const POLL: Duration = Duration::from_millis(300);
 
-/// It stops when it is dropped.
+/// A thread that watches files until this value is dropped.
 pub(crate) struct Watcher {
     _alive: Sender<()>,
 }
@@ -27,6 +27,7 @@ impl Watcher {
             for url in requests.filter_map(|request| request.url()).filter(|url| !is_remote(url)) {
                 let stamp = std::fs::metadata(url).ok().map(|file| (file.modified().ok(), file.len()));
                 let has_changed = stamp.is_some() && before.get(url).is_some_and(|old| *old != stamp);
+                // Several objects may share a file, which is reloaded only once.
                 if stamps.insert(url.to_owned(), stamp).is_none() && has_changed {
                     link.send(Command::Reload(Some(url.to_owned())));
                 }

@@ -1,4 +1,4 @@
-//! A seat in a shared world, for the explorer or for a script.
+//! Joins a shared world as a guest, for the explorer or for a script.
 
 use std::time::Duration;
 
@@ -21,26 +21,28 @@ pub(crate) struct Credentials {
 }
 
 impl Credentials {
-    /// A server's, and then its spares'. There is at least one.
+    /// Parses the URLs of a server and of its spares, in that order.
     pub(crate) fn urls(&self, typed: &[String]) -> Result<Vec<ServerUrl>> {
         typed.iter().map(|typed| self.url(typed)).collect()
     }
 
+    /// Parses a server's URL. `--room` overrides the URL's room, but the URL's token overrides `--token`.
     pub(crate) fn url(&self, typed: &str) -> Result<ServerUrl> {
         let mut url = ServerUrl::parse(typed)?;
         url.room = self.room.clone().unwrap_or(url.room);
-        url.token =
-            url.token.or(self.token.as_deref().map(|token| token.trim().to_owned())).filter(|it| !it.is_empty());
+        let flag_token = self.token.as_deref().map(|token| token.trim().to_owned());
+        url.token = url.token.or(flag_token).filter(|token| !token.is_empty());
         Ok(url)
     }
 }
 
-/// How the others in a room know a visitor.
+/// The name and the avatar that the others in a room see.
 pub(crate) struct GuestAppearance {
     pub name: Option<String>,
     pub avatar: Option<String>,
 }
 
+/// A guest's connection to a server. It keeps the guest's [`Identity`] locked.
 pub(crate) struct ServerConnection {
     pub url: ServerUrl,
     pub remote: Remote,
@@ -48,7 +50,8 @@ pub(crate) struct ServerConnection {
 }
 
 impl ServerConnection {
-    /// Joins the first of some servers that answers, on a tokio runtime that must outlive the rest. A lost server is tried for as long as there is `patience`.
+    /// Joins the first server of `urls` that answers. The tokio runtime that is returned must outlive the other two
+    /// values. A lost server is retried for `patience`.
     pub(crate) fn take(
         app_context: &AppContext,
         mut urls: Vec<ServerUrl>,

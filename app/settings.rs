@@ -15,6 +15,7 @@ use serde::{Deserialize, Serialize};
 use crate::explorer::{LANGUAGES, language_of};
 use crate::output::{unwritable, write_in_folder};
 
+/// All settings. Each field is a section of `config.toml`.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Settings {
     pub visitor: Body,
@@ -30,7 +31,7 @@ pub(crate) struct Settings {
 /// How the explorer draws.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) struct Graphics {
-    /// Vertical, in degrees.
+    /// The vertical field of view, in degrees.
     pub fov: f32,
     /// The share of the window's width and height at which splats are drawn.
     pub render_scale: f32,
@@ -38,9 +39,9 @@ pub(crate) struct Graphics {
     pub max_pixel_ratio: f32,
     /// The most splats that are drawn at once; 0 to go by the device.
     pub max_splats: u64,
-    /// Whether detail and resolution give way, while the view moves, to hold `target_fps`.
+    /// Whether detail and resolution are lowered while the view moves, to hold `target_fps`.
     pub governor: bool,
-    /// 0 for 60 with a GPU, and 30 without.
+    /// The frame rate that the governor aims for; 0 means 60 with a GPU, and 30 without.
     pub target_fps: f32,
     pub vsync: bool,
     pub reveal: bool,
@@ -63,9 +64,9 @@ impl Default for Graphics {
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) struct Controls {
-    /// Degrees for each count of the mouse.
+    /// How far the view turns for each count of the mouse, in degrees.
     pub mouse_sensitivity: f64,
-    /// Degrees a second, with a gamepad's stick pushed all the way.
+    /// How fast the view turns with a gamepad's stick pushed all the way, in degrees a second.
     pub stick_sensitivity: f64,
     pub invert_y: bool,
     /// How many times faster running is than walking.
@@ -78,7 +79,7 @@ impl Default for Controls {
     }
 }
 
-/// What the samples of all sounds, and of each bus, are multiplied by.
+/// The master volume and each bus's volume, as linear gains.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Volumes {
     pub volume: f32,
@@ -95,17 +96,18 @@ impl Default for Volumes {
 }
 
 impl Volumes {
+    /// The gain of a bus, with the master volume applied.
     pub(crate) fn of(self, bus: Bus) -> f32 {
-        self.volume
-            * match bus {
-                Bus::Music => self.music,
-                Bus::Ambience => self.ambience,
-                Bus::Voice => self.voice,
-                _ => self.effects,
-            }
+        let bus_volume = match bus {
+            Bus::Music => self.music,
+            Bus::Ambience => self.ambience,
+            Bus::Voice => self.voice,
+            _ => self.effects,
+        };
+        self.volume * bus_volume
     }
 
-    /// Each with its key.
+    /// Lists every volume with its key in the settings.
     pub(crate) fn each(&mut self) -> [(&'static str, &mut f32); 5] {
         let Self { volume, music, ambience, effects, voice } = self;
         [("volume", volume), ("music", music), ("ambience", ambience), ("effects", effects), ("voice", voice)]
@@ -116,7 +118,7 @@ impl Volumes {
 pub(crate) struct Interface {
     /// A language's tag, or `auto` for the system's.
     pub language: String,
-    /// The same, where `auto` is the interface's; or `off`.
+    /// The tag of the subtitles' language, `auto` for the interface's, or `off`.
     pub subtitles: String,
 }
 
@@ -127,7 +129,7 @@ impl Default for Interface {
 }
 
 impl Settings {
-    /// The settings, and a warning for each key that is not one of them.
+    /// Merges and validates the layers. Returns the settings, and a warning for each unknown key.
     pub(crate) fn load(file: Option<&Path>, flags: &[(String, String)]) -> Result<(Self, Vec<Problem>)> {
         let file = file.filter(|path| path.exists()).map(|path| path.to_string_lossy());
         let mut layers = Vec::new();
@@ -136,11 +138,12 @@ impl Settings {
         }
         let variables = Env::prefixed("ENFILADE_").filter(|key| key.as_str().contains("__")).split("__");
         layers.push(("the environment".to_owned(), Figment::from(variables)));
-        let set = |layer: Figment, (key, value): &(String, String)| {
+        let mut from_flags = Figment::new();
+        for (key, value) in flags {
             let Ok(value) = value.parse::<Value>();
-            layer.merge(Serialized::default(key, value))
-        };
-        layers.push(("--set".to_owned(), flags.iter().fold(Figment::new(), set)));
+            from_flags = from_flags.merge(Serialized::default(key, value));
+        }
+        layers.push(("--set".to_owned(), from_flags));
 
         let defaults = Figment::from(Serialized::defaults(Self::default()));
         let mut merged = defaults.clone();
@@ -164,25 +167,31 @@ impl Settings {
 
     /// Writes into the user's file those settings that differ from `before`. Its other lines stay as they were typed.
     pub(crate) fn save_changes(&self, before: &Self, file: &Path) -> Result<()> {
-        // By way of text, so that a float is written as it was chosen and not as the nearest double.
-        let tree = |settings| serde_json::to_string(settings).and_then(|text| serde_json::from_str(&text));
-        let [now, before]: [serde_json::Value; 2] = [self, before].map(|settings| tree(settings).unwrap_or_default());
+        // The settings are compared by way of text, so that an `f32` is written as it was chosen and not as the nearest
+        // double.
+        let to_json = |settings: &Self| -> serde_json::Value {
+            serde_json::to_string(settings).and_then(|text| serde_json::from_str(&text)).unwrap_or_default()
+        };
+        let now = to_json(self);
+        let before = to_json(before);
         if now == before {
             return Ok(());
         }
         let text = if file.exists() { read(&file.to_string_lossy())? } else { String::new() };
         let mut document: toml_edit::DocumentMut = text.parse().map_err(|error| unwritable(file, error))?;
         for (name, section) in now.as_object().into_iter().flatten() {
-            for (key, value) in
-                section.as_object().into_iter().flatten().filter(|&(key, value)| before[name][key] != *value)
-            {
+            let changed = section.as_object().into_iter().flatten().filter(|&(key, value)| before[name][key] != *value);
+            for (key, value) in changed {
                 let mut value: toml_edit::Value = value.to_string().parse().map_err(|error| unwritable(file, error))?;
                 let table = document.entry(name).or_insert_with(toml_edit::table).as_table_like_mut();
                 let item = table
                     .ok_or_else(|| unwritable(file, format_args!("{name} is not a table")))?
                     .entry(key)
                     .or_insert(toml_edit::Item::None);
-                item.as_value().iter().for_each(|old| value.decor_mut().clone_from(old.decor()));
+                // The decor is the spacing and any comment on the line.
+                if let Some(old) = item.as_value() {
+                    value.decor_mut().clone_from(old.decor());
+                }
                 *item = value.into();
             }
         }
@@ -208,7 +217,8 @@ impl Settings {
         }
         in_range("controls.mouse_sensitivity", self.controls.mouse_sensitivity, 0.001..=10.0)?;
         in_range("controls.stick_sensitivity", self.controls.stick_sensitivity, 1.0..=1000.0)?;
-        for (key, share) in { self.sound }.each() {
+        let mut volumes = self.sound;
+        for (key, share) in volumes.each() {
             in_range(&format!("sound.{key}"), (*share).into(), 0.0..=1.0)?;
         }
         in_range("controls.run_factor", self.controls.run_factor, 1.0..=20.0)
@@ -219,7 +229,7 @@ fn read(file: &str) -> Result<String> {
     enfilade_assets::json::text(&Disk.open(file)?.read_all()?).map_err(|problem| problem.in_file(file))
 }
 
-/// Each `section.key` of a layer.
+/// Lists each `section.key` that a layer sets.
 fn keys(layer: &Dict) -> Vec<String> {
     let of_section = |(name, value): (&String, &Value)| match value.as_dict() {
         Some(section) => section.keys().map(|key| format!("{name}.{key}")).collect(),

@@ -6,8 +6,8 @@ use egui::{Color32, Context, Painter, Pos2, Rect};
 
 use crate::explorer::ui;
 
-/// Draws the parts of the interface that a visitor meets. Each method has Enfilade's own as its default, and is given text
-/// in the visitor's language. Keys and gamepads work whatever is drawn.
+/// Draws the parts of the interface that a visitor meets. Each method has Enfilade's own as its default, and is given
+/// text in the visitor's language. Keys and gamepads work whatever is drawn.
 pub trait Skin: Send + Sync {
     /// The colours of every panel.
     fn palette(&self) -> Palette {
@@ -17,12 +17,12 @@ pub trait Skin: Send + Sync {
     /// Changes fonts and styles, after the palette has been applied.
     fn dress(&self, _context: &Context) {}
 
-    /// Draws the window that an object has opened, and says what has been clicked.
+    /// Draws the window that an object has opened, and returns what has been clicked.
     fn window(&self, context: &Context, window: &Window) -> Option<Reply> {
         ui::window::show(context, window)
     }
 
-    /// Draws the label of a portal, or of the object in focus, and says what it has covered.
+    /// Draws the label of a portal, or of the object in focus, and returns the rectangle that it covers.
     fn label(&self, painter: &Painter, label: &Label) -> Rect {
         ui::marks::plate(painter, label)
     }
@@ -32,7 +32,8 @@ pub trait Skin: Send + Sync {
         ui::prompts::stack(context, notices)
     }
 
-    /// The same for the screen that says why a world did not open, or why a visit is over.
+    /// Draws the screen that says why a world did not open, or why a visit is over. Gives the `number` of a choice that
+    /// is clicked.
     fn error(&self, context: &Context, notice: &Notice) -> Option<usize> {
         ui::prompts::failure(context, notice)
     }
@@ -54,22 +55,22 @@ impl Skin for Lamplight {}
 #[setters(prefix = "with_")]
 #[non_exhaustive]
 pub struct Palette {
-    /// Of panels.
+    /// The background of panels.
     pub ink: Color32,
-    /// Of text.
+    /// The colour of text.
     pub paper: Color32,
-    /// Of text that matters less.
+    /// The colour of secondary text.
     pub muted: Color32,
-    /// Of headings, and of what is chosen.
+    /// The accent colour, for headings and for what is selected.
     pub lamp: Color32,
-    /// Of failures.
+    /// The colour of errors.
     pub alarm: Color32,
-    /// Of buttons.
+    /// The background of buttons.
     pub raised: Color32,
 }
 
 impl Palette {
-    /// Enfilade's own.
+    /// Enfilade's own palette.
     pub const LAMPLIGHT: Self = Self {
         ink: Color32::from_rgb(14, 13, 15),
         paper: Color32::from_rgb(244, 237, 224),
@@ -80,7 +81,7 @@ impl Palette {
     };
 }
 
-/// Something to read, or a question.
+/// A window that an object has opened, with something to read or a question.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Window {
@@ -88,15 +89,15 @@ pub struct Window {
     pub title: String,
     /// Plain text.
     pub text: String,
-    /// Pictures, which the context has.
+    /// The pictures to show, as textures that the egui context has loaded.
     pub pictures: Vec<SizedTexture>,
     /// The URL that the first choice opens in a browser. It must be shown, since that is what the visitor agrees to.
     pub link: Option<String>,
-    /// What may be answered.
+    /// The answers that are offered.
     pub choices: Vec<Choice>,
-    /// The word for closing it.
+    /// The label of the button that closes the window.
     pub close: String,
-    /// How many points the text is to be scrolled down, by a wheel or a gamepad that the context does not hear.
+    /// How many points to scroll the text down, for a wheel or a gamepad whose input does not reach the egui context.
     pub scroll: f32,
 }
 
@@ -106,7 +107,7 @@ pub struct Window {
 pub enum Reply {
     /// The choice with this `number`.
     Choose(usize),
-    /// Whatever closes it.
+    /// The button that closes the window.
     Close,
 }
 
@@ -114,15 +115,15 @@ pub enum Reply {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Notice {
-    /// Where on the screen the thing that it is about is, if that is in view.
+    /// Where the notice's subject is on the screen, if it is in view.
     pub anchor: Option<Pos2>,
     /// A small heading over the title.
     pub rubric: Option<String>,
-    /// What is said.
+    /// The main text.
     pub title: String,
-    /// More about it.
+    /// Further text, under the title.
     pub detail: Option<String>,
-    /// What may be done.
+    /// The choices that are offered.
     pub choices: Vec<Choice>,
 }
 
@@ -130,15 +131,15 @@ pub struct Notice {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Choice {
-    /// Counted from 0 among all that are on the screen. The key 1 takes the first.
+    /// The index of this choice among all that are on the screen, from 0. The key 1 picks the first.
     pub number: usize,
-    /// What it is.
+    /// The choice's text.
     pub label: String,
-    /// Why it is greyed, or what it is waiting for.
+    /// Why the choice is disabled, or what it is waiting for.
     pub note: Option<String>,
-    /// Whether it can be picked.
+    /// Whether the choice can be picked.
     pub is_enabled: bool,
-    /// Whether a gamepad is on it.
+    /// Whether a gamepad has selected the choice.
     pub is_highlighted: bool,
 }
 
@@ -146,28 +147,28 @@ pub struct Choice {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Label {
-    /// Where the middle of its lower edge is.
+    /// The middle of the label's lower edge, on the screen.
     pub at: Pos2,
-    /// The words.
+    /// The label's text.
     pub text: String,
-    /// The key that does what they say, if one does.
+    /// The key that does what the text says, if there is one.
     pub key: Option<String>,
-    /// How opaque it is, from 0 to 1.
+    /// The label's opacity, from 0 to 1.
     pub strength: f32,
     /// Whether the way is open.
     pub is_enabled: bool,
 }
 
-/// How a world's load stands.
+/// The progress of a world's load.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Loading {
     /// What the program is called.
     pub product: String,
-    /// What the world is; empty until it has been asked for.
+    /// The world's name, which is empty until a world has been asked for.
     pub name: String,
     /// How much is done, from 0 to 1.
     pub fraction: f32,
-    /// What is being done, and the fraction in words; none before it begins.
+    /// The current stage and the fraction, both as text; `None` before the load begins.
     pub stage: Option<[String; 2]>,
 }

@@ -1,4 +1,4 @@
-//! A server's store, by what is typed for it: the path of a SQLite file, or a MongoDB URL.
+//! Opens a server's store, given the path of a SQLite file or a MongoDB URL.
 
 use std::fs::{File, TryLockError};
 use std::path::Path;
@@ -12,18 +12,21 @@ use crate::output::{folder_of, resolve_links, unwritable};
 
 pub(crate) struct OpenStore {
     pub store: Arc<dyn Portable>,
-    /// What it can be called in print, where a URL's password must not be.
+    /// The store's name for messages, which leaves out a URL's password.
     pub name: String,
     _lock: Option<File>,
 }
 
 impl OpenStore {
-    /// Opens it to be written, or makes it. No other process may then do so with a file.
+    /// Opens or creates a store for writing. A SQLite file is locked against other writers.
     pub(crate) fn open_exclusive(typed: &Path) -> Result<Self> {
-        as_url(typed).map_or_else(|| Self::in_file(typed, lock(typed)?), Self::at_url)
+        match as_url(typed) {
+            Some(url) => Self::at_url(url),
+            None => Self::in_file(typed, lock(typed)?),
+        }
     }
 
-    /// Opens it to be read, even while a server has it.
+    /// Opens a store for reading, even while a server is using it.
     pub(crate) fn open_read_only(typed: &Path) -> Result<Self> {
         match as_url(typed) {
             Some(url) => Self::at_url(url),
@@ -56,11 +59,12 @@ impl OpenStore {
     }
 }
 
+/// Returns what was typed for a store, if it is a URL and not a path.
 pub(crate) fn as_url(typed: &Path) -> Option<&str> {
     typed.to_str().filter(|text| text.contains("://") || text.trim_start().starts_with("mongodb:"))
 }
 
-/// Two servers on one file would not hear of each other's edits.
+/// Locks a file beside a SQLite store, since two servers on one store would not see each other's edits.
 fn lock(store: &Path) -> Result<File> {
     if store.is_dir() || !folder_of(store).is_dir() {
         return Err(unwritable(store, "name a file, in a folder that exists"));

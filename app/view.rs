@@ -1,4 +1,4 @@
-//! The options that say what `render` and `bench` look at, and from where.
+//! The flags that say what `render` and `bench` look at and from where, and the static scene that is loaded for them.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -66,15 +66,16 @@ pub(crate) struct ViewArgs {
 pub(crate) struct StaticScene {
     pub realm: Realm,
     pub layer: SpaceId,
-    /// None if it is raw.
+    /// The state of each space's objects, or `None` with `--raw`.
     scene_states: Option<BTreeMap<SpaceId, SceneState>>,
-    /// The camera that was asked for, the background and the budget; and if it is raw, the capture.
+    /// A frame with the camera that was asked for, the background and the budget. With `--raw`, it also has the
+    /// capture.
     pub base: Frame,
     start_secs: f64,
 }
 
 impl StaticScene {
-    /// What a camera sees, so long after the start.
+    /// The frame that a camera sees, `secs` after the start.
     pub(crate) fn frame(&self, camera: Camera, secs: f64) -> Frame {
         let Some(scene_states) = &self.scene_states else { return Frame { camera, ..self.base.clone() } };
         let Frame { background, budget, .. } = &self.base;
@@ -84,13 +85,14 @@ impl StaticScene {
         Frame { background: *background, budget: *budget, ..frame }
     }
 
-    /// Takes the frame of the capture's file to the scene.
+    /// The transform from the capture's file frame to the scene's.
     pub(crate) fn scene_from_file(&self) -> DAffine3 {
         self.realm.place(&self.layer).map_or(DAffine3::IDENTITY, |place| place.transform.to_affine())
     }
 }
 
 impl ViewArgs {
+    /// Loads as much of a target as this view needs, and places the camera.
     pub(crate) fn load(&self, app_context: &AppContext, target: &Target) -> Result<StaticScene> {
         if self.eye.is_some() && self.eye == self.look_at || self.up_vector == Some(DVec3::ZERO) {
             return Err(Problem::new(Code::Usage, "--eye and --target must differ, and --up-vector must not be zero"));
@@ -104,7 +106,7 @@ impl ViewArgs {
         })?;
         let background = DVec3::from(self.background).as_vec3();
         let budget = self.budget;
-        let scene = |realm, scene_states, frame| StaticScene {
+        let make_scene = |realm, scene_states, frame| StaticScene {
             realm,
             layer: layer.key.clone(),
             scene_states,
@@ -115,12 +117,12 @@ impl ViewArgs {
             app_context.load_view(&mut realm, &layer.key, budget)?;
             let camera = self.camera(app_context, realm.spawn(&layer.key).unwrap_or_default(), DAffine3::IDENTITY);
             let scene_states = load_objects(app_context, &realm);
-            return Ok(scene(realm, Some(scene_states), Frame::new(camera, None)));
+            return Ok(make_scene(realm, Some(scene_states), Frame::new(camera, None)));
         }
         let splat = app_context.library.space_def(&atlas.map_of(layer))?.layer.splat;
         let is_retouched = splat.as_ref().is_some_and(|splat| splat.is_retouched());
         let (cloud, camera) = if self.eye.is_some() && self.look_at.is_some() && !is_retouched {
-            // Nothing depends on how the capture stands, so that need not be found out.
+            // The camera is given in the file's frame, so the capture's up, scale and spawn need not be detected.
             let bar = ProgressBar::new();
             let cloud = splat.map(|splat| {
                 app_context
@@ -130,24 +132,21 @@ impl ViewArgs {
             (cloud.transpose()?.map(Arc::new), self.camera(app_context, Pose::default(), DAffine3::IDENTITY))
         } else {
             let place = app_context.load(&atlas.map_of(layer), budget)?;
-            (
-                place.splats,
-                self.camera(app_context, layer.spawn.unwrap_or(place.spawn), place.transform.to_affine().inverse()),
-            )
+            let file_from_space = place.transform.to_affine().inverse();
+            let camera = self.camera(app_context, layer.spawn.unwrap_or(place.spawn), file_from_space);
+            (place.splats, camera)
         };
-        Ok(scene(realm, None, Frame::new(camera, cloud.map(|cloud| Instance::new(cloud, DAffine3::IDENTITY)))))
+        let instance = cloud.map(|cloud| Instance::new(cloud, DAffine3::IDENTITY));
+        Ok(make_scene(realm, None, Frame::new(camera, instance)))
     }
 
-    /// What is not given is as for a visitor at `spawn`.
+    /// Makes the camera from the flags. Whatever they leave out is as for a visitor at `spawn`.
     fn camera(&self, app_context: &AppContext, spawn: Pose, scene_from_space: DAffine3) -> Camera {
         let spawn_eye = spawn.position + DVec3::Y * app_context.settings.visitor.eye_height;
         let eye = self.eye.unwrap_or(scene_from_space.transform_point3(spawn_eye));
         let gaze = self.look_at.map_or(scene_from_space.transform_vector3(spawn.gaze()), |target| target - eye);
-        let up = self.up_vector.unwrap_or(if self.eye.is_some() {
-            DVec3::Y
-        } else {
-            scene_from_space.transform_vector3(DVec3::Y)
-        });
+        let default_up = if self.eye.is_some() { DVec3::Y } else { scene_from_space.transform_vector3(DVec3::Y) };
+        let up = self.up_vector.unwrap_or(default_up);
         let mut camera = Camera {
             near: self.near as f32,
             sees_ghosts: self.ghosts,
@@ -162,7 +161,7 @@ impl ViewArgs {
     }
 }
 
-/// Loads the objects of every space that is loaded, and prints what is the matter with them.
+/// Loads the objects of every loaded space, and prints their problems as warnings.
 fn load_objects(app_context: &AppContext, realm: &Realm) -> BTreeMap<SpaceId, SceneState> {
     let places = realm.spaces.keys().filter_map(|space| Some((space, realm.place(space)?)));
     let scene_states = BTreeMap::from_iter(

@@ -1,4 +1,4 @@
-//! `enfilade align`
+//! `enfilade align`: finds the transform between two overlapping captures, and prints it.
 
 use enfilade_assets::align::Fit;
 use enfilade_assets::join::trusted;
@@ -29,7 +29,8 @@ pub(crate) fn run(app_context: &AppContext, Args { a, b, json }: &Args) -> Resul
     if *json { Ok(()) } else { say(describe(&fit)) }
 }
 
-/// A fit that is refused is given as `candidate`, so that a program which reads `transform` never uses it unawares.
+/// Describes the best fit as JSON. An untrusted fit is given as `candidate`, so that a program which reads `transform`
+/// never uses it unawares.
 fn to_json(best: Option<Fit>) -> Value {
     let Some(fit) = best else { return json!({ "transform": null, "candidate": null, "confidence": 0.0 }) };
     let matrix = DMat4::from(fit.b_from_a).to_cols_array();

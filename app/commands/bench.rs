@@ -1,4 +1,4 @@
-//! `enfilade bench`
+//! `enfilade bench`: times the loading of a target and the drawing of its frames.
 
 use std::f64::consts::TAU;
 use std::hint::black_box;
@@ -52,6 +52,7 @@ pub(crate) fn run(app_context: &AppContext, args: &Args) -> Result<()> {
 
     let bar = ProgressBar::new();
     let mut samples = Vec::new();
+    // These are the models and the draw calls of the frame with the most models.
     let mut most = (0, 0);
     for index in 0..args.frames {
         let done = f64::from(index) / f64::from(args.frames);
@@ -66,9 +67,11 @@ pub(crate) fn run(app_context: &AppContext, args: &Args) -> Result<()> {
     }
     drop(bar);
     samples.sort_by(|a, b| a.millis.total_cmp(&b.millis));
-    let [middle, slow] = [0.5, 0.99].map(|rank| samples[(samples.len() as f64 * rank) as usize]);
-    let median = middle.millis;
-    let p99 = slow.millis;
+    let quantile = |fraction: f64| samples[(samples.len() as f64 * fraction) as usize];
+    let median_sample = quantile(0.5);
+    let median = median_sample.millis;
+    let p99 = quantile(0.99).millis;
+    let (models, calls) = most;
     let drawn = samples.iter().filter_map(|sample| sample.splats).max();
 
     let splats: u64 = first.instances.iter().map(|instance| instance.lod_tree.splats).sum();
@@ -82,27 +85,27 @@ pub(crate) fn run(app_context: &AppContext, args: &Args) -> Result<()> {
             "adapter": adapter,
             "splats": splats,
             "drawnSplats": drawn,
-            "drawnModels": most.0,
-            "drawCalls": most.1,
+            "drawnModels": models,
+            "drawCalls": calls,
             "loadMs": load_ms,
             "warmupMs": warmup_ms,
             "frameMs": { "median": median, "p99": p99 },
-            "passMs": middle.pass.map(|time| time.as_secs_f64() * 1000.0),
+            "passMs": median_sample.pass.map(|time| time.as_secs_f64() * 1000.0),
             "gpuBytes": resident,
             "gpuWorkingBytes": working,
         }));
     }
-    let each = |bytes: u64| bytes as f64 / splats.max(1) as f64;
+    let per_splat = |bytes: u64| bytes as f64 / splats.max(1) as f64;
     say(format_args!("adapter  {adapter}"))?;
     say(format_args!("splats   {splats}{}", drawn.map(|drawn| format!("; up to {drawn} drawn")).unwrap_or_default()))?;
-    if let (models @ 1.., calls) = most {
+    if models > 0 {
         say(format_args!("models   up to {models} drawn, in {calls} draw calls"))?;
     }
     say(format_args!("load     {load_ms:.0} ms, then {warmup_ms:.0} ms to start the renderer and draw once"))?;
     say(format_args!("frame    {median:.2} ms median, {p99:.2} ms p99"))?;
     if resident > 0 && splats > 0 {
-        let resident = each(resident);
-        let working = each(working);
+        let resident = per_splat(resident);
+        let working = per_splat(working);
         say(format_args!(
             "GPU      {resident:.1} bytes a splat resident, {working:.1} more for projecting and sorting"
         ))?;
@@ -110,11 +113,12 @@ pub(crate) fn run(app_context: &AppContext, args: &Args) -> Result<()> {
     Ok(())
 }
 
+/// The measurements of one frame.
 #[derive(Clone, Copy)]
 struct Sample {
     millis: f64,
     splats: Option<u64>,
-    /// What the splat pass took by the GPU's own clock, if it has one.
+    /// How long the splat pass took, if the GPU has a clock to measure that.
     pass: Option<Duration>,
 }
 
@@ -122,7 +126,9 @@ struct Sample {
 fn time_frame(engine: &mut Engine, frame: &Frame, target: &mut Option<wgpu::TextureView>) -> Result<Sample> {
     if let Engine::Gpu(_, renderer) = engine {
         renderer.prepare(frame)?;
-        *target = Some(target.take().map_or_else(|| renderer.target(frame.camera.size), Ok)?);
+        if target.is_none() {
+            *target = Some(renderer.target(frame.camera.size)?);
+        }
     }
     let start = Instant::now();
     let (splats, pass) = match (engine, target) {
@@ -144,7 +150,7 @@ fn time_frame(engine: &mut Engine, frame: &Frame, target: &mut Option<wgpu::Text
     Ok(Sample { millis: millis_since(start), splats, pass })
 }
 
-/// About its own upright axis.
+/// Turns a camera about its own vertical axis.
 fn turned(mut camera: Camera, radians: f64) -> Camera {
     camera.scene_from_camera.matrix3 *= DMat3::from_axis_angle(DVec3::Y, radians);
     camera

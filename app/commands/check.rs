@@ -1,4 +1,4 @@
-//! `enfilade check`
+//! `enfilade check`: lists every problem with a capture, a space or a world.
 
 use std::process::ExitCode;
 
@@ -12,7 +12,7 @@ use serde_json::json;
 
 use crate::app_context::AppContext;
 use crate::cli::Corrections;
-use crate::output::{ProgressBar, say};
+use crate::output::{ProgressBar, print_problem, say};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -29,6 +29,7 @@ pub(crate) fn run(app_context: &AppContext, args: &Args) -> Result<ExitCode> {
     let target = args.corrections.of(&args.target);
     let body = app_context.settings.visitor;
     let bar = ProgressBar::new();
+    // The `assets` crate has no physics, so the checks that need a navigator are passed to it.
     let fits = |place: &Place, points: &[DVec3]| {
         let navigator = std::cell::LazyCell::new(|| Navigator::new(place, body));
         points.iter().map(|&point| navigator.has_room(point)).collect()
@@ -47,7 +48,9 @@ pub(crate) fn run(app_context: &AppContext, args: &Args) -> Result<ExitCode> {
     let problems = app_context.library.check(&target, &body, checker, &|stage, done| bar.show_stage(stage, done));
     drop(bar);
     let errors = problems.iter().filter(|problem| problem.is_error()).count();
-    problems.iter().for_each(crate::output::print_problem);
+    for problem in &problems {
+        print_problem(problem);
+    }
     match (args.json, problems.len()) {
         (true, _) => say(json!({ "problems": problems }))?,
         (false, 0) => say("no problems")?,

@@ -1,4 +1,4 @@
-//! `enfilade convert`
+//! `enfilade convert`: writes a splat file in another format.
 
 use std::path::Path;
 

@@ -1,4 +1,4 @@
-//! `enfilade copy-store`
+//! `enfilade copy-store`: copies all that a server's store holds into an empty one.
 
 use std::path::PathBuf;
 
@@ -19,7 +19,7 @@ pub(crate) struct Args {
 pub(crate) fn run(args: &Args) -> Result<()> {
     let from = OpenStore::open_read_only(&args.from)?;
     let contents = from.store.export()?;
-    // MongoDB has a database of any name, however it is misspelt.
+    // MongoDB opens a misspelt database as an empty one, so an empty source is taken for a mistake.
     if contents == Contents::default() {
         return Err(Problem::new(Code::Empty, "there is nothing in it to copy; check its name").in_file(from.name));
     }

@@ -1,4 +1,4 @@
-//! `enfilade info`
+//! `enfilade info`: prints a splat file's format and statistics, and any splats that are asked for.
 
 use std::collections::BTreeMap;
 
@@ -27,7 +27,11 @@ pub(crate) fn run(app_context: &AppContext, args: &Args) -> Result<()> {
     let capture = app_context.library.capture(&args.file)?;
     let header = &capture.header;
     let mut picked: BTreeMap<usize, Option<Splat>> = args.splats.iter().map(|&index| (index, None)).collect();
-    let summary = Summary::of(&capture, |index, splat| _ = picked.get_mut(&index).map(|slot| slot.insert(*splat)))?;
+    let summary = Summary::of(&capture, |index, splat| {
+        if let Some(slot) = picked.get_mut(&index) {
+            *slot = Some(*splat);
+        }
+    })?;
     let describe = |&index: &usize| match picked[&index] {
         Some(splat) => Ok(describe_splat(index, &splat, header.origin)),
         None => Err(Problem::new(Code::Invalid, format!("it has no splat {index}; the last is {}", summary.count - 1))
@@ -60,7 +64,7 @@ pub(crate) fn run(app_context: &AppContext, args: &Args) -> Result<()> {
 
 fn describe_splat(index: usize, splat: &Splat, origin: DVec3) -> Value {
     let [x, y, z, w] = splat.rotation.to_array();
-    // Of the two quaternions for a rotation, the one whose largest component is positive.
+    // A rotation has two quaternions. The one whose largest component is positive is printed.
     let rotation = glam::Vec4::new(w, x, y, z);
     json!({
         "index": index,

@@ -1,4 +1,4 @@
-//! `enfilade link`
+//! `enfilade link`: aligns two overlapping spaces, and writes a door between them into their space files.
 
 use std::path::Path;
 
@@ -43,9 +43,9 @@ pub(crate) fn run(app_context: &AppContext, Args { a, b, dry_run }: &Args) -> Re
             up.angle_between(DVec3::Y).to_degrees()
         ));
     }
-    lines.extend(
-        follower.zip(gain).map(|(side, gain)| format!("{}: a gain of {gain:.2} evens out the exposure", urls[side])),
-    );
+    if let Some((side, gain)) = follower.zip(gain) {
+        lines.push(format!("{}: a gain of {gain:.2} evens out the exposure", urls[side]));
+    }
     for (url, door) in urls.iter().zip(doors) {
         let size = door.scale.per_axis();
         lines.push(format!("{url}: a door {:.1} m wide and {:.1} m high at {:.2}", size.x, size.y, door.position));
@@ -59,7 +59,8 @@ pub(crate) fn run(app_context: &AppContext, Args { a, b, dry_run }: &Args) -> Re
     lines.iter().try_for_each(say)
 }
 
-/// The space file for what was `typed`. A capture keeps any frame that the `world.json` beside it has pinned.
+/// Returns the space file for what was `typed`, and drafts one for a capture. A capture keeps any transform that the
+/// `world.json` beside it has pinned.
 fn space_for(joiner: &Joiner, typed: &str) -> Result<String> {
     let url = resolve(typed, "world.json").ok().filter(|url| Path::new(url).is_file());
     let world = url.and_then(|url| joiner.library.atlas(&Target::new(url)).ok());
@@ -67,20 +68,22 @@ fn space_for(joiner: &Joiner, typed: &str) -> Result<String> {
     joiner.space_for_pinned(typed, pin)
 }
 
-/// Has the `world.json` beside a space name that and not the capture that was `typed`, and moves what it has placed there.
+/// Updates the `world.json` beside a space, if there is one. A layer that named the `typed` capture now names the space
+/// file, and what is placed in the layer follows any change of its frame.
 fn update_world_file(joiner: &Joiner, typed: &str, space: &str, new_from_old: Option<DAffine3>) -> Result<()> {
     let url = resolve(space, "world.json")?;
     let is_world = joiner.drafts.tree(&url).is_ok_and(|tree| tree["layers"].is_array());
-    let (true, Ok(atlas)) = (is_world, joiner.library.atlas(&Target::new(&url))) else { return Ok(()) };
+    let atlas = joiner.library.atlas(&Target::new(&url));
+    let Some(atlas) = atlas.ok().filter(|_| is_world) else { return Ok(()) };
     let transform = joiner.library.space_def(&Target::new(space))?.layer.transform;
     let before_linking = new_from_old.map_or(transform, |change| transform.then(change.inverse()));
     for layer in atlas.layers() {
         let is_space = atlas.is_map(layer, space);
-        let named = relative(space, Path::new(&url))?;
+        let relative_space = relative(space, Path::new(&url))?;
         if is_space || atlas.is_map(layer, typed) {
             joiner.drafts.change(&url, |world| {
                 if !is_space {
-                    move_layer_to_space_file(world, &layer.key.0, &named, before_linking);
+                    move_layer_to_space_file(world, &layer.key.0, &relative_space, before_linking);
                 }
                 if let Some(change) = new_from_old {
                     reorient_layer(world, &layer.key.0, change);

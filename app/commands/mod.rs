@@ -1,4 +1,4 @@
-//! One module for each command that needs no window.
+//! The subcommands, one module each. Those that open the explorer are in [`crate::explorer`].
 
 pub(crate) mod align;
 pub(crate) mod bench;

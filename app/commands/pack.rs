@@ -1,4 +1,4 @@
-//! `enfilade pack`
+//! `enfilade pack`: writes a world as a folder that any static web host can serve.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -12,7 +12,7 @@ use crate::app_context::AppContext;
 use crate::cli::{AllowedFolders, Corrections};
 use crate::output::{PendingFile, ProgressBar, say, unwritable, warn, write_in_folder};
 
-/// Names all that `pack` has put in its folder, which is all that it may take away.
+/// The file that lists what `pack` has written in its folder. Nothing else is ever deleted from there.
 const LIST_FILE: &str = "packed.txt";
 
 #[derive(clap::Args)]
@@ -37,7 +37,7 @@ pub(crate) fn run(app_context: &AppContext, args: &Args) -> Result<()> {
     let rules = PublishRules { allowed_folders: args.allowed.folders()?, components };
     app_context.library.atlas(&target)?;
     fs::create_dir_all(&args.output).map_err(|error| unwritable(&args.output, error))?;
-    // This is never finished. It only keeps a second `pack` out of the folder.
+    // This file is never finished. Its lock keeps a second `pack` out of the folder.
     let _lock = PendingFile::create(&args.output.join("pack"))
         .map_err(|problem| problem.with_file(args.output.display().to_string()))?;
     let mut names = BTreeSet::new();
@@ -47,7 +47,10 @@ pub(crate) fn run(app_context: &AppContext, args: &Args) -> Result<()> {
         fs::read_to_string(files_folder.join(LIST_FILE)).unwrap_or_default().lines().map(str::to_owned),
     );
     let mut sink = |name: &str, contents: &[u8]| {
-        bytes += if names.insert(PathBuf::from(name)) { contents.len() } else { 0 };
+        if names.insert(PathBuf::from(name)) {
+            bytes += contents.len();
+        }
+        // An entry is listed before it is written, so that a later run can remove what an interrupted one left.
         if written.insert(name.split('/').next().unwrap_or(name).to_owned()) {
             write_list(&files_folder, &written)?;
         }
@@ -58,7 +61,8 @@ pub(crate) fn run(app_context: &AppContext, args: &Args) -> Result<()> {
         app_context.library.site(&target, &rules, &app_context.settings.visitor, &mut sink, &progress)?;
     drop(bar);
     warn(&notes);
-    // Last, so that a folder which is being served is whole at every moment.
+    // The world file is written after all that it names, so that a folder which is being served is whole at every
+    // moment.
     write_bytes(&world_file, world.as_bytes())?;
     remove_stale(&files_folder, written, &names)?;
     let count = names.len() + 1;
@@ -66,14 +70,14 @@ pub(crate) fn run(app_context: &AppContext, args: &Args) -> Result<()> {
     say(format_args!("wrote {count} files, {megabytes:.1} MB in all, to {}", args.output.display()))
 }
 
-/// Only a packed world is replaced, and not by itself.
+/// Fails if the output folder has a world file that `pack` did not write, or that is the one being packed.
 fn refuse_to_overwrite(app_context: &AppContext, target: &Target, world_file: &Path) -> Result<()> {
-    let Ok(own) = world_file.canonicalize() else { return Ok(()) };
+    let Ok(existing) = world_file.canonicalize() else { return Ok(()) };
     let is_hashed = |map: &str| PackedSite::is_own(&Path::new(map).file_name().unwrap_or_default().to_string_lossy());
     let old = app_context.library.atlas(&Target::new(world_file.to_string_lossy()));
     let is_packed = old.is_ok_and(|atlas| atlas.layers().iter().all(|layer| is_hashed(&layer.map)));
     let is_source =
-        Path::new(&app_context.library.world_source(target)?.url).canonicalize().is_ok_and(|source| source == own);
+        Path::new(&app_context.library.world_source(target)?.url).canonicalize().is_ok_and(|source| source == existing);
     if is_source || !is_packed {
         let message = "it is the world being packed, or one that `pack` did not write; name another folder";
         return Err(Problem::new(Code::Unwritable, message).in_file(world_file.display()));
@@ -96,8 +100,8 @@ fn write_list(files_folder: &Path, names: &BTreeSet<String>) -> Result<()> {
 fn remove_stale(files_folder: &Path, mut written: BTreeSet<String>, needed: &BTreeSet<PathBuf>) -> Result<()> {
     let stale = BTreeSet::from_iter(written.extract_if(.., |name| !needed.iter().any(|file| file.starts_with(name))));
     let entries = fs::read_dir(files_folder).into_iter().flatten().flatten();
-    for path in entries.filter(|entry| stale.contains(&*entry.file_name().to_string_lossy())).map(|entry| entry.path())
-    {
+    for entry in entries.filter(|entry| stale.contains(&*entry.file_name().to_string_lossy())) {
+        let path = entry.path();
         let removed = if path.is_dir() { fs::remove_dir_all(&path) } else { fs::remove_file(&path) };
         removed.map_err(|error| unwritable(&path, error))?;
     }

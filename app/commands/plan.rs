@@ -1,4 +1,4 @@
-//! `enfilade plan`
+//! `enfilade plan`: draws a world's floor plan to a PNG.
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -45,7 +45,7 @@ pub(crate) fn run(app_context: &AppContext, args: &Args) -> Result<()> {
     say(format_args!("wrote {}, at {pixels_per_metre:.2} pixels to a metre", args.output.display()))
 }
 
-/// Draws a world or one layer of it, and gives the scale in pixels to a metre.
+/// Draws a world or `only` one layer of it. Returns the picture and its scale, in pixels to a metre.
 pub(crate) fn draw(app_context: &AppContext, target: &Target, only: Option<&str>, side: u32) -> Result<(Picture, f64)> {
     let atlas = app_context.library.world_source(target)?.atlas;
     let all = || atlas.layers().iter().map(|layer| &layer.key);
@@ -66,6 +66,7 @@ pub(crate) fn draw(app_context: &AppContext, target: &Target, only: Option<&str>
         realm.set_residency(key.clone(), Residency::Ready(place));
         Ok(())
     };
+    // The first layer must load. Any other that fails is left off the plan, with a warning.
     load(&keys[0])?;
     warn(&Vec::from_iter(keys[1..].iter().filter_map(|key| load(key).err().map(Problem::into_warning))));
     plan::render(Wing::all_of(&realm, &keys, app_context.settings.visitor), side)

@@ -1,4 +1,4 @@
-//! `enfilade schema`
+//! `enfilade schema`: prints the JSON Schema of a space file or a world file.
 
 use enfilade_messages::Result;
 use enfilade_messages::definition::{SpaceFile, WorldFile};

@@ -1,4 +1,4 @@
-//! `enfilade serve`
+//! `enfilade serve`: opens a store, finds an admin token, and runs a server until a signal stops it.
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -65,16 +65,16 @@ pub(crate) fn run(app_context: &AppContext, args: Args) -> Result<()> {
     let typed = args.corrections.of(&lasting_name(&args.target));
     let listener = tokio.block_on(bind(&args.listen))?;
     app_context.library.atlas(&typed)?;
-    let store = args.store.map_or_else(|| default_store(app_context, &typed), Ok)?;
-    let open_store = OpenStore::open_exclusive(&store)?;
+    let store_path = args.store.map_or_else(|| default_store(app_context, &typed), Ok)?;
+    let open_store = OpenStore::open_exclusive(&store_path)?;
     let mut allowed_folders = args.allowed.folders()?;
     let has_overrides = typed.overrides != Default::default();
     if has_overrides {
-        // The space file that is made for it is in another folder than the capture.
+        // The space file that holds the corrections is not in the capture's folder, so that folder must be allowed.
         let capture = app_context.library.world_source(&typed)?.url;
         allowed_folders.push(folder_of(Path::new(&capture)).to_owned());
     }
-    let target = if has_overrides { save_corrections(app_context, &typed, &store)? } else { typed };
+    let target = if has_overrides { save_corrections(app_context, &typed, &store_path)? } else { typed };
     let (admin_token, token_file) = match args.admin_token {
         Some(token) => (token, None),
         None => default_token(app_context).map(|(token, file)| (token, Some(file)))?,
@@ -99,10 +99,12 @@ pub(crate) fn run(app_context: &AppContext, args: Args) -> Result<()> {
         };
         let address = listener.local_addr().map_err(|error| Problem::new(Code::Listen, error.to_string()))?;
         say(format_args!("listening on http://{address}"))?;
-        // Whoever has read the first line and gone is no reason to stop.
+        // Errors are ignored from here on, since a reader may close the pipe after the first line.
         let mut out = std::io::stdout();
         _ = writeln!(out, "the store is {}", open_store.name);
-        _ = token_file.map(|file| writeln!(out, "the admin token is in {}", file.display()));
+        if let Some(file) = token_file {
+            _ = writeln!(out, "the admin token is in {}", file.display());
+        }
         let outcome = tokio::select! {
             never = server.listen(listener) => match never {},
             problem = watch_main_room(&server) => Err(problem),
@@ -112,7 +114,7 @@ pub(crate) fn run(app_context: &AppContext, args: Args) -> Result<()> {
     })
 }
 
-/// Prints the main room's warnings and reloads its files, for as long as it runs.
+/// Prints the main room's warnings and reloads its changed files. Returns the problem that ends its runtime.
 async fn watch_main_room(server: &Server) -> Problem {
     let link = server.link(MAIN_ROOM).expect("the main room is open until the end");
     let mut events = link.subscribe();
@@ -122,9 +124,11 @@ async fn watch_main_room(server: &Server) -> Problem {
     warn(snapshot.realm.iter().flat_map(|realm| &realm.atlas.notes));
     warn(snapshot.spaces.iter().flat_map(|space| &space.place.notes));
     let assets = snapshot.scene_states.values().flat_map(|scene_state| scene_state.assets.values());
-    assets
-        .filter_map(|asset| asset.as_ref().as_ref().err())
-        .for_each(|problem| warn([&problem.clone().into_warning()]));
+    for asset in assets {
+        if let Err(problem) = &**asset {
+            warn([&problem.clone().into_warning()]);
+        }
+    }
     drop(snapshot);
     loop {
         if let Err(problem) = link.published().await {
@@ -141,12 +145,11 @@ async fn watch_main_room(server: &Server) -> Problem {
     }
 }
 
-/// Takes `HOST:PORT`, or either alone.
+/// Listens on `HOST:PORT`, on a host with the default port, or on a port of loopback.
 async fn bind(typed: &str) -> Result<TcpListener> {
-    let bound = match (
-        typed.trim_start_matches(':').parse::<u16>(),
-        typed.trim_matches(['[', ']']).parse::<std::net::IpAddr>(),
-    ) {
+    let port = typed.trim_start_matches(':').parse::<u16>();
+    let address = typed.trim_matches(['[', ']']).parse::<std::net::IpAddr>();
+    let bound = match (port, address) {
         (_, Ok(address)) => TcpListener::bind((address, DEFAULT_PORT)).await,
         (Ok(port), _) => TcpListener::bind(("127.0.0.1", port)).await,
         _ if typed.contains(':') => TcpListener::bind(typed).await,
@@ -162,6 +165,7 @@ fn state_folder(app_context: &AppContext) -> Result<&Path> {
     app_context.state().ok_or_else(no_home)
 }
 
+/// The path of a world's own SQLite store in the state folder, which is named after the world's identity.
 fn default_store(app_context: &AppContext, target: &Target) -> Result<PathBuf> {
     let folder = state_folder(app_context)?.join("servers");
     std::fs::create_dir_all(&folder).map_err(|error| unwritable(&folder, error))?;
@@ -175,6 +179,7 @@ fn default_store(app_context: &AppContext, target: &Target) -> Result<PathBuf> {
         warn([&Problem::new(Code::Store, message).in_file(&target.url).into_warning()]);
     }
     let own = file_for(&id.key);
+    // A copy of a world starts with a copy of the original's store.
     if let Some(original) = id.original.map(|key| file_for(&key)).filter(|store| store.exists() && !own.exists()) {
         let contents = OpenStore::open_read_only(&original)?.store.export()?;
         OpenStore::open_exclusive(&own)?.store.import(&contents)?;
@@ -184,7 +189,8 @@ fn default_store(app_context: &AppContext, target: &Target) -> Result<PathBuf> {
     Ok(signed.unwrap_or(own))
 }
 
-/// Guests must stand a capture up as the server does, so a space file is made that says how.
+/// Writes a capture's corrections into a space file beside the store, and returns that file as the target. Guests read
+/// it, and so orient the capture as the server does.
 fn save_corrections(app_context: &AppContext, target: &Target, store: &Path) -> Result<Target> {
     let store = if as_url(store).is_some() { &default_store(app_context, target)? } else { store };
     let place = app_context.load(target, None)?;
@@ -206,12 +212,14 @@ pub(super) fn saved_token(state_folder: &Path) -> Option<String> {
     Some(text.trim().to_owned()).filter(|token| !token.is_empty())
 }
 
+/// Returns the saved admin token and its file's path, and makes the token if there is none yet.
 fn default_token(app_context: &AppContext) -> Result<(String, PathBuf)> {
     let folder = state_folder(app_context)?;
     let fresh = new_token()?;
     let path = folder.join("admin-token");
     let make = || {
         let mut file = std::fs::create_dir_all(folder).and_then(|()| owner_only_options().open(&path))?;
+        // The lock makes two servers that start at once agree on one token.
         file.lock()?;
         if file.metadata()?.len() == 0 { writeln!(file, "{fresh}") } else { Ok(()) }
     };

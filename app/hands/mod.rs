@@ -1,4 +1,4 @@
-//! Tracked hands: from a tracker's landmarks to gloves, and from a pinch to an act.
+//! Hand tracking: turns a tracker's landmarks into gloves to draw, and pinches into the visitor's acts.
 
 mod reading;
 mod source;
@@ -9,51 +9,62 @@ use glam::Vec3;
 pub(crate) use reading::{Reading, read_file};
 pub(crate) use source::Source;
 
+/// The landmark at the tip of the thumb.
 const THUMB: usize = 4;
+/// The landmark at the tip of the forefinger.
 const FOREFINGER: usize = 8;
-/// How near those two tips must come to pinch, and how far they must part to let go, in metres of the glove.
-const PINCH: (f32, f32) = (0.03, 0.05);
-/// A hand that has moved less than this is not worth a message.
+/// How near the fingertips must come to begin a pinch, in metres of the glove.
+const PINCH_METRES: f32 = 0.03;
+/// How far the fingertips must part to end a pinch. The margin keeps a jittering hand from letting go.
+const RELEASE_METRES: f32 = 0.05;
+/// A smaller move of the hand is not sent to the runtime.
 const MIN_MOVE_METRES: f32 = 0.005;
 
-/// In metres to the right of, above and ahead of the eye.
+/// A hand's landmarks, in metres to the right of, above and ahead of the eye.
 type Hand = [Vec3; LANDMARKS];
 
+/// The hands that the tracker sees now, and the state of the pinch.
 #[derive(Default)]
 pub(crate) struct Hands {
     hands: Vec<Hand>,
-    /// Where the hand that is in use was last said to be. It stays the one in use for as long as it pinches.
+    /// The position of the active hand that was last sent to the runtime. A hand stays active for as long as it
+    /// pinches.
     reach: Option<Vec3>,
+    /// The index of the hand that is pinching.
     pinching: Option<usize>,
 }
 
 impl Hands {
-    /// Takes in what is seen now, and says what the visitor has done.
+    /// Updates the hands from a reading, and returns the acts that it causes.
     pub(crate) fn see(&mut self, reading: &Reading) -> Vec<Act> {
         self.hands = reading.hands().collect();
         let gap = |index: usize| self.hands[index][THUMB].distance(self.hands[index][FOREFINGER]);
         let grip = |index: usize| self.hands[index][THUMB].midpoint(self.hands[index][FOREFINGER]);
-        // A tracker lists hands in no fixed order.
+        // A tracker lists hands in no fixed order, so the active hand is taken to be the one nearest to its last
+        // position.
         let nearest = (0..self.hands.len()).min_by(|&a, &b| {
             let distance = |index| grip(index).distance(self.reach.unwrap_or_default());
             distance(a).total_cmp(&distance(b))
         });
         let was_pinching = self.pinching.is_some();
-        self.pinching = match was_pinching {
-            true => nearest.filter(|&index| gap(index) < PINCH.1),
-            false => (0..self.hands.len()).find(|&index| gap(index) < PINCH.0),
+        self.pinching = if was_pinching {
+            nearest.filter(|&index| gap(index) < RELEASE_METRES)
+        } else {
+            (0..self.hands.len()).find(|&index| gap(index) < PINCH_METRES)
         };
         let reach = self.pinching.or(nearest).map(grip);
         let mut acts = Vec::new();
-        if reach.zip(self.reach).map_or(reach != self.reach, |(now, before)| now.distance(before) > MIN_MOVE_METRES) {
+        let has_moved = match (reach, self.reach) {
+            (Some(now), Some(before)) => now.distance(before) > MIN_MOVE_METRES,
+            _ => reach != self.reach,
+        };
+        if has_moved {
             self.reach = reach;
             acts.push(Act::Reach(reach));
         }
-        acts.extend((self.pinching.is_some() != was_pinching).then_some(if was_pinching {
-            Act::Drop
-        } else {
-            Act::Interact
-        }));
+        if self.pinching.is_some() != was_pinching {
+            acts.push(if was_pinching { Act::Drop } else { Act::Interact });
+        }
         acts
     }
 
@@ -61,12 +72,14 @@ impl Hands {
         !self.hands.is_empty()
     }
 
-    /// Adds them to a frame whose camera is the visitor's eye.
-    pub(crate) fn glove(&self, frame: Frame) -> Frame {
+    /// Adds the hands, as gloves, to a frame whose camera is the visitor's eye.
+    pub(crate) fn glove(&self, mut frame: Frame) -> Frame {
         let scene_from_camera = frame.camera.scene_from_camera;
-        self.hands.iter().enumerate().fold(frame, |frame, (index, hand)| {
+        for (index, hand) in self.hands.iter().enumerate() {
+            // The camera's Y axis points down.
             let hand = hand.map(|point| scene_from_camera.transform_point3(point.with_y(-point.y).as_dvec3()));
-            frame.with_hands(&hand, self.pinching == Some(index))
-        })
+            frame = frame.with_hands(&hand, self.pinching == Some(index));
+        }
+        frame
     }
 }

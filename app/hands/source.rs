@@ -1,4 +1,4 @@
-//! Where the explorer's readings come from: a tracker that connects over loopback, or a file that is played.
+//! The explorer's source of hand readings: a tracker that connects to a loopback WebSocket, or a file that is played.
 
 use std::collections::VecDeque;
 use std::net::{Ipv4Addr, TcpListener, TcpStream};
@@ -18,7 +18,7 @@ use crate::output::{say, warn};
 
 /// After so long with no reading, nothing is being tracked.
 const STALE_SECS: f64 = 0.5;
-/// One tracker is heard at a time, so a silent one is not kept.
+/// How long a silent tracker stays connected. Only one is served at a time, so it would keep others out.
 const SOCKET_TIMEOUT: Duration = Duration::from_secs(10);
 const MAX_MESSAGE_BYTES: usize = 64 << 10;
 const MAX_QUEUED_READINGS: usize = 64;
@@ -27,12 +27,12 @@ pub(crate) struct Source {
     live: Option<Receiver<Reading>>,
     recorded: VecDeque<(f64, Reading)>,
     clock_secs: f64,
-    /// When the last reading came, unless that has been followed by an empty one.
+    /// When the last reading came, or `None` once an empty reading has been made up to follow it.
     last_reading_secs: Option<f64>,
 }
 
 impl Source {
-    /// Takes a port to listen on, or a file.
+    /// Listens on a port if `typed` is a number, and otherwise reads the file of that name.
     pub(crate) fn open(typed: &str, library: &Library) -> Result<Self> {
         let (live, recorded) = match typed.parse::<u16>() {
             Ok(port) => (Some(listen(port)?), Vec::new()),
@@ -41,7 +41,7 @@ impl Source {
         Ok(Self { live, recorded: recorded.into(), clock_secs: 0.0, last_reading_secs: None })
     }
 
-    /// Those that have come once so much more time has gone by.
+    /// Advances the clock by `secs`, and returns the readings that have arrived or fallen due.
     pub(crate) fn advance(&mut self, secs: f64) -> Vec<Reading> {
         self.clock_secs += secs;
         let due = self.recorded.partition_point(|(time, _)| *time <= self.clock_secs);
@@ -51,11 +51,11 @@ impl Source {
         if !readings.is_empty() {
             self.last_reading_secs = Some(self.clock_secs);
         }
-        readings.extend(
-            self.last_reading_secs
-                .take_if(|last_reading_secs| self.clock_secs - *last_reading_secs > STALE_SECS)
-                .map(|_| Reading::default()),
-        );
+        // An empty reading takes the hands away when the tracker falls silent.
+        if self.last_reading_secs.is_some_and(|last| self.clock_secs - last > STALE_SECS) {
+            self.last_reading_secs = None;
+            readings.push(Reading::default());
+        }
         readings
     }
 }
@@ -70,11 +70,17 @@ fn listen(port: u16) -> Result<Receiver<Reading>> {
     let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).map_err(failed)?;
     let (sender, readings) = sync_channel(MAX_QUEUED_READINGS);
     say(format_args!("listening for hands on ws://{}", listener.local_addr().map_err(failed)?))?;
-    let serve = move || listener.incoming().flatten().for_each(|stream| _ = read_connection(stream, &sender));
+    let serve = move || {
+        for stream in listener.incoming().flatten() {
+            _ = read_connection(stream, &sender);
+        }
+    };
     std::thread::Builder::new().name("enfilade-hands".to_owned()).spawn(serve).map_err(failed)?;
     Ok(readings)
 }
 
+/// Forwards one tracker's readings until it leaves or sends a bad message. Readings are dropped while the queue is
+/// full.
 fn read_connection(stream: TcpStream, readings: &SyncSender<Reading>) -> Option<()> {
     stream.set_read_timeout(Some(SOCKET_TIMEOUT)).and(stream.set_write_timeout(Some(SOCKET_TIMEOUT))).ok()?;
     let config =
@@ -92,6 +98,7 @@ fn read_connection(stream: TcpStream, readings: &SyncSender<Reading>) -> Option<
         match reading {
             Ok(reading) => _ = readings.try_send(reading),
             Err(problem) => {
+                // A WebSocket's close reason can have at most 123 bytes.
                 let reason = problem.message[..problem.message.floor_char_boundary(120)].into();
                 warn([&problem.in_file("the hand tracker").into_warning()]);
                 return socket.close(Some(CloseFrame { code: CloseCode::Invalid, reason })).ok();
@@ -100,7 +107,8 @@ fn read_connection(stream: TcpStream, readings: &SyncSender<Reading>) -> Option<
     }
 }
 
-/// Any page in a browser can reach loopback, so only those that came from there are let in.
+/// Refuses a web page that was not served from this machine, since any page in a browser can reach loopback. A program
+/// that sends no origin is let in.
 fn check_origin(request: &Request, response: Response) -> Result<Response, ErrorResponse> {
     let is_local = |origin: &[u8]| {
         Uri::try_from(origin).is_ok_and(|uri| matches!(uri.host(), Some("localhost" | "127.0.0.1" | "[::1]")))

@@ -1,4 +1,5 @@
-//! What a world on this machine is recognised by: its folder, its name and what its layers show.
+//! The fingerprint by which a local world is recognised again: its folder's identity, its name and hashes of its
+//! layers.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -13,10 +14,11 @@ use serde::{Deserialize, Serialize};
 
 use crate::output::folder_of;
 
-/// How many of a world's layers it is recognised by, and by how much of each one's file.
+/// How many of a world's layers are hashed.
 const SAMPLED_LAYERS: usize = 64;
+/// How much is hashed of each layer's file.
 const SAMPLED_BYTES: u64 = 64 << 10;
-/// How many entries beside a world's old folder are looked through for that folder.
+/// How many entries beside a world's old folder are searched, to see if that folder has been renamed.
 const MAX_SIBLINGS: usize = 4096;
 
 #[derive(PartialEq, Serialize, Deserialize)]
@@ -32,7 +34,7 @@ pub(super) struct Fingerprint {
     layers: BTreeMap<String, String>,
 }
 
-/// What stays the same when a folder is renamed, and differs in a new one of the same name.
+/// A folder's identity, which stays the same when it is renamed, and differs in a new folder of the same name.
 #[derive(PartialEq, Serialize, Deserialize)]
 pub(super) struct FolderId {
     inode: u64,
@@ -40,6 +42,7 @@ pub(super) struct FolderId {
 }
 
 impl Fingerprint {
+    /// Returns `None` unless `url` is the absolute path of a world that can be read.
     pub(super) fn of(url: &str) -> Option<Self> {
         let path = fs::canonicalize(url).ok().filter(|_| Path::new(url).is_absolute())?;
         let atlas = Library::default().atlas(&Target::new(url)).ok()?;
@@ -58,12 +61,13 @@ impl Fingerprint {
     /// Whether this world is at the path of one seen `before`, and may be a new version of it.
     pub(super) fn takes_place_of(&self, before: &Self) -> bool {
         let has_same_path = self.path == before.path || self.given_path == before.given_path;
-        // `init` names a world after its folder, so unrelated worlds at one path often have that name and the same keys.
+        // `init` names a world after its folder, so unrelated worlds at one path often have that name and the same
+        // keys.
         let has_distinctive_name = !self.name.is_empty() && self.name != stem(&self.given_path);
         has_same_path && (self.resembles(before) || (has_distinctive_name && self.shares_name_and_key(before)))
     }
 
-    /// Whether two worlds have the same name, or none, and a layer that shows the same.
+    /// Whether two worlds have the same name, or both have none, and a layer with the same key and contents.
     pub(super) fn resembles(&self, other: &Self) -> bool {
         self.name == other.name && self.shares_layer(other)
     }
@@ -76,7 +80,8 @@ impl Fingerprint {
         self.layers.iter().any(|(key, hash)| other.layers.get(key) == Some(hash))
     }
 
-    /// A file with another name and no layer in common is another world, which has been written over the first.
+    /// Whether this world has the folder and the file name of one seen `before`. If the two have nothing else in
+    /// common, this is another world that has been written over the first.
     pub(super) fn is_same_file(&self, before: &Self) -> bool {
         self.folder.is_some()
             && self.folder == before.folder
@@ -84,7 +89,8 @@ impl Fingerprint {
             && (self.shares_layer(before) || self.shares_name_and_key(before))
     }
 
-    /// Whether the world is neither in its place, nor in a folder that has only been renamed. Otherwise a look-alike is a copy.
+    /// Whether the world is neither at its path nor in a folder that has only been renamed. Unless it has gone, a world
+    /// that resembles it is a copy.
     pub(super) fn has_gone(&self) -> bool {
         let path = Path::new(&self.path);
         let siblings = folder_of(folder_of(path)).read_dir().into_iter().flatten().flatten().take(MAX_SIBLINGS);
@@ -95,7 +101,7 @@ impl Fingerprint {
 }
 
 impl FolderId {
-    /// None on a file system that gives nothing to tell folders by.
+    /// Identifies the folder that a file is in. Returns `None` on a file system with neither inodes nor creation times.
     fn containing(file: &Path) -> Option<Self> {
         let folder = fs::metadata(folder_of(file)).ok()?;
         #[cfg(unix)]
@@ -107,6 +113,7 @@ impl FolderId {
     }
 }
 
+/// Whether a world's file gives a name of its own.
 fn has_name_key(url: &str) -> bool {
     #[derive(Deserialize)]
     struct Named {
@@ -115,7 +122,8 @@ fn has_name_key(url: &str) -> bool {
     Disk.open(url).and_then(|file| json::read::<Named>(&file)).is_ok_and(|file| file.name.is_some())
 }
 
-/// A hash of what a map shows. Space files are often alike, and are edited more often than their captures.
+/// Hashes a map's capture, or the map itself if it has none. The capture is preferred since space files are often
+/// alike, and are edited more often.
 fn content_hash(map: &str) -> String {
     let space = Library::default().space_def(&Target::new(map)).ok();
     let capture = space.and_then(|space| space.layer.splat).map(|splat| splat.url);

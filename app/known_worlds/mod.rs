@@ -1,7 +1,7 @@
 //! Tells which world a target is, so that its edits and its visitors' progress follow it when it is moved.
 //!
-//! Nothing is written in a world's own folder, which may be read-only or under version control. Instead `worlds.json`, in
-//! the state folder, lists where each world was last seen and what it can be recognised by.
+//! Nothing is written in a world's own folder, which may be read-only or under version control. Instead `worlds.json`,
+//! in the state folder, lists where each world was last seen, with its fingerprint.
 
 mod fingerprint;
 
@@ -17,12 +17,13 @@ use serde::{Deserialize, Serialize};
 use crate::identity::owner_only_options;
 use crate::output::{unwritable, write_in_folder};
 
-/// What a world's data is stored under.
+/// The identity that a world's progress and edits are stored under.
 #[derive(Clone)]
 pub(crate) struct WorldId {
-    /// The canonical path at which it was first seen, with a number if another world had been there; or its unsigned URL.
+    /// The canonical path at which the world was first seen, with a number if another had been there; or its unsigned
+    /// URL.
     pub key: String,
-    /// Where it is now, if it is on this machine.
+    /// Where the world is now, if it is on this machine.
     pub path: Option<PathBuf>,
     /// The key of another world that was at that path, if this one is new there.
     pub predecessor: Option<String>,
@@ -30,20 +31,22 @@ pub(crate) struct WorldId {
     pub original: Option<String>,
 }
 
+/// One entry of `worlds.json`.
 #[derive(Serialize, Deserialize)]
 struct KnownWorld {
     key: String,
     #[serde(flatten)]
     last_seen: Fingerprint,
-    /// How it was before it was last found in another folder, or at another path.
+    /// The world's fingerprint from before it was last found in another folder, or at another path.
     #[serde(default)]
     seen_before: Option<Fingerprint>,
-    /// The key of the world that it is a copy of.
+    /// The key of the world that this one is a copy of.
     #[serde(default)]
     original: Option<String>,
 }
 
-/// The identity of the world at a URL or an absolute path. One that cannot be read goes by that.
+/// Finds or records the identity of the world at a URL or an absolute path. A world that is remote or cannot be read is
+/// known by its unsigned URL.
 pub(crate) fn identify(state: &Path, url: &str) -> Result<WorldId> {
     let Some(seen) = Fingerprint::of(url) else {
         return Ok(WorldId { key: unsigned(url), path: None, predecessor: None, original: None });
@@ -55,19 +58,22 @@ pub(crate) fn identify(state: &Path, url: &str) -> Result<WorldId> {
 
     let path = Some(PathBuf::from(&seen.path));
     let mut predecessor = None;
-    // The latest is last, and wins a tie.
+    // The strongest match is taken. The list is in order of last change, so the latest entry wins a tie.
     let matches = known.iter().enumerate().filter_map(|(index, world)| Some((world.match_kind(&seen)?, index)));
     let world = match matches.max() {
+        // Nothing has changed, so the list need not be written.
         Some((_, index)) if known[index].last_seen == seen => {
             let KnownWorld { key, original, .. } = known.swap_remove(index);
             return Ok(WorldId { key, path, predecessor, original });
         }
+        // A known world has been edited or moved, and keeps its key.
         Some((_, index)) => {
             let KnownWorld { key, last_seen, seen_before, original } = known.remove(index);
             let is_in_place = last_seen.folder == seen.folder && last_seen.path == seen.path;
             let seen_before = if is_in_place { seen_before } else { Some(last_seen) };
             KnownWorld { key, last_seen: seen, seen_before, original }
         }
+        // The world is new, though it may be a copy of a known one.
         None => {
             predecessor = known.iter().rfind(|world| world.last_seen.path == seen.path).map(|world| world.key.clone());
             let original = known.iter().rfind(|world| !seen.name.is_empty() && seen.resembles(&world.last_seen));
@@ -96,16 +102,16 @@ fn read(list_path: &Path) -> Result<Vec<KnownWorld>> {
 /// Why a world is taken for one that was seen before, from the weakest reason to the strongest.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 enum MatchKind {
-    /// It has the name and a layer of one that has gone, as after a move to another disk.
+    /// The world has the name and a layer of one that has gone, as after a move to another disk.
     Moved,
-    /// It has no name, and has the path and a layer of one that has gone.
+    /// The world has no name, and has the path and a layer of one that has gone.
     Replaced,
-    /// It is the same file of the same folder, which has been renamed or moved.
+    /// The world is the same file of the same folder, which has been renamed or moved.
     Renamed,
-    /// It has the path, the name and a layer of another. A deployment may keep the old version, and the new one
+    /// The world has the path, the name and a layer of another. A deployment may keep the old version, and the new one
     /// may have been tried under another path.
     Deployed,
-    /// It is the same file of the same folder, at the same path.
+    /// The world is the same file of the same folder, at the same path.
     Unmoved,
 }
 

@@ -1,7 +1,8 @@
-//! Finishes replacing some files that belong together, if a process was killed between its renames.
+//! A write-ahead list of renames, so that files which belong together are all replaced even if the process is killed
+//! between two of them.
 //!
-//! Before the first rename, a list of them all is written to the state folder. Each command begins by carrying out any list
-//! that no running process has locked.
+//! Before the first rename, a list of them all is written to the state folder. Each command begins by carrying out any
+//! list that no running process has locked.
 
 use std::fs::{self, File};
 use std::io::{self, Write};
@@ -12,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::app_context::Folders;
 
-/// A list of renames that is on the disk. It is locked for as long as this lasts.
+/// A list of renames on the disk, which is locked for as long as this value lasts.
 pub(super) struct Commit {
     path: PathBuf,
     _lock: File,
@@ -24,11 +25,11 @@ struct Rename {
     to: FileState,
 }
 
-/// A file as it was at some time.
+/// A file's path and stamp at one moment, which show whether it has changed since.
 #[derive(PartialEq, Serialize, Deserialize)]
 struct FileState {
     path: PathBuf,
-    /// Its size and when it was last changed, if it existed.
+    /// The file's size and modification time, if it existed.
     stamp: Option<(u64, SystemTime)>,
 }
 
@@ -44,7 +45,7 @@ impl FileState {
 }
 
 impl Commit {
-    /// Writes down some renames, each from a whole file to its place.
+    /// Writes and locks a list of renames, each from a finished partial file to its final path.
     pub(super) fn begin<'a>(renames: impl Iterator<Item = (&'a Path, &'a Path)>) -> io::Result<Self> {
         let folder = folder().ok_or(io::ErrorKind::NotFound)?;
         let renames = renames.map(|(from, to)| Ok(Rename { from: FileState::now(from)?, to: FileState::now(to)? }));
@@ -58,7 +59,7 @@ impl Commit {
         Ok(Self { path, _lock: lock })
     }
 
-    /// Deletes the list, once all of it has been done.
+    /// Deletes the list, once none of its renames is left to do.
     pub(super) fn end(self) {
         _ = fs::remove_file(&self.path);
     }
@@ -68,9 +69,10 @@ impl Commit {
 pub(crate) fn finish_interrupted_writes() {
     for entry in folder().into_iter().flat_map(fs::read_dir).flatten().flatten() {
         let Some(file) = File::open(entry.path()).ok().filter(|file| file.try_lock().is_ok()) else { continue };
-        // A list that is not whole was stopped before its first rename, or has yet to be locked.
+        // If a list is incomplete, its process was stopped before its first rename, or has yet to lock it.
         let Ok(renames) = serde_json::from_reader::<_, Vec<Rename>>(io::BufReader::new(&file)) else { continue };
         let mut is_done = true;
+        // A partial file that has gone or changed was renamed already, or is another writer's by now.
         for Rename { from, to } in renames.iter().filter(|rename| rename.from.is_current()) {
             if !to.is_current() {
                 _ = fs::remove_file(&from.path);

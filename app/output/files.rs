@@ -1,4 +1,4 @@
-//! Writes files so that each is either whole or untouched.
+//! Helpers that write files atomically, make backups and resolve the paths of outputs.
 
 use std::fmt::Display;
 use std::fs;
@@ -34,8 +34,8 @@ pub(crate) fn write_in_folder(path: &Path, write: impl FnOnce(&mut dyn Write) ->
     PendingFile::replace_together(vec![file])
 }
 
-/// Writes files that belong together. None takes its place until all are on the disk. Of those that `needs_backup`, any old one
-/// that differs is first copied; this returns where to.
+/// Writes files that belong together. None takes its place until all are on the disk. An old file that `needs_backup`
+/// and differs from the new one is copied first. Returns the paths of those copies.
 pub(crate) fn replace_together(files: &[(&Path, &[u8])], needs_backup: impl Fn(&Path) -> bool) -> Result<Vec<PathBuf>> {
     let mut ready = Vec::new();
     for &(path, bytes) in files {
@@ -49,17 +49,17 @@ pub(crate) fn replace_together(files: &[(&Path, &[u8])], needs_backup: impl Fn(&
     PendingFile::replace_together(ready).map(|()| backups)
 }
 
-/// The same for drafts.
+/// Writes drafted texts as [`replace_together`] does.
 pub(crate) fn write_texts(texts: &Texts, needs_backup: impl Fn(&Path) -> bool) -> Result<Vec<PathBuf>> {
     replace_together(&Vec::from_iter(texts.iter().map(|(url, text)| (Path::new(url), text.as_bytes()))), needs_backup)
 }
 
-/// The same for one file that a user may have typed in.
+/// Replaces one file that a user may have edited by hand. Returns the path of its backup, if one was made.
 pub(crate) fn replace_keeping_backup(path: &Path, text: &str) -> Result<Option<PathBuf>> {
     Ok(replace_together(&[(path, text.as_bytes())], |_| true)?.pop())
 }
 
-/// Copies a file to a name that no other has, and returns that.
+/// Copies a file to the first free name of the form `NAME.N.bak`, and returns that path.
 pub(crate) fn back_up(path: &Path) -> Result<PathBuf> {
     let backup = (1..).map(|number| path.with_added_extension(format!("{number}.bak"))).find(|backup| !backup.exists());
     let backup = backup.unwrap_or_default();
@@ -68,17 +68,21 @@ pub(crate) fn back_up(path: &Path) -> Result<PathBuf> {
 
 /// Whether two paths name one file, which need not exist yet.
 pub(crate) fn is_same_output(one: &Path, other: &Path) -> bool {
-    let place = |path: PathBuf| Some(folder_of(&path).canonicalize().ok()?.join(path.file_name()?));
+    let canonical = |path: &Path| {
+        let path = resolve_links(path);
+        Some(folder_of(&path).canonicalize().ok()?.join(path.file_name()?))
+    };
+    // A device or a pipe can take several outputs.
     let is_device = one.exists() && !one.is_file();
-    !is_device && place(resolve_links(one)).is_some_and(|one| Some(one) == place(resolve_links(other)))
+    !is_device && canonical(one).is_some_and(|one| Some(one) == canonical(other))
 }
 
-/// A path as it would be typed in the current folder, if it is under that.
+/// Makes a path relative to the current folder, if it is under that folder.
 pub(crate) fn relative_to_cwd(path: &Path) -> &Path {
     std::env::current_dir().ok().and_then(|here| path.strip_prefix(here).ok()).unwrap_or(path)
 }
 
-/// A path with its symbolic links followed, even to a file that does not exist yet.
+/// Follows a path's symbolic links, even to a file that does not exist yet.
 pub(crate) fn resolve_links(path: &Path) -> PathBuf {
     const MAX_LINKS: usize = 40;
     let targets =

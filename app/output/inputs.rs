@@ -1,4 +1,4 @@
-//! The local files that this process has read, so that no output replaces one without a backup.
+//! Tracks the local files that this process has read, so that no output replaces one without a backup.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -18,7 +18,7 @@ pub(super) fn contains(path: &Path) -> bool {
     path.exists() && inputs().iter().any(|input| Path::new(input).canonicalize().is_ok_and(|input| input == path))
 }
 
-/// A source of files that notes each local one that it opens.
+/// A wrapper round a source of files, which records each local file that is opened.
 pub(crate) struct InputTracker<F>(pub F);
 
 fn record_input(file: &Blob) {

@@ -1,4 +1,5 @@
-//! Removes half-written files when the process is told to stop. Signals belong to the whole process, and so does this state.
+//! Removes half-written files when the process is told to stop. Signals belong to the whole process, so the set of
+//! those files is global.
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -8,13 +9,14 @@ use enfilade_messages::{Code, Problem, Result};
 
 static PARTIAL_FILES: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
 
-/// The files that are half written. The process does not stop for a signal while this is held.
+/// Locks the set of half-written files. A signal does not end the process while the guard is held.
 pub(super) fn partial_files() -> MutexGuard<'static, BTreeSet<PathBuf>> {
     PARTIAL_FILES.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Removes the files that are half written, and ends the process.
 pub(super) fn exit(status: i32) -> ! {
+    // The lock is never released, so no other thread can begin or rename a file after this.
     let partials = partial_files();
     for path in partials.iter() {
         _ = std::fs::remove_file(path);

@@ -1,4 +1,4 @@
-//! What commands leave behind: lines on the terminal, and [files].
+//! The output of commands: lines, warnings and progress bars on the terminal, and [files] that are written atomically.
 
 mod commit;
 mod files;
@@ -27,7 +27,7 @@ pub(crate) use pending::PendingFile;
 /// Whether standard error is to carry nothing but JSON lines.
 pub(crate) static IS_JSON: AtomicBool = AtomicBool::new(false);
 
-/// Prints a line on standard output. If whoever was reading has had enough, that ends the process quietly.
+/// Prints a line on standard output. If the reader has closed the pipe, the process ends quietly.
 pub(crate) fn say(line: impl Display) -> Result<()> {
     match writeln!(io::stdout(), "{line}") {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => interrupt::exit(0),
@@ -48,18 +48,21 @@ pub(crate) fn print_problem(problem: &Problem) {
 
 /// Prints the warnings among some problems.
 pub(crate) fn warn<'a>(problems: impl IntoIterator<Item = &'a Problem>) {
-    problems.into_iter().filter(|problem| !problem.is_error()).for_each(print_problem);
+    for problem in problems.into_iter().filter(|problem| !problem.is_error()) {
+        print_problem(problem);
+    }
 }
 
-/// Prints what events bring to light.
+/// Prints the warnings that a runtime's events carry.
 #[derive(Default)]
 pub(crate) struct Warnings {
-    /// The last trouble with an object. A thousand of them may lack one file.
+    /// The message of the last problem with an object. Repeats are not printed, since a thousand objects may lack one
+    /// file.
     last: Option<String>,
 }
 
 impl Warnings {
-    /// Gives the trouble with an object that an event tells of, if that is news.
+    /// Prints an event's warnings. Returns the event's problem with an object, if it has one that is not a repeat.
     pub(crate) fn hear(&mut self, event: &Event, snapshot: &Snapshot) -> Option<Problem> {
         print_world_warnings(event, snapshot);
         let (space, object, code, message) = match event {
@@ -69,16 +72,24 @@ impl Warnings {
             Event::ObjectProblem { space, object, code, message, .. } => {
                 (space, object.as_ref(), *code, message.clone())
             }
-            Event::ObjectReloaded { .. } => return self.last.take().and(None),
+            Event::ObjectReloaded { .. } => {
+                self.last = None;
+                return None;
+            }
             _ => return None,
         };
-        let is_new = self.last.replace(message.clone()).is_none_or(|last| last != message);
+        let is_new = self.last.as_ref() != Some(&message);
+        self.last = Some(message.clone());
         let problem = Problem::new(code, message).in_file(space).at(object.map_or("", String::as_str)).into_warning();
-        is_new.then_some(problem).inspect(print_problem)
+        if !is_new {
+            return None;
+        }
+        print_problem(&problem);
+        Some(problem)
     }
 }
 
-/// What an event says of the live world: a new space's warnings, or why a neighbour is missing.
+/// Prints the warnings of a world or a space that has just loaded, or why a space or a streamed piece has failed.
 fn print_world_warnings(event: &Event, snapshot: &Snapshot) {
     let Some(realm) = &snapshot.realm else { return };
     match event {
@@ -96,7 +107,7 @@ fn print_world_warnings(event: &Event, snapshot: &Snapshot) {
     }
 }
 
-/// Says where the log of an escalation is, if there has been one. A collapse says so itself.
+/// Prints where the log of an escalated failure is, if there has been one. A collapse's own error already says so.
 pub(crate) fn mention_report(link: &Link) {
     if let (Some(path), None) = (link.report(), link.collapse()) {
         warn([&Problem::new(Code::Crashed, "a failure escalated; this log has the minute before")
@@ -120,8 +131,8 @@ impl ProgressBar {
         )
     }
 
-    pub(crate) fn show(&self, doing: &'static str, fraction: f32) {
-        self.0.set_message(doing);
+    pub(crate) fn show(&self, label: &'static str, fraction: f32) {
+        self.0.set_message(label);
         self.0.set_position((100.0 * fraction) as u64);
     }
 
@@ -132,7 +143,6 @@ impl ProgressBar {
     }
 }
 
-/// What a stage of a load is called.
 fn stage_label(stage: Stage) -> &'static str {
     match stage {
         Stage::Decode => "Reading splats",

@@ -1,4 +1,4 @@
-//! A file that is being written under another name, and takes its place only once it is whole.
+//! Atomic writes: a file is written under a temporary name, and is renamed into place only once it is whole.
 
 use std::fs::{self, File, TryLockError};
 use std::io::{self, BufWriter, Write};
@@ -14,14 +14,15 @@ use super::{inputs, interrupt};
 pub(crate) struct PendingFile {
     /// The path as it was given, for messages.
     name: PathBuf,
-    /// The path with its links followed, so that a link stays one.
+    /// The path with its symbolic links followed, so that the rename replaces a link's target and not the link.
     path: PathBuf,
-    /// Where it is written meanwhile. Every writer of one path uses the same, so locking it keeps a second one out.
+    /// The temporary path. Every writer of one output uses the same temporary path, so its lock keeps a second writer
+    /// out.
     partial: PathBuf,
     file: BufWriter<File>,
-    /// Whether the partial file is no longer its to delete.
+    /// Whether the partial file has been renamed or left to a [`Commit`], and so must not be deleted on drop.
     is_released: bool,
-    /// Whether it is a device or a pipe, which is written to directly.
+    /// Whether the output is a device or a pipe, which is written to directly.
     is_stream: bool,
 }
 
@@ -76,12 +77,12 @@ impl PendingFile {
         &self.name
     }
 
-    /// Another handle to it, for a writer that never gives back what it is given.
+    /// Opens a second handle to the partial file, for a writer that takes ownership of its file.
     pub(crate) fn handle(&self) -> Result<File> {
         self.file.get_ref().try_clone().map_err(|error| unwritable(&self.name, error))
     }
 
-    /// Puts it in its place. If that holds one of the command's inputs, a copy of that is kept first.
+    /// Renames the file into place. If it replaces one of the command's inputs, that input is backed up first.
     pub(crate) fn finish(self) -> Result<()> {
         if !self.is_stream && inputs::contains(&self.path) {
             let backup = back_up(&self.name)?;
@@ -90,8 +91,8 @@ impl PendingFile {
         Self::replace_together(vec![self])
     }
 
-    /// Puts some files in their places. None moves until all are written, and Ctrl+C waits until all have. If the
-    /// process is killed between two of them, the next command [moves the rest](super::commit).
+    /// Renames some files into place. None moves until all are written, and Ctrl+C waits until all have moved. If the
+    /// process is killed between two renames, the next command [does the rest](super::commit).
     pub(super) fn replace_together(mut files: Vec<Self>) -> Result<()> {
         let are_several = files.len() > 1;
         for pending in &mut files {
@@ -103,16 +104,16 @@ impl PendingFile {
         }
         files.retain(|pending| !pending.is_stream);
         let mut partials = interrupt::partial_files();
-        // A user with no state folder can still write files.
+        // A failure to write the list of renames is ignored, so that a user with no state folder can still write files.
         let renames = files.iter().map(|pending| (&*pending.partial, &*pending.path));
-        let commit = are_several.then(|| Commit::begin(renames).ok()).flatten();
+        let commit = if are_several { Commit::begin(renames).ok() } else { None };
         let mut outcome = Ok(());
         let mut has_begun = false;
         for pending in &mut files {
             outcome = outcome.and_then(|()| {
                 fs::rename(&pending.partial, &pending.path).map_err(|error| unwritable(&pending.name, error))
             });
-            // Once one is in its place, the rest are left for the next command if they cannot follow now.
+            // Once one file is in its place, those that cannot follow now are left for the next command.
             has_begun |= outcome.is_ok();
             pending.is_released = outcome.is_ok() || (has_begun && commit.is_some());
             if pending.is_released {
@@ -120,6 +121,7 @@ impl PendingFile {
             }
         }
         drop(partials);
+        // The list stays on the disk only if some renames were done and others were not.
         if let Some(commit) = commit.filter(|_| outcome.is_ok() || !has_begun) {
             commit.end();
         }
@@ -127,7 +129,8 @@ impl PendingFile {
     }
 }
 
-/// Standard output counts even when it has been sent to a file, since replacing that would lose what is printed.
+/// Whether an output is a device or a pipe. Standard output counts even when it is redirected to a file, since
+/// replacing that file would lose what is printed.
 fn is_stream(name: &Path) -> bool {
     ["/dev/stdout", "/dev/stderr", "/dev/fd"].iter().any(|start| name.starts_with(start))
         || fs::metadata(name).is_ok_and(|file| !file.is_file())

@@ -1,4 +1,4 @@
-//! The marks on a plan: its ways, its names and its scale.
+//! Draws the marks on a floor plan: doors, portals, corridors, waypoints, names and the scale bar.
 
 use egui::{Align2, Color32, FontId, Painter, Pos2, Shape, Stroke, Vec2, vec2};
 use enfilade_messages::passage::Aperture;
@@ -9,16 +9,17 @@ use crate::explorer::ui::theme::{ink, lamp, paper};
 
 const PASSAGE_COLOUR: Color32 = Color32::from_rgb(120, 200, 255);
 
-/// A bar across each door, a ring for each portal, an outline for each corridor, and a diamond for each waypoint.
+/// Draws a bar across each door, a ring for each portal, an outline for each corridor, and a diamond for each waypoint.
 pub(crate) fn ways(painter: &Painter, page: &Page, plot: &Plot) {
     for connector in plot.place.connectors() {
         let Aperture { space_from_own, half_size } = connector.aperture();
         let at = |side: f64| page.at(plot, space_from_own.transform_point3(DVec3::X * half_size.x * side));
         for stroke in [Stroke::new(6.0_f32, ink()), Stroke::new(3.0_f32, PASSAGE_COLOUR)] {
-            match connector.is_doorway() {
-                true => painter.line_segment([at(-1.0), at(1.0)], stroke),
-                false => painter.circle_stroke(at(0.0), 7.5 - stroke.width / 2.0, stroke),
-            };
+            if connector.is_doorway() {
+                painter.line_segment([at(-1.0), at(1.0)], stroke);
+            } else {
+                painter.circle_stroke(at(0.0), 7.5 - stroke.width / 2.0, stroke);
+            }
         }
     }
     for entry in &plot.corridors {
@@ -32,7 +33,8 @@ pub(crate) fn ways(painter: &Painter, page: &Page, plot: &Plot) {
     }
 }
 
-/// A space's name, and those of its waypoints that have another.
+/// Draws the names of a space and of its waypoints. The space's name goes over a waypoint of the same name if there is
+/// one, and otherwise over the spawn.
 pub(super) fn draw_names(painter: &Painter, page: &Page, plot: &Plot) {
     let named = plot.waypoints.iter().map(|it| (it.name.as_ref().unwrap_or(&it.key), it.position.xyz()));
     let (namesakes, others): (Vec<_>, Vec<_>) = named.partition(|(name, _)| **name == plot.name);
@@ -43,7 +45,7 @@ pub(super) fn draw_names(painter: &Painter, page: &Page, plot: &Plot) {
     }
 }
 
-/// A round length, of up to a quarter of the page's width.
+/// Draws a bar of a round length, up to a quarter of the page's width.
 pub(crate) fn scale_bar(painter: &Painter, page: &Page) {
     let most = f64::from(page.rect.width()) / 4.0 / page.scale;
     let decade = 10_f64.powf(most.log10().floor());
@@ -61,6 +63,7 @@ fn draw_label(painter: &Painter, at: Pos2, anchor: Align2, text: &str, size: f32
     let line = painter.layout(text.to_owned(), FontId::proportional(size), paper(), 220.0);
     let rect = anchor.anchor_size(at, line.size());
     let page = painter.clip_rect().shrink(8.0);
+    // The label is pushed back onto the page if it would run over an edge.
     let rect = rect.translate((page.min - rect.min).max(Vec2::ZERO) + (page.max - rect.max).min(Vec2::ZERO));
     painter.rect_filled(rect.expand2(vec2(6.0, 2.0)), 6, ink().gamma_multiply(0.8));
     painter.galley(rect.min, line, paper());

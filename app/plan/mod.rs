@@ -1,5 +1,5 @@
-//! Plans: spaces seen from above with their ceilings cut away, to scale. The minimap is one, and `enfilade plan` prints
-//! another.
+//! Floor plans: spaces seen from above with their ceilings cut away, to scale. The minimap and `enfilade plan` both
+//! draw them.
 
 mod layout;
 pub(crate) mod legend;
@@ -24,9 +24,9 @@ pub(crate) use layout::Wing;
 
 use crate::skin::Palette;
 
-/// How far above the floor a space is cut, in metres: over the furniture, and under the lintels.
+/// How far above the floor a space is cut: over the furniture, and under the lintels.
 const CUT_HEIGHT_METRES: f64 = 1.7;
-/// How much of a capture is shown beyond what can be walked to, in metres.
+/// How much of a capture is shown beyond the walkable floor.
 const SURROUND_METRES: f64 = 2.5;
 
 /// One space on a plan. The plan's frame is a space's, with X to the right and Z down the page.
@@ -34,9 +34,9 @@ const SURROUND_METRES: f64 = 2.5;
 pub(crate) struct Plot {
     pub place: Arc<Place>,
     pub plan_from_space: DAffine3,
-    /// All that can be walked to.
+    /// The floor that can be walked to.
     pub floor: Arc<Walkable>,
-    /// The height of the storey that is shown, in its own frame.
+    /// The height of the storey that is shown, in the space's frame.
     pub level: f64,
     pub name: String,
     pub waypoints: Vec<Waypoint>,
@@ -45,7 +45,7 @@ pub(crate) struct Plot {
 }
 
 impl Plot {
-    /// A ready layer, at the storey of someone whose feet are here, with its walls square to the page.
+    /// Plots a loaded layer, at the storey of someone who stands at `feet`, with its walls square to the page.
     pub(crate) fn of(realm: &Realm, key: &SpaceId, feet: DVec3, body: Body) -> Option<Self> {
         let place = realm.place(key)?.clone();
         let layer = realm.atlas.layer(key)?;
@@ -63,7 +63,8 @@ impl Plot {
         })
     }
 
-    /// What it covers, in the plan's frame: its floor, and as much of its capture as is near that.
+    /// The plot's bounds in the plan's frame: its floor, its waypoints, and the walls near that floor. With no floor,
+    /// they are the bounds of the space's main part.
     fn extent(&self) -> Bounds {
         let on_plan = |point: DVec3| self.plan_from_space.transform_point3(point);
         let bulk = Bounds::around(self.place.bulk.corners().map(on_plan));
@@ -78,11 +79,12 @@ impl Plot {
         if self.floor.points().is_empty() { bulk } else { Bounds { min: seen.min - 0.4, max: seen.max + 0.4 } }
     }
 
-    /// Whether a point of the plan is on its floor.
+    /// Whether a point in the plan's frame is on this plot's floor.
     fn has_floor_at(&self, point: DVec3) -> bool {
         self.floor.is_near(self.plan_from_space.inverse().transform_point3(point).with_y(self.level), 0.0)
     }
 
+    /// The space's splats, placed on the plan and clipped to the plot's extent below the cut.
     fn instance(&self) -> Option<Instance> {
         let Bounds { min, max } = self.extent();
         let top = self.plan_from_space.transform_point3(DVec3::Y * self.level).y + CUT_HEIGHT_METRES;
@@ -98,18 +100,18 @@ impl Plot {
     }
 }
 
-/// How the plan's frame lies on a page.
+/// The mapping from the plan's frame to a rectangle of a picture or of the screen.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Page {
     pub rect: Rect,
-    /// The point of the plan that is in the middle of that.
+    /// The point of the plan that is in the middle of `rect`.
     centre: DVec3,
-    /// In the page's units to a metre.
+    /// How many of the page's units make a metre.
     pub scale: f64,
 }
 
 impl Page {
-    /// One that just holds some plots, with a `margin` all round, and whose longer side is so many pixels.
+    /// Makes a page that just holds some plots, with a `margin` all round. Its longer side has `side` pixels.
     pub(crate) fn around(plots: &[Plot], side: u32, margin: f64) -> Self {
         let extent = Bounds::around(plots.iter().flat_map(|plot| plot.extent().corners()));
         let metres = extent.size().xz().max(DVec2::splat(0.01));
@@ -118,18 +120,18 @@ impl Page {
         Self { rect: Rect::from_min_size(Pos2::ZERO, Vec2::new(size.x, size.y)), centre: extent.centre(), scale }
     }
 
-    /// The same picture, shown in a rectangle of the same shape.
+    /// Moves and scales the page to another rectangle of the same shape.
     pub(crate) fn shown_in(self, rect: Rect) -> Self {
         Self { rect, scale: self.scale * f64::from(rect.width() / self.rect.width()), ..self }
     }
 
-    /// Where a point of a plot's own frame is.
+    /// Where a point in the frame of a plot's space is on the page.
     pub(crate) fn at(&self, plot: &Plot, point: DVec3) -> Pos2 {
         let offset = ((plot.plan_from_space.transform_point3(point) - self.centre).xz() * self.scale).as_vec2();
         self.rect.center() + Vec2::new(offset.x, offset.y)
     }
 
-    /// It is so high up that walls do not lean.
+    /// A camera that looks straight down. It is so high that it is nearly orthographic, and walls do not lean.
     fn camera(&self) -> Camera {
         let size = UVec2::new(self.rect.width() as u32, self.rect.height() as u32);
         let height = 60.0 * f64::from(size.max_element()) / self.scale;
@@ -138,7 +140,7 @@ impl Page {
     }
 }
 
-/// The captures, floors and walls of some plots, with no [legend].
+/// Draws the captures, floors and walls of some plots, with no [legend].
 pub(crate) fn ground(plots: &[Plot], page: &Page) -> Result<Picture> {
     let [r, g, b, _] = Palette::LAMPLIGHT.ink.to_array().map(|channel| f32::from(channel) / 255.0);
     let frame = Frame::new(page.camera(), plots.iter().filter_map(Plot::instance));
@@ -147,7 +149,7 @@ pub(crate) fn ground(plots: &[Plot], page: &Page) -> Result<Picture> {
     Ok(picture)
 }
 
-/// A finished plan of some wings side by side, and its scale in pixels to a metre.
+/// Draws a finished plan of some wings side by side. Returns it with its scale, in pixels to a metre.
 pub(crate) fn render(wings: Vec<Wing>, side: u32) -> Result<(Picture, f64)> {
     let plots = Wing::arrange(wings);
     let zoom = (side as f32 / 1100.0).max(1.0);
@@ -155,8 +157,13 @@ pub(crate) fn render(wings: Vec<Wing>, side: u32) -> Result<(Picture, f64)> {
     let mut picture = ground(&plots, &page)?;
     let in_points = page.shown_in(page.rect / zoom);
     raster::paint(&mut picture, zoom, |painter| {
-        plots.iter().for_each(|plot| legend::ways(painter, &in_points, plot));
-        plots.iter().for_each(|plot| legend::draw_names(painter, &in_points, plot));
+        for plot in &plots {
+            legend::ways(painter, &in_points, plot);
+        }
+        // Names are drawn last, so that no other plot's marks cover them.
+        for plot in &plots {
+            legend::draw_names(painter, &in_points, plot);
+        }
         legend::scale_bar(painter, &in_points);
     });
     Ok((picture, page.scale))

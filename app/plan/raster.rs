@@ -1,4 +1,4 @@
-//! Paints egui's shapes onto a picture in memory, so that a printed plan has the minimap's marks and needs no driver.
+//! A software rasteriser for egui's shapes, so that a saved plan has the minimap's marks and needs no graphics driver.
 
 use egui::epaint::Primitive;
 use egui::{Color32, Context, LayerId, Painter, Pos2, RawInput, Rect, vec2};
@@ -8,14 +8,16 @@ use glam::{UVec2, Vec3, Vec4};
 use crate::explorer::ui::dress;
 use crate::skin::Palette;
 
-/// `zoom` is how many pixels make one of the painter's points.
+/// Paints what `draw` draws over a picture. `zoom` is how many pixels make one of the painter's points.
 pub(super) fn paint(picture: &mut Picture, zoom: f32, draw: impl Fn(&Painter)) {
     let context = Context::default();
     let size = picture.size.as_vec2() / zoom;
     dress(&context, Palette::LAMPLIGHT);
     let mut input =
         RawInput { screen_rect: Some(Rect::from_min_size(Pos2::ZERO, vec2(size.x, size.y))), ..RawInput::default() };
-    input.viewports.values_mut().for_each(|viewport| viewport.native_pixels_per_point = Some(zoom));
+    if let Some(viewport) = input.viewports.get_mut(&input.viewport_id) {
+        viewport.native_pixels_per_point = Some(zoom);
+    }
     let mut output = context.run_ui(input, |root| draw(&root.ctx().layer_painter(LayerId::background())));
 
     // The font's atlas is the only texture.
@@ -46,13 +48,13 @@ pub(super) fn blend(pixel: &mut [u8; 3], colour: Color32) {
     *pixel = [r, g, b];
 }
 
-/// Visits each pixel whose centre a triangle covers, with the weight of each corner there.
+/// Visits each pixel whose centre a triangle covers, with its index and its barycentric weights.
 pub(super) fn fill_triangle(size: UVec2, corners: [Pos2; 3], mut visit: impl FnMut(usize, Vec3)) {
     let [a, b, c] = corners.map(|corner| glam::Vec2::new(corner.x, corner.y));
     let least = a.min(b).min(c).as_uvec2();
     let most = a.max(b).max(c).ceil().as_uvec2().min(size);
     for (x, y) in (least.y..most.y).flat_map(|y| (least.x..most.x).map(move |x| (x, y))) {
-        // A little off centre, so that a pixel on the edge between two triangles is in only one.
+        // The sample is a little off centre, so that a pixel on the edge between two triangles is in only one.
         let at = UVec2::new(x, y).as_vec2() + glam::Vec2::new(0.503, 0.507);
         let areas = Vec3::new((b - at).perp_dot(c - at), (c - at).perp_dot(a - at), (a - at).perp_dot(b - at));
         let weights = areas / areas.element_sum();

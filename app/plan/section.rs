@@ -1,4 +1,4 @@
-//! What a plan shows of a space's colliders: the floor that can be walked, and what stands in the way.
+//! Draws a plan's walkable floor, and its walls as a horizontal cross-section of the colliders.
 
 use egui::{Color32, Pos2};
 use enfilade_messages::geometry::Bounds;
@@ -7,21 +7,23 @@ use enfilade_messages::walkable::Walkable;
 use enfilade_render::Picture;
 use glam::{DVec3, Vec3};
 
-use super::raster::fill_triangle;
+use super::raster::{blend, fill_triangle};
 use super::{CUT_HEIGHT_METRES, Page, Plot};
 use crate::skin::Palette;
 
-/// How far under the cut a solid must reach to be drawn as a wall, in metres.
+/// How far under the cut the colliders are sectioned, to find the walls.
 const WALL_DEPTH_METRES: f64 = 0.15;
 
 impl Plot {
-    /// The points at which each solid meets the cut, in the space's frame.
+    /// For each box or triangle that the section passes through, the points where its edges cross, in the space's
+    /// frame.
     pub(super) fn walls(&self) -> impl Iterator<Item = Vec<DVec3>> {
         let Solids { origin, boxes, meshes } = &self.place.solids;
         let height = (self.level + CUT_HEIGHT_METRES - WALL_DEPTH_METRES - origin.y) as f32;
         let crossing = move |[a, b]: [Vec3; 2]| {
             ((a.y < height) != (b.y < height)).then(|| origin + a.lerp(b, (height - a.y) / (b.y - a.y)).as_dvec3())
         };
+        // The last boxes are the boundaries' walls. Those and the fences are invisible, so they are not drawn.
         let seen = boxes[..boxes.len() - self.place.walls.len()].iter().filter(|solid| !solid.is_fence);
         let of_boxes = seen.map(|solid| solid.corners()).map(move |corners| {
             Bounds::EDGES.iter().filter_map(|edge| crossing(edge.map(|corner| corners[corner]))).collect()
@@ -34,6 +36,7 @@ impl Plot {
     }
 }
 
+/// Tints the floors of some plots, and then fills their walls.
 pub(super) fn draw(picture: &mut Picture, plots: &[Plot], page: &Page) {
     let Palette { lamp, paper, .. } = Palette::LAMPLIGHT;
     let half = Walkable::SPACING * 0.51;
@@ -47,7 +50,7 @@ pub(super) fn draw(picture: &mut Picture, plots: &[Plot], page: &Page) {
     fill_polygons(picture, floors, lamp.gamma_multiply(0.2));
     let walls = plots.iter().flat_map(|plot| {
         let extent = plot.extent();
-        // A scan's ragged end, beyond a door, is in the middle of the next room.
+        // A wall that stands on a floor is not drawn, since a scan's ragged end beyond a door lies in the next room.
         let is_shown = move |point: &DVec3| {
             let point = plot.plan_from_space.transform_point3(*point).with_y(extent.min.y);
             extent.contains(point) && !plots.iter().any(|other| other.has_floor_at(point))
@@ -58,7 +61,7 @@ pub(super) fn draw(picture: &mut Picture, plots: &[Plot], page: &Page) {
     fill_polygons(picture, walls, paper.gamma_multiply(0.85));
 }
 
-/// The corners of a convex polygon in order round it. A line is given some width.
+/// Sorts the corners of a convex polygon into order round it. Two points become a thin rectangle.
 fn outline(mut points: Vec<Pos2>) -> Vec<Pos2> {
     if let [from, to] = points[..] {
         let aside = (to - from).normalized().rot90();
@@ -77,6 +80,9 @@ fn fill_polygons(picture: &mut Picture, polygons: impl Iterator<Item = Vec<Pos2>
             fill_triangle(picture.size, [corners[0], pair[0], pair[1]], |pixel, _| is_covered[pixel] = true);
         }
     }
-    let covered = picture.pixels.iter_mut().zip(is_covered).filter(|(_, is_covered)| *is_covered);
-    covered.for_each(|(pixel, _)| super::raster::blend(pixel, colour));
+    for (pixel, is_covered) in picture.pixels.iter_mut().zip(is_covered) {
+        if is_covered {
+            blend(pixel, colour);
+        }
+    }
 }

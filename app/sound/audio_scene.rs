@@ -1,4 +1,4 @@
-//! All that one visitor hears at one moment.
+//! Works out from a snapshot which sounds one visitor should hear, and the gain and pan of each.
 
 use std::sync::Arc;
 
@@ -13,8 +13,9 @@ use glam::{DVec3, DVec4};
 
 use crate::avatar_loader::AvatarLoader;
 
-/// A source that is right beside one ear still reaches the other a little. Within so many metres it is all round.
+/// The pan of a source that is straight to one side, which still reaches the other ear a little.
 const MAX_PAN: f64 = 0.9;
+/// A source that is nearer than this is panned less and less.
 const HEAD_METRES: f64 = 0.5;
 
 /// Where a visitor listens from, in their space's frame.
@@ -25,36 +26,39 @@ pub(crate) struct Listener {
     pub slice4: Slice4,
 }
 
+/// All that one visitor should hear at one moment.
 #[derive(Default)]
 pub(crate) struct AudioScene {
-    /// None until the visitor has spawned.
+    /// The visitor's space, or `None` until they have spawned.
     pub(super) space: Option<SpaceKey>,
     pub(super) sounds: Vec<ActiveSound>,
-    /// What is to be played once, from now on, wherever the visitor goes.
+    /// The sounds to start now and play once, wherever the visitor goes.
     pub(super) one_shots: Vec<EncodedSound>,
 }
 
-/// One sound of a space.
+/// A sound that is playing in the visitor's space.
 pub(super) struct ActiveSound {
     pub id: SoundId,
     pub encoded: EncodedSound,
     pub bus: Bus,
     pub gain: f32,
-    /// From −1 on the left to 1 on the right.
+    /// The pan, from −1 on the left to 1 on the right.
     pub pan: f32,
     pub is_looping: bool,
-    /// How long ago it began.
+    /// How long ago the sound began.
     pub seconds: f64,
 }
 
+/// What tells a sound from the others of its space, from one snapshot to the next.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum SoundId {
-    /// By its number in the scene state.
+    /// An object's sound, by its number in the scene state.
     Object(u64),
-    /// By its first tick.
+    /// A dialogue, by the tick at which it began.
     Dialogue(u64),
 }
 
+/// The contents of a sound file, and its duration.
 pub(super) struct EncodedSound {
     pub bytes: Arc<[u8]>,
     pub seconds: f64,
@@ -70,7 +74,7 @@ impl EncodedSound {
 }
 
 impl AudioScene {
-    /// `events` are those since the last score.
+    /// Works out what `visitor` hears. The `events` are those since the last call.
     pub(crate) fn of<'a>(
         snapshot: &Snapshot,
         visitor: VisitorId,
@@ -79,28 +83,32 @@ impl AudioScene {
         avatar_loader: &AvatarLoader,
     ) -> Self {
         let Some((realm, me)) = snapshot.realm.as_ref().zip(snapshot.visitor(visitor)) else { return Self::default() };
-        let taken = Vec::from_iter(events.filter_map(|event| match event {
+        let corridors_taken = Vec::from_iter(events.filter_map(|event| match event {
             Event::SpaceChanged { visitor: who, via: Via::Corridor, through, .. } if *who == visitor => {
                 through.as_ref()
             }
             _ => None,
         }));
-        // Those at hand are asked for whether or not they are taken, so that they have loaded by the time that they are.
-        let near = realm.atlas.corridors.iter().filter(|it| it.from_layer == me.space.id || it.to_layer == me.space.id);
-        let sounds = near
-            .filter_map(|corridor| Some((corridor, avatar_loader.asset(AssetRequest::File(corridor.sound.clone()?))?)));
-        let one_shots = sounds
-            .filter(|(corridor, _)| taken.contains(&&corridor.key))
-            .filter_map(|(_, asset)| EncodedSound::of(&asset))
-            .collect();
+        // The sound of every corridor of this space is requested, so that it has loaded before the corridor is taken.
+        let mut one_shots = Vec::new();
+        for corridor in
+            realm.atlas.corridors.iter().filter(|it| it.from_layer == me.space.id || it.to_layer == me.space.id)
+        {
+            if let Some(url) = &corridor.sound
+                && let Some(asset) = avatar_loader.asset(AssetRequest::File(url.clone()))
+                && corridors_taken.contains(&&corridor.key)
+            {
+                one_shots.extend(EncodedSound::of(&asset));
+            }
+        }
 
         let mut audio_scene = Self { space: Some(me.space.clone()), sounds: Vec::new(), one_shots };
         let Some((place, scene_state)) = snapshot.place_and_scene(&me.space.id) else { return audio_scene };
-        let all = place.object_defs();
+        let object_defs = place.object_defs();
         let now = scene_state.now(snapshot.tick as f64);
         audio_scene.sounds.extend(scene_state.sounds.iter().filter_map(|(&number, sound)| {
-            let at = scene_state.hyperplacement(sound.object, all.get(sound.object)?, now).translation;
-            let (gain, pan) = sound.range.map_or((1.0, 0.0), |range| listener.gain_and_pan(at, range.into()));
+            let position = scene_state.hyperplacement(sound.object, object_defs.get(sound.object)?, now).translation;
+            let (gain, pan) = sound.range.map_or((1.0, 0.0), |range| listener.gain_and_pan(position, range.into()));
             Some(ActiveSound {
                 id: SoundId::Object(number),
                 encoded: EncodedSound::of(scene_state.asset(sound.asset)?)?,
@@ -112,18 +120,17 @@ impl AudioScene {
             })
         }));
         audio_scene.sounds.extend(snapshot.visitor_ui(visitor).and_then(|visitor_ui| {
-            let said = visitor_ui.dialogue?;
-            let encoded =
-                EncodedSound::of(scene_state.asset(*all.files.get(all.dialogues.get(said.index)?.audio.as_ref()?)?)?)?;
-            let id = SoundId::Dialogue(said.since);
+            let dialogue = visitor_ui.dialogue?;
+            let url = object_defs.dialogues.get(dialogue.index)?.audio.as_ref()?;
+            let asset = scene_state.asset(*object_defs.files.get(url)?)?;
             Some(ActiveSound {
-                id,
-                encoded,
+                id: SoundId::Dialogue(dialogue.since),
+                encoded: EncodedSound::of(asset)?,
                 bus: Bus::Voice,
                 gain: 1.0,
                 pan: 0.0,
                 is_looping: false,
-                seconds: said.seconds(now),
+                seconds: dialogue.seconds(now),
             })
         }));
         audio_scene

@@ -1,4 +1,4 @@
-//! Starts, moves and stops kira's sounds, so that they follow a score.
+//! Starts, pans and stops kira's sounds, so that they match an [`AudioScene`].
 
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
@@ -18,31 +18,34 @@ use kira::{AudioManager, Decibels, Tween};
 use super::audio_scene::{ActiveSound, AudioScene, EncodedSound, SoundId};
 use crate::settings::Volumes;
 
-/// How long one space's sounds take to give way to another's, and how long any other change takes.
+/// How long one space's sounds take to fade into another's.
 const CROSS_FADE: Duration = Duration::from_millis(1500);
+/// How long any other change takes.
 const SMOOTHING: Duration = Duration::from_millis(40);
 /// A sound that was begun less than this long ago is played from its start, so that none loses its attack.
 const MAX_LATENESS_SECS: f64 = 0.25;
 
 pub(crate) struct Mixer<B: Backend> {
     pub(super) manager: AudioManager<B>,
-    /// What lasts longer than this is decoded as it plays, by a thread of its own.
+    /// A sound that lasts longer than this is decoded as it plays, by a thread of its own.
     max_decoded_secs: f64,
     buses: BTreeMap<Bus, TrackHandle>,
     voices: BTreeMap<(SpaceKey, SoundId), Voice>,
+    /// Decoded sounds, each of which is cached for as long as something else holds its file's bytes.
     decoded: Vec<(Weak<[u8]>, StaticSoundData)>,
-    /// How the buses were last set, and whether they are paused.
+    /// The volumes that the buses were last given, and whether they are paused.
     state: Option<(Volumes, bool)>,
 }
 
+/// kira's handle to a sound that has been started.
 enum Voice {
     Decoded(StaticSoundHandle),
     Streamed(StreamingSoundHandle<FromFileError>),
-    /// It could not be played, and is not tried again.
+    /// The sound could not be played, and is not tried again.
     Failed,
 }
 
-/// kira's two kinds of sound have the same methods, and no trait for them.
+/// Calls a method on either kind of handle. kira gives them the same methods, but no trait for those.
 macro_rules! on_handle {
     ($voice:expr, |$handle:ident| $body:expr) => {
         match $voice {
@@ -55,16 +58,15 @@ macro_rules! on_handle {
 
 impl<B: Backend> Mixer<B> {
     pub(crate) fn new(mut manager: AudioManager<B>, max_decoded_secs: f64) -> Self {
-        let bus = |bus| {
-            (
-                bus,
-                manager.add_sub_track(TrackBuilder::new().sound_capacity(256)).expect("there is room for four tracks"),
-            )
-        };
-        let buses = [Bus::Music, Bus::Ambience, Bus::Effects, Bus::Voice].map(bus).into();
+        let mut buses = BTreeMap::new();
+        for bus in [Bus::Music, Bus::Ambience, Bus::Effects, Bus::Voice] {
+            let track = manager.add_sub_track(TrackBuilder::new().sound_capacity(256));
+            buses.insert(bus, track.expect("there is room for four tracks"));
+        }
         Self { manager, max_decoded_secs, buses, voices: BTreeMap::new(), decoded: Vec::new(), state: None }
     }
 
+    /// Stops the sounds that the scene no longer has, adjusts those that go on, and starts the new ones.
     pub(crate) fn follow(
         &mut self,
         AudioScene { space, sounds, one_shots }: AudioScene,
@@ -77,8 +79,8 @@ impl<B: Backend> Mixer<B> {
                 if is_paused { track.pause(tween(SMOOTHING)) } else { track.resume(tween(SMOOTHING)) }
             }
         }
-        self.voices.retain(|(own, id), voice| {
-            let is_here = space.as_ref() == Some(own);
+        self.voices.retain(|(voice_space, id), voice| {
+            let is_here = space.as_ref() == Some(voice_space);
             let is_wanted = is_here && sounds.iter().any(|sound| sound.id == *id);
             if !is_wanted {
                 on_handle!(voice, |handle| handle.stop(tween(if is_here { SMOOTHING } else { CROSS_FADE })));
@@ -87,16 +89,19 @@ impl<B: Backend> Mixer<B> {
         });
         self.decoded.retain(|(bytes, _)| bytes.strong_count() > 0);
         let mut voices = std::mem::take(&mut self.voices);
-        for (space, sound) in space.iter().flat_map(|space| sounds.iter().map(move |sound| (space, sound))) {
-            match voices.entry((space.clone(), sound.id)) {
-                Entry::Vacant(entry) => _ = entry.insert(self.start(sound).unwrap_or(Voice::Failed)),
-                Entry::Occupied(mut voice) => on_handle!(voice.get_mut(), |handle| {
-                    handle.set_volume(decibels(sound.gain), tween(SMOOTHING));
-                    handle.set_panning(sound.pan, tween(SMOOTHING));
-                }),
+        if let Some(space) = &space {
+            for sound in &sounds {
+                match voices.entry((space.clone(), sound.id)) {
+                    Entry::Vacant(entry) => _ = entry.insert(self.start(sound).unwrap_or(Voice::Failed)),
+                    Entry::Occupied(mut voice) => on_handle!(voice.get_mut(), |handle| {
+                        handle.set_volume(decibels(sound.gain), tween(SMOOTHING));
+                        handle.set_panning(sound.pan, tween(SMOOTHING));
+                    }),
+                }
             }
         }
         self.voices = voices;
+        // A one-shot's handle is dropped, so it plays to its end and its id is never used.
         for encoded in one_shots {
             self.start(&ActiveSound {
                 id: SoundId::Object(0),
@@ -110,16 +115,19 @@ impl<B: Backend> Mixer<B> {
         }
     }
 
-    fn start(&mut self, sound @ ActiveSound { encoded, .. }: &ActiveSound) -> Option<Voice> {
-        let played = if sound.seconds < MAX_LATENESS_SECS { 0.0 } else { sound.seconds };
-        let from = Some(if sound.is_looping { played % encoded.seconds } else { played })
-            .filter(|&from| from < encoded.seconds)?;
+    /// Starts a sound at the point that it should have reached. Returns `None` if it is over or cannot be played.
+    fn start(&mut self, sound: &ActiveSound) -> Option<Voice> {
+        let encoded = &sound.encoded;
+        let played_secs = if sound.seconds < MAX_LATENESS_SECS { 0.0 } else { sound.seconds };
+        let position_secs = if sound.is_looping { played_secs % encoded.seconds } else { played_secs };
+        let start_secs = (position_secs < encoded.seconds).then_some(position_secs)?;
+        // Only looping music and ambience fade in.
         let fade = (sound.is_looping && sound.bus <= Bus::Ambience).then(|| tween(CROSS_FADE));
         let region = sound.is_looping.then(|| Region::from(..));
         macro_rules! play {
             ($data:expr) => {{
                 let data = $data
-                    .start_position(from)
+                    .start_position(start_secs)
                     .loop_region(region)
                     .volume(decibels(sound.gain))
                     .panning(sound.pan)

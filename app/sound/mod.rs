@@ -1,7 +1,7 @@
-//! What a visitor hears.
+//! Plays or records what a visitor hears.
 //!
-//! The runtime only says what is playing, and since when. The [score] is worked out from each snapshot, and the [mixer]
-//! makes kira follow it: on a sound card, or onto a [tape].
+//! The runtime only says what is playing, and since when. An [`AudioScene`] is worked out from each snapshot, and the
+//! [`Mixer`] makes kira follow it: on a sound card, or into a [`WavRecorder`].
 
 mod audio_scene;
 mod mixer;

@@ -1,4 +1,4 @@
-//! Mixes a walk into a WAV file, a tick at a time, with no sound card.
+//! Mixes what a scripted visitor hears into a WAV file, a tick at a time, with no sound card.
 
 use std::convert::Infallible;
 use std::fs::File;
@@ -16,7 +16,7 @@ use crate::settings::Volumes;
 
 const FORMAT: WavSpec =
     WavSpec { channels: 2, sample_rate: 48_000, bits_per_sample: 16, sample_format: SampleFormat::Int };
-/// A WAV file counts its bytes in 32 bits.
+/// The longest recording, since a WAV file counts its bytes in 32 bits.
 const MAX_HOURS: u32 = 6;
 
 pub(crate) struct WavRecorder {
@@ -28,6 +28,7 @@ pub(crate) struct WavRecorder {
     pending: PendingFile,
 }
 
+/// A kira back end that only holds the renderer, so that the recorder can pull samples from it.
 struct OfflineBackend(Option<Renderer>);
 
 impl Backend for OfflineBackend {
@@ -57,7 +58,7 @@ impl WavRecorder {
         Ok(Self { mixer: Mixer::new(manager, f64::INFINITY), volumes, path: path.to_owned(), file, pending })
     }
 
-    /// Adds one tick.
+    /// Appends one tick of sound.
     pub(crate) fn record(&mut self, audio_scene: AudioScene) -> Result<()> {
         if self.file.duration() >= MAX_HOURS * 3600 * FORMAT.sample_rate {
             return Err(unwritable(&self.path, format_args!("a WAV file holds {MAX_HOURS} hours")));
@@ -68,9 +69,12 @@ impl WavRecorder {
             renderer.on_start_processing();
             renderer.process(&mut samples, FORMAT.channels);
         }
-        let written =
-            samples.iter().try_for_each(|sample| self.file.write_sample((sample * f32::from(i16::MAX)) as i16));
-        written.map_err(|error| unwritable(&self.path, error))
+        for sample in samples {
+            self.file
+                .write_sample((sample * f32::from(i16::MAX)) as i16)
+                .map_err(|error| unwritable(&self.path, error))?;
+        }
+        Ok(())
     }
 
     pub(crate) fn finish(self) -> Result<()> {

@@ -1,4 +1,4 @@
-//! Where an order is carried out: on a world's file, on a server, or as far as a guest may.
+//! The three things that an editing command can act on: a world's file, a server's admin API, and a guest's connection.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -19,12 +19,13 @@ use crate::app_context::{ME, thread_start_failed};
 use crate::output::{folder_of, unwritable, warn, write_in_folder};
 use crate::progress::ProgressStore;
 
-/// A visitor is named by their name or their id; none is whoever is typing.
+/// What the `layer` and `waypoint` commands read and change. Each `visitor` is a name or an id, and `None` means
+/// whoever typed the command. The provided methods refuse, as is right for a guest.
 pub(crate) trait EditTarget: Send {
     /// The layers and corridors, with each map as the world's file has it.
     fn atlas(&self) -> Result<Atlas>;
 
-    /// None if there is no visitor to speak of.
+    /// The waypoints that a visitor has unlocked, or `None` if there is no visitor to ask about.
     fn unlocked(&self, visitor: Option<&str>) -> Result<Option<BTreeSet<WaypointId>>>;
 
     fn teleport(&self, visitor: Option<&str>, waypoint: &WaypointId, pose: Pose) -> Result<()>;
@@ -50,6 +51,7 @@ fn guide_only() -> Problem {
     Problem::new(Code::Denied, "only a guide may do that; join with the admin token")
 }
 
+/// Copies an atlas for listing, with each layer's map renamed by `map_of`.
 fn with_maps(atlas: &Atlas, map_of: impl Fn(&str) -> &str) -> Atlas {
     let layers = atlas.layers().iter().map(|layer| layer.clone().with_map(map_of(&layer.map).to_owned()));
     let mut shown = Atlas::new(atlas.target.clone(), atlas.name.clone(), atlas.main.clone(), layers.collect());
@@ -66,7 +68,7 @@ pub(crate) struct FileEditTarget {
     pub library: Library,
     pub target: Target,
     pub state: Option<PathBuf>,
-    /// The runtime that has it open, if one has.
+    /// The runtime that has the world open, if there is one.
     pub live: Option<Link>,
 }
 
@@ -75,11 +77,15 @@ impl FileEditTarget {
         self.library.world_source(&self.target)
     }
 
-    /// Does something for the only visitor that there is: in the runtime if there is one, and otherwise in the store.
+    /// Changes the local visitor's progress: by sending `command` if a runtime is live, and otherwise by storing
+    /// `saved`.
     fn apply_to_own_visitor(&self, visitor: Option<&str>, command: Command, saved: Saved) -> Result<()> {
         match &self.live {
             _ if visitor.is_some() => Err(no_visitors()),
-            Some(link) => Ok(_ = link.send(command)),
+            Some(link) => {
+                link.send(command);
+                Ok(())
+            }
             None => self.store()?.keep(&self.target.url, ME, &saved),
         }
     }
@@ -89,11 +95,14 @@ impl FileEditTarget {
         ProgressStore::open(self.state.as_deref().ok_or_else(no_home)?)
     }
 
+    /// Gives a new version of the world to the live runtime, if there is one. The world is reopened only if it cannot
+    /// be revised in place.
     fn apply_to_runtime(&self, world_source: WorldSource) {
         let Some(link) = &self.live else { return };
         let is_seamless =
             link.snapshot().realm.as_ref().is_some_and(|realm| realm.atlas.can_become(&world_source.atlas));
-        link.send(if is_seamless { Command::Revise } else { Command::OpenAtlas }(Box::new(world_source.atlas)));
+        let atlas = Box::new(world_source.atlas);
+        link.send(if is_seamless { Command::Revise(atlas) } else { Command::OpenAtlas(atlas) });
     }
 }
 
@@ -128,9 +137,11 @@ impl EditTarget for FileEditTarget {
     }
 
     fn edit(&self, edit: &Edit) -> Result<()> {
-        // The file is replaced, so it is its folder that two commands at once take turns with.
+        // Two commands at once take turns by locking the folder. A lock on the file would be lost when it is replaced.
         let folder = std::fs::File::open(folder_of(Path::new(&self.target.url)));
-        _ = folder.as_ref().map(std::fs::File::lock);
+        if let Ok(folder) = &folder {
+            _ = folder.lock();
+        }
         let before = self.world_source()?;
         if !before.is_file {
             let message = "only a world file on this machine can be edited; `layer export -o world.json` makes one";
@@ -153,6 +164,7 @@ impl EditTarget for FileEditTarget {
     }
 }
 
+/// A served world, reached through the server's admin API.
 pub(crate) struct ServerEditTarget {
     admin: Admin,
     tokio: tokio::runtime::Runtime,
@@ -219,7 +231,7 @@ impl EditTarget for ServerEditTarget {
     }
 }
 
-/// What somebody who is no guide knows of a shared world, and may ask of it.
+/// A served world, as a guest who is not a guide has it. Such a guest can list it, and can ask to go to a waypoint.
 pub(crate) struct GuestEditTarget {
     pub link: Link,
     pub remote: Remote,
@@ -231,14 +243,14 @@ impl EditTarget for GuestEditTarget {
     }
 
     fn unlocked(&self, visitor: Option<&str>) -> Result<Option<BTreeSet<WaypointId>>> {
-        visitor.map_or(Ok(unlocked_in(&self.link)), |_| Err(guide_only()))
+        if visitor.is_some() { Err(guide_only()) } else { Ok(unlocked_in(&self.link)) }
     }
 
     fn teleport(&self, visitor: Option<&str>, waypoint: &WaypointId, _: Pose) -> Result<()> {
-        let is_sent = || self.remote.send(Command::Travel(ME, Request::Waypoint(waypoint.to_string())));
-        match visitor {
-            Some(_) => Err(guide_only()),
-            None => is_sent().then_some(()).ok_or_else(|| Problem::new(Code::Unreachable, "the server has been lost")),
+        if visitor.is_some() {
+            return Err(guide_only());
         }
+        let is_sent = self.remote.send(Command::Travel(ME, Request::Waypoint(waypoint.to_string())));
+        if is_sent { Ok(()) } else { Err(Problem::new(Code::Unreachable, "the server has been lost")) }
     }
 }

@@ -1,4 +1,4 @@
-//! Turns what was typed into edits and visitor commands.
+//! Runs a parsed `layer` or `waypoint` command against an [`EditTarget`].
 
 use enfilade_assets::find_waypoint;
 use enfilade_messages::edit::{Change, Edit, Subject};
@@ -17,14 +17,14 @@ use super::grammar::{
 use super::listing;
 use crate::output::replace_keeping_backup;
 
-/// Where the visitor who typed it is.
+/// Where the visitor who typed a command in the console is. Positions that they leave out default to this.
 #[derive(Clone)]
 pub(crate) struct Here {
     pub layer: SpaceId,
     pub pose: Pose,
 }
 
-/// What came of an order, for a person and for a program.
+/// The result of a command, as text for a person and as JSON for a program.
 pub(crate) struct CommandOutput {
     pub text: String,
     pub json: Value,
@@ -36,6 +36,7 @@ pub(crate) fn carry_out(
     here: Option<&Here>,
 ) -> Result<CommandOutput> {
     let done = |text: String| CommandOutput { json: json!({ "done": text }), text };
+    // Commands that are not edits of the world return from inside this match.
     let (subject, change) = match command {
         EditCommand::Layer(LayerCommand::List) => return Ok(listing::layers(&edit_target.atlas()?)),
         EditCommand::Layer(LayerCommand::Create { key, map, details }) => (Subject::Layer(key), layer(map, details)),
@@ -92,8 +93,8 @@ fn waypoint(new: NewWaypoint, edit_target: &dyn EditTarget, here: Option<&Here>)
     let (layer, key) = new.waypoint.rsplit_once('/').map_or((None, &*new.waypoint), |(layer, key)| (Some(layer), key));
     let layer = layer_or_default(layer, edit_target, here)?;
     let own_pose = own_pose_in(&layer, here).filter(|_| new.at.is_none());
-    let position =
-        new.at.map(Point::from).or(own_pose.map(|pose| pose.point().into())).ok_or_else(|| missing_position("--at"))?;
+    let own_point = own_pose.map(|pose| pose.point().into());
+    let position = new.at.map(Point::from).or(own_point).ok_or_else(|| missing_position("--at"))?;
     let fields = json!({
         "name": new.name, "position": position, "yaw": new.yaw.or(own_pose.map(|pose| pose.yaw)), "radius": new.radius,
         "global": new.global, "unlockedByDefault": new.unlocked, "requirements": new.requirements.requires,
@@ -104,11 +105,12 @@ fn waypoint(new: NewWaypoint, edit_target: &dyn EditTarget, here: Option<&Here>)
 fn corridor(new: NewCorridor, edit_target: &dyn EditTarget, here: Option<&Here>) -> Result<(Subject, Change)> {
     let from = layer_or_default(new.from.as_deref(), edit_target, here)?;
     let to = layer_or_default(new.to.as_deref(), edit_target, here)?;
-    let size = [new.entry, new.exit]
-        .into_iter()
-        .find_map(|end| if let Some(CorridorEnd::Exactly(it)) = end { Some(it.size()) } else { None });
-    let size = size.unwrap_or(new.size);
-    let own = |layer| own_pose_in(layer, here).map(|pose| CorridorEnd::Around(pose.position));
+    // If one end is given as a box, the box round the other end's point has the same size.
+    let size = match (new.entry, new.exit) {
+        (Some(CorridorEnd::Exactly(bounds)), _) | (_, Some(CorridorEnd::Exactly(bounds))) => bounds.size(),
+        _ => new.size,
+    };
+    let own_end = |layer| own_pose_in(layer, here).map(|pose| CorridorEnd::Around(pose.position));
     let bounds = |end| match end {
         CorridorEnd::Exactly(bounds) => bounds,
         CorridorEnd::Around(feet) => {
@@ -116,8 +118,9 @@ fn corridor(new: NewCorridor, edit_target: &dyn EditTarget, here: Option<&Here>)
             Bounds { min: to_the_millimetre(min), max: to_the_millimetre(min + size) }
         }
     };
-    let entry = new.entry.or(own(&from)).ok_or_else(|| missing_position("--entry"))?;
-    let exit = new.exit.or(own(&to).filter(|_| new.entry.is_some())).ok_or_else(|| missing_position("--exit"))?;
+    let entry = new.entry.or(own_end(&from)).ok_or_else(|| missing_position("--entry"))?;
+    // The visitor's position can stand for only one of the two ends.
+    let exit = new.exit.or(own_end(&to).filter(|_| new.entry.is_some())).ok_or_else(|| missing_position("--exit"))?;
     let fields = json!({
         "fromLayer": from, "toLayer": to, "entryBox": bounds(entry), "exitBox": bounds(exit), "bidirectional": new.both_ways,
         "style": new.style, "mirrorPlayers": new.mirror, "cooldownMillis": new.cooldown, "yaw": new.yaw,
@@ -126,12 +129,13 @@ fn corridor(new: NewCorridor, edit_target: &dyn EditTarget, here: Option<&Here>)
     Ok((Subject::Corridor(new.key), create(fields)))
 }
 
+/// The layer that was typed, or else the visitor's own, or else the main one.
 fn layer_or_default(typed: Option<&str>, edit_target: &dyn EditTarget, here: Option<&Here>) -> Result<String> {
     let known = typed.map(str::to_owned).or(here.map(|here| here.layer.to_string()));
     known.map_or_else(|| edit_target.atlas().map(|atlas| atlas.main.to_string()), Ok)
 }
 
-/// The visitor's pose, as tidy as a file should have it, if they are in this layer.
+/// The visitor's pose, rounded for writing in a file, if they are in this layer.
 fn own_pose_in(layer: &str, here: Option<&Here>) -> Option<Pose> {
     let pose = here.filter(|here| *here.layer.0 == *layer)?.pose;
     let w = to_the_millimetre(DVec3::splat(pose.slice4.w)).x;
@@ -139,10 +143,11 @@ fn own_pose_in(layer: &str, here: Option<&Here>) -> Option<Pose> {
 }
 
 fn to_the_millimetre(point: DVec3) -> DVec3 {
+    // Adding zero turns −0 into 0.
     (point * 1000.0).round() / 1000.0 + 0.0
 }
 
-/// What has not been asked for is left out of the file.
+/// Makes a change that creates an item. Fields that are null, false or empty are left out of the file.
 fn create(fields: Value) -> Change {
     let Value::Object(mut fields) = fields else { unreachable!("each caller writes an object") };
     fields.retain(|_, value| ![Value::Null, false.into(), json!([])].contains(value));

@@ -1,4 +1,4 @@
-//! What can be typed.
+//! The arguments of the `layer` and `waypoint` commands, which the command line and the explorer's console share.
 
 use std::path::PathBuf;
 
@@ -171,6 +171,7 @@ pub(crate) struct NewCorridor {
 /// One end of a corridor.
 #[derive(Clone, Copy)]
 pub(crate) enum CorridorEnd {
+    /// A box with this point in the middle of its floor. Its size is that of the other end's box, or else `--size`.
     Around(DVec3),
     Exactly(Bounds),
 }

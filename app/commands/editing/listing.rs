@@ -1,4 +1,4 @@
-//! What `layer list` and `waypoint list` print.
+//! Formats the tables and the JSON that `layer list` and `waypoint list` print.
 
 use std::collections::BTreeSet;
 
@@ -33,28 +33,30 @@ pub(super) fn layers(atlas: &Atlas) -> CommandOutput {
     CommandOutput { text, json: json!({ "main": atlas.main, "layers": atlas.layers(), "corridors": atlas.corridors }) }
 }
 
-/// With what a visitor has `unlocked`, if it is about one.
+/// Lists the waypoints. Given what a visitor has `unlocked`, the list says which of them are locked.
 pub(super) fn waypoints(atlas: &Atlas, unlocked: Option<&BTreeSet<WaypointId>>) -> CommandOutput {
     let mut rows = Vec::new();
     let mut all = Vec::new();
-    for (space, waypoint) in
-        atlas.layers().iter().flat_map(|layer| layer.waypoints.iter().map(|it| (layer.key.clone(), it)))
-    {
-        let id = WaypointId { space, key: waypoint.key.clone() };
-        let mut entry = json!(waypoint);
-        let is_unlocked = unlocked.map(|unlocked| waypoint.unlocked_by_default || unlocked.contains(&id));
-        let words = is_unlocked.map(|is_unlocked| if is_unlocked { "unlocked" } else { "locked" }).into_iter();
-        let notes =
-            words.chain(waypoint.global.then_some("global")).map(str::to_owned).chain(needs(&waypoint.requirements));
-        rows.push([
-            id.to_string(),
-            waypoint.name.clone().unwrap_or_default(),
-            format!("{:.2?}", &waypoint.position.0.to_array()[..3 + usize::from(waypoint.position.0.w != 0.0)]),
-            join_notes(notes),
-        ]);
-        entry["layer"] = json!(id.space);
-        entry["unlocked"] = json!(is_unlocked);
-        all.push(entry);
+    for layer in atlas.layers() {
+        for waypoint in &layer.waypoints {
+            let id = WaypointId { space: layer.key.clone(), key: waypoint.key.clone() };
+            let is_unlocked = unlocked.map(|unlocked| waypoint.unlocked_by_default || unlocked.contains(&id));
+            let lock_state = is_unlocked.map(|is_unlocked| if is_unlocked { "unlocked" } else { "locked" });
+            let words = lock_state.into_iter().chain(waypoint.global.then_some("global"));
+            let notes = words.map(str::to_owned).chain(needs(&waypoint.requirements));
+            let position = waypoint.position.0;
+            let dimensions = if position.w == 0.0 { 3 } else { 4 };
+            rows.push([
+                id.to_string(),
+                waypoint.name.clone().unwrap_or_default(),
+                format!("{:.2?}", &position.to_array()[..dimensions]),
+                join_notes(notes),
+            ]);
+            let mut entry = json!(waypoint);
+            entry["layer"] = json!(id.space);
+            entry["unlocked"] = json!(is_unlocked);
+            all.push(entry);
+        }
     }
     CommandOutput { text: table(["WAYPOINT", "NAME", "POSITION", "NOTES"], rows), json: json!({ "waypoints": all }) }
 }

@@ -40,16 +40,14 @@ pub(crate) fn waypoint(app_context: &AppContext, args: Args<WaypointCommand>) ->
     run(app_context, args, EditCommand::Waypoint)
 }
 
-fn run<T: clap::Subcommand>(app_context: &AppContext, args: Args<T>, command: fn(T) -> EditCommand) -> Result<()> {
-    let mut command = command(args.command);
+fn run<T: clap::Subcommand>(app_context: &AppContext, args: Args<T>, wrap: fn(T) -> EditCommand) -> Result<()> {
+    let mut command = wrap(args.command);
     let edit_target: Box<dyn EditTarget> = if is_server(&args.world) {
-        Box::new(ServerEditTarget::new(
-            Admin::new(admin_url(app_context, &args.credentials, &args.world)?, true)?,
-            None,
-        )?)
+        let url = admin_url(app_context, &args.credentials, &args.world)?;
+        Box::new(ServerEditTarget::new(Admin::new(url, true)?, None)?)
     } else {
         let target = Target::new(lasting_name(&args.world));
-        // A path that is typed at a shell starts from where the shell is.
+        // A path that is typed at a shell is relative to the current folder, but the file needs one relative to itself.
         if let EditCommand::Layer(LayerCommand::Create { map, .. }) = &mut command
             && !is_remote(map)
         {
@@ -63,8 +61,8 @@ fn run<T: clap::Subcommand>(app_context: &AppContext, args: Args<T>, command: fn
             live: None,
         })
     };
-    let answer = carry_out(command, &*edit_target, None)?;
-    if args.json { say(answer.json) } else { say(answer.text.trim_end()) }
+    let output = carry_out(command, &*edit_target, None)?;
+    if args.json { say(output.json) } else { say(output.text.trim_end()) }
 }
 
 /// A server's URL with its admin token, which need not be typed if the server is this user's own.
@@ -74,7 +72,7 @@ pub(crate) fn admin_url(app_context: &AppContext, credentials: &Credentials, typ
     Ok(url)
 }
 
-/// With or without its scheme, as `join` takes it.
+/// Whether `world` names a server and not a file. As with `join`, the scheme may be left out.
 pub(crate) fn is_server(world: &str) -> bool {
     let port = world.split(['/', '?', '#']).next().and_then(|authority| authority.rsplit_once(':'));
     world.contains("://") || world.contains("token=") || port.is_some_and(|(_, port)| port.parse::<u16>().is_ok())

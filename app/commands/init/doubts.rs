@@ -1,9 +1,9 @@
-//! The `doubts` that `init --json` prints.
+//! Formats what detection is unsure of, a capture's up or its scale, as the `doubts` of `init --json`.
 
 use enfilade_messages::detection::{Doubt, ScaleInterval};
 use serde_json::{Value, json};
 
-/// A doubt, with its alternatives from the likeliest, and the flag that chooses each.
+/// Describes a doubt: its alternatives, the likeliest first, and the flag that chooses each.
 pub(super) fn to_json(doubt: &Doubt) -> Value {
     let alternatives = match doubt {
         Doubt::Up(alternatives) => Vec::from_iter(alternatives.iter().map(|alternative| {

@@ -1,4 +1,4 @@
-//! `enfilade init FOLDER`
+//! `enfilade init FOLDER`: finds the scans in a folder, joins them into a world, and writes its files and a floor plan.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -16,7 +16,7 @@ use crate::commands::plan;
 use crate::headless_renderer::encode_png;
 use crate::output::{ProgressBar, folder_of, relative_to_cwd, replace_together, say, unwritable, warn};
 
-/// A folder with one of these is one capture.
+/// A folder that has one of these files is itself one capture.
 const INDEX_FILES: [&str; 2] = ["meta.json", "lod-meta.json"];
 /// How many folders deep a scan is looked for.
 const MAX_DEPTH: u8 = 3;
@@ -47,11 +47,13 @@ pub(super) fn run(app_context: &AppContext, args: &Args) -> Result<()> {
     warn(&joined_world.notes);
     warn(&Vec::from_iter(joined_world.doubts.iter().map(GroupDoubt::note)));
 
-    let picture = world.with_file_name(PLAN_FILE);
+    // The plan is drawn from the drafts in memory, so that it can be written together with them.
+    let plan_path = world.with_file_name(PLAN_FILE);
     let drafted = app_context.reading_through(joiner.library.clone());
-    let plan = encode_png(&plan::draw(&drafted, &Target::new(&*url), None, plan::DEFAULT_SIDE)?.0);
+    let (picture, _) = plan::draw(&drafted, &Target::new(&*url), None, plan::DEFAULT_SIDE)?;
+    let plan_png = encode_png(&picture);
     let texts = joiner.drafts.texts();
-    let files = texts.iter().map(|(url, text)| (Path::new(url), text.as_bytes())).chain([(&*picture, &*plan)]);
+    let files = texts.iter().map(|(url, text)| (Path::new(url), text.as_bytes())).chain([(&*plan_path, &*plan_png)]);
     let backups = replace_together(&Vec::from_iter(files), |_| true)?;
     if args.json {
         let describe = |GroupDoubt { scan, doubt }: &GroupDoubt| {
@@ -69,9 +71,10 @@ pub(super) fn run(app_context: &AppContext, args: &Args) -> Result<()> {
             relative_to_cwd(&backup).display()
         ))?;
     }
-    say(format_args!("wrote {url}, a space file for each scan, and {}", picture.display()))
+    say(format_args!("wrote {url}, a space file for each scan, and {}", plan_path.display()))
 }
 
+/// Turns `--metric`, `--scan`, `--up` and `--scale` into corrections of single scans.
 fn corrections(args: &Args) -> Result<Vec<Correction>> {
     let overrides = args.corrections.of("").overrides;
     if overrides.spawn.is_some() {
@@ -89,7 +92,8 @@ fn corrections(args: &Args) -> Result<Vec<Correction>> {
     Ok(metric.into_iter().chain(described).collect())
 }
 
-/// Each with its name, in order of that. A folder inside is a scan if it has just one, however deep, as a trainer leaves it.
+/// Lists the name and the path of each scan in a folder, sorted by name. A subfolder counts as a scan if it has just
+/// one capture, which a trainer may leave some folders down.
 fn scans_in(folder: &Path) -> Result<Vec<(String, String)>> {
     fs::read_dir(folder)
         .map_err(|error| Problem::new(Code::Unreadable, error.to_string()).in_file(folder.display()))?;
@@ -110,30 +114,32 @@ fn scans_in(folder: &Path) -> Result<Vec<(String, String)>> {
         }
     }
     scans.sort_by_key(|(name, url)| (name.to_lowercase(), url.clone()));
-    let message = format!("it has no scans: no name in it ends in .{}", Vec::from_iter(extensions()).join(", ."));
-    Some(scans)
-        .filter(|scans| !scans.is_empty())
-        .ok_or_else(|| Problem::new(Code::Empty, message).in_file(folder.display()))
-}
-
-/// Another world's folder has none.
-fn captures_at(path: &Path, depth: u8) -> Vec<PathBuf> {
-    match has_scans(path) {
-        true if depth == 0 || path.join("world.json").is_file() => Vec::new(),
-        true => entries(path).flat_map(|entry| captures_at(&entry, depth - 1)).collect(),
-        false => Vec::from_iter(
-            (path.is_dir() || extensions().any(|known| known == extension(&path.to_string_lossy())))
-                .then(|| path.to_owned()),
-        ),
+    if scans.is_empty() {
+        let message = format!("it has no scans: no name in it ends in .{}", Vec::from_iter(extensions()).join(", ."));
+        return Err(Problem::new(Code::Empty, message).in_file(folder.display()));
     }
+    Ok(scans)
 }
 
-/// Hidden files are passed over, and so are those that a Mac leaves beside each on other disks.
+/// Finds the captures at a path, or up to `depth` folders under it. The folder of another world is skipped.
+fn captures_at(path: &Path, depth: u8) -> Vec<PathBuf> {
+    if !has_scans(path) {
+        let is_capture = path.is_dir() || extensions().any(|known| known == extension(&path.to_string_lossy()));
+        return if is_capture { vec![path.to_owned()] } else { Vec::new() };
+    }
+    if depth == 0 || path.join("world.json").is_file() {
+        return Vec::new();
+    }
+    entries(path).flat_map(|entry| captures_at(&entry, depth - 1)).collect()
+}
+
+/// Lists a folder without its hidden files, which include the `._` files that a Mac leaves on other disks.
 fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
     entries.filter(|entry| !entry.file_name().to_string_lossy().starts_with('.')).map(|entry| entry.path())
 }
 
+/// The lines that say how each scan was oriented, and which doors and portals join the scans.
 fn report(JoinedWorld { rooms, doors, portals, .. }: &JoinedWorld) -> Vec<String> {
     let scan_lines = rooms.iter().map(|JoinedScan { key, transform, scale_from, gain, .. }| {
         let up = (transform.turn().inverse() * DVec3::Y * 100.0).round() / 100.0 + 0.0;

@@ -1,4 +1,5 @@
-//! `enfilade init`
+//! `enfilade init`: writes a space file for one capture, with its detected up, scale and spawn. For a folder of scans,
+//! see [`folder`].
 
 mod doubts;
 mod folder;
@@ -54,7 +55,9 @@ pub(crate) fn run(app_context: &AppContext, args: &Args) -> Result<()> {
         let doubts = Vec::from_iter(place.doubts.iter().map(doubts::to_json));
         return say(json!({ "file": path.to_string_lossy(), "backups": display_paths(backup), "doubts": doubts }));
     }
-    backup.iter().try_for_each(|backup| say(format_args!("kept the old file as {}", backup.display())))?;
+    if let Some(backup) = backup {
+        say(format_args!("kept the old file as {}", backup.display()))?;
+    }
     say(format_args!("wrote {}", path.display()))
 }
 
@@ -62,13 +65,13 @@ fn display_paths(paths: impl IntoIterator<Item = PathBuf>) -> Vec<String> {
     paths.into_iter().map(|path| relative_to_cwd(&path).display().to_string()).collect()
 }
 
-/// Named after the capture, and beside it unless it is on the network.
+/// The default path of a capture's space file: beside the capture, or in the current folder if the capture is remote.
 pub(crate) fn default_path(place: &Place) -> PathBuf {
     let url = &place.space_def.target.url;
     folder_of(Path::new(if is_remote(url) { "" } else { url })).join(format!("{}.json", place.space_def.id))
 }
 
-/// Writes the space file of a bare capture. Returns where a different file of that name was copied to.
+/// Writes the space file of a bare capture. Returns the path of the backup, if a different file had that name.
 pub(crate) fn save(place: &Place, path: &Path) -> Result<Option<PathBuf>> {
     let url = &place.space_def.target.url;
     if !place.space_def.bare {

@@ -1,4 +1,4 @@
-//! Where the frames of a path go: numbered pictures, or a video by way of ffmpeg.
+//! Writes the frames of a camera path, as numbered pictures or as a video that ffmpeg encodes.
 
 use std::fs::File;
 use std::io::{Read, Seek, Write};
@@ -16,37 +16,37 @@ use crate::output::{PendingFile, folder_of, print_problem, unwritable};
 const VIDEO_EXTENSIONS: [&str; 5] = ["mp4", "webm", "mkv", "mov", "gif"];
 
 pub(super) enum FrameSink {
-    /// What their names begin with, and how many there are.
-    Frames(PathBuf, String, usize),
+    /// Numbered PNGs, of which `count` have been written.
+    Frames {
+        folder: PathBuf,
+        prefix: String,
+        count: usize,
+    },
     Video(Box<Video>),
 }
 
+/// A video that is being encoded, by piping raw frames to ffmpeg.
 pub(super) struct Video {
-    /// Started by the first frame, whose size all must have.
+    /// The ffmpeg process, and the size that all frames must have. The first frame starts the process.
     encoder: Option<(Child, UVec2)>,
     command: Command,
     stderr_file: std::fs::File,
-    /// It is written here, and takes its place only once it is whole.
+    /// The folder that ffmpeg writes the video in.
     temp_folder: TempDir,
-    /// The draft is copied here once it is whole.
+    /// The output, to which the video is copied once it is whole.
     output: Option<PendingFile>,
     path: PathBuf,
 }
 
 impl FrameSink {
     pub(super) fn new(path: &Path, fps: f64, ffmpeg: &Path) -> Result<Self> {
-        match path
-            .extension()
-            .map(|extension| extension.to_string_lossy().to_lowercase())
-            .filter(|_| !path.is_dir())
-            .as_deref()
-        {
-            None => Ok(Self::Frames(path.to_owned(), String::new(), 0)),
-            Some("png") => Ok(Self::Frames(
-                folder_of(path).to_owned(),
-                format!("{}-", path.file_stem().unwrap_or_default().display()),
-                0,
-            )),
+        let extension = path.extension().map(|extension| extension.to_string_lossy().to_lowercase());
+        match extension.filter(|_| !path.is_dir()).as_deref() {
+            None => Ok(Self::Frames { folder: path.to_owned(), prefix: String::new(), count: 0 }),
+            Some("png") => {
+                let prefix = format!("{}-", path.file_stem().unwrap_or_default().display());
+                Ok(Self::Frames { folder: folder_of(path).to_owned(), prefix, count: 0 })
+            }
             Some(extension) if VIDEO_EXTENSIONS.contains(&extension) => {
                 Ok(Self::Video(Video::new(path, fps, ffmpeg)?.into()))
             }
@@ -60,7 +60,7 @@ impl FrameSink {
 
     pub(super) fn add(&mut self, picture: &Picture) -> Result<()> {
         match self {
-            Self::Frames(folder, prefix, count) => {
+            Self::Frames { folder, prefix, count } => {
                 *count += 1;
                 std::fs::create_dir_all(&folder).map_err(|error| unwritable(folder, error))?;
                 save_picture(&folder.join(format!("{prefix}{count:05}.png")), picture)
@@ -72,16 +72,18 @@ impl FrameSink {
     pub(super) fn finish(self) -> Result<()> {
         let mut video = match self {
             Self::Video(video) => video,
-            Self::Frames(folder, prefix, count) => {
+            Self::Frames { folder, prefix, count } => {
                 let next = folder.join(format!("{prefix}{:05}.png", count + 1));
                 let message = "this frame and any after it are left from an earlier film; delete them";
-                next.exists().then(|| print_problem(&Problem::new(Code::Degraded, message).in_file(next.display())));
+                if next.exists() {
+                    print_problem(&Problem::new(Code::Degraded, message).in_file(next.display()));
+                }
                 return Ok(());
             }
         };
         video.wait()?;
         let mut output = video.output.take().expect("a video is finished once");
-        let copied = File::open(video.temp_path()).and_then(|mut temp_path| std::io::copy(&mut temp_path, &mut output));
+        let copied = File::open(video.temp_path()).and_then(|mut file| std::io::copy(&mut file, &mut output));
         copied.map_err(|error| unwritable(&video.path, error))?;
         output.finish()
     }
@@ -125,24 +127,25 @@ impl Video {
             let temp_path = self.temp_path();
             self.command.args(["-video_size", &format!("{}x{}", size.x, size.y), "-i", "-"]);
             if !temp_path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gif")) {
-                // What every player shows, which needs even sides.
+                // Every player can show YUV 4:2:0, which needs even sides.
                 self.command.args(["-vf", "pad=ceil(iw/2)*2:ceil(ih/2)*2,scale=out_color_matrix=bt709:out_range=tv"]);
                 self.command.args(["-pix_fmt", "yuv420p"]);
                 // Players guess the colours of a video that does not name them, and guess differently.
                 self.command.args(["-colorspace", "bt709", "-color_primaries", "bt709", "-color_trc", "iec61966-2-1"]);
             }
-            self.encoder =
-                Some((self.command.arg(temp_path).spawn().map_err(|error| unwritable(&self.path, error))?, *size));
+            let encoder = self.command.arg(temp_path).spawn().map_err(|error| unwritable(&self.path, error))?;
+            self.encoder = Some((encoder, *size));
         }
         let Some(pipe) =
             self.encoder.as_mut().filter(|(_, first)| first == size).and_then(|(encoder, _)| encoder.stdin.as_mut())
         else {
             return Err(Problem::new(Code::Usage, "a video's frames must be of one size; give a --size"));
         };
+        // If the pipe is broken, ffmpeg's own error says more than the write's.
         pipe.write_all(pixels.as_flattened()).or_else(|error| self.wait().and(Err(unwritable(&self.path, error))))
     }
 
-    /// Ends the video, and fails with ffmpeg's own words if that has.
+    /// Closes ffmpeg's input and waits for it to exit. If it has failed, the error has the first line that it printed.
     fn wait(&mut self) -> Result<()> {
         if self.encoder.take().is_none_or(|(mut encoder, _)| encoder.wait().is_ok_and(|status| status.success())) {
             return Ok(());

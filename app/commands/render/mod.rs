@@ -1,4 +1,4 @@
-//! `enfilade render`
+//! `enfilade render`: draws one picture, or every frame of a camera path, with no window.
 
 mod frame_sink;
 mod path;
@@ -56,7 +56,8 @@ pub(crate) fn run(app_context: &AppContext, args: &Args) -> Result<()> {
     let mut renderer = HeadlessRenderer::new(&args.renderer, Workload::Many, &app_context.library)?;
     let bar = ProgressBar::new();
     for (index, camera) in cameras.iter().enumerate() {
-        frame_sink.add(&renderer.picture(&scene.frame(*camera, index as f64 / args.fps))?)?;
+        let frame = scene.frame(*camera, index as f64 / args.fps);
+        frame_sink.add(&renderer.picture(&frame)?)?;
         bar.show("Drawing", (index + 1) as f32 / cameras.len() as f32);
     }
     frame_sink.finish()

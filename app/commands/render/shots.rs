@@ -1,4 +1,4 @@
-//! The cameras that other tools save, each as a pose in the capture's file frame and a lens.
+//! The formats in which other tools save cameras. Each camera is read as a pose and a lens.
 
 use enfilade_assets::hints::affine_from_rows;
 use glam::{DAffine3, DMat3, DVec3};
@@ -9,11 +9,11 @@ use serde::Deserialize;
 pub(super) struct Shot {
     /// A dataset's `transforms.json` gives rows, for a camera with OpenGL's axes.
     transform_matrix: Option<Vec<[f64; 4]>>,
-    /// `ns-export cameras` gives the same under this name, in the capture's own frame.
+    /// `ns-export cameras` gives such rows under this name, in the capture's own frame.
     transform: Option<Vec<[f64; 4]>>,
-    /// The photo, if it is a dataset's.
+    /// The photo's path, which only a dataset's camera has.
     file_path: Option<serde::de::IgnoredAny>,
-    /// A path from nerfstudio's viewer gives the same rows, end to end.
+    /// A path from nerfstudio's viewer gives such rows end to end, in one array.
     camera_to_world: Option<Vec<f64>>,
     /// The original trainer's `cameras.json` gives these two, for a camera with OpenCV's axes.
     position: Option<DVec3>,
@@ -30,7 +30,7 @@ enum Rotation {
     Other(serde::de::IgnoredAny),
 }
 
-/// A lens, in pixels but for the angles.
+/// A camera's intrinsics. All but the angles are in pixels.
 #[derive(Clone, Copy, Default, Deserialize)]
 pub(super) struct Lens {
     #[serde(alias = "width", alias = "render_width")]
@@ -50,7 +50,7 @@ pub(super) struct Lens {
 }
 
 impl Shot {
-    /// Whether its pose is in the frame of a dataset, which a trainer may have changed.
+    /// Whether the shot's pose is in the frame of a dataset, which a trainer may have changed.
     pub(super) fn is_of_dataset(&self) -> bool {
         self.transform_matrix.is_some() && self.file_path.is_some()
     }

@@ -1,4 +1,4 @@
-//! A log as JSON lines.
+//! `enfilade replay --dump`: prints a log's records as JSON lines, filtered by tick, type, actor or message.
 
 use enfilade_actors::{Log, is_of_kind};
 use enfilade_messages::Result;
@@ -36,22 +36,30 @@ pub(super) fn print(log: &Log, filter: &Filter, until: Option<u64>) -> Result<()
         if until.is_some_and(|until| record.tick() > until) {
             break;
         }
-        filter.line(&record).map_or(Ok(()), say)?;
+        if let Some(line) = filter.line(&record) {
+            say(line)?;
+        }
     }
     Ok(())
 }
 
 impl Filter {
+    /// Formats a record, or returns `None` if the filter leaves it out.
     fn line(&self, record: &Record) -> Option<Value> {
         let filters_messages = self.from.is_some() || self.message.is_some();
         let is_wanted = self.since.is_none_or(|since| record.tick() >= since)
             && (self.actor.is_none() || actor_of(record).is_some_and(|actor| matches(&self.actor, &actor)))
             && (!filters_messages || matches!(record, Record::Turn(_)));
-        let (kind, details) = match is_wanted.then_some(record)? {
+        if !is_wanted {
+            return None;
+        }
+        let (kind, details) = match record {
             Record::Turn(Turn { late, inbox, outcome, .. }) => {
                 let inbox = Vec::from_iter(inbox.iter().filter_map(|delivery| self.delivery(delivery)));
-                let is_wanted = !filters_messages || !inbox.is_empty();
-                ("turn", is_wanted.then(|| json!({ "late": late, "inbox": inbox, "outcome": outcome }))?)
+                if filters_messages && inbox.is_empty() {
+                    return None;
+                }
+                ("turn", json!({ "late": late, "inbox": inbox, "outcome": outcome }))
             }
             Record::Checkpoint { actors, .. } => {
                 let states = actors.iter().map(|(actor, state)| (actor.to_string(), state.to_json()));
@@ -70,6 +78,7 @@ impl Filter {
         (self.types.is_empty() || self.types.iter().any(|wanted| wanted == kind)).then_some(line.into())
     }
 
+    /// Formats one message of a turn's inbox, or returns `None` if the filter leaves it out.
     fn delivery(&self, Delivery { from, message }: &Delivery<Cbor>) -> Option<Value> {
         let kind = message.kind();
         let is_wanted =

@@ -1,4 +1,4 @@
-//! `enfilade replay`
+//! `enfilade replay`: verifies a recorded log by running it again, prints it, or plays it in the window.
 
 mod dump;
 
@@ -68,12 +68,14 @@ pub(crate) fn run(app_context: &AppContext, args: Args) -> Result<()> {
             say(format_args!("{} was not verified: its code is the host's", actor.escape_debug()))?;
         }
     }
-    diverged.map_or(Ok(()), |divergence| {
-        Err(Problem::new(Code::Diverged, divergence.to_string()).in_file(args.log.display()))
-    })
+    match diverged {
+        Some(divergence) => Err(Problem::new(Code::Diverged, divergence.to_string()).in_file(args.log.display())),
+        None => Ok(()),
+    }
 }
 
-/// Finds a file where it was when the log was recorded, or else where its folder has been moved to.
+/// A source of files that finds each where it was when the log was recorded, or else where its folder has been moved
+/// to.
 struct RelocatedFiles {
     /// The folder that relative paths started from.
     folder: PathBuf,
@@ -82,8 +84,8 @@ struct RelocatedFiles {
 }
 
 impl RelocatedFiles {
-    /// A file that has gone is looked for by ever shorter ends of its path, from here and from the log's folder. The log has
-    /// its hash, so another file of that name is not mistaken for it.
+    /// Finds a local file. One that has gone is looked for by ever shorter suffixes of its path, in the current folder
+    /// and in the log's. The log has the file's hash, so another file of that name is not mistaken for it.
     fn locate(&self, url: &str) -> Option<String> {
         if is_remote(url) {
             return None;
@@ -92,8 +94,8 @@ impl RelocatedFiles {
         let parts = Vec::from_iter(
             Path::new(url).components().skip_while(|part| matches!(part, Component::Prefix(_) | Component::RootDir)),
         );
-        let ends = (0..parts.len()).map(|start| PathBuf::from_iter(&parts[start..]));
-        let moved = ends.flat_map(|end| [end.clone(), self.log_folder.join(end)]);
+        let suffixes = (0..parts.len()).map(|start| PathBuf::from_iter(&parts[start..]));
+        let moved = suffixes.flat_map(|suffix| [suffix.clone(), self.log_folder.join(suffix)]);
         let found = [recorded_path].into_iter().chain(moved).find(|path| path.exists())?;
         Some(found.to_string_lossy().into_owned())
     }
@@ -102,7 +104,7 @@ impl RelocatedFiles {
 impl Files for RelocatedFiles {
     fn open(&self, url: &str) -> Result<Blob> {
         let Some(path) = self.locate(url) else { return self.files.open(url) };
-        // It goes by the name that it had then, so that the URLs in it are those that the log has.
+        // The file keeps its recorded name, so that the URLs in it resolve to those that the log has.
         let file = self.files.open(&path)?;
         Ok(Blob::new(&file.name().replacen(&path, url, 1), file.clone(), file.size()))
     }

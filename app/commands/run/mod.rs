@@ -1,4 +1,5 @@
-//! `enfilade run`: the whole actor system, stepped by a script as fast as it will go.
+//! `enfilade run`: steps the whole actor system by a script, with no window, and as fast as it will go unless it has
+//! joined a server.
 
 mod objects;
 mod script;
@@ -96,18 +97,21 @@ pub(crate) fn run(app_context: &AppContext, args: &Args) -> Result<()> {
     }
     let server =
         (!urls.is_empty()).then(|| (urls, GuestAppearance { name: args.name.clone(), avatar: args.avatar.clone() }));
-    let mut runner = ScriptRunner::new(
-        app_context,
-        Stepper::start(app_context, options, server, args.trace.as_deref(), args.audio.as_deref())?,
-        &args.renderer,
-    );
+    let stepper = Stepper::start(app_context, options, server, args.trace.as_deref(), args.audio.as_deref())?;
+    let mut runner = ScriptRunner::new(app_context, stepper, &args.renderer);
     let mut reports = Vec::new();
-    let walked = runner.open(target).and_then(|opened| opened).and_then(|()| match script {
-        Some(steps) => steps.iter().try_for_each(|step| runner.run_step(step).map(|report| reports.push(report))),
+    // An error is held back until the runtime has been shut down and the results so far have been printed.
+    let script_result = runner.open(target).and_then(|opened| opened).and_then(|()| match script {
+        Some(steps) => {
+            for step in &steps {
+                reports.push(runner.run_step(step)?);
+            }
+            Ok(())
+        }
         None => run_interactive(&mut runner, args.json.then_some(&mut reports)),
     });
 
-    let ScriptRunner { mut stepper, timeout, .. } = runner;
+    let ScriptRunner { mut stepper, first_timeout, .. } = runner;
     let snapshot = stepper.snapshot();
     let ticks = stepper.ticks;
     let unfired = stepper.unfired_faults();
@@ -130,18 +134,22 @@ pub(crate) fn run(app_context: &AppContext, args: &Args) -> Result<()> {
             "events": events,
         }))?;
     } else if args.script != "-" && visitor.is_some() {
-        (1..).zip(&reports).try_for_each(|(number, report)| say(format_args!("step {number}: {report}")))?;
+        for (number, report) in (1..).zip(&reports) {
+            say(format_args!("step {number}: {report}"))?;
+        }
         say(format_args!("{ticks} ticks; hash {hash}"))?;
     }
 
-    let timeout = timeout.map(|number| format!("step {number} timed out"));
-    let judged = walked.and(finished).and(unfired).and_then(|unfired| {
+    let timeout = first_timeout.map(|number| format!("step {number} timed out"));
+    let result = script_result.and(finished).and(unfired).and_then(|unfired| {
         let unfired = unfired.first().map(|fault| format!("a fault never fired: {fault}"));
-        let lapse = timeout.or(unexpected_failure).or(unfired).filter(|_| args.strict);
-        lapse.map_or(Ok(()), |message| Err(Problem::new(Code::Strict, message)))
+        match timeout.or(unexpected_failure).or(unfired) {
+            Some(message) if args.strict => Err(Problem::new(Code::Strict, message)),
+            _ => Ok(()),
+        }
     });
-    // The auditor names the number itself.
-    judged.map_err(|problem| match args.chaos.filter(|_| problem.code != Code::Broken) {
+    // The error says which chaos seed repeats it. An error from the invariant checker has the seed already.
+    result.map_err(|problem| match args.chaos.filter(|_| problem.code != Code::Broken) {
         Some(seed) => {
             let message = format!("{}; chaos {seed} repeats this", problem.message);
             problem.with_message(message)
@@ -164,8 +172,8 @@ fn read_faults(app_context: &AppContext, url: &str) -> Result<Vec<Fault>> {
     Ok(faults)
 }
 
-/// Takes steps from standard input, and answers each before reading the next, with the events that it has brought.
-/// Unless there are `reports` to keep, nothing is, so it can go on for ever.
+/// Takes steps from standard input, and answers each with its report and its events before reading the next. With no
+/// `reports` to collect, events are not kept either, so a run can go on for ever.
 fn run_interactive(runner: &mut ScriptRunner<'_>, mut reports: Option<&mut Vec<StepReport>>) -> Result<()> {
     let mut events_printed = 0;
     for (number, line) in (1..).zip(std::io::stdin().lock().split(b'\n')) {

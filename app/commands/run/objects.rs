@@ -1,4 +1,4 @@
-//! The steps that deal with objects, and what a run says of those.
+//! The steps of a script that act on objects, and the list of objects in a run's JSON result.
 
 use enfilade_messages::command::Command;
 use enfilade_messages::event::Event;
@@ -13,7 +13,7 @@ use super::script_runner::{Outcome, ScriptRunner};
 use crate::app_context::ME;
 use crate::hands::read_file;
 
-/// For how long an act is waited for. Unless a server or a fault is in the way, it takes one tick.
+/// How long the result of an act is waited for. Unless a server or a fault delays it, an act takes one tick.
 const ACT_TIMEOUT_SECS: f64 = 10.0;
 
 /// One object of the visitor's space.
@@ -45,21 +45,23 @@ pub(super) fn objects(snapshot: &Snapshot) -> Vec<ObjectReport<'_>> {
 }
 
 impl ScriptRunner<'_> {
-    /// Uses the object in focus or, with none, the portal that the visitor is in, if it has only one way.
+    /// Uses the object in focus. If that does nothing and the visitor is in a portal with one destination, takes the
+    /// portal.
     pub(super) fn interact(&mut self) -> Result<Outcome> {
-        let place = self.motion_and_place().1;
+        let (_, place) = self.motion_and_place();
         let verdict = |event: &Event| match event {
             Event::ObjectInteract { visitor: ME, .. } => Some(true),
             Event::ObjectRefused { visitor: ME, .. } => Some(false),
             _ => None,
         };
-        match !place.object_defs().is_empty() && self.act_until(Act::Interact, verdict)? {
-            false if self.visitor().standing.portals(&place).count() == 1 => self.travel(Request::Portal("#1".into())),
-            is_done => Ok(Outcome::of(is_done)),
+        let is_done = !place.object_defs().is_empty() && self.act_until(Act::Interact, verdict)?;
+        if !is_done && self.visitor().standing.portals(&place).count() == 1 {
+            return self.travel(Request::Portal("#1".into()));
         }
+        Ok(Outcome::of(is_done))
     }
 
-    /// Does any other act, unless there is nothing to do it to.
+    /// Does an act other than interacting. The step is refused if there is nothing to drop, answer, dismiss or skip.
     pub(super) fn act(&mut self, act: Act) -> Result<Outcome> {
         let snapshot = self.stepper.snapshot();
         let VisitorUi { focus, window, dialogue, cinematic, .. } = snapshot.visitor_ui(ME).cloned().unwrap_or_default();
@@ -86,11 +88,13 @@ impl ScriptRunner<'_> {
         Ok(Outcome::of(is_possible && self.act_until(act, is_done)?))
     }
 
-    /// Plays a file of tracked hands. They stay as its last line has them.
+    /// Plays a file of tracked hands, and leaves the hands as its last line has them.
     pub(super) fn play_hands(&mut self, url: &str) -> Result<()> {
         let mut ticks = 0;
         for (time, reading) in read_file(&self.app_context.library, url)? {
-            (ticks..ticks_in(time)).try_for_each(|_| self.steer(Intent::default()))?;
+            for _ in ticks..ticks_in(time) {
+                self.steer(Intent::default())?;
+            }
             let acts = self.hands.see(&reading);
             self.act_and_step(acts)?;
             ticks = ticks.max(ticks_in(time)) + 1;
@@ -98,12 +102,16 @@ impl ScriptRunner<'_> {
         Ok(())
     }
 
+    /// Sends some acts, and stands still for one move step.
     fn act_and_step(&mut self, acts: impl IntoIterator<Item = Act>) -> Result<()> {
-        acts.into_iter().for_each(|act| _ = self.stepper.send(Command::Act(ME, act)));
+        for act in acts {
+            self.stepper.send(Command::Act(ME, act));
+        }
         self.steer(Intent::default())
     }
 
-    /// Stands still until an event gives the verdict on an act.
+    /// Sends an act, and stands still until `verdict` says from an event whether it succeeded. Returns false on a
+    /// timeout.
     fn act_until(&mut self, act: Act, verdict: impl Fn(&Event) -> Option<bool>) -> Result<bool> {
         // A server must know where the visitor is first.
         self.stepper.sync()?;

@@ -1,4 +1,4 @@
-//! The steps of a script.
+//! The steps of a script, and how each is parsed from JSON and validated.
 
 use std::path::PathBuf;
 
@@ -31,12 +31,12 @@ pub(super) enum Step {
         ticks: u64,
     },
     Face(Look),
-    /// Ana, or with a `sign` of −1 kata.
+    /// Moves along W: ana if `sign` is 1, and kata if it is −1.
     MoveW {
         ticks: u64,
         sign: f64,
     },
-    /// By degrees in ZW and in XW.
+    /// Turns the slice by so many degrees in the ZW and XW planes.
     TurnW(DVec2),
     Jump,
     Reset(Reset),
@@ -68,7 +68,7 @@ pub(super) enum Point {
 }
 
 impl Point {
-    /// The point, with whatever it lacks taken from another.
+    /// Returns the point, with the coordinates that it lacks taken from `other`.
     pub(super) fn completed_from(self, other: DVec4) -> DVec4 {
         match self {
             Self::OnPlan([x, z]) => other.with_x(x).with_z(z),
@@ -84,7 +84,7 @@ pub(super) struct Move {
     pub forward: f64,
     pub right: f64,
     pub ana: f64,
-    /// Degrees of yaw a second.
+    /// The rate of turning, in degrees of yaw a second.
     pub turn: f64,
     pub ticks: Option<u64>,
 }
@@ -148,11 +148,9 @@ impl TryFrom<Fields> for Step {
     fn try_from(fields: Fields) -> Result<Self, String> {
         let moving_secs =
             fields.r#move.and_then(|step| step.ticks).map(|ticks| ticks as f64 * enfilade_messages::TICK_SECS);
-        if [fields.walk, fields.move_w.map(f64::abs), fields.wait, fields.follow, fields.timeout, moving_secs]
-            .iter()
-            .flatten()
-            .any(|secs| !(0.0..=MAX_SECS).contains(secs))
-        {
+        let durations =
+            [fields.walk, fields.move_w.map(f64::abs), fields.wait, fields.follow, fields.timeout, moving_secs];
+        if durations.iter().flatten().any(|secs| !(0.0..=MAX_SECS).contains(secs)) {
             return Err(format!("a duration must be from 0 to {MAX_SECS} seconds"));
         }
         let points = [
@@ -178,6 +176,7 @@ impl TryFrom<Fields> for Step {
 
         let timeout_ticks = fields.timeout.map(ticks_in);
         let wait = |ticks| Self::Move(Move { ticks: Some(ticks), ..Move::default() });
+        // A step such as `{"jump": false}` is valid, and does nothing.
         let unless_false =
             |is_wanted: Option<bool>, step| is_wanted.map(|is_wanted| if is_wanted { step } else { wait(0) });
         let actions = [

@@ -1,4 +1,4 @@
-//! Turns a script's steps into commands, tick by tick.
+//! Runs a script's steps: turns each into commands for the runtime, tick by tick, and reports how it ended.
 
 use std::fmt;
 use std::sync::Arc;
@@ -26,7 +26,7 @@ use crate::app_context::{AppContext, ME};
 use crate::hands::Hands;
 use crate::headless_renderer::{Choice, HeadlessRenderer, Workload};
 
-/// How near a point counts as there.
+/// How near the visitor must come to a point to have arrived.
 const ARRIVAL_METRES: f64 = 0.15;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -47,20 +47,21 @@ impl Outcome {
     }
 }
 
+/// How a step ended, and where it left the visitor.
 #[derive(Serialize)]
 pub(super) struct StepReport {
     outcome: Outcome,
     space: SpaceId,
     position: Vec<f64>,
-    /// In the first space's frame.
+    /// The position in the frame of the space where the visitor was last placed, through the passages since.
     world: DVec3,
     yaw: f64,
     grounded: bool,
     collided: bool,
-    /// Of the route that `goTo` found.
+    /// The length of the route that `goTo` found.
     #[serde(skip_serializing_if = "Option::is_none")]
     length: Option<f64>,
-    /// In a shared world, those who are in sight.
+    /// The visitors in sight, in a shared world.
     #[serde(skip_serializing_if = "Option::is_none")]
     others: Option<Vec<VisiblePeer>>,
 }
@@ -84,12 +85,14 @@ pub(super) struct ScriptRunner<'a> {
     pub hands: Hands,
     pub stepper: Stepper,
     pub body: Body,
-    /// The number of the first step that timed out, and of the last that was begun.
-    pub timeout: Option<u64>,
+    /// The number of the first step that timed out.
+    pub first_timeout: Option<u64>,
+    /// The number of the last step that was begun, counting from 1.
     step_number: u64,
     choice: &'a Choice,
-    /// Started by the first screenshot.
+    /// The renderer, which the first screenshot starts.
     renderer: Option<HeadlessRenderer>,
+    /// Whether the visitor has touched anything during this step.
     has_collided: bool,
 }
 
@@ -104,7 +107,7 @@ impl<'a> ScriptRunner<'a> {
             hands: Hands::default(),
             stepper,
             body,
-            timeout: None,
+            first_timeout: None,
             step_number: 0,
             choice,
             renderer: None,
@@ -121,10 +124,10 @@ impl<'a> ScriptRunner<'a> {
             self.stepper.settle()?;
             let snapshot = self.stepper.snapshot();
             match &snapshot.opening {
-                // With no local work left, it is waiting for a server, a watchdog or a backoff.
+                // No local work is left, so the load is waiting for a server, a watchdog or a backoff.
                 Opening::Loading { .. } => self.stepper.tick()?,
                 Opening::Failed(problem) => return Ok(Err(problem.clone())),
-                // A fault may be keeping the visitor out, or the snapshot back.
+                // A fault may be delaying the visitor's arrival, or the snapshot that shows it.
                 _ if snapshot.whereabouts(ME).is_none() => self.stepper.tick_until_moved()?,
                 _ => return self.stepper.sync().map(Ok),
             }
@@ -145,14 +148,13 @@ impl<'a> ScriptRunner<'a> {
             }
             Step::GoTo { point, timeout_ticks } => {
                 let goal = point.completed_from(pose.point());
-                let here = self.app_context.library.sliced_at(&place, pose, &body)?;
-                let route = Navigator::new(&here, body).route(
-                    pose.position,
-                    goal.truncate(),
-                    !matches!(point, Point::OnPlan(_)),
-                );
-                let follow = |route: Vec<DVec3>| self.follow(&route, goal.w, timeout_ticks);
-                (outcome, length) = route.map_or(Ok((Outcome::Unreachable, None)), follow)?;
+                let sliced = self.app_context.library.sliced_at(&place, pose, &body)?;
+                let has_height = !matches!(point, Point::OnPlan(_));
+                let route = Navigator::new(&sliced, body).route(pose.position, goal.truncate(), has_height);
+                match route {
+                    Some(route) => (outcome, length) = self.follow(&route, goal.w, timeout_ticks)?,
+                    None => outcome = Outcome::Unreachable,
+                }
             }
             Step::Walk { ticks } => {
                 self.move_for_ticks(Move { forward: body.speed, ticks: Some(ticks), ..Move::default() })?
@@ -185,10 +187,10 @@ impl<'a> ScriptRunner<'a> {
             }
             Step::Screenshot { ref picture, ref depth, size } => {
                 let frame = self.frame(size);
-                let renderer = self.renderer.take().map_or_else(
-                    || HeadlessRenderer::new(self.choice, Workload::Many, &self.app_context.library),
-                    Ok,
-                )?;
+                let renderer = match self.renderer.take() {
+                    Some(renderer) => renderer,
+                    None => HeadlessRenderer::new(self.choice, Workload::Many, &self.app_context.library)?,
+                };
                 self.renderer.insert(renderer).save(&frame, picture, depth.as_deref())?;
             }
             Step::Travel(ref request) => outcome = self.travel(request.clone())?,
@@ -211,7 +213,9 @@ impl<'a> ScriptRunner<'a> {
             Step::Follow { ticks } => outcome = self.follow_guide(ticks)?,
         }
         self.stepper.sync()?;
-        self.timeout = self.timeout.or((outcome == Outcome::Timeout).then_some(self.step_number));
+        if outcome == Outcome::Timeout {
+            self.first_timeout.get_or_insert(self.step_number);
+        }
         let VisitorView { space, current: Motion { pose, grounded, .. }, placement, .. } = self.visitor();
         Ok(StepReport {
             outcome,
@@ -236,7 +240,8 @@ impl<'a> ScriptRunner<'a> {
         self.stepper.snapshot().visitor(ME).cloned().expect("a visitor is in a space from the first opening on")
     }
 
-    /// Asks for a passage, and waits for its far side if that is being loaded.
+    /// Asks for a passage, and waits if its destination is being loaded. The step is refused unless the visitor is
+    /// moved.
     pub(super) fn travel(&mut self, request: Request) -> Result<Outcome> {
         let frames = self.visitor().frames;
         self.stepper.send(Command::Steer(ME, Intent::default()));
@@ -250,7 +255,7 @@ impl<'a> ScriptRunner<'a> {
         Ok(Outcome::of(self.visitor().frames != frames))
     }
 
-    /// Takes one stride with this intent.
+    /// Makes one move step with this intent.
     pub(super) fn steer(&mut self, intent: Intent) -> Result<()> {
         self.stepper.send(Command::Steer(ME, intent));
         self.stepper.tick_until_moved()?;
@@ -259,14 +264,16 @@ impl<'a> ScriptRunner<'a> {
     }
 
     fn move_for_ticks(&mut self, Move { forward, right, ana, turn, ticks }: Move) -> Result<()> {
-        (0..ticks.unwrap_or(1)).try_for_each(|_| {
+        for _ in 0..ticks.unwrap_or(1) {
             let pose = self.motion_and_place().0.pose;
             let look = (turn != 0.0).then_some(Look { yaw: pose.yaw + turn * TICK_SECS, pitch: pose.pitch });
-            self.steer(Intent::default().with_forward(forward).with_right(right).with_ana(ana).with_look(look))
-        })
+            self.steer(Intent::default().with_forward(forward).with_right(right).with_ana(ana).with_look(look))?;
+        }
+        Ok(())
     }
 
-    /// Walks straight at a point: all the way, if nothing stops the visitor once they are near enough.
+    /// Walks straight at a point, until the visitor reaches it, changes space or runs out of ticks. Once they are
+    /// within [`ARRIVAL_METRES`], they go on only for as long as they get nearer.
     fn walk_to(&mut self, point: DVec4, ticks_left: &mut u64) -> Result<Outcome> {
         let mut last_distance = f64::INFINITY;
         let mut events_read = self.stepper.events.len();
@@ -275,34 +282,45 @@ impl<'a> ScriptRunner<'a> {
             let offset = pose.slice4.slice_from_space(DVec3::ZERO).matrix * (point - pose.point()).with_y(0.0);
             let distance = offset.length();
             let is_over = *ticks_left == 0 || distance < 0.001 || last_distance - distance < 0.001;
-            match (distance <= ARRIVAL_METRES, is_over, *ticks_left) {
-                (true, true, _) => return Ok(Outcome::Arrived),
-                (false, _, 0) => return Ok(Outcome::Timeout),
-                _ => (last_distance, *ticks_left) = (distance, *ticks_left - 1),
+            let is_near = distance <= ARRIVAL_METRES;
+            if is_near && is_over {
+                return Ok(Outcome::Arrived);
             }
+            if *ticks_left == 0 {
+                return Ok(Outcome::Timeout);
+            }
+            last_distance = distance;
+            *ticks_left -= 1;
+            // The last step is shortened, so that it does not overshoot.
             let speed = self.body.speed.min(distance / TICK_SECS);
             let offset_in_slice = offset.truncate();
             let forward = speed * (offset_in_slice.length() / distance);
             let ana = speed * (offset.w / distance);
             let look = (forward > 1e-6).then_some(Look { yaw: yaw_of(offset_in_slice), pitch: 0.0 });
             self.steer(Intent::default().with_forward(forward).with_ana(ana).with_look(look))?;
-            let new_events = &self.stepper.events[std::mem::replace(&mut events_read, self.stepper.events.len())..];
+            let new_events = &self.stepper.events[events_read..];
+            events_read = self.stepper.events.len();
             if new_events.iter().any(|timed| matches!(timed.event, Event::SpaceChanged { .. })) {
                 return Ok(Outcome::Crossed);
             }
         }
     }
 
-    /// Follows a route at the visitor's own W, and then goes straight to `last_w`.
+    /// Follows a route at the visitor's own W, and then goes straight to `last_w`. Returns the outcome and the route's
+    /// length.
     fn follow(&mut self, route: &[DVec3], last_w: f64, timeout_ticks: Option<u64>) -> Result<(Outcome, Option<f64>)> {
         let start = self.motion_and_place().0.pose.point();
         let last = route.last().filter(|_| last_w != start.w).map(|end| end.extend(last_w));
         let route = Vec::from_iter(route.iter().map(|corner| corner.extend(start.w)).chain(last));
         let length: f64 = std::iter::once(&start).chain(&route).zip(&route).map(|(from, to)| from.distance(*to)).sum();
         let mut ticks_left = timeout_ticks.unwrap_or(ticks_in(20.0 + 2.0 * length / self.body.speed));
-        let mut legs = route.iter().map(|&corner| self.walk_to(corner, &mut ticks_left));
-        let outcome = legs.find(|outcome| *outcome != Ok(Outcome::Arrived)).unwrap_or(Ok(Outcome::Arrived))?;
-        Ok((outcome, Some(length)))
+        for &corner in &route {
+            let outcome = self.walk_to(corner, &mut ticks_left)?;
+            if outcome != Outcome::Arrived {
+                return Ok((outcome, Some(length)));
+            }
+        }
+        Ok((Outcome::Arrived, Some(length)))
     }
 
     fn frame(&self, size: UVec2) -> Frame {

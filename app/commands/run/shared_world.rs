@@ -1,4 +1,5 @@
-//! The steps that need a shared world.
+//! The steps of a script that need a server: speaking, pointing and following a guide. Also lists the visitors in
+//! sight.
 
 use enfilade_actors::client::{FollowAction, Follower, Remote};
 use enfilade_messages::Result;
@@ -11,7 +12,7 @@ use serde::Serialize;
 
 use super::script_runner::{Outcome, ScriptRunner};
 
-/// Somebody who is in sight.
+/// Another visitor who is in sight, as a step's report lists them.
 #[derive(Serialize)]
 pub(super) struct VisiblePeer {
     visitor: VisitorId,
@@ -23,8 +24,10 @@ pub(super) struct VisiblePeer {
 }
 
 impl ScriptRunner<'_> {
+    /// Lists the visitors in sight, or returns `None` if there is no server.
     pub(super) fn others(&self) -> Option<Vec<VisiblePeer>> {
-        let snapshot = self.stepper.connection.as_ref().map(|_| self.stepper.snapshot())?;
+        self.stepper.connection.as_ref()?;
+        let snapshot = self.stepper.snapshot();
         let describe = |Figure { visitor, is_mirror, space, pose, .. }| {
             let name = snapshot.company.name_of(visitor).map(str::to_owned);
             VisiblePeer {
@@ -39,14 +42,15 @@ impl ScriptRunner<'_> {
         Some(snapshot.company.figures.iter().cloned().map(describe).collect())
     }
 
-    /// Tells the room something, and waits to hear whether the server has let it.
+    /// Sends something to the room, and waits for the server. The step is refused if there is no server, or if it
+    /// throttles the message.
     pub(super) fn send_to_room(&mut self, send: impl FnOnce(&Remote) -> bool) -> Result<Outcome> {
         let is_sent = self.stepper.connection.as_ref().is_some_and(|connection| send(&connection.remote));
         let events_before = self.stepper.events.len();
         self.stepper.sync()?;
-        Ok(Outcome::of(
-            is_sent && self.stepper.events[events_before..].iter().all(|timed| timed.event != Event::SessionThrottled),
-        ))
+        let is_throttled =
+            self.stepper.events[events_before..].iter().any(|timed| timed.event == Event::SessionThrottled);
+        Ok(Outcome::of(is_sent && !is_throttled))
     }
 
     pub(super) fn follow_guide(&mut self, ticks: u64) -> Result<Outcome> {

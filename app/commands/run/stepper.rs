@@ -1,6 +1,6 @@
-//! Steps a runtime, and keeps its events, the visitor's trace and what they hear.
+//! Steps a runtime for a script, and collects its events, the visitor's trace and what the visitor hears.
 //!
-//! A script counts the visitor's own strides, not the clock's ticks. So while a fault keeps the visitor standing the
+//! A script counts the visitor's own move steps, not the clock's ticks. So while a fault keeps the visitor standing the
 //! script waits too, and it ends where it would have without the fault.
 
 use std::io::Write;
@@ -25,19 +25,20 @@ use crate::output::{PendingFile, Warnings, unwritable};
 use crate::server_connection::{GuestAppearance, ServerConnection};
 use crate::sound::{AudioScene, Listener, WavRecorder};
 
-/// For how many times longer than a hang the actors are given to come round.
+/// How long the actors are given to recover, as a multiple of the time after which an actor counts as hung.
 const MAX_WAIT_IN_HANGS: f64 = 20.0;
 
 pub(super) struct Stepper {
-    /// Those that have not been taken.
+    /// The events so far, less any that the caller has removed.
     pub events: Vec<TimedEvent>,
     /// The first failure that no fault caused.
     pub unexpected_failure: Option<String>,
     pub ticks: u64,
     pub connection: Option<ServerConnection>,
     pub avatar_loader: AvatarLoader,
-    /// With the height of the ears.
-    recorder: Option<(WavRecorder, f64)>,
+    recorder: Option<WavRecorder>,
+    /// The height at which the recorder listens, in metres.
+    eye_height: f64,
     warnings: Warnings,
     subscription: Events,
     runtime: Runtime,
@@ -46,11 +47,12 @@ pub(super) struct Stepper {
     trace: Option<PendingFile>,
     /// Whether the visitor has been in a world. Until then there is nothing to replace an older trace or sound with.
     has_spawned: bool,
+    /// The tick of the trace's last line. Settling observes a tick again, and must not trace it twice.
     traced_tick: Option<u64>,
 }
 
 impl Stepper {
-    /// With a `server`, it joins that in the guest appearance given.
+    /// Starts a runtime and adds the visitor to it. With a `server`, the runtime joins that server as a guest.
     pub(super) fn start(
         app_context: &AppContext,
         options: Options,
@@ -62,8 +64,11 @@ impl Stepper {
         let recorder = audio.map(|path| WavRecorder::create(path, app_context.settings.sound)).transpose()?;
         let patience = Some(Duration::from_secs_f64(app_context.settings.loading.watchdog_seconds));
         let (tokio, runtime, connection) = match server {
-            Some((url, appearance)) => ServerConnection::take(app_context, url, &appearance, options, patience)
-                .map(|(a, b, connection)| (a, b, Some(connection)))?,
+            Some((urls, appearance)) => {
+                let (tokio, runtime, connection) =
+                    ServerConnection::take(app_context, urls, &appearance, options, patience)?;
+                (tokio, runtime, Some(connection))
+            }
             None => app_context.start(options).map(|(tokio, runtime)| (tokio, runtime, None))?,
         };
         runtime.link().send(Command::Join(ME));
@@ -73,7 +78,8 @@ impl Stepper {
             ticks: 0,
             connection,
             avatar_loader: AvatarLoader::new(&app_context.library, true),
-            recorder: recorder.map(|recorder| (recorder, app_context.settings.visitor.eye_height)),
+            recorder,
+            eye_height: app_context.settings.visitor.eye_height,
             warnings: Warnings::default(),
             subscription: runtime.link().subscribe(),
             runtime,
@@ -89,7 +95,8 @@ impl Stepper {
         self.runtime.link().snapshot()
     }
 
-    /// False for what a server keeps to itself.
+    /// Sends a command, through the server's connection if there is one. Returns false if the command is refused, as
+    /// when only the server may give it.
     pub(super) fn send(&self, command: Command) -> bool {
         match &self.connection {
             Some(connection) => connection.remote.send(command),
@@ -97,7 +104,8 @@ impl Stepper {
         }
     }
 
-    /// Waits until the server, if there is one, has had its say on all that has been done, and the visitor has obeyed.
+    /// Waits until the server, if there is one, has answered all that has been done, and the visitor is in the layer
+    /// where it has put them.
     pub(super) fn sync(&mut self) -> Result<()> {
         let Some(remote) = self.connection.as_ref().map(|connection| connection.remote.clone()) else {
             return Ok(());
@@ -109,7 +117,9 @@ impl Stepper {
         {
             let snapshot = self.snapshot();
             let problem = snapshot.realm.as_ref().and_then(|realm| realm.problem(layer)).or(status.ended.as_ref());
-            problem.cloned().map_or(Ok(()), Err)?;
+            if let Some(problem) = problem {
+                return Err(problem.clone());
+            }
             self.send(Command::Steer(ME, Intent::default()));
             self.tick()?;
         }
@@ -130,27 +140,23 @@ impl Stepper {
         Ok(())
     }
 
+    /// Runs one tick, and records its events, its line of the trace and its sound.
     pub(super) fn tick(&mut self) -> Result<()> {
         let stepped = self.tokio.block_on(self.runtime.step());
         let events_before = self.events.len();
         self.ticks += 1;
         self.observe().and(stepped)?;
         let snapshot = self.snapshot();
-        let (Some((recorder, height)), Some(me)) = (&mut self.recorder, snapshot.visitor(ME)) else {
+        let (Some(recorder), Some(me)) = (&mut self.recorder, snapshot.visitor(ME)) else {
             return Ok(());
         };
-        let (position, gaze, slice4) = snapshot.viewpoint(me, *height);
+        let (position, gaze, slice4) = snapshot.viewpoint(me, self.eye_height);
         let listener = Listener { position, gaze, slice4 };
-        recorder.record(AudioScene::of(
-            &snapshot,
-            ME,
-            listener,
-            self.events[events_before..].iter().map(|timed| &timed.event),
-            &self.avatar_loader,
-        ))
+        let new_events = self.events[events_before..].iter().map(|timed| &timed.event);
+        recorder.record(AudioScene::of(&snapshot, ME, listener, new_events, &self.avatar_loader))
     }
 
-    /// Runs ticks until the visitor has had one.
+    /// Runs ticks until the visitor has made one move step, or has arrived. Fails if they are stuck for good.
     pub(super) fn tick_until_moved(&mut self) -> Result<()> {
         let move_steps = |snapshot: &Snapshot| snapshot.visitor(ME).map(|visitor| visitor.move_steps);
         let before = move_steps(&self.snapshot());
@@ -167,6 +173,7 @@ impl Stepper {
                 realm.spaces.values().any(|space| matches!(space, Residency::Loading { .. } | Residency::Warming(_)))
             });
             match realm.zip(snapshot.visitor(ME)).and_then(|(realm, visitor)| realm.problem(&visitor.space.id)) {
+                // The visitor's space has failed, but a space that is still loading may take them in.
                 Some(_) if is_loading => {}
                 Some(problem) if self.runtime.link().is_steady() => {
                     let message = format!("{}; there is no other space to move the visitor to", problem.message);
@@ -190,17 +197,26 @@ impl Stepper {
         self.tokio.block_on(self.runtime.unfired_faults())
     }
 
+    /// Leaves the server, shuts the runtime down, and puts the sound and the trace in their places.
     pub(super) fn finish(self) -> Result<()> {
         crate::output::mention_report(self.runtime.link());
-        self.connection.iter().for_each(|connection| self.tokio.block_on(connection.remote.leave()));
+        if let Some(connection) = &self.connection {
+            self.tokio.block_on(connection.remote.leave());
+        }
         self.tokio.block_on(self.runtime.shut_down())?;
         if !self.has_spawned {
             return Ok(());
         }
-        self.recorder.map_or(Ok(()), |(recorder, _)| recorder.finish())?;
-        self.trace.map_or(Ok(()), PendingFile::finish)
+        if let Some(recorder) = self.recorder {
+            recorder.finish()?;
+        }
+        if let Some(trace) = self.trace {
+            trace.finish()?;
+        }
+        Ok(())
     }
 
+    /// Collects the new events, prints their warnings, and adds this tick to the trace.
     fn observe(&mut self) -> Result<()> {
         let snapshot = self.snapshot();
         for timed in self.subscription.take() {
