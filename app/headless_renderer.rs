@@ -1,4 +1,4 @@
-//! Draws frames with no window, and saves them.
+//! Draws frames with no window, on the GPU or the CPU, and saves them as PNG pictures and depth maps.
 
 use std::collections::btree_map::Entry;
 use std::io::{self, Write};
@@ -15,7 +15,7 @@ use image::{ExtendedColorType, ImageEncoder};
 
 use crate::output::{unwritable, warn, write_file};
 
-/// The longest side of a picture.
+/// The longest side of a picture, in pixels.
 pub(crate) const MAX_SIDE: u32 = 8192;
 
 #[derive(clap::Args)]
@@ -23,14 +23,14 @@ pub(crate) const MAX_SIDE: u32 = 8192;
 pub(crate) struct Choice {
     /// What draws the splats [default: a GPU if there is one, but the CPU for a single picture]
     #[arg(long, value_enum)]
-    backend: Option<Method>,
+    backend: Option<BackendArg>,
     /// Use the adapter whose name contains this
     #[arg(long, value_name = "NAME")]
     pub adapter: Option<String>,
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-enum Method {
+enum BackendArg {
     /// wgpu, even on a software adapter
     Gpu,
     /// The CPU, with no graphics driver
@@ -43,21 +43,22 @@ enum Method {
 }
 
 impl Choice {
-    /// What the window draws with, if that has been chosen. Naming an adapter chooses it.
+    /// The back end that the flags ask for, if they ask for one. Naming an adapter implies the GPU.
     pub(crate) fn backend(&self) -> Option<Backend> {
         let named = self.adapter.as_ref().map(|_| Backend::Gpu);
-        self.backend.map(|method| if method == Method::Gpu { Backend::Gpu } else { Backend::Cpu }).or(named)
+        self.backend.map(|method| if method == BackendArg::Gpu { Backend::Gpu } else { Backend::Cpu }).or(named)
     }
 }
 
 /// How many frames a headless renderer is for.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Workload {
-    /// The CPU has drawn one before a GPU has been opened.
+    /// A single frame, which the CPU draws in less time than a GPU takes to open.
     One,
     Many,
 }
 
+/// A renderer that waits for every streamed piece of a frame before it draws.
 pub(crate) struct HeadlessRenderer {
     pub engine: Engine,
     library: Library,
@@ -66,6 +67,7 @@ pub(crate) struct HeadlessRenderer {
     has_warned: bool,
 }
 
+/// The back end that a [`HeadlessRenderer`] draws with.
 pub(crate) enum Engine {
     Gpu(Gpu, Box<Renderer>),
     Cpu(Box<CpuRenderer>),
@@ -83,9 +85,10 @@ impl Engine {
             |gpu: Gpu| Renderer::with_backend(&gpu, Backend::Gpu).map(|renderer| Self::Gpu(gpu, renderer.into()));
         let on_cpu = |vectors| CpuRenderer::with_vectors(vectors).map(|renderer| Self::Cpu(renderer.into()));
         match (choice.backend, choice.backend()) {
-            (Some(Method::Reference), _) => Ok(Self::Reference),
-            (Some(Method::CpuAvx2), _) => on_cpu(Vectors::Avx2),
+            (Some(BackendArg::Reference), _) => Ok(Self::Reference),
+            (Some(BackendArg::CpuAvx2), _) => on_cpu(Vectors::Avx2),
             (_, Some(Backend::Gpu)) => on_gpu(open()?),
+            // With no flag, a GPU is used only if it is real hardware.
             (_, None) if workload == Workload::Many => {
                 open().ok().filter(|gpu| !gpu.is_software()).map_or_else(|| on_cpu(Vectors::Best), on_gpu)
             }
@@ -104,8 +107,9 @@ impl HeadlessRenderer {
         })
     }
 
-    /// The frame with all the streamed pieces that it needs, however long they take to load.
-    pub(crate) fn complete(&mut self, frame: &Frame) -> Result<Frame> {
+    /// Returns the frame with all the streamed pieces that it needs, however long they take to load. Pieces that the
+    /// last frame had are reused.
+    pub(crate) fn load_pieces(&mut self, frame: &Frame) -> Result<Frame> {
         let mut frame = Frame { streamed: Streamed::default(), ..frame.clone() };
         let needed = frame.missing();
         let mut pieces = Arc::unwrap_or_clone(std::mem::take(&mut self.streamed));
@@ -121,20 +125,22 @@ impl HeadlessRenderer {
     }
 
     pub(crate) fn picture(&mut self, frame: &Frame) -> Result<Picture> {
-        let frame = self.complete(frame)?;
+        let frame = self.load_pieces(frame)?;
         self.draw(&frame).map(|(picture, _)| picture)
     }
 
     /// Draws a frame to a PNG and, if asked, its depth to a `.npy` or a PNG.
     pub(crate) fn save(&mut self, frame: &Frame, picture_path: &Path, depth_path: Option<&Path>) -> Result<()> {
-        let frame = &self.complete(frame)?;
-        let (picture @ Picture { size, .. }, depth) = self.draw(frame)?;
+        let frame = &self.load_pieces(frame)?;
+        let (picture, depth) = self.draw(frame)?;
         save_picture(picture_path, &picture)?;
-        // Neither back end knows where a ray meets a splat, so depth is always the reference's.
-        depth_path.map_or(Ok(()), |path| save_depth(path, &depth.unwrap_or_else(|| reference::draw(frame).depth), size))
+        let Some(depth_path) = depth_path else { return Ok(()) };
+        // Neither the GPU nor the CPU back end knows where a ray meets a splat, so depth is always the reference's.
+        let depth = depth.unwrap_or_else(|| reference::draw(frame).depth);
+        save_depth(depth_path, &depth, picture.size)
     }
 
-    /// With its depth, if that comes free.
+    /// Draws a frame. Only the reference renderer also returns its depth.
     fn draw(&mut self, frame: &Frame) -> Result<(Picture, Option<Vec<f32>>)> {
         let (picture, left_out) = match &mut self.engine {
             Engine::Gpu(_, renderer) => (renderer.picture(frame)?, renderer.splats_left_out()),
@@ -144,7 +150,8 @@ impl HeadlessRenderer {
                 return Ok((rendering.picture, Some(rendering.depth)));
             }
         };
-        if left_out > 0 && !std::mem::replace(&mut self.has_warned, true) {
+        if left_out > 0 && !self.has_warned {
+            self.has_warned = true;
             let message = format!(
                 "too many splats are in view, so the furthest {left_out} are left out; with `render --budget` they are merged instead"
             );
@@ -154,14 +161,14 @@ impl HeadlessRenderer {
     }
 }
 
-/// The same instance in every build, unless the environment asks for another.
+/// Turns off wgpu's debug and validation flags in every build, unless the environment asks for them.
 pub(crate) fn instance_options(descriptor: wgpu::InstanceDescriptor) -> wgpu::InstanceDescriptor {
     // Our indirect arguments come from our own shader, so checking them would only cost a dispatch each frame.
     wgpu::InstanceDescriptor { flags: wgpu::InstanceFlags::empty(), ..descriptor }.with_env()
 }
 
 /// Fails unless a picture, and a depth map if there is one, can be saved under these names.
-pub(crate) fn check_names(picture: &Path, depth: Option<&Path>) -> Result<()> {
+pub(crate) fn check_picture_names(picture: &Path, depth: Option<&Path>) -> Result<()> {
     let wrong = |path: &Path, message| Err(Problem::new(Code::Usage, message).in_file(path.display()));
     match depth {
         _ if !has_extension(picture, "png") => wrong(picture, "a picture's name must end in .png"),
@@ -181,7 +188,7 @@ pub(crate) fn save_picture(path: &Path, Picture { size, pixels }: &Picture) -> R
     save_png(path, pixels.as_flattened(), *size, ExtendedColorType::Rgb8)
 }
 
-pub(crate) fn png(Picture { size, pixels }: &Picture) -> Vec<u8> {
+pub(crate) fn encode_png(Picture { size, pixels }: &Picture) -> Vec<u8> {
     let mut file = Vec::new();
     let written =
         PngEncoder::new(&mut file).write_image(pixels.as_flattened(), size.x, size.y, ExtendedColorType::Rgb8);
@@ -197,15 +204,17 @@ fn save_png(path: &Path, bytes: &[u8], size: UVec2, colour: ExtendedColorType) -
 
 fn save_depth(path: &Path, metres: &[f32], size: UVec2) -> Result<()> {
     if has_extension(path, "png") {
-        // As with a depth camera, 0 stands for what is out of range.
-        let fitting = |metres: &f32| u16::try_from((metres * 1000.0).round() as u32).ok();
-        if let beyond @ 1.. = metres.iter().filter(|metres| fitting(metres).is_none()).count() {
+        // As with a depth camera, 0 stands for a depth that is out of range.
+        let to_millimetres = |metres: &f32| u16::try_from((metres * 1000.0).round() as u32).ok();
+        let beyond = metres.iter().filter(|metres| to_millimetres(metres).is_none()).count();
+        if beyond > 0 {
             let message = format!(
                 "{beyond} pixels are further than the 65.535 m that it can hold, and are 0; write a .npy to keep them"
             );
             warn([&Problem::new(Code::Lossy, message).in_file(path.display())]);
         }
-        let millimetres = Vec::from_iter(metres.iter().flat_map(|metres| fitting(metres).unwrap_or(0).to_ne_bytes()));
+        let millimetres =
+            Vec::from_iter(metres.iter().flat_map(|metres| to_millimetres(metres).unwrap_or(0).to_ne_bytes()));
         return save_png(path, &millimetres, size, ExtendedColorType::L16);
     }
     write_file(path, |out| write_npy(out, size, metres).map_err(|error| unwritable(path, error)))

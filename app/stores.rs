@@ -1,4 +1,4 @@
-//! A server's store, by what is typed for it: the path of a SQLite file, or a MongoDB URL.
+//! Opens a server's store, given the path of a SQLite file or a MongoDB URL.
 
 use std::fs::{File, TryLockError};
 use std::path::Path;
@@ -7,25 +7,28 @@ use std::sync::Arc;
 use enfilade_actors::{Portable, SqliteStore};
 use enfilade_messages::{Code, Problem, Result};
 
-use crate::identity::private;
-use crate::output::{folder_of, followed, unwritable};
+use crate::identity::owner_only_options;
+use crate::output::{folder_of, resolve_links, unwritable};
 
 pub(crate) struct OpenStore {
     pub store: Arc<dyn Portable>,
-    /// What it can be called in print, where a URL's password must not be.
+    /// The store's name for messages, which leaves out a URL's password.
     pub name: String,
     _lock: Option<File>,
 }
 
 impl OpenStore {
-    /// Opens it to be written, or makes it. No other process may then do so with a file.
-    pub(crate) fn claim(typed: &Path) -> Result<Self> {
-        url_in(typed).map_or_else(|| Self::in_file(typed, lock(typed)?), Self::at_url)
+    /// Opens or creates a store for writing. A SQLite file is locked against other writers.
+    pub(crate) fn open_exclusive(typed: &Path) -> Result<Self> {
+        match as_url(typed) {
+            Some(url) => Self::at_url(url),
+            None => Self::in_file(typed, lock(typed)?),
+        }
     }
 
-    /// Opens it to be read, even while a server has it.
-    pub(crate) fn consult(typed: &Path) -> Result<Self> {
-        match url_in(typed) {
+    /// Opens a store for reading, even while a server is using it.
+    pub(crate) fn open_read_only(typed: &Path) -> Result<Self> {
+        match as_url(typed) {
             Some(url) => Self::at_url(url),
             None if typed.is_file() => Ok(Self {
                 store: Arc::new(SqliteStore::open_copy(typed)?),
@@ -56,17 +59,19 @@ impl OpenStore {
     }
 }
 
-pub(crate) fn url_in(typed: &Path) -> Option<&str> {
+/// Returns what was typed for a store, if it is a URL and not a path.
+pub(crate) fn as_url(typed: &Path) -> Option<&str> {
     typed.to_str().filter(|text| text.contains("://") || text.trim_start().starts_with("mongodb:"))
 }
 
-/// Two servers on one file would not hear of each other's edits.
+/// Locks a file beside a SQLite store, since two servers on one store would not see each other's edits.
 fn lock(store: &Path) -> Result<File> {
     if store.is_dir() || !folder_of(store).is_dir() {
         return Err(unwritable(store, "name a file, in a folder that exists"));
     }
-    let file =
-        private().open(followed(store).with_added_extension("lock")).map_err(|error| unwritable(store, error))?;
+    let file = owner_only_options()
+        .open(resolve_links(store).with_added_extension("lock"))
+        .map_err(|error| unwritable(store, error))?;
     match file.try_lock() {
         Ok(()) => Ok(file),
         Err(TryLockError::Error(error)) => Err(unwritable(store, error)),

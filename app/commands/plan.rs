@@ -1,4 +1,4 @@
-//! `enfilade plan`
+//! `enfilade plan`: draws a world's floor plan to a PNG.
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -12,11 +12,11 @@ use enfilade_render::Picture;
 
 use crate::app_context::AppContext;
 use crate::cli::Corrections;
-use crate::headless_renderer::{check_names, save_picture};
+use crate::headless_renderer::{check_picture_names, save_picture};
 use crate::output::{say, warn};
 use crate::plan::{self, Wing};
 
-pub(crate) const USUAL_SIDE: u32 = 1600;
+pub(crate) const DEFAULT_SIDE: u32 = 1600;
 /// The most layers on one plan.
 const MAX_LAYERS: usize = 64;
 
@@ -31,21 +31,21 @@ pub(crate) struct Args {
     #[arg(long, value_name = "KEY")]
     layer: Option<String>,
     /// The picture's longer side, in pixels
-    #[arg(long, value_name = "PIXELS", default_value_t = USUAL_SIDE, value_parser = clap::value_parser!(u32).range(400..=4096))]
+    #[arg(long, value_name = "PIXELS", default_value_t = DEFAULT_SIDE, value_parser = clap::value_parser!(u32).range(400..=4096))]
     size: u32,
     #[command(flatten)]
     corrections: Corrections,
 }
 
 pub(crate) fn run(app_context: &AppContext, args: &Args) -> Result<()> {
-    check_names(&args.output, None)?;
+    check_picture_names(&args.output, None)?;
     let target = args.corrections.of(&args.target);
     let (picture, pixels_per_metre) = draw(app_context, &target, args.layer.as_deref(), args.size)?;
     save_picture(&args.output, &picture)?;
     say(format_args!("wrote {}, at {pixels_per_metre:.2} pixels to a metre", args.output.display()))
 }
 
-/// Draws a world or one layer of it, and gives the scale in pixels to a metre.
+/// Draws a world or `only` one layer of it. Returns the picture and its scale, in pixels to a metre.
 pub(crate) fn draw(app_context: &AppContext, target: &Target, only: Option<&str>, side: u32) -> Result<(Picture, f64)> {
     let atlas = app_context.library.world_source(target)?.atlas;
     let all = || atlas.layers().iter().map(|layer| &layer.key);
@@ -66,7 +66,8 @@ pub(crate) fn draw(app_context: &AppContext, target: &Target, only: Option<&str>
         realm.set_residency(key.clone(), Residency::Ready(place));
         Ok(())
     };
+    // The first layer must load. Any other that fails is left off the plan, with a warning.
     load(&keys[0])?;
     warn(&Vec::from_iter(keys[1..].iter().filter_map(|key| load(key).err().map(Problem::into_warning))));
-    plan::print(Wing::all_of(&realm, &keys, app_context.settings.visitor), side)
+    plan::render(Wing::all_of(&realm, &keys, app_context.settings.visitor), side)
 }

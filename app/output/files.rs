@@ -1,4 +1,4 @@
-//! Writes files so that each is either whole or untouched.
+//! Helpers that write files atomically, make backups and resolve the paths of outputs.
 
 use std::fmt::Display;
 use std::fs;
@@ -34,9 +34,9 @@ pub(crate) fn write_in_folder(path: &Path, write: impl FnOnce(&mut dyn Write) ->
     PendingFile::replace_together(vec![file])
 }
 
-/// Writes files that belong together. None takes its place until all are on the disk. Of those that `is_precious`, any old one
-/// that differs is first copied; this returns where to.
-pub(crate) fn replace_together(files: &[(&Path, &[u8])], is_precious: impl Fn(&Path) -> bool) -> Result<Vec<PathBuf>> {
+/// Writes files that belong together. None takes its place until all are on the disk. An old file that `needs_backup`
+/// and differs from the new one is copied first. Returns the paths of those copies.
+pub(crate) fn replace_together(files: &[(&Path, &[u8])], needs_backup: impl Fn(&Path) -> bool) -> Result<Vec<PathBuf>> {
     let mut ready = Vec::new();
     for &(path, bytes) in files {
         let mut file = PendingFile::create(path)?;
@@ -44,22 +44,22 @@ pub(crate) fn replace_together(files: &[(&Path, &[u8])], is_precious: impl Fn(&P
         ready.push(file);
     }
     let differs = |path: &Path, new: &[u8]| fs::read(path).is_ok_and(|old| !old.is_empty() && old != new);
-    let precious = files.iter().filter(|(path, new)| is_precious(path) && differs(path, new));
-    let backups = precious.map(|(path, _)| back_up(path)).collect::<Result<_>>()?;
+    let to_back_up = files.iter().filter(|(path, new)| needs_backup(path) && differs(path, new));
+    let backups = to_back_up.map(|(path, _)| back_up(path)).collect::<Result<_>>()?;
     PendingFile::replace_together(ready).map(|()| backups)
 }
 
-/// The same for drafts.
-pub(crate) fn write_texts(texts: &Texts, is_precious: impl Fn(&Path) -> bool) -> Result<Vec<PathBuf>> {
-    replace_together(&Vec::from_iter(texts.iter().map(|(url, text)| (Path::new(url), text.as_bytes()))), is_precious)
+/// Writes drafted texts as [`replace_together`] does.
+pub(crate) fn write_texts(texts: &Texts, needs_backup: impl Fn(&Path) -> bool) -> Result<Vec<PathBuf>> {
+    replace_together(&Vec::from_iter(texts.iter().map(|(url, text)| (Path::new(url), text.as_bytes()))), needs_backup)
 }
 
-/// The same for one file that a user may have typed in.
+/// Replaces one file that a user may have edited by hand. Returns the path of its backup, if one was made.
 pub(crate) fn replace_keeping_backup(path: &Path, text: &str) -> Result<Option<PathBuf>> {
     Ok(replace_together(&[(path, text.as_bytes())], |_| true)?.pop())
 }
 
-/// Copies a file to a name that no other has, and returns that.
+/// Copies a file to the first free name of the form `NAME.N.bak`, and returns that path.
 pub(crate) fn back_up(path: &Path) -> Result<PathBuf> {
     let backup = (1..).map(|number| path.with_added_extension(format!("{number}.bak"))).find(|backup| !backup.exists());
     let backup = backup.unwrap_or_default();
@@ -68,18 +68,22 @@ pub(crate) fn back_up(path: &Path) -> Result<PathBuf> {
 
 /// Whether two paths name one file, which need not exist yet.
 pub(crate) fn is_same_output(one: &Path, other: &Path) -> bool {
-    let place = |path: PathBuf| Some(folder_of(&path).canonicalize().ok()?.join(path.file_name()?));
+    let canonical = |path: &Path| {
+        let path = resolve_links(path);
+        Some(folder_of(&path).canonicalize().ok()?.join(path.file_name()?))
+    };
+    // A device or a pipe can take several outputs.
     let is_device = one.exists() && !one.is_file();
-    !is_device && place(followed(one)).is_some_and(|one| Some(one) == place(followed(other)))
+    !is_device && canonical(one).is_some_and(|one| Some(one) == canonical(other))
 }
 
-/// A path as it would be typed in the current folder, if it is under that.
-pub(crate) fn from_here(path: &Path) -> &Path {
+/// Makes a path relative to the current folder, if it is under that folder.
+pub(crate) fn relative_to_cwd(path: &Path) -> &Path {
     std::env::current_dir().ok().and_then(|here| path.strip_prefix(here).ok()).unwrap_or(path)
 }
 
-/// A path with its symbolic links followed, even to a file that does not exist yet.
-pub(crate) fn followed(path: &Path) -> PathBuf {
+/// Follows a path's symbolic links, even to a file that does not exist yet.
+pub(crate) fn resolve_links(path: &Path) -> PathBuf {
     const MAX_LINKS: usize = 40;
     let targets =
         std::iter::successors(Some(path.to_owned()), |link| Some(folder_of(link).join(link.read_link().ok()?)));

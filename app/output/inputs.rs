@@ -1,4 +1,4 @@
-//! The local files that this process has read, so that no output replaces one without a backup.
+//! Tracks the local files that this process has read, so that no output replaces one without a backup.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -18,22 +18,22 @@ pub(super) fn contains(path: &Path) -> bool {
     path.exists() && inputs().iter().any(|input| Path::new(input).canonicalize().is_ok_and(|input| input == path))
 }
 
-/// A source of files that notes each local one that it opens.
-pub(crate) struct NotingInputs<F>(pub F);
+/// A wrapper round a source of files, which records each local file that is opened.
+pub(crate) struct InputTracker<F>(pub F);
 
-fn note(file: &Blob) {
+fn record_input(file: &Blob) {
     if !is_remote(file.name()) {
         inputs().insert(file.name().to_owned());
     }
 }
 
-impl<F: Files> Files for NotingInputs<F> {
+impl<F: Files> Files for InputTracker<F> {
     fn open(&self, url: &str) -> Result<Blob> {
-        self.0.open(url).inspect(note)
+        self.0.open(url).inspect(record_input)
     }
 
     fn fetch(&self, url: &str, watcher: Watcher<'_>) -> Result<Blob> {
-        self.0.fetch(url, watcher).inspect(note)
+        self.0.fetch(url, watcher).inspect(record_input)
     }
 
     fn list(&self, folder: &str) -> Option<Listing> {

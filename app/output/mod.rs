@@ -1,4 +1,4 @@
-//! What commands leave behind: lines on the terminal, and [files].
+//! The output of commands: lines, warnings and progress bars on the terminal, and [files] that are written atomically.
 
 mod commit;
 mod files;
@@ -17,17 +17,17 @@ use enfilade_messages::event::{Event, Stage};
 use enfilade_messages::snapshot::Snapshot;
 use enfilade_messages::{Code, Problem, Result};
 pub(crate) use files::{
-    back_up, folder_of, followed, from_here, is_same_output, replace_keeping_backup, replace_together, unwritable,
-    write_file, write_in_folder, write_texts,
+    back_up, folder_of, is_same_output, relative_to_cwd, replace_keeping_backup, replace_together, resolve_links,
+    unwritable, write_file, write_in_folder, write_texts,
 };
-pub(crate) use inputs::NotingInputs;
+pub(crate) use inputs::InputTracker;
 pub(crate) use interrupt::{clean_up_on_signal, stop_signal};
 pub(crate) use pending::PendingFile;
 
 /// Whether standard error is to carry nothing but JSON lines.
 pub(crate) static IS_JSON: AtomicBool = AtomicBool::new(false);
 
-/// Prints a line on standard output. If whoever was reading has had enough, that ends the process quietly.
+/// Prints a line on standard output. If the reader has closed the pipe, the process ends quietly.
 pub(crate) fn say(line: impl Display) -> Result<()> {
     match writeln!(io::stdout(), "{line}") {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => interrupt::exit(0),
@@ -36,7 +36,7 @@ pub(crate) fn say(line: impl Display) -> Result<()> {
 }
 
 /// Prints a problem on standard error.
-pub(crate) fn complain(problem: &Problem) {
+pub(crate) fn print_problem(problem: &Problem) {
     if IS_JSON.load(Ordering::Relaxed) {
         let mut line = serde_json::json!(problem);
         line["level"] = if problem.is_error() { "ERROR" } else { "WARN" }.into();
@@ -48,20 +48,23 @@ pub(crate) fn complain(problem: &Problem) {
 
 /// Prints the warnings among some problems.
 pub(crate) fn warn<'a>(problems: impl IntoIterator<Item = &'a Problem>) {
-    problems.into_iter().filter(|problem| !problem.is_error()).for_each(complain);
+    for problem in problems.into_iter().filter(|problem| !problem.is_error()) {
+        print_problem(problem);
+    }
 }
 
-/// Prints what events bring to light.
+/// Prints the warnings that a runtime's events carry.
 #[derive(Default)]
 pub(crate) struct Warnings {
-    /// The last trouble with an object. A thousand of them may lack one file.
+    /// The message of the last problem with an object. Repeats are not printed, since a thousand objects may lack one
+    /// file.
     last: Option<String>,
 }
 
 impl Warnings {
-    /// Gives the trouble with an object that an event tells of, if that is news.
+    /// Prints an event's warnings. Returns the event's problem with an object, if it has one that is not a repeat.
     pub(crate) fn hear(&mut self, event: &Event, snapshot: &Snapshot) -> Option<Problem> {
-        warn_of(event, snapshot);
+        print_world_warnings(event, snapshot);
         let (space, object, code, message) = match event {
             Event::ObjectFallback { space, object, code, message } => {
                 (space, Some(object), *code, format!("{message}; a marked cube stands in"))
@@ -69,17 +72,25 @@ impl Warnings {
             Event::ObjectProblem { space, object, code, message, .. } => {
                 (space, object.as_ref(), *code, message.clone())
             }
-            Event::ObjectReloaded { .. } => return self.last.take().and(None),
+            Event::ObjectReloaded { .. } => {
+                self.last = None;
+                return None;
+            }
             _ => return None,
         };
-        let is_news = self.last.replace(message.clone()).is_none_or(|last| last != message);
+        let is_new = self.last.as_ref() != Some(&message);
+        self.last = Some(message.clone());
         let problem = Problem::new(code, message).in_file(space).at(object.map_or("", String::as_str)).into_warning();
-        is_news.then_some(problem).inspect(complain)
+        if !is_new {
+            return None;
+        }
+        print_problem(&problem);
+        Some(problem)
     }
 }
 
-/// What an event says of the live world: a new space's warnings, or why a neighbour is missing.
-fn warn_of(event: &Event, snapshot: &Snapshot) {
+/// Prints the warnings of a world or a space that has just loaded, or why a space or a streamed piece has failed.
+fn print_world_warnings(event: &Event, snapshot: &Snapshot) {
     let Some(realm) = &snapshot.realm else { return };
     match event {
         Event::VisitorSpawned { .. } => warn(&realm.atlas.notes),
@@ -96,7 +107,7 @@ fn warn_of(event: &Event, snapshot: &Snapshot) {
     }
 }
 
-/// Says where the log of an escalation is, if there has been one. A collapse says so itself.
+/// Prints where the log of an escalated failure is, if there has been one. A collapse's own error already says so.
 pub(crate) fn mention_report(link: &Link) {
     if let (Some(path), None) = (link.report(), link.collapse()) {
         warn([&Problem::new(Code::Crashed, "a failure escalated; this log has the minute before")
@@ -120,20 +131,19 @@ impl ProgressBar {
         )
     }
 
-    pub(crate) fn show(&self, doing: &'static str, fraction: f32) {
-        self.0.set_message(doing);
+    pub(crate) fn show(&self, label: &'static str, fraction: f32) {
+        self.0.set_message(label);
         self.0.set_position((100.0 * fraction) as u64);
     }
 
     /// Shows how far one stage of a load has got, and never cancels it.
     pub(crate) fn show_stage(&self, stage: Stage, fraction: f32) -> Result<()> {
-        self.show(doing(stage), stage.overall(fraction));
+        self.show(stage_label(stage), stage.overall(fraction));
         Ok(())
     }
 }
 
-/// What a stage of a load is called.
-fn doing(stage: Stage) -> &'static str {
+fn stage_label(stage: Stage) -> &'static str {
     match stage {
         Stage::Decode => "Reading splats",
         Stage::Level => "Finding which way is up",
