@@ -100,7 +100,7 @@ impl AppContext {
     }
 
     /// A copy of this context that reads files through another library.
-    pub(crate) fn reading_through(&self, library: Library) -> Self {
+    pub(crate) fn with_library(&self, library: Library) -> Self {
         Self { library, ..self.clone() }
     }
 
@@ -182,7 +182,7 @@ pub(crate) fn joiner(library: &Library, body: Body) -> Joiner {
 
 /// A name for a target that means the same from any folder. A path is made absolute, and a folder stands for its
 /// `world.json`. A URL or the demo is unchanged.
-pub(crate) fn lasting_name(url: &str) -> String {
+pub(crate) fn stable_url(url: &str) -> String {
     if url.split(':').next() == Some(DEMO) || is_remote(url) {
         return url.to_owned();
     }

@@ -31,7 +31,7 @@ impl AvatarLoader {
     }
 
     /// Empties the cache, so that each asset is loaded again.
-    pub(crate) fn forget(&mut self) {
+    pub(crate) fn clear(&mut self) {
         self.loads.get_mut().clear();
     }
 

@@ -20,7 +20,7 @@ pub(crate) const MAX_SIDE: u32 = 8192;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Renderer")]
-pub(crate) struct Choice {
+pub(crate) struct RendererArgs {
     /// What draws the splats [default: a GPU if there is one, but the CPU for a single picture]
     #[arg(long, value_enum)]
     backend: Option<BackendArg>,
@@ -42,7 +42,7 @@ enum BackendArg {
     Reference,
 }
 
-impl Choice {
+impl RendererArgs {
     /// The back end that the flags ask for, if they ask for one. Naming an adapter implies the GPU.
     pub(crate) fn backend(&self) -> Option<Backend> {
         let named = self.adapter.as_ref().map(|_| Backend::Gpu);
@@ -75,16 +75,16 @@ pub(crate) enum Engine {
 }
 
 impl Engine {
-    fn new(choice: &Choice, workload: Workload) -> Result<Self> {
+    fn new(renderer_args: &RendererArgs, workload: Workload) -> Result<Self> {
         let open = || {
             let instance =
                 wgpu::Instance::new(instance_options(wgpu::InstanceDescriptor::new_without_display_handle()));
-            pollster::block_on(Gpu::open(&instance, None, choice.adapter.as_deref()))
+            pollster::block_on(Gpu::open(&instance, None, renderer_args.adapter.as_deref()))
         };
         let on_gpu =
             |gpu: Gpu| Renderer::with_backend(&gpu, Backend::Gpu).map(|renderer| Self::Gpu(gpu, renderer.into()));
         let on_cpu = |vectors| CpuRenderer::with_vectors(vectors).map(|renderer| Self::Cpu(renderer.into()));
-        match (choice.backend, choice.backend()) {
+        match (renderer_args.backend, renderer_args.backend()) {
             (Some(BackendArg::Reference), _) => Ok(Self::Reference),
             (Some(BackendArg::CpuAvx2), _) => on_cpu(Vectors::Avx2),
             (_, Some(Backend::Gpu)) => on_gpu(open()?),
@@ -98,9 +98,9 @@ impl Engine {
 }
 
 impl HeadlessRenderer {
-    pub(crate) fn new(choice: &Choice, workload: Workload, library: &Library) -> Result<Self> {
+    pub(crate) fn new(renderer_args: &RendererArgs, workload: Workload, library: &Library) -> Result<Self> {
         Ok(Self {
-            engine: Engine::new(choice, workload)?,
+            engine: Engine::new(renderer_args, workload)?,
             library: library.clone(),
             streamed: Streamed::default(),
             has_warned: false,

@@ -9,7 +9,7 @@ use enfilade_assets::source::is_remote;
 use enfilade_messages::command::Command;
 
 /// How often files are checked. They are polled, since editors replace them in ways that notifications lose track of.
-pub(crate) const POLL: Duration = Duration::from_millis(300);
+pub(crate) const POLL_INTERVAL: Duration = Duration::from_millis(300);
 
 /// A thread that watches files until this value is dropped.
 pub(crate) struct Watcher {
@@ -33,7 +33,7 @@ impl Watcher {
                 }
             }
             drop(snapshot);
-            if dropped.recv_timeout(POLL) != Err(RecvTimeoutError::Timeout) {
+            if dropped.recv_timeout(POLL_INTERVAL) != Err(RecvTimeoutError::Timeout) {
                 return;
             }
         };

@@ -52,7 +52,7 @@ pub(crate) struct ServerConnection {
 impl ServerConnection {
     /// Joins the first server of `urls` that answers. The tokio runtime that is returned must outlive the other two
     /// values. A lost server is retried for `patience`.
-    pub(crate) fn take(
+    pub(crate) fn connect(
         app_context: &AppContext,
         mut urls: Vec<ServerUrl>,
         GuestAppearance { name, avatar }: &GuestAppearance,

@@ -11,7 +11,7 @@ use serde_json::json;
 
 use crate::app_context::AppContext;
 use crate::cli::Corrections;
-use crate::headless_renderer::{Choice, Engine, HeadlessRenderer, Workload};
+use crate::headless_renderer::{Engine, HeadlessRenderer, RendererArgs, Workload};
 use crate::output::{ProgressBar, say};
 use crate::view::ViewArgs;
 
@@ -30,7 +30,7 @@ pub(crate) struct Args {
     #[command(flatten)]
     corrections: Corrections,
     #[command(flatten)]
-    renderer: Choice,
+    renderer: RendererArgs,
 }
 
 pub(crate) fn run(app_context: &AppContext, args: &Args) -> Result<()> {

@@ -11,7 +11,7 @@ use enfilade_messages::{Code, Problem, Result};
 use tokio::net::TcpListener;
 
 use super::init;
-use crate::app_context::{AppContext, lasting_name};
+use crate::app_context::{AppContext, stable_url};
 use crate::cli::{AllowedFolders, Corrections};
 use crate::identity::{new_token, owner_only_options};
 use crate::known_worlds::identify;
@@ -62,7 +62,7 @@ pub(crate) fn run(app_context: &AppContext, args: Args) -> Result<()> {
     #[cfg(unix)]
     let _ = rlimit::increase_nofile_limit(u64::MAX);
     let tokio = app_context.tokio()?;
-    let typed = args.corrections.of(&lasting_name(&args.target));
+    let typed = args.corrections.of(&stable_url(&args.target));
     let listener = tokio.block_on(bind(&args.listen))?;
     app_context.library.atlas(&typed)?;
     let store_path = args.store.map_or_else(|| default_store(app_context, &typed), Ok)?;
@@ -139,7 +139,7 @@ async fn watch_main_room(server: &Server) -> Problem {
             match timed.event {
                 VisitorSpawned { .. } => {}
                 StoreError { message, .. } => warn([&Problem::new(Code::Store, message).into_warning()]),
-                event => _ = warnings.hear(&event, &link.snapshot()),
+                event => _ = warnings.on_event(&event, &link.snapshot()),
             }
         }
     }
@@ -203,7 +203,7 @@ fn save_corrections(app_context: &AppContext, target: &Target, store: &Path) -> 
         .in_file(&target.url));
     }
     init::save(&place, &path)?;
-    Ok(Target::new(lasting_name(&path.to_string_lossy())))
+    Ok(Target::new(stable_url(&path.to_string_lossy())))
 }
 
 /// The admin token that this user's servers have unless they are given another, if one has been made.

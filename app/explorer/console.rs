@@ -8,7 +8,7 @@ use enfilade_messages::{Code, Problem, Result};
 use glam::Vec3;
 
 use super::background_task::BackgroundTask;
-use crate::commands::editing::{EditTarget, Here, Line, carry_out};
+use crate::commands::editing::{ConsoleLine, EditTarget, VisitorLocation, execute_command};
 
 const MAX_ENTRIES: usize = 200;
 const MAX_WAITING: usize = 64;
@@ -49,7 +49,7 @@ impl Console {
         &mut self,
         command: &str,
         edit_target: Result<Box<dyn EditTarget>>,
-        here: Option<Here>,
+        here: Option<VisitorLocation>,
     ) {
         if self.waiting.len() >= MAX_WAITING {
             return self.push(Entry::Failure(format!("{MAX_WAITING} commands are waiting already")));
@@ -60,8 +60,10 @@ impl Console {
             if words.is_empty() {
                 words.push("help".to_owned());
             }
-            match Line::try_parse_from(words) {
-                Ok(Line { command }) => carry_out(command, &*edit_target?, here.as_ref()).map(|answer| answer.text),
+            match ConsoleLine::try_parse_from(words) {
+                Ok(ConsoleLine { command }) => {
+                    execute_command(command, &*edit_target?, here.as_ref()).map(|answer| answer.text)
+                }
                 Err(help) if !help.use_stderr() => Ok(help.to_string()),
                 Err(error) => Err(Problem::new(Code::Usage, error.to_string().trim_start_matches("error: "))),
             }

@@ -14,7 +14,7 @@ use super::pacer::Pacer;
 use super::state::Explorer;
 use super::ui::{self, RenderStats};
 use super::uploads::{is_warm, warm_up};
-use crate::headless_renderer::Choice;
+use crate::headless_renderer::RendererArgs;
 use crate::skin::Skin;
 
 /// How often to look for a change when none is expected.
@@ -47,10 +47,10 @@ impl Display {
     pub(super) fn new(
         instance: &wgpu::Instance,
         window: Arc<Window>,
-        choice: &Choice,
+        renderer_args: &RendererArgs,
         skin: &dyn Skin,
     ) -> Result<Self> {
-        let adapter = choice.adapter.as_deref();
+        let adapter = renderer_args.adapter.as_deref();
         let surface = match instance.create_surface(window.clone()) {
             Ok(surface) => surface,
             // With no driver at all, this is what fails first, and the adapter's error says what to install.
@@ -69,8 +69,9 @@ impl Display {
         config.format = plain.unwrap_or(config.format);
         config.view_formats.extend(config.format.is_srgb().then(|| config.format.remove_srgb_suffix()));
 
-        let renderer =
-            choice.backend().map_or_else(|| Renderer::new(&gpu), |backend| Renderer::with_backend(&gpu, backend))?;
+        let renderer = renderer_args
+            .backend()
+            .map_or_else(|| Renderer::new(&gpu), |backend| Renderer::with_backend(&gpu, backend))?;
         let mut adapter_name = gpu.adapter.get_info().name;
         if renderer.backend() == Backend::Cpu {
             config.usage |= usages & wgpu::TextureUsages::COPY_DST;

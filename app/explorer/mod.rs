@@ -48,8 +48,8 @@ use winit::event_loop::EventLoop;
 use crate::app_context::AppContext;
 use crate::cli::Corrections;
 use crate::commands::editing::{admin_url, is_server};
-use crate::hands::Source;
-use crate::headless_renderer::Choice;
+use crate::hands::HandSource;
+use crate::headless_renderer::RendererArgs;
 use crate::output::{mention_report, warn};
 use crate::progress::ProgressStore;
 use crate::reloading::Watcher;
@@ -117,7 +117,7 @@ pub(crate) struct WindowArgs {
     #[arg(long, value_name = "PORT|FILE")]
     hands: Option<String>,
     #[command(flatten)]
-    renderer: Choice,
+    renderer: RendererArgs,
 }
 
 impl WindowArgs {
@@ -128,7 +128,7 @@ impl WindowArgs {
     }
 
     fn launch_options(&self, app_context: &AppContext) -> Result<LaunchOptions> {
-        let hands = self.hands.as_deref().map(|typed| Source::open(typed, &app_context.library)).transpose()?;
+        let hands = self.hands.as_deref().map(|typed| HandSource::open(typed, &app_context.library)).transpose()?;
         Ok(LaunchOptions {
             prefers_orbit: false,
             wants_editor: false,
@@ -191,7 +191,7 @@ fn explore(
     window: WindowArgs,
 ) -> Result<()> {
     let (drafts, library) = Drafts::over(&app_context.library);
-    let app_context = &app_context.reading_through(library);
+    let app_context = &app_context.with_library(library);
     let launch = LaunchOptions { drafts: Some(drafts), ..launch };
     if let Err(problem) = AnswerFile::new(&app_context.library, app_context.state()).load() {
         warn([&problem.into_warning()]);
@@ -245,7 +245,7 @@ fn join_server(
 ) -> Result<()> {
     let options = Options::default().with_pace(Pace::RealTime).with_has_renderer(true).with_record(record);
     let appearance = GuestAppearance { name, avatar: window.avatar.clone() };
-    let (tokio, runtime, connection) = ServerConnection::take(app_context, urls, &appearance, options, None)?;
+    let (tokio, runtime, connection) = ServerConnection::connect(app_context, urls, &appearance, options, None)?;
     let snapshot_source = SnapshotSource::live(runtime.link(), Some(connection.remote.clone()));
     let settings = Settings { visitor: connection.remote.status().welcome.body, ..window.settings(app_context) };
     let explorer =

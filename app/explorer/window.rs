@@ -18,7 +18,7 @@ use super::controls::Action;
 use super::display::Display;
 use super::no_window;
 use super::state::{Explorer, UiAction};
-use crate::headless_renderer::{Choice, instance_options};
+use crate::headless_renderer::{RendererArgs, instance_options};
 
 /// How often the explorer is advanced while its window is hidden.
 const HIDDEN_POLL: Duration = Duration::from_millis(250);
@@ -32,7 +32,7 @@ pub(super) type Finish<'a> = Box<dyn FnOnce() -> Result<()> + 'a>;
 pub(super) struct App<'a> {
     explorer: Explorer,
     finish: Option<Finish<'a>>,
-    choice: Choice,
+    renderer_args: RendererArgs,
     display: Option<Display>,
     window: Option<(Arc<Window>, wgpu::Instance)>,
     result: Result<()>,
@@ -51,11 +51,11 @@ pub(super) struct App<'a> {
 }
 
 impl<'a> App<'a> {
-    pub(super) fn new(explorer: Explorer, choice: Choice, finish: Finish<'a>) -> Self {
+    pub(super) fn new(explorer: Explorer, renderer_args: RendererArgs, finish: Finish<'a>) -> Self {
         Self {
             explorer,
             finish: Some(finish),
-            choice,
+            renderer_args,
             display: None,
             window: None,
             result: Ok(()),
@@ -99,7 +99,7 @@ impl<'a> App<'a> {
         // A window can have only one surface at a time.
         self.display = None;
         if let Some((window, instance)) = &self.window {
-            let display = Display::new(instance, window.clone(), &self.choice, &*self.explorer.extensions.skin)?;
+            let display = Display::new(instance, window.clone(), &self.renderer_args, &*self.explorer.extensions.skin)?;
             let display = self.display.insert(display);
             self.explorer.on_device_opened(display.gpu.adapter.get_info().device_type);
         }

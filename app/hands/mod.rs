@@ -7,7 +7,7 @@ use enfilade_messages::furnishing::Act;
 use enfilade_render::{Frame, LANDMARKS};
 use glam::Vec3;
 pub(crate) use reading::{Reading, read_file};
-pub(crate) use source::Source;
+pub(crate) use source::HandSource;
 
 /// The landmark at the tip of the thumb.
 const THUMB: usize = 4;
@@ -36,7 +36,7 @@ pub(crate) struct Hands {
 
 impl Hands {
     /// Updates the hands from a reading, and returns the acts that it causes.
-    pub(crate) fn see(&mut self, reading: &Reading) -> Vec<Act> {
+    pub(crate) fn apply_reading(&mut self, reading: &Reading) -> Vec<Act> {
         self.hands = reading.hands().collect();
         let gap = |index: usize| self.hands[index][THUMB].distance(self.hands[index][FOREFINGER]);
         let grip = |index: usize| self.hands[index][THUMB].midpoint(self.hands[index][FOREFINGER]);
@@ -68,12 +68,12 @@ impl Hands {
         acts
     }
 
-    pub(crate) fn are_seen(&self) -> bool {
+    pub(crate) fn are_tracked(&self) -> bool {
         !self.hands.is_empty()
     }
 
     /// Adds the hands, as gloves, to a frame whose camera is the visitor's eye.
-    pub(crate) fn glove(&self, mut frame: Frame) -> Frame {
+    pub(crate) fn add_to_frame(&self, mut frame: Frame) -> Frame {
         let scene_from_camera = frame.camera.scene_from_camera;
         for (index, hand) in self.hands.iter().enumerate() {
             // The camera's Y axis points down.

@@ -23,7 +23,7 @@ const SOCKET_TIMEOUT: Duration = Duration::from_secs(10);
 const MAX_MESSAGE_BYTES: usize = 64 << 10;
 const MAX_QUEUED_READINGS: usize = 64;
 
-pub(crate) struct Source {
+pub(crate) struct HandSource {
     live: Option<Receiver<Reading>>,
     recorded: VecDeque<(f64, Reading)>,
     clock_secs: f64,
@@ -31,7 +31,7 @@ pub(crate) struct Source {
     last_reading_secs: Option<f64>,
 }
 
-impl Source {
+impl HandSource {
     /// Listens on a port if `typed` is a number, and otherwise reads the file of that name.
     pub(crate) fn open(typed: &str, library: &Library) -> Result<Self> {
         let (live, recorded) = match typed.parse::<u16>() {

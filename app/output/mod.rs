@@ -63,7 +63,7 @@ pub(crate) struct Warnings {
 
 impl Warnings {
     /// Prints an event's warnings. Returns the event's problem with an object, if it has one that is not a repeat.
-    pub(crate) fn hear(&mut self, event: &Event, snapshot: &Snapshot) -> Option<Problem> {
+    pub(crate) fn on_event(&mut self, event: &Event, snapshot: &Snapshot) -> Option<Problem> {
         print_world_warnings(event, snapshot);
         let (space, object, code, message) = match event {
             Event::ObjectFallback { space, object, code, message } => {

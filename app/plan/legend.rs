@@ -10,7 +10,7 @@ use crate::explorer::ui::theme::{ink, lamp, paper};
 const PASSAGE_COLOUR: Color32 = Color32::from_rgb(120, 200, 255);
 
 /// Draws a bar across each door, a ring for each portal, an outline for each corridor, and a diamond for each waypoint.
-pub(crate) fn ways(painter: &Painter, page: &Page, plot: &Plot) {
+pub(crate) fn draw_passages(painter: &Painter, page: &Page, plot: &Plot) {
     for connector in plot.place.connectors() {
         let Aperture { space_from_own, half_size } = connector.aperture();
         let at = |side: f64| page.at(plot, space_from_own.transform_point3(DVec3::X * half_size.x * side));

@@ -158,7 +158,7 @@ pub(crate) fn render(wings: Vec<Wing>, side: u32) -> Result<(Picture, f64)> {
     let in_points = page.shown_in(page.rect / zoom);
     raster::paint(&mut picture, zoom, |painter| {
         for plot in &plots {
-            legend::ways(painter, &in_points, plot);
+            legend::draw_passages(painter, &in_points, plot);
         }
         // Names are drawn last, so that no other plot's marks cover them.
         for plot in &plots {

@@ -56,17 +56,20 @@ pub enum Command {
     Report(FrameReport),
     /// Admits a guest: a visitor whose body is moved by a remote client.
     #[doc(hidden)]
-    Receive(VisitorId, Box<GuestProfile>),
+    #[serde(rename = "Receive")]
+    AdmitGuest(VisitorId, Box<GuestProfile>),
     /// Queues a guest's input to be validated.
     #[doc(hidden)]
     #[serde(rename = "Claim")]
     ClientInput(VisitorId, ClientInput),
     /// Merges saved progress into a visitor's own.
     #[doc(hidden)]
-    Credit(VisitorId, Box<Saved>),
+    #[serde(rename = "Credit")]
+    MergeProgress(VisitorId, Box<Saved>),
     /// Passes on an update that came from the network.
     #[doc(hidden)]
-    Hear(RemoteUpdate),
+    #[serde(rename = "Hear")]
+    RemoteUpdate(RemoteUpdate),
     /// Passes on a command from this runtime's cluster node.
     #[doc(hidden)]
     #[serde(rename = "Direct")]

@@ -184,7 +184,7 @@ async fn a_thronged_room_keeps_no_last_minute_and_a_sound_one_again_afterwards()
     let runtime = Runtime::start(options).await.unwrap();
     runtime.open(Target::new(product.path("world.json").to_str().unwrap())).await.unwrap();
     let profile = GuestProfile { member: Member::new("Ann", false), body: Default::default(), run_factor: 2.0 };
-    let arrivals = Vec::from_iter((1..=101).map(|id| Command::Receive(VisitorId(id), Box::new(profile.clone()))));
+    let arrivals = Vec::from_iter((1..=101).map(|id| Command::AdmitGuest(VisitorId(id), Box::new(profile.clone()))));
     for (commands, is_kept) in [(arrivals, false), (vec![Command::Leave(VisitorId(1))], true)] {
         commands.into_iter().for_each(|command| assert!(runtime.link().send(command)));
         for _ in 0..20 {

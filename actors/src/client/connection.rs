@@ -140,7 +140,7 @@ impl Connection {
         // The world, the flags and the visitor's progress may all have changed while the client was disconnected.
         self.handle_message(FromServer::World(world), url)?;
         self.handle_message(FromServer::Flags(flags), url)?;
-        self.inbound_queue.push(Command::Credit(SELF, progress.into()));
+        self.inbound_queue.push(Command::MergeProgress(SELF, progress.into()));
         if let Some(name) = self.avatar.clone() {
             socket.send(Message::binary(FromClient::Wear(name).encode())).await.map_err(close_reason_for)?;
         }

@@ -55,7 +55,7 @@ impl InboundQueue {
 
     /// Queues an event for the runtime to emit.
     pub(super) fn announce(&mut self, event: Event) {
-        self.push(Command::Hear(RemoteUpdate::Event(Box::new(event))));
+        self.push(Command::RemoteUpdate(RemoteUpdate::Event(Box::new(event))));
     }
 
     /// Queues the commands for one message. An error means that the connection must be closed.
@@ -68,17 +68,21 @@ impl InboundQueue {
                 self.waiting.extend(changes.map(|name| Command::SetFlag(name.clone(), self.flags.contains(name))));
             }
             FromServer::Progress { unlocked, visited } => {
-                self.push(Command::Credit(SELF, progress(unlocked, &visited).into()))
+                self.push(Command::MergeProgress(SELF, progress(unlocked, &visited).into()))
             }
             FromServer::Joined { visitor, name, is_guide, layer } => {
                 let name = Arc::<str>::from(tidy(&name, MAX_NAME_CHARS));
                 let space = SpaceId::from(layer.as_str());
                 self.roster.insert(VisitorId(visitor), RosterEntry { name: name.clone(), space: space.clone() });
-                self.push(Command::Hear(RemoteUpdate::Joined(VisitorId(visitor), Member::new(name, is_guide), space)));
+                self.push(Command::RemoteUpdate(RemoteUpdate::Joined(
+                    VisitorId(visitor),
+                    Member::new(name, is_guide),
+                    space,
+                )));
             }
             FromServer::Left { visitor, layer } => {
                 self.roster.remove(&VisitorId(visitor));
-                self.push(Command::Hear(RemoteUpdate::Left(VisitorId(visitor), layer.as_str().into())));
+                self.push(Command::RemoteUpdate(RemoteUpdate::Left(VisitorId(visitor), layer.as_str().into())));
             }
             FromServer::Crowd(crowd) => {
                 self.view.apply(crowd)?;
@@ -107,7 +111,7 @@ impl InboundQueue {
             }
             FromServer::Wears { visitor, avatar } => {
                 let avatar = (!avatar.is_empty()).then(|| avatar.into());
-                self.push(Command::Hear(RemoteUpdate::Wears(VisitorId(visitor), avatar)));
+                self.push(Command::RemoteUpdate(RemoteUpdate::Wears(VisitorId(visitor), avatar)));
             }
             FromServer::SceneChanges { layer, tick, is_whole, changes } => {
                 // Changes are parsed one by one, so that a kind which only a newer server knows can be skipped.
@@ -117,7 +121,7 @@ impl InboundQueue {
                     .filter_map(|change| with_local_ids(serde_json::from_value(change).ok()?, local_id));
                 let space = layer.as_str().into();
                 let changes = changes.collect();
-                self.push(Command::Hear(RemoteUpdate::SceneChanges { space, tick, is_whole, changes }));
+                self.push(Command::RemoteUpdate(RemoteUpdate::SceneChanges { space, tick, is_whole, changes }));
             }
             FromServer::Happened(event) => {
                 if let Ok(mut event) = serde_json::from_str::<Event>(&event)
@@ -142,7 +146,7 @@ impl InboundQueue {
     /// Removes all other visitors when the connection is lost. The server sends them again after a reconnection.
     pub(super) fn forget_peers(&mut self) {
         for (visitor, entry) in std::mem::take(&mut self.roster) {
-            self.push(Command::Hear(RemoteUpdate::Left(visitor, entry.space)));
+            self.push(Command::RemoteUpdate(RemoteUpdate::Left(visitor, entry.space)));
         }
         self.view = View::default();
         self.has_new_view = true;
@@ -163,8 +167,9 @@ impl InboundQueue {
             self.waiting.pop_front();
             self.sent += 1;
         }
-        let crowd =
-            || Command::Hear(RemoteUpdate::Crowd(self.view.spots().iter().map(QuantisedPose::figure).collect()));
+        let crowd = || {
+            Command::RemoteUpdate(RemoteUpdate::Crowd(self.view.spots().iter().map(QuantisedPose::figure).collect()))
+        };
         if self.has_new_view && !self.has_sent_view && link.send(crowd()) {
             self.has_new_view = false;
             self.has_sent_view = true;

@@ -205,20 +205,20 @@ impl Ledger {
                     record.act(act, realm, out);
                 }
             }
-            Command::Hear(RemoteUpdate::SceneChanges { space, tick, is_whole, changes }) => {
+            Command::RemoteUpdate(RemoteUpdate::SceneChanges { space, tick, is_whole, changes }) => {
                 if let Some(realm) = self.checkpoint.live.as_ref().filter(|realm| realm.atlas.layer(&space).is_some()) {
                     self.scene_checkpoints.apply_remote_changes(realm.key(&space), tick, is_whole, changes, out);
                 }
             }
             Command::Join(visitor) => self.join(visitor, out),
-            Command::Receive(visitor, profile) => self.join_guest(visitor, *profile, out),
+            Command::AdmitGuest(visitor, profile) => self.join_guest(visitor, *profile, out),
             Command::FromNode(command) => self.apply_node_command(command, out),
-            Command::Hear(update) => self.company.apply_update(update, out),
+            Command::RemoteUpdate(update) => self.company.apply_update(update, out),
             Command::Unlock(visitor, waypoint) => {
                 let saved = Saved::default().with_unlocked([waypoint].into());
-                self.apply_command(Command::Credit(visitor, Box::new(saved)), out);
+                self.apply_command(Command::MergeProgress(visitor, Box::new(saved)), out);
             }
-            Command::Credit(visitor, saved) => {
+            Command::MergeProgress(visitor, saved) => {
                 if let (Some(realm), Some(record)) = (&self.checkpoint.live, self.visitors.get_mut(&visitor)) {
                     record.grant_progress(*saved, realm, out);
                 }
@@ -285,7 +285,7 @@ impl Ledger {
         }
         record.hide(out);
         self.company.remove(visitor);
-        out.send(address::transitions(), TransitionsMsg::Unseat(visitor));
+        out.send(address::transitions(), TransitionsMsg::RemoveVisitor(visitor));
         out.send(address::world(), WorldMsg::Location(vec![(visitor, None)]));
         // The next world may have been waiting only for this visitor's progress.
         self.send_open_request(out);

@@ -209,7 +209,7 @@ impl VisitorRecord {
 
     /// Overwrites the working copy of the standing in `transitions`, and has any request in flight sent again.
     pub(super) fn sync_standing(&mut self, out: &mut Outbox) {
-        out.send(address::transitions(), TransitionsMsg::Seat(self.id, Box::new((*self.standing).clone())));
+        out.send(address::transitions(), TransitionsMsg::SetStanding(self.id, Box::new((*self.standing).clone())));
         self.is_request_sent = false;
     }
 

@@ -1,5 +1,5 @@
-//! The publisher actor, which mirrors the other actors' state and builds each snapshot from it. It is the only writer
-//! of the snapshot, so while it is down, the last one stays current.
+//! The publisher actor, which mirrors the other actors' state and builds each snapshot from it. It is the only source
+//! of snapshots, so while it is down, the last one stays current.
 
 mod interpolation;
 

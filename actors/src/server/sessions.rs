@@ -170,7 +170,7 @@ impl Shared {
 
     /// Adds an event to the runtime's stream.
     fn emit(&self, event: Event) {
-        self.room_feed.link.send(Command::Hear(RemoteUpdate::Event(Box::new(event))));
+        self.room_feed.link.send(Command::RemoteUpdate(RemoteUpdate::Event(Box::new(event))));
     }
 }
 
@@ -289,7 +289,7 @@ impl Sessions {
         let stats = Arc::<SessionStats>::default();
         let (ending, ended) = oneshot::channel();
         // If the queue is full and this is lost, `reconcile` sends it again.
-        room_feed.send(Command::Receive(visitor, Box::new(profile.clone())));
+        room_feed.send(Command::AdmitGuest(visitor, Box::new(profile.clone())));
         let session = Session { room_feed: room_feed.clone(), number, stats: stats.clone() };
         let (actor, _) = Actor::spawn_linked(None, session, (arrival, ended), myself).await?;
         let name = format!("session/{number}").into();
@@ -317,7 +317,7 @@ impl Sessions {
                 interest_index.snapshot.tick > entry.start_tick + ARRIVAL_GRACE_TICKS && !entry.stats.is_over();
             let is_in_roster = roster.get(&visitor).is_some_and(|member| member.is_same_as(&entry.profile.member));
             if is_due && !is_in_roster {
-                room_feed.send(Command::Receive(visitor, Box::new(entry.profile.clone())));
+                room_feed.send(Command::AdmitGuest(visitor, Box::new(entry.profile.clone())));
             }
         }
     }

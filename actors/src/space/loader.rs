@@ -35,7 +35,7 @@ impl Logic for Loader {
     fn handle(&mut self, message: LoaderMsg, out: &mut Outbox) {
         match message {
             LoaderMsg::Heard(event) => {
-                out.send(address::watchdog(&self.load), WatchdogMsg::Heard { attempt: self.attempt, news: event });
+                out.send(address::watchdog(&self.load), WatchdogMsg::Heard { attempt: self.attempt, event });
             }
             LoaderMsg::Load(request) => {
                 let load = self.load.clone();

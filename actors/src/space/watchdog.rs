@@ -53,14 +53,14 @@ impl Logic for Watchdog {
                 }
                 self.heartbeat(true, out);
             }
-            WatchdogMsg::Check { signs } if signs == self.heartbeats && self.is_attempting => {
+            WatchdogMsg::Check { heartbeats } if heartbeats == self.heartbeats && self.is_attempting => {
                 let message = format!("loading made no progress for {} s", self.rules.loading.watchdog_seconds);
                 let problem = Problem::new(Code::Stalled, message).in_file(self.awaited.take().unwrap_or_default());
                 self.fail_attempt(problem, out);
             }
             WatchdogMsg::Check { .. } => {}
             WatchdogMsg::Heard { attempt, .. } if attempt != self.attempt || !self.is_attempting => {}
-            WatchdogMsg::Heard { news: event, .. } => match event {
+            WatchdogMsg::Heard { event, .. } => match event {
                 LoadEvent::Progress { progress, awaited } => {
                     self.heartbeat(awaited.is_some() || progress.stage <= Stage::Decode, out);
                     self.awaited = awaited;
@@ -135,7 +135,7 @@ impl Watchdog {
     fn heartbeat(&mut self, is_reading: bool, out: &mut Outbox) {
         self.heartbeats += 1;
         if is_reading {
-            let check = WatchdogMsg::Check { signs: self.heartbeats };
+            let check = WatchdogMsg::Check { heartbeats: self.heartbeats };
             out.send_after(ticks_in(self.rules.loading.watchdog_seconds), address::watchdog(&self.load), check);
         }
     }

@@ -47,8 +47,8 @@ impl Logic for Transitions {
                     realm.set_residency(id, residency);
                 }
             }
-            TransitionsMsg::Seat(visitor, standing) => _ = self.visitors.insert(visitor, (*standing, None)),
-            TransitionsMsg::Unseat(visitor) => _ = self.visitors.remove(&visitor),
+            TransitionsMsg::SetStanding(visitor, standing) => _ = self.visitors.insert(visitor, (*standing, None)),
+            TransitionsMsg::RemoveVisitor(visitor) => _ = self.visitors.remove(&visitor),
             TransitionsMsg::Query(queries) => self.answer_queries(queries.iter().map(|query| (query, None)), out),
             TransitionsMsg::Asked(query, request) => self.answer_queries([(&*query, Some(request))], out),
         }

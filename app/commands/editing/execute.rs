@@ -19,7 +19,7 @@ use crate::output::replace_keeping_backup;
 
 /// Where the visitor who typed a command in the console is. Positions that they leave out default to this.
 #[derive(Clone)]
-pub(crate) struct Here {
+pub(crate) struct VisitorLocation {
     pub layer: SpaceId,
     pub pose: Pose,
 }
@@ -30,10 +30,10 @@ pub(crate) struct CommandOutput {
     pub json: Value,
 }
 
-pub(crate) fn carry_out(
+pub(crate) fn execute_command(
     command: EditCommand,
     edit_target: &dyn EditTarget,
-    here: Option<&Here>,
+    here: Option<&VisitorLocation>,
 ) -> Result<CommandOutput> {
     let done = |text: String| CommandOutput { json: json!({ "done": text }), text };
     // Commands that are not edits of the world return from inside this match.
@@ -89,7 +89,11 @@ fn layer(map: String, LayerDetails { name, tag, visibility, spawn, yaw, requirem
     }))
 }
 
-fn waypoint(new: NewWaypoint, edit_target: &dyn EditTarget, here: Option<&Here>) -> Result<(Subject, Change)> {
+fn waypoint(
+    new: NewWaypoint,
+    edit_target: &dyn EditTarget,
+    here: Option<&VisitorLocation>,
+) -> Result<(Subject, Change)> {
     let (layer, key) = new.waypoint.rsplit_once('/').map_or((None, &*new.waypoint), |(layer, key)| (Some(layer), key));
     let layer = layer_or_default(layer, edit_target, here)?;
     let own_pose = own_pose_in(&layer, here).filter(|_| new.at.is_none());
@@ -102,7 +106,11 @@ fn waypoint(new: NewWaypoint, edit_target: &dyn EditTarget, here: Option<&Here>)
     Ok((Subject::Waypoint(layer, key.to_owned()), create(fields)))
 }
 
-fn corridor(new: NewCorridor, edit_target: &dyn EditTarget, here: Option<&Here>) -> Result<(Subject, Change)> {
+fn corridor(
+    new: NewCorridor,
+    edit_target: &dyn EditTarget,
+    here: Option<&VisitorLocation>,
+) -> Result<(Subject, Change)> {
     let from = layer_or_default(new.from.as_deref(), edit_target, here)?;
     let to = layer_or_default(new.to.as_deref(), edit_target, here)?;
     // If one end is given as a box, the box round the other end's point has the same size.
@@ -130,13 +138,17 @@ fn corridor(new: NewCorridor, edit_target: &dyn EditTarget, here: Option<&Here>)
 }
 
 /// The layer that was typed, or else the visitor's own, or else the main one.
-fn layer_or_default(typed: Option<&str>, edit_target: &dyn EditTarget, here: Option<&Here>) -> Result<String> {
+fn layer_or_default(
+    typed: Option<&str>,
+    edit_target: &dyn EditTarget,
+    here: Option<&VisitorLocation>,
+) -> Result<String> {
     let known = typed.map(str::to_owned).or(here.map(|here| here.layer.to_string()));
     known.map_or_else(|| edit_target.atlas().map(|atlas| atlas.main.to_string()), Ok)
 }
 
 /// The visitor's pose, rounded for writing in a file, if they are in this layer.
-fn own_pose_in(layer: &str, here: Option<&Here>) -> Option<Pose> {
+fn own_pose_in(layer: &str, here: Option<&VisitorLocation>) -> Option<Pose> {
     let pose = here.filter(|here| *here.layer.0 == *layer)?.pose;
     let w = to_the_millimetre(DVec3::splat(pose.slice4.w)).x;
     Some(Pose::new(to_the_millimetre(pose.position).extend(w), pose.yaw.round().rem_euclid(360.0), 0.0))

@@ -11,7 +11,7 @@ use crate::cli::{number_in, numbers, vector};
 /// A line of the console, without its slash.
 #[derive(clap::Parser)]
 #[command(name = "/", multicall = true, about = None, long_about = None, term_width = 90)]
-pub(crate) struct Line {
+pub(crate) struct ConsoleLine {
     #[command(subcommand)]
     pub command: EditCommand,
 }

@@ -11,10 +11,10 @@ use enfilade_messages::Result;
 use enfilade_messages::definition::Target;
 
 pub(crate) use self::edit_target::{EditTarget, FileEditTarget, GuestEditTarget, ServerEditTarget};
-pub(crate) use self::execute::{Here, carry_out};
-pub(crate) use self::grammar::{EditCommand, LayerCommand, Line, WaypointCommand};
+pub(crate) use self::execute::{VisitorLocation, execute_command};
+pub(crate) use self::grammar::{ConsoleLine, EditCommand, LayerCommand, WaypointCommand};
 use super::serve;
-use crate::app_context::{AppContext, lasting_name};
+use crate::app_context::{AppContext, stable_url};
 use crate::output::say;
 use crate::server_connection::Credentials;
 
@@ -46,7 +46,7 @@ fn run<T: clap::Subcommand>(app_context: &AppContext, args: Args<T>, wrap: fn(T)
         let url = admin_url(app_context, &args.credentials, &args.world)?;
         Box::new(ServerEditTarget::new(Admin::new(url, true)?, None)?)
     } else {
-        let target = Target::new(lasting_name(&args.world));
+        let target = Target::new(stable_url(&args.world));
         // A path that is typed at a shell is relative to the current folder, but the file needs one relative to itself.
         if let EditCommand::Layer(LayerCommand::Create { map, .. }) = &mut command
             && !is_remote(map)
@@ -61,7 +61,7 @@ fn run<T: clap::Subcommand>(app_context: &AppContext, args: Args<T>, wrap: fn(T)
             live: None,
         })
     };
-    let output = carry_out(command, &*edit_target, None)?;
+    let output = execute_command(command, &*edit_target, None)?;
     if args.json { say(output.json) } else { say(output.text.trim_end()) }
 }
 

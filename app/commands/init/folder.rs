@@ -49,7 +49,7 @@ pub(super) fn run(app_context: &AppContext, args: &Args) -> Result<()> {
 
     // The plan is drawn from the drafts in memory, so that it can be written together with them.
     let plan_path = world.with_file_name(PLAN_FILE);
-    let drafted = app_context.reading_through(joiner.library.clone());
+    let drafted = app_context.with_library(joiner.library.clone());
     let (picture, _) = plan::draw(&drafted, &Target::new(&*url), None, plan::DEFAULT_SIDE)?;
     let plan_png = encode_png(&picture);
     let texts = joiner.drafts.texts();

@@ -11,7 +11,7 @@ use enfilade_messages::Result;
 use self::frame_sink::FrameSink;
 use crate::app_context::AppContext;
 use crate::cli::{Corrections, number_in};
-use crate::headless_renderer::{Choice, HeadlessRenderer, Workload, check_picture_names};
+use crate::headless_renderer::{HeadlessRenderer, RendererArgs, Workload, check_picture_names};
 use crate::output::ProgressBar;
 use crate::view::ViewArgs;
 
@@ -39,7 +39,7 @@ pub(crate) struct Args {
     #[command(flatten)]
     corrections: Corrections,
     #[command(flatten)]
-    renderer: Choice,
+    renderer: RendererArgs,
 }
 
 pub(crate) fn run(app_context: &AppContext, args: &Args) -> Result<()> {

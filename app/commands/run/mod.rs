@@ -23,7 +23,7 @@ use stepper::Stepper;
 
 use crate::app_context::{AppContext, ME};
 use crate::cli::Corrections;
-use crate::headless_renderer::Choice;
+use crate::headless_renderer::RendererArgs;
 use crate::output::{is_same_output, unwritable};
 use crate::output::{say, warn};
 use crate::server_connection::{Credentials, GuestAppearance};
@@ -71,7 +71,7 @@ pub(crate) struct Args {
     #[command(flatten)]
     corrections: Corrections,
     #[command(flatten)]
-    renderer: Choice,
+    renderer: RendererArgs,
 }
 
 pub(crate) fn run(app_context: &AppContext, args: &Args) -> Result<()> {

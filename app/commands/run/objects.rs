@@ -95,7 +95,7 @@ impl ScriptRunner<'_> {
             for _ in ticks..ticks_in(time) {
                 self.steer(Intent::default())?;
             }
-            let acts = self.hands.see(&reading);
+            let acts = self.hands.apply_reading(&reading);
             self.act_and_step(acts)?;
             ticks = ticks.max(ticks_in(time)) + 1;
         }

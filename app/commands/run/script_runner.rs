@@ -24,7 +24,7 @@ use super::shared_world::VisiblePeer;
 use super::stepper::Stepper;
 use crate::app_context::{AppContext, ME};
 use crate::hands::Hands;
-use crate::headless_renderer::{Choice, HeadlessRenderer, Workload};
+use crate::headless_renderer::{HeadlessRenderer, RendererArgs, Workload};
 
 /// How near the visitor must come to a point to have arrived.
 const ARRIVAL_METRES: f64 = 0.15;
@@ -89,7 +89,7 @@ pub(super) struct ScriptRunner<'a> {
     pub first_timeout: Option<u64>,
     /// The number of the last step that was begun, counting from 1.
     step_number: u64,
-    choice: &'a Choice,
+    renderer_args: &'a RendererArgs,
     /// The renderer, which the first screenshot starts.
     renderer: Option<HeadlessRenderer>,
     /// Whether the visitor has touched anything during this step.
@@ -97,7 +97,7 @@ pub(super) struct ScriptRunner<'a> {
 }
 
 impl<'a> ScriptRunner<'a> {
-    pub(super) fn new(app_context: &'a AppContext, stepper: Stepper, choice: &'a Choice) -> Self {
+    pub(super) fn new(app_context: &'a AppContext, stepper: Stepper, renderer_args: &'a RendererArgs) -> Self {
         let body = stepper
             .connection
             .as_ref()
@@ -109,7 +109,7 @@ impl<'a> ScriptRunner<'a> {
             body,
             first_timeout: None,
             step_number: 0,
-            choice,
+            renderer_args,
             renderer: None,
             has_collided: false,
         }
@@ -189,7 +189,7 @@ impl<'a> ScriptRunner<'a> {
                 let frame = self.frame(size);
                 let renderer = match self.renderer.take() {
                     Some(renderer) => renderer,
-                    None => HeadlessRenderer::new(self.choice, Workload::Many, &self.app_context.library)?,
+                    None => HeadlessRenderer::new(self.renderer_args, Workload::Many, &self.app_context.library)?,
                 };
                 self.renderer.insert(renderer).save(&frame, picture, depth.as_deref())?;
             }
@@ -328,6 +328,6 @@ impl<'a> ScriptRunner<'a> {
         let snapshot = self.stepper.snapshot();
         let frame =
             Frame::seen_among(&snapshot, ME, eyes, self.stepper.avatar_loader.people(&snapshot, ME, eyes.height));
-        self.hands.glove(frame.expect("a visitor is in a space from the first opening on"))
+        self.hands.add_to_frame(frame.expect("a visitor is in a space from the first opening on"))
     }
 }

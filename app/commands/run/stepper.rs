@@ -66,7 +66,7 @@ impl Stepper {
         let (tokio, runtime, connection) = match server {
             Some((urls, appearance)) => {
                 let (tokio, runtime, connection) =
-                    ServerConnection::take(app_context, urls, &appearance, options, patience)?;
+                    ServerConnection::connect(app_context, urls, &appearance, options, patience)?;
                 (tokio, runtime, Some(connection))
             }
             None => app_context.start(options).map(|(tokio, runtime)| (tokio, runtime, None))?,
@@ -220,7 +220,7 @@ impl Stepper {
     fn observe(&mut self) -> Result<()> {
         let snapshot = self.snapshot();
         for timed in self.subscription.take() {
-            self.warnings.hear(&timed.event, &snapshot);
+            self.warnings.on_event(&timed.event, &snapshot);
             if let Some((actor, reason)) = timed.event.unprovoked_failure() {
                 self.unexpected_failure.get_or_insert_with(|| format!("{actor} failed by itself: {reason}"));
             }

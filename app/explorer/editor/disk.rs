@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Documents, EditorNotice, file_name};
 use crate::output::{back_up, unwritable, write_in_folder, write_texts};
-use crate::reloading::POLL;
+use crate::reloading::POLL_INTERVAL;
 
 pub(in crate::explorer) struct Disk {
     /// Each file's modification time and length at the last poll.
@@ -124,7 +124,7 @@ impl Disk {
 
     /// Polls the files if that is due, and updates the recovery file. Returns whether a capture has changed.
     pub(super) fn advance(&mut self, documents: &mut Documents, notices: &mut Vec<EditorNotice>) -> bool {
-        let has_new_capture = self.polled.elapsed() >= POLL && self.poll(documents, notices);
+        let has_new_capture = self.polled.elapsed() >= POLL_INTERVAL && self.poll(documents, notices);
         if self.recovery_version != documents.version {
             self.recovery_version = documents.version;
             if let Err(problem) = self.write_recovery_file(documents) {

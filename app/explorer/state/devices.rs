@@ -11,7 +11,7 @@ use super::Explorer;
 use crate::app_context::ME;
 use crate::explorer::controls::Action;
 use crate::explorer::pad::{Button, Gamepads, Pad};
-use crate::hands::{Hands, Source};
+use crate::hands::{HandSource, Hands};
 use crate::sound::{AudioScene, Listener, Mixer};
 
 /// A longer sound is streamed, since decoding it whole would cause a hitch.
@@ -27,12 +27,12 @@ pub(in crate::explorer) struct Devices {
     pub keystrokes: Vec<(Key, Modifiers)>,
     pad: Pad,
     gamepads: Gamepads,
-    tracker: Option<Source>,
+    tracker: Option<HandSource>,
     speakers: Option<Mixer<DefaultBackend>>,
 }
 
 impl Devices {
-    pub(super) fn open(tracker: Option<Source>, is_audible: bool) -> Self {
+    pub(super) fn open(tracker: Option<HandSource>, is_audible: bool) -> Self {
         let is_audible = is_audible && cfg!(any(feature = "sound", not(target_os = "linux")));
         let manager = is_audible.then(|| AudioManager::new(AudioManagerSettings::default()));
         let manager = manager
@@ -62,7 +62,7 @@ impl Devices {
     }
 
     pub(super) fn needs_fast_frames(&self) -> bool {
-        self.pad.stick(1) != DVec2::ZERO || self.hands.are_seen()
+        self.pad.stick(1) != DVec2::ZERO || self.hands.are_tracked()
     }
 }
 
@@ -80,7 +80,7 @@ impl Explorer {
             readings.extend(tracker.advance(if is_in_world { secs } else { 0.0 }));
         }
         for reading in readings {
-            for act in self.devices.hands.see(&reading) {
+            for act in self.devices.hands.apply_reading(&reading) {
                 match act {
                     Act::Interact => self.act(Action::Interact),
                     act => _ = self.snapshot_source.send(Command::Act(ME, act)),

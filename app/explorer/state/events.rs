@@ -63,7 +63,7 @@ impl Explorer {
         self.rig.look = Look { yaw: visitor.arrival.yaw, pitch: visitor.arrival.pitch };
         self.close_menu();
         self.panels.clear_notices();
-        self.avatar_loader.forget();
+        self.avatar_loader.clear();
         self.auto_walk = None;
         self.enter_space(visitor, place);
         if self.launch.prefers_orbit {
@@ -135,7 +135,7 @@ impl Explorer {
     pub(super) fn read_events(&mut self, events: Vec<Event>) {
         for event in events {
             tracing::debug!(?event);
-            let trouble = self.warnings.hear(&event, &self.snapshot);
+            let trouble = self.warnings.on_event(&event, &self.snapshot);
             self.deferred_notices.extend(trouble.map(|problem| self.problem_prompt(&problem)));
             if let Some(notice) = self.notice_of(event) {
                 self.panels.notify(notice);

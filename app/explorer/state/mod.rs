@@ -49,7 +49,7 @@ use super::ui::Panels;
 use crate::Extensions;
 use crate::app_context::{AppContext, ME};
 use crate::avatar_loader::AvatarLoader;
-use crate::hands::Source;
+use crate::hands::HandSource;
 use crate::output::Warnings;
 use crate::settings::Settings;
 
@@ -113,7 +113,7 @@ pub(super) struct LaunchOptions {
     pub is_typed: bool,
     /// The name of one of the world's avatars, or else a file.
     pub avatar: Option<String>,
-    pub hands: Option<Source>,
+    pub hands: Option<HandSource>,
 }
 
 impl Explorer {

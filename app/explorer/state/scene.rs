@@ -128,7 +128,7 @@ impl Explorer {
                 let frame = match own {
                     Some(_) => Frame::drawn_back(realm, space, &visitor.standing, camera, offset),
                     None if is_own_view => {
-                        self.devices.hands.glove(Frame::within(realm, space, &visitor.standing, camera))
+                        self.devices.hands.add_to_frame(Frame::within(realm, space, &visitor.standing, camera))
                     }
                     None => Frame::within(realm, space, &visitor.standing, camera),
                 };

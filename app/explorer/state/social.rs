@@ -14,7 +14,7 @@ use glam::{DVec3, UVec2, Vec3};
 
 use super::Explorer;
 use crate::app_context::{AppContext, ME};
-use crate::commands::editing::{EditTarget, FileEditTarget, GuestEditTarget, Here, ServerEditTarget};
+use crate::commands::editing::{EditTarget, FileEditTarget, GuestEditTarget, ServerEditTarget, VisitorLocation};
 use crate::explorer::console::{Console, Entry};
 use crate::explorer::prompt::Prompt;
 use crate::explorer::rig::Mount;
@@ -73,7 +73,7 @@ impl Explorer {
 
     /// Sends a line as chat, or runs it as a command if it begins with a slash.
     pub(in crate::explorer) fn enter_line(&mut self, line: &str) {
-        let here = self.visitor().map(|me| Here { layer: me.space.id.clone(), pose: me.current.pose });
+        let here = self.visitor().map(|me| VisitorLocation { layer: me.space.id.clone(), pose: me.current.pose });
         match (line.trim().strip_prefix('/'), self.snapshot_source.remote()) {
             _ if line.trim().is_empty() => return,
             (Some(command), _) => {

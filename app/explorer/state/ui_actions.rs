@@ -8,7 +8,7 @@ use enfilade_messages::passage::Request;
 use enfilade_messages::visitor::Gait;
 
 use super::Explorer;
-use crate::app_context::{ME, lasting_name};
+use crate::app_context::{ME, stable_url};
 use crate::explorer::controls::Action;
 use crate::explorer::locale::Locale;
 use crate::explorer::minimap::MinimapSize;
@@ -56,7 +56,7 @@ impl Explorer {
     }
 
     pub(super) fn open(&mut self, mut target: Target) {
-        target.url = lasting_name(&target.url);
+        target.url = stable_url(&target.url);
         if self.snapshot_source.send(Command::Open(target.clone())) && !self.is_opening() {
             self.target = target;
         }

@@ -36,7 +36,7 @@ pub(super) fn show(context: &Context, explorer: &mut Explorer) {
             );
             let page = page.shown_in(shown.rect);
             let painter = ui.painter_at(shown.rect);
-            legend::ways(&painter, &page, plot);
+            legend::draw_passages(&painter, &page, plot);
             legend::scale_bar(&painter, &page);
             people(&painter, &page, plot, explorer);
             let points = plot.floor.points().iter().copied();

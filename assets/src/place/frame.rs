@@ -13,13 +13,13 @@ use crate::survey::Survey;
 
 /// A capture's transform, and how far it can be trusted.
 #[derive(Default)]
-pub(crate) struct Frame {
+pub(crate) struct CaptureFrame {
     pub transform: Transform,
     pub scale_source: Option<ScaleSource>,
     pub doubts: Vec<Doubt>,
 }
 
-impl Frame {
+impl CaptureFrame {
     /// The frame that a space file gives, with any overrides applied.
     pub(super) fn written(space_def: &SpaceDef) -> Self {
         let overrides = space_def.target.overrides;

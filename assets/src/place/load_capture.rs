@@ -13,7 +13,7 @@ use enfilade_messages::splat::{LodTree, SplatCloud};
 use enfilade_messages::{Code, Problem, Result};
 use glam::{DAffine3, DVec3, Vec3};
 
-use super::frame::Frame;
+use super::frame::CaptureFrame;
 use super::{door_plug, uses_splat_colliders};
 use crate::cache::{cached, hash_of};
 use crate::collider::{self, ColliderInputs, GENERATOR_VERSION, Generated, Viewpoints};
@@ -29,7 +29,7 @@ const MAX_CAMERAS: usize = 256;
 #[derive(Default)]
 pub(crate) struct LoadedCapture {
     pub splats: Option<Arc<LodTree>>,
-    pub frame: Frame,
+    pub frame: CaptureFrame,
     /// The pose that sees the view which the capture's maker chose.
     pub first_view: Option<Pose>,
     pub bulk: Option<Bounds>,
@@ -60,7 +60,7 @@ impl Library {
         let Some(splat) = &layer.splat else {
             let door_plug_depths = vec![0.0; layer.connectors.len()];
             return Ok(LoadedCapture {
-                frame: Frame { transform: layer.transform, ..Frame::default() },
+                frame: CaptureFrame { transform: layer.transform, ..CaptureFrame::default() },
                 door_plug_depths,
                 ..LoadedCapture::default()
             });
@@ -78,11 +78,11 @@ impl Library {
         let photo = hints.first_view;
         let hints = if space_def.is_capture() { self.with_sidecars(&splat.url, hints, &mut notes) } else { hints };
         let frame = if space_def.bare {
-            let frame = Frame::detected(space_def, cloud, &survey, &hints);
+            let frame = CaptureFrame::detected(space_def, cloud, &survey, &hints);
             notes.extend(frame.notes());
             frame
         } else {
-            Frame::written(space_def)
+            CaptureFrame::written(space_def)
         };
         let transform = frame.transform;
         let cameras = survey.cameras_in(&hints.cameras, cloud);

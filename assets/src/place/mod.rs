@@ -18,7 +18,7 @@ use enfilade_messages::hyper::{Hyperspace, Ray};
 use enfilade_messages::place::{Place, SolidBox, SolidMesh, Solids};
 use enfilade_messages::settings::Body;
 use enfilade_messages::{Code, Problem, Result};
-use frame::Frame;
+use frame::CaptureFrame;
 use glam::{DAffine3, DVec3, DVec4};
 pub(crate) use load_capture::LoadedCapture;
 pub use load_capture::dropped_note;
@@ -51,7 +51,7 @@ impl Library {
         });
         let LoadedCapture { splats, frame, first_view, bulk, generated, door_plug_depths, mut notes, mut file_hashes } =
             loaded_capture?;
-        let Frame { transform, scale_source, doubts } = frame;
+        let CaptureFrame { transform, scale_source, doubts } = frame;
         let Generated { mut solids, spawn: found } = generated;
         let pitch_at = |feet: DVec3| {
             let view = first_view.filter(|view| view.position.with_y(feet.y).distance(feet) < 0.01);

@@ -87,12 +87,14 @@ pub enum WatchdogMsg {
     /// The loader of this attempt has reported.
     Heard {
         attempt: u32,
-        news: LoadEvent,
+        #[serde(rename = "news")]
+        event: LoadEvent,
     },
-    /// A timer that was set when the watchdog had seen `signs` signs of life. If the count is unchanged, the attempt
+    /// A timer that was set when the watchdog had seen `heartbeats` signs of life. If the count is unchanged, the attempt
     /// has stalled.
     Check {
-        signs: u64,
+        #[serde(rename = "signs")]
+        heartbeats: u64,
     },
     Child(ChildEvent),
 }
@@ -111,7 +113,7 @@ impl Message for WatchdogMsg {
 
     fn handles(&mut self) -> Vec<&mut PlaceHandle> {
         match self {
-            Self::Heard { news: LoadEvent::Done(LoadOutput::Place(place)), .. } => vec![place],
+            Self::Heard { event: LoadEvent::Done(LoadOutput::Place(place)), .. } => vec![place],
             _ => Vec::new(),
         }
     }

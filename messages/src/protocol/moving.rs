@@ -116,9 +116,11 @@ pub enum TransitionsMsg {
     World(Realm, Flags),
     Residency(SpaceId, Residency),
     /// Sets a visitor's state from the ledger's record, at the start of an epoch or after a restart.
-    Seat(VisitorId, Box<Standing>),
+    #[serde(rename = "Seat")]
+    SetStanding(VisitorId, Box<Standing>),
     /// Forgets a visitor.
-    Unseat(VisitorId),
+    #[serde(rename = "Unseat")]
+    RemoveVisitor(VisitorId),
     /// Asks what each of these moves triggers.
     #[serde(rename = "Sighted")]
     Query(Vec<TransitionQuery>),

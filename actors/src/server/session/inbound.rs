@@ -127,7 +127,7 @@ impl<'a> Inbound<'a> {
     async fn interpret(&mut self, message: FromClient, now: Instant) -> Result<Disposition, CloseReason> {
         let visitor = self.visitor;
         let input = |input| Disposition::Forward(Command::ClientInput(visitor, input));
-        let event = |event| Disposition::Forward(Command::Hear(RemoteUpdate::Event(Box::new(event))));
+        let event = |event| Disposition::Forward(Command::RemoteUpdate(RemoteUpdate::Event(Box::new(event))));
         Ok(match message {
             FromClient::Hello(_) => {
                 return Err(CloseReason::new(CloseReason::MALFORMED, "the client said hello twice"));
@@ -167,7 +167,10 @@ impl<'a> Inbound<'a> {
             FromClient::Wear(name) => {
                 let is_offered =
                     self.room_feed.interest_index.load().world_revision.world_source.atlas.avatars.contains_key(&name);
-                Disposition::Forward(Command::Hear(RemoteUpdate::Wears(visitor, is_offered.then(|| name.into()))))
+                Disposition::Forward(Command::RemoteUpdate(RemoteUpdate::Wears(
+                    visitor,
+                    is_offered.then(|| name.into()),
+                )))
             }
             _ => Disposition::Ignore,
         })

@@ -43,17 +43,19 @@ impl RoomNodeTask {
         match command {
             Command::Unlock(visitor, waypoint) => send_to_gateway(visitor, ClientInput::Grant(waypoint)),
             Command::Travel(visitor, request) => send_to_gateway(visitor, ClientInput::Travel(request)),
-            Command::Receive(visitor, guest_profile) => {
+            Command::AdmitGuest(visitor, guest_profile) => {
                 self.gateway.add(visitor, *guest_profile, &mut self.shared_state, peers)
             }
             Command::Leave(visitor) => self.gateway.remove(visitor, peers),
             Command::ClientInput(visitor, client_input) => self.gateway.send_input(visitor, client_input, peers, now),
-            Command::Hear(RemoteUpdate::Wears(visitor, avatar)) => self.gateway.set_avatar(visitor, avatar, peers),
-            Command::Hear(RemoteUpdate::Event(event)) => {
+            Command::RemoteUpdate(RemoteUpdate::Wears(visitor, avatar)) => {
+                self.gateway.set_avatar(visitor, avatar, peers)
+            }
+            Command::RemoteUpdate(RemoteUpdate::Event(event)) => {
                 if let Some(notice) = Notice::of(*event.clone()) {
                     peers.broadcast(&PeerMessage::Announcement(notice));
                 }
-                self.room_feed.link.send(Command::Hear(RemoteUpdate::Event(event)));
+                self.room_feed.link.send(Command::RemoteUpdate(RemoteUpdate::Event(event)));
             }
             other => _ = self.room_feed.link.send(other),
         }
