@@ -10,6 +10,7 @@ use enfilade_messages::Result;
 use enfilade_messages::id::VisitorId;
 use enfilade_messages::passage::Saved;
 
+use crate::app_context::ME;
 use crate::known_worlds::{WorldId, identify};
 use crate::output::{folder_of, unwritable};
 
@@ -50,12 +51,6 @@ impl Store for ProgressStore {
                 return Ok(merged);
             }
         }
-        // A copy of a world starts with the progress that was made in the original.
-        if let Some(original) = id.original.filter(|_| saved == Saved::default()) {
-            let inherited = with_map_moved(self.store.recall(&original, visitor)?, &original, url);
-            self.keep(url, visitor, &inherited)?;
-            return Ok(inherited);
-        }
         Ok(saved)
     }
 
@@ -64,6 +59,16 @@ impl Store for ProgressStore {
         let id = known.map_or_else(|| identify(&self.state, url), Ok)?;
         self.store.keep(&id.key, visitor, &with_map_moved(saved.clone(), url, &id.key))
     }
+}
+
+/// Copies the user's progress from one world's key to another's, unless that has some already.
+pub(crate) fn copy(state: &Path, from: &str, to: &str) -> Result<()> {
+    let ProgressStore { store, .. } = ProgressStore::open(state)?;
+    let saved = store.recall(from, ME)?;
+    if saved != Saved::default() && store.recall(to, ME)? == Saved::default() {
+        store.keep(to, ME, &with_map_moved(saved, from, to))?;
+    }
+    Ok(())
 }
 
 /// Rewrites the path of a bookmark's map, if it is in the folder of `old_world`, to be in that of `new_world`.

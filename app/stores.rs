@@ -1,7 +1,7 @@
 //! Opens a server's store, given the path of a SQLite file or a MongoDB URL.
 
 use std::fs::{File, TryLockError};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use enfilade_actors::{Portable, SqliteStore};
@@ -57,6 +57,22 @@ impl OpenStore {
             "a store is the path of a SQLite file; for a MongoDB URL, build with --features cluster",
         ))
     }
+}
+
+/// The store that a server uses for the world with this key, unless it is given another.
+pub(crate) fn default_path(state: &Path, key: &str) -> PathBuf {
+    state.join("servers").join(format!("{}.sqlite", &blake3::hash(key.as_bytes()).to_hex()[..16]))
+}
+
+/// Copies one world's default store to another's, unless that has one already.
+pub(crate) fn copy_default(state: &Path, from_key: &str, to_key: &str) -> Result<()> {
+    let from = default_path(state, from_key);
+    let to = default_path(state, to_key);
+    if from.exists() && !to.exists() {
+        let contents = OpenStore::open_read_only(&from)?.store.export()?;
+        OpenStore::open_exclusive(&to)?.store.import(&contents)?;
+    }
+    Ok(())
 }
 
 /// Returns what was typed for a store, if it is a URL and not a path.

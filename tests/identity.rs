@@ -97,9 +97,15 @@ fn a_copy_starts_with_its_originals_unlocks_and_then_goes_its_own_way() {
     assert!(!is_unlocked("tour"));
 
     write_world(&product, "disk/tour", "Abbey");
-    assert!(is_unlocked("disk/tour"));
-    fs::remove_dir_all(product.path("staging")).unwrap();
-    assert!(is_unlocked("disk/tour"));
+    assert!(!is_unlocked("disk/tour"), "a copy of the world that was opened last");
+    product.run(&["waypoint", "unlock", "well", "-w", "tour"]).succeeded();
+    assert!(!is_unlocked("disk/tour"), "the copy is made once");
+
+    assert!(is_unlocked("tour"));
+    write_world(&product, "second/tour", "Abbey");
+    assert!(is_unlocked("second/tour"));
+    fs::remove_dir_all(product.path("tour")).unwrap();
+    assert!(is_unlocked("second/tour"), "the original has been deleted");
 }
 
 #[test]
@@ -149,6 +155,21 @@ fn a_servers_edits_follow_its_world() {
     assert_eq!(served_name("copy"), "Nave");
     Host::start(&product, &["copy"]).api("PATCH", "layers/hall", json!({ "displayName": "Choir" })).expect(200);
     assert_eq!([served_name("abbey"), served_name("copy")], ["Nave", "Choir"]);
+
+    // A move to another disk takes the store of the look-alike that was opened last, and not that of a deleted trial.
+    assert_eq!(served_name("abbey"), "Nave");
+    write_world(&product, "disk/abbey", "Abbey");
+    for folder in ["copy", "abbey"] {
+        fs::remove_dir_all(product.path(folder)).unwrap();
+    }
+    assert_eq!(served_name("disk/abbey"), "Nave");
+
+    // An archived world cannot be told from one that has gone, until it is opened again.
+    rename(&product, "disk/abbey", "archived");
+    write_world(&product, "trial", "Abbey");
+    assert_eq!([served_name("trial"), served_name("archived")], ["Nave", "Nave"]);
+    Host::start(&product, &["trial"]).api("PATCH", "layers/hall", json!({ "displayName": "Crypt" })).expect(200);
+    assert_eq!(served_name("archived"), "Nave");
 }
 
 #[test]

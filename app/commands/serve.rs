@@ -17,7 +17,7 @@ use crate::identity::{new_token, owner_only_options};
 use crate::known_worlds::identify;
 use crate::output::{Warnings, folder_of, say, stop_signal, unwritable, warn};
 use crate::reloading::Watcher;
-use crate::stores::{OpenStore, as_url};
+use crate::stores::{self, OpenStore, as_url};
 
 const DEFAULT_PORT: u16 = 7420;
 
@@ -167,22 +167,17 @@ fn state_folder(app_context: &AppContext) -> Result<&Path> {
 
 /// The path of a world's own SQLite store in the state folder, which is named after the world's identity.
 fn default_store(app_context: &AppContext, target: &Target) -> Result<PathBuf> {
-    let folder = state_folder(app_context)?.join("servers");
-    std::fs::create_dir_all(&folder).map_err(|error| unwritable(&folder, error))?;
-    let file_for = |key: &str| folder.join(format!("{}.sqlite", &blake3::hash(key.as_bytes()).to_hex()[..16]));
-    let id = identify(state_folder(app_context)?, &target.url)?;
+    let state = state_folder(app_context)?;
+    let id = identify(state, &target.url)?;
+    let file_for = |key: &str| stores::default_path(state, key);
+    let own = file_for(&id.key);
+    std::fs::create_dir_all(folder_of(&own)).map_err(|error| unwritable(folder_of(&own), error))?;
     if let Some(earlier) = id.predecessor.map(|key| file_for(&key)).filter(|store| store.exists()) {
         let message = format!(
             "another world was served from this path, so this one gets a store of its own; to use that world's, give --store {}",
             earlier.display()
         );
         warn([&Problem::new(Code::Store, message).in_file(&target.url).into_warning()]);
-    }
-    let own = file_for(&id.key);
-    // A copy of a world starts with a copy of the original's store.
-    if let Some(original) = id.original.map(|key| file_for(&key)).filter(|store| store.exists() && !own.exists()) {
-        let contents = OpenStore::open_read_only(&original)?.store.export()?;
-        OpenStore::open_exclusive(&own)?.store.import(&contents)?;
     }
     // Release 0.1 named the store of a world on the network after its signed URL.
     let signed = Some(file_for(&target.url)).filter(|store| id.path.is_none() && store.exists());

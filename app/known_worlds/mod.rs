@@ -15,7 +15,8 @@ use fingerprint::Fingerprint;
 use serde::{Deserialize, Serialize};
 
 use crate::identity::owner_only_options;
-use crate::output::{unwritable, write_in_folder};
+use crate::output::{unwritable, warn, write_in_folder};
+use crate::{progress, stores};
 
 /// The identity that a world's progress and edits are stored under.
 #[derive(Clone)]
@@ -27,8 +28,6 @@ pub(crate) struct WorldId {
     pub path: Option<PathBuf>,
     /// The key of another world that was at that path, if this one is new there.
     pub predecessor: Option<String>,
-    /// The key of the world that this one is a copy of. Its data starts as a copy of that world's.
-    pub original: Option<String>,
 }
 
 /// One entry of `worlds.json`.
@@ -40,16 +39,13 @@ struct KnownWorld {
     /// The world's fingerprint from before it was last found in another folder, or at another path.
     #[serde(default)]
     seen_before: Option<Fingerprint>,
-    /// The key of the world that this one is a copy of.
-    #[serde(default)]
-    original: Option<String>,
 }
 
 /// Finds or records the identity of the world at a URL or an absolute path. A world that is remote or cannot be read is
 /// known by its unsigned URL.
 pub(crate) fn identify(state: &Path, url: &str) -> Result<WorldId> {
     let Some(seen) = Fingerprint::of(url) else {
-        return Ok(WorldId { key: unsigned(url), path: None, predecessor: None, original: None });
+        return Ok(WorldId { key: unsigned(url), path: None, predecessor: None });
     };
     let list_path = state.join("worlds.json");
     let lock = fs::create_dir_all(state).and_then(|()| owner_only_options().open(state.join("worlds.lock")));
@@ -58,37 +54,47 @@ pub(crate) fn identify(state: &Path, url: &str) -> Result<WorldId> {
 
     let path = Some(PathBuf::from(&seen.path));
     let mut predecessor = None;
-    // The strongest match is taken. The list is in order of last change, so the latest entry wins a tie.
+    // The strongest match is taken. The list is in order of last opening, so the world that was opened last wins a tie.
     let matches = known.iter().enumerate().filter_map(|(index, world)| Some((world.match_kind(&seen)?, index)));
     let world = match matches.max() {
         // Nothing has changed, so the list need not be written.
-        Some((_, index)) if known[index].last_seen == seen => {
-            let KnownWorld { key, original, .. } = known.swap_remove(index);
-            return Ok(WorldId { key, path, predecessor, original });
+        Some((_, index)) if index + 1 == known.len() && known[index].last_seen == seen => {
+            return Ok(WorldId { key: known[index].key.clone(), path, predecessor });
         }
-        // A known world has been edited or moved, and keeps its key.
+        // A known world keeps its key, even if it has been edited or moved.
         Some((_, index)) => {
-            let KnownWorld { key, last_seen, seen_before, original } = known.remove(index);
+            let KnownWorld { key, last_seen, seen_before } = known.remove(index);
             let is_in_place = last_seen.folder == seen.folder && last_seen.path == seen.path;
             let seen_before = if is_in_place { seen_before } else { Some(last_seen) };
-            KnownWorld { key, last_seen: seen, seen_before, original }
+            KnownWorld { key, last_seen: seen, seen_before }
         }
         // The world is new, though it may be a copy of a known one.
         None => {
             predecessor = known.iter().rfind(|world| world.last_seen.path == seen.path).map(|world| world.key.clone());
-            let original = known.iter().rfind(|world| !seen.name.is_empty() && seen.resembles(&world.last_seen));
             // The first key for a path is the one that release 0.1 stored that world under.
             let mut keys = [seen.path.clone()].into_iter().chain((2..).map(|number| format!("{}#{number}", seen.path)));
             let key = keys.find(|key| known.iter().all(|world| world.key != *key)).unwrap_or_default();
-            KnownWorld { key, last_seen: seen, seen_before: None, original: original.map(|world| world.key.clone()) }
+            if let Some(original) = known.iter().rfind(|world| world.is_original_of(&seen)) {
+                copy_data(state, &original.key, &key);
+            }
+            KnownWorld { key, last_seen: seen, seen_before: None }
         }
     };
-    let id = WorldId { key: world.key.clone(), path, predecessor, original: world.original.clone() };
+    let id = WorldId { key: world.key.clone(), path, predecessor };
     known.push(world);
     write_in_folder(&list_path, |out| {
         serde_json::to_writer_pretty(out, &known).map_err(|error| unwritable(&list_path, error))
     })?;
     Ok(id)
+}
+
+/// Gives a copy of a world the progress and the server's store that its original has now. The copy still opens if
+/// those cannot be read.
+fn copy_data(state: &Path, original_key: &str, key: &str) {
+    let outcomes = [progress::copy(state, original_key, key), stores::copy_default(state, original_key, key)];
+    for problem in outcomes.into_iter().filter_map(Result::err) {
+        warn([&problem.into_warning()]);
+    }
 }
 
 fn read(list_path: &Path) -> Result<Vec<KnownWorld>> {
@@ -116,6 +122,15 @@ enum MatchKind {
 }
 
 impl KnownWorld {
+    /// Whether a world that is not this one is a copy of it, or an old version that a deployment has set aside.
+    fn is_original_of(&self, seen: &Fingerprint) -> bool {
+        (!seen.name.is_empty() && seen.resembles(&self.last_seen)) || self.was_in_folder_of(seen)
+    }
+
+    fn was_in_folder_of(&self, seen: &Fingerprint) -> bool {
+        self.seen_before.as_ref().is_some_and(|before| seen.is_same_file(before))
+    }
+
     fn match_kind(&self, seen: &Fingerprint) -> Option<MatchKind> {
         let last = &self.last_seen;
         let fingerprints = || [last].into_iter().chain(&self.seen_before);
@@ -123,7 +138,7 @@ impl KnownWorld {
             Some(MatchKind::Unmoved)
         } else if !seen.name.is_empty() && fingerprints().any(|before| seen.takes_place_of(before)) {
             Some(MatchKind::Deployed)
-        } else if fingerprints().any(|before| seen.is_same_file(before)) {
+        } else if seen.is_same_file(last) || (self.was_in_folder_of(seen) && last.has_gone()) {
             Some(MatchKind::Renamed)
         } else if seen.takes_place_of(last) {
             (last.folder.is_none() || last.has_gone()).then_some(MatchKind::Replaced)

@@ -194,7 +194,8 @@ mod tests {
     #[test]
     fn a_kind_names_nested_variants_and_no_field() {
         let jump = Cbor::of(&RuntimeMsg::Command(Command::Jump(VisitorId(3))));
-        let kinds = [jump, Cbor::of(&RuntimeMsg::Close), Cbor::of(&WatchdogMsg::Check { heartbeats: 1 }), Cbor(vec![0xff])];
+        let kinds =
+            [jump, Cbor::of(&RuntimeMsg::Close), Cbor::of(&WatchdogMsg::Check { heartbeats: 1 }), Cbor(vec![0xff])];
         assert_eq!(kinds.map(|message| message.kind()), ["Command.Jump", "Close", "Check", ""]);
     }
 }
