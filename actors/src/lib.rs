@@ -74,3 +74,7 @@ pub use self::{
     runtime::Role,
     store::{Contents, Fence, Portable, Term},
 };
+
+/// The body of an `async fn` is compiled in each crate that awaits it, with all that it spawns. The large ones are
+/// returned as this instead, so that they are compiled once, here.
+type BoxFuture<'a, T> = std::pin::Pin<Box<dyn Future<Output = T> + Send + 'a>>;

@@ -76,7 +76,7 @@ pub(crate) fn read_file(library: &Library, url: &str) -> Result<Vec<(f64, Readin
     let mut readings = Vec::new();
     for (index, line) in text.lines().enumerate().filter(|(_, line)| !line.trim().is_empty()) {
         let at_line = |problem: Problem| problem.in_file(format_args!("{url}, line {}", index + 1));
-        let reading: Reading = json::parse(line, |_| {}).map_err(at_line)?;
+        let reading: Reading = json::parse(line).map_err(at_line)?;
         let secs = reading.time.unwrap_or(last_secs + interval_secs);
         if !(last_secs.max(0.0)..=MAX_SECS).contains(&secs) {
             return Err(at_line(

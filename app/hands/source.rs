@@ -88,7 +88,7 @@ fn read_connection(stream: TcpStream, readings: &SyncSender<Reading>) -> Option<
     let mut socket = tungstenite::accept_hdr_with_config(stream, check_origin, Some(config)).ok()?;
     loop {
         let reading = match socket.read() {
-            Ok(Message::Text(text)) => json::parse(&text, |_| {}),
+            Ok(Message::Text(text)) => json::parse(&text),
             Ok(_) => continue,
             Err(tungstenite::Error::Capacity(_)) => {
                 Err(Problem::new(Code::TooLarge, format!("a message may have {} KiB", MAX_MESSAGE_BYTES >> 10)))

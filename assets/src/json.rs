@@ -18,18 +18,47 @@ pub fn text(bytes: &[u8]) -> Result<String> {
 
 /// Reads a JSON file, ignoring the keys that `T` does not have.
 pub fn read<T: DeserializeOwned>(file: &Blob) -> Result<T> {
-    read_noting(file, |_| {})
+    parse(&text_of(file)?).map_err(|problem| problem.in_file(file.name()))
 }
 
 /// Reads a JSON file, and passes the path of each key that `T` does not have to `unknown`.
-pub fn read_noting<T: DeserializeOwned>(file: &Blob, unknown: impl FnMut(String)) -> Result<T> {
+pub fn read_noting<T: DeserializeOwned>(file: &Blob, unknown: &mut dyn FnMut(String)) -> Result<T> {
+    let mut note = |path: serde_ignored::Path<'_>| unknown(dotted(&path));
+    parse_with(&text_of(file)?, |parser| {
+        serde_path_to_error::deserialize(serde_ignored::Deserializer::new(parser, &mut note))
+    })
+    .map_err(|problem| problem.in_file(file.name()))
+}
+
+fn text_of(file: &Blob) -> Result<String> {
     limits::file_size(file.size(), limits::MAX_JSON_BYTES, "JSON")
-        .and_then(|()| parse(&text(&file.read_all()?)?, unknown))
+        .and_then(|()| text(&file.read_all()?))
         .map_err(|problem| problem.in_file(file.name()))
 }
 
-/// Parses JSON, and passes the path of each key that `T` does not have to `unknown`.
-pub fn parse<T: DeserializeOwned>(text: &str, mut unknown: impl FnMut(String)) -> Result<T> {
+/// Parses JSON. Keys that `T` does not have are ignored.
+pub fn parse<T: DeserializeOwned>(text: &str) -> Result<T> {
+    parse_with(text, |parser| serde_path_to_error::deserialize(parser))
+}
+
+type Parser<'a> = serde_json::Deserializer<serde_json::de::SliceRead<'a>>;
+
+fn parse_with<T>(
+    text: &str,
+    deserialise: impl FnOnce(&mut Parser<'_>) -> Result<T, serde_path_to_error::Error<serde_json::Error>>,
+) -> Result<T> {
+    let plain = without_comments(text);
+    let mut parser = serde_json::Deserializer::from_slice(&plain);
+    let value = deserialise(&mut parser).map_err(|error| {
+        let path = error.path().to_string();
+        syntax_problem(error.inner(), text).at(path.trim_matches(['.', '?']))
+    })?;
+    parser.end().map_err(|error| syntax_problem(&error, text))?;
+    Ok(value)
+}
+
+/// The text with spaces in place of its comments and trailing commas.
+fn without_comments(text: &str) -> Vec<u8> {
     let mut plain = text.as_bytes().to_vec();
     // Stripping stops at a slash that begins no comment. The parser then says where that slash is.
     _ = json_strip_comments::strip_slice(&mut plain);
@@ -37,16 +66,7 @@ pub fn parse<T: DeserializeOwned>(text: &str, mut unknown: impl FnMut(String)) -
     for (index, _) in text.match_indices('\n') {
         plain[index] = b'\n';
     }
-    let mut parser = serde_json::Deserializer::from_slice(&plain);
-    let mut note = |path: serde_ignored::Path<'_>| unknown(dotted(&path));
-    let value = serde_path_to_error::deserialize(serde_ignored::Deserializer::new(&mut parser, &mut note)).map_err(
-        |error| {
-            let path = error.path().to_string();
-            syntax_problem(error.inner(), text).at(path.trim_matches(['.', '?']))
-        },
-    )?;
-    parser.end().map_err(|error| syntax_problem(&error, text))?;
-    Ok(value)
+    plain
 }
 
 /// Reads the keys of an object or a component, and adds to `notes` a warning for each that `T` does not have.

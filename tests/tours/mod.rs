@@ -71,7 +71,7 @@ impl Scans {
 
 impl Product {
     pub fn tree(&self, name: &str) -> Value {
-        enfilade_assets::json::parse(&String::from_utf8(self.read(name)).unwrap(), |_| {}).unwrap()
+        enfilade_assets::json::parse(&String::from_utf8(self.read(name)).unwrap()).unwrap()
     }
 
     /// The code of each problem that `check` finds.

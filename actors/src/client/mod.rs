@@ -32,6 +32,7 @@ use failover::{FailoverFiles, Servers};
 pub use remote::{Remote, Status};
 pub use url::ServerUrl;
 
+use crate::BoxFuture;
 use crate::{Options, Role, Runtime, Store};
 
 #[doc(hidden)]
@@ -66,20 +67,28 @@ pub struct ClientOptions {
 
 /// Joins a server, and starts a runtime for the session. The world is loaded once the [`Remote`] is sent the command to
 /// open [`ServerUrl::world`]. The host's tokio runtime must have its timers and its I/O enabled.
-pub async fn join(url: &ServerUrl, mut options: ClientOptions) -> Result<(Runtime, Remote)> {
-    let servers = Servers::new(url, &options.spares, options.uses_proxy)?;
-    let files = options.runtime.library.files.clone();
-    options.runtime.library.files = Arc::new(FailoverFiles { files, servers: servers.clone() });
-    let dialer = Dialer::new(servers, &options)?;
-    let (socket, greeting) = dialer.dial().await.map_err(|close_reason| dialer.problem(&close_reason))?;
-    let Greeting { welcome, wire_pose, progress, .. } = &greeting;
-    let bookmark = Bookmark::new(wire_pose.layer.as_str().into(), None, wire_pose.motion().pose);
-    let store = Arc::new(InitialStore(progress.clone().with_bookmark(Some(bookmark))));
-    let rules = options.runtime.rules.with_visitor(welcome.body);
-    let runtime = Runtime::start(Options { rules, role: Role::Client, store: Some(store), ..options.runtime }).await?;
-    runtime.link().send(Command::Join(SELF));
-    let remote = connection::start(runtime.link().clone(), dialer, socket, greeting, options.patience, options.avatar)?;
-    Ok((runtime, remote))
+pub async fn join(url: &ServerUrl, options: ClientOptions) -> Result<(Runtime, Remote)> {
+    join_boxed(url, options).await
+}
+
+fn join_boxed(url: &ServerUrl, mut options: ClientOptions) -> BoxFuture<'_, Result<(Runtime, Remote)>> {
+    Box::pin(async move {
+        let servers = Servers::new(url, &options.spares, options.uses_proxy)?;
+        let files = options.runtime.library.files.clone();
+        options.runtime.library.files = Arc::new(FailoverFiles { files, servers: servers.clone() });
+        let dialer = Dialer::new(servers, &options)?;
+        let (socket, greeting) = dialer.dial().await.map_err(|close_reason| dialer.problem(&close_reason))?;
+        let Greeting { welcome, wire_pose, progress, .. } = &greeting;
+        let bookmark = Bookmark::new(wire_pose.layer.as_str().into(), None, wire_pose.motion().pose);
+        let store = Arc::new(InitialStore(progress.clone().with_bookmark(Some(bookmark))));
+        let rules = options.runtime.rules.with_visitor(welcome.body);
+        let runtime =
+            Runtime::start(Options { rules, role: Role::Client, store: Some(store), ..options.runtime }).await?;
+        runtime.link().send(Command::Join(SELF));
+        let remote =
+            connection::start(runtime.link().clone(), dialer, socket, greeting, options.patience, options.avatar)?;
+        Ok((runtime, remote))
+    })
 }
 
 /// A store that only supplies the progress and position that the server sent on joining. It saves nothing, since the

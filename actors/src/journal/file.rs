@@ -110,8 +110,8 @@ impl Log {
 
     /// The log's records, in order, with no password or signature in any URL. The iterator ends after the first error.
     #[doc(hidden)]
-    pub fn records(&self) -> Result<impl Iterator<Item = Result<Record>> + use<>> {
-        Ok(Blocks::open(&self.path, self.start)?.records())
+    pub fn records(&self) -> Result<Box<dyn Iterator<Item = Result<Record>> + Send>> {
+        Ok(Box::new(Blocks::open(&self.path, self.start)?.records()))
     }
 }
 

@@ -1,21 +1,17 @@
 //! The [`Logic`] trait, which every subsystem implements as a plain state machine, and its type-erased form.
 
+use std::any::Any;
+
 use enfilade_messages::Result;
 use enfilade_messages::id::VisitorId;
 use enfilade_messages::log::{Cbor, Delivery};
 use enfilade_messages::place::PlaceHandle;
 use enfilade_messages::protocol::Message;
-use ractor::{Actor, ActorCell};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use tokio::task::JoinHandle;
 
 use super::Outbox;
-use super::incarnation::Incarnation;
 use super::mailbox::{AnyMailbox, Mailbox, Protocol};
-use super::shell::Shell;
-
-type BoxFuture<T> = std::pin::Pin<Box<dyn Future<Output = T> + Send>>;
 
 /// A function that attaches a loaded place to a handle that was read from a log.
 pub(crate) type Relink<'a> = &'a mut dyn FnMut(&mut PlaceHandle) -> Result<()>;
@@ -43,8 +39,9 @@ pub(crate) trait Logic: Clone + Serialize + DeserializeOwned + Send + Sync + 'st
 
 /// Hands a [`Logic`] its mail, and returns for each message a checksum of the effects that it caused. The effects of
 /// `end_turn` count as the last message's.
-pub(super) fn take_turn<L: Logic>(logic: &mut L, mail: Vec<L::Message>, out: &mut Outbox) -> Vec<u32> {
+fn take_turn<L: Logic>(logic: &mut L, mail: Vec<L::Message>, out: &mut Outbox) -> Vec<u32> {
     let count = mail.len();
+    tracing::trace!(depth = count, "handling mail");
     let mut checksums = Vec::with_capacity(count);
     for (index, message) in mail.into_iter().enumerate() {
         logic.handle(message, out);
@@ -65,17 +62,16 @@ pub(crate) fn delivery_checksum(delivery: &Delivery<Cbor>, effects_checksum: u32
     hasher.finalize()
 }
 
-/// The handles to a shell that has just been spawned.
-pub(crate) struct SpawnedShell {
-    pub mailbox: AnyMailbox,
-    pub cell: ActorCell,
-    pub task: JoinHandle<()>,
-}
+/// One turn's messages, as a `Vec` of their actor's own message type.
+pub(crate) type Mail = Box<dyn Any + Send>;
 
-/// A [`Logic`] of any type, outside a shell: one that is about to start, a copy, or one in a replay.
+/// A [`Logic`] of any type. The shell, the scheduler and a replay are written once, against this.
 pub(crate) trait DynLogic: Send + Sync {
-    /// Spawns a shell that runs this logic, as a ractor child of `shell_parent`.
-    fn spawn(self: Box<Self>, incarnation: Incarnation, shell_parent: ActorCell) -> BoxFuture<SpawnedShell>;
+    /// An empty mailbox for this logic's messages.
+    fn new_mailbox(&self) -> AnyMailbox;
+
+    /// Takes a turn, as [`take_turn`] does. Panics if the mail did not come from [`Self::new_mailbox`].
+    fn take_turn(&mut self, mail: Mail, out: &mut Outbox) -> Vec<u32>;
 
     /// Takes a turn on the calling thread, as [`take_turn`] does, with mail from a log.
     fn replay_turn(&mut self, inbox: &[Delivery<Cbor>], relink: Relink<'_>, out: &mut Outbox) -> Result<Vec<u32>>;
@@ -95,14 +91,12 @@ pub(crate) trait DynLogic: Send + Sync {
 }
 
 impl<L: Logic> DynLogic for L {
-    fn spawn(self: Box<Self>, incarnation: Incarnation, shell_parent: ActorCell) -> BoxFuture<SpawnedShell> {
-        Box::pin(async move {
-            // The actor has no ractor name, since those are global to the process.
-            let spawned = Actor::spawn_linked(None, Shell::new(incarnation), *self, shell_parent).await;
-            let (actor, task) = spawned.expect("a shell cannot fail to start while its parent lives");
-            let cell = actor.get_cell();
-            SpawnedShell { mailbox: L::Message::erase_mailbox(Mailbox::new(actor)), cell, task }
-        })
+    fn new_mailbox(&self) -> AnyMailbox {
+        L::Message::erase_mailbox(Mailbox::default())
+    }
+
+    fn take_turn(&mut self, mail: Mail, out: &mut Outbox) -> Vec<u32> {
+        take_turn(self, *mail.downcast().expect("a mailbox holds its own actor's messages"), out)
     }
 
     fn replay_turn(&mut self, inbox: &[Delivery<Cbor>], relink: Relink<'_>, out: &mut Outbox) -> Result<Vec<u32>> {

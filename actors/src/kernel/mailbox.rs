@@ -4,13 +4,10 @@
 use enfilade_messages::id::ActorPath;
 use enfilade_messages::log::{Cbor, Delivery};
 use enfilade_messages::protocol::{ChildEvent, Frequency, Lifecycle, Message};
-use ractor::ActorRef;
-use tokio::sync::oneshot;
 
 use super::address::{self, Address};
+use super::logic::Mail;
 pub(super) use super::roles::AnyMailbox;
-use super::shell::{ShellCall, TurnFault, TurnReply};
-use super::{DynLogic, TurnContext};
 
 /// A message of any type with its recipient's path, ready to be posted.
 pub(crate) struct Envelope {
@@ -41,13 +38,12 @@ pub(crate) trait Protocol: Message {
 }
 
 pub(crate) struct Mailbox<M: Message> {
-    actor: ActorRef<ShellCall<M>>,
     mail: Vec<Delivery<M>>,
 }
 
-impl<M: Message> Mailbox<M> {
-    pub(super) fn new(actor: ActorRef<ShellCall<M>>) -> Self {
-        Self { actor, mail: Vec::new() }
+impl<M: Message> Default for Mailbox<M> {
+    fn default() -> Self {
+        Self { mail: Vec::new() }
     }
 }
 
@@ -73,11 +69,8 @@ pub(super) trait DynMailbox {
     /// Removes one message, and returns whether the actor can do without it.
     fn discard(&mut self, index: usize) -> bool;
 
-    /// Sends the actor all its mail as one turn. If the actor panics, the returned channel closes with no reply.
-    fn send_turn(&mut self, turn_context: TurnContext, turn_fault: Option<TurnFault>) -> oneshot::Receiver<TurnReply>;
-
-    /// Asks an idle actor for a copy of itself.
-    fn copy(&self) -> oneshot::Receiver<Box<dyn DynLogic>>;
+    /// Removes all the mail, for one turn.
+    fn take_mail(&mut self) -> Mail;
 }
 
 impl<M: Message> DynMailbox for Mailbox<M> {
@@ -114,16 +107,7 @@ impl<M: Message> DynMailbox for Mailbox<M> {
         self.mail.remove(index).message.may_be_lost()
     }
 
-    fn send_turn(&mut self, turn_context: TurnContext, turn_fault: Option<TurnFault>) -> oneshot::Receiver<TurnReply> {
-        let mail = self.mail.drain(..).map(|mail| mail.message).collect();
-        let (reply, answer) = oneshot::channel();
-        _ = self.actor.cast(ShellCall::Turn { turn_context, mail, turn_fault, reply });
-        answer
-    }
-
-    fn copy(&self) -> oneshot::Receiver<Box<dyn DynLogic>> {
-        let (reply, copy) = oneshot::channel();
-        _ = self.actor.cast(ShellCall::Copy(reply));
-        copy
+    fn take_mail(&mut self) -> Mail {
+        Box::new(Vec::from_iter(self.mail.drain(..).map(|mail| mail.message)))
     }
 }

@@ -1,22 +1,63 @@
-//! The ractor actor that wraps a [`Logic`]. It takes turns when the scheduler asks, and replies with their effects.
+//! The ractor actor that wraps a [`Logic`](super::Logic). It takes turns when the scheduler asks, and replies with their effects.
 
-use std::marker::PhantomData;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 use enfilade_messages::TICKS_PER_SECOND;
 use enfilade_messages::fault::INJECTED;
-use ractor::{Actor, ActorProcessingErr, ActorRef};
+use ractor::{Actor, ActorCell, ActorProcessingErr, ActorRef};
 use tokio::sync::oneshot;
+use tokio::task::JoinHandle;
 
 use super::incarnation::Incarnation;
-use super::logic::take_turn;
-use super::{DynLogic, Effect, Logic, Outbox, TurnContext};
+use super::logic::Mail;
+use super::{DynLogic, Effect, Outbox, TurnContext};
+
+/// The scheduler's handle to a running shell.
+pub(super) struct ShellHandle(ActorRef<ShellCall>);
+
+impl ShellHandle {
+    /// Spawns a shell that runs a logic, as a ractor child of `parent`. Also returns its task.
+    pub(super) async fn spawn(
+        logic: Box<dyn DynLogic>,
+        incarnation: Incarnation,
+        parent: ActorCell,
+    ) -> (Self, JoinHandle<()>) {
+        let shell = Shell { incarnation, last_checksum_second: u64::MAX.into() };
+        // The actor has no ractor name, since those are global to the process.
+        let spawned = Actor::spawn_linked(None, shell, logic, parent).await;
+        let (actor, task) = spawned.expect("a shell cannot fail to start while its parent lives");
+        (Self(actor), task)
+    }
+
+    /// Gives the actor its mail as one turn. If the actor panics, the returned channel closes with no reply.
+    pub(super) fn send_turn(
+        &self,
+        turn_context: TurnContext,
+        mail: Mail,
+        turn_fault: Option<TurnFault>,
+    ) -> oneshot::Receiver<TurnReply> {
+        let (reply, answer) = oneshot::channel();
+        _ = self.0.cast(ShellCall::Turn { turn_context, mail, turn_fault, reply });
+        answer
+    }
+
+    /// Asks an idle actor for a copy of itself.
+    pub(super) fn copy(&self) -> oneshot::Receiver<Box<dyn DynLogic>> {
+        let (reply, copy) = oneshot::channel();
+        _ = self.0.cast(ShellCall::Copy(reply));
+        copy
+    }
+
+    pub(super) fn kill(&self) {
+        self.0.kill();
+    }
+}
 
 /// What the scheduler asks of a shell.
-pub(super) enum ShellCall<M> {
+enum ShellCall {
     /// Handle all of the actor's mail for one round.
-    Turn { turn_context: TurnContext, mail: Vec<M>, turn_fault: Option<TurnFault>, reply: oneshot::Sender<TurnReply> },
+    Turn { turn_context: TurnContext, mail: Mail, turn_fault: Option<TurnFault>, reply: oneshot::Sender<TurnReply> },
     /// Reply with a copy of the actor's state.
     Copy(oneshot::Sender<Box<dyn DynLogic>>),
 }
@@ -38,25 +79,19 @@ pub(super) struct TurnReply {
     pub duration: Duration,
 }
 
-pub(super) struct Shell<L> {
+struct Shell {
     incarnation: Incarnation,
     /// The second of simulated time in which the state was last checksummed.
     last_checksum_second: AtomicU64,
-    logic: PhantomData<fn(L)>,
 }
 
-impl<L: Logic> Shell<L> {
-    pub(super) fn new(incarnation: Incarnation) -> Self {
-        Self { incarnation, last_checksum_second: u64::MAX.into(), logic: PhantomData }
-    }
-
-    fn run_turn(&self, logic: &mut L, turn_context: TurnContext, mail: Vec<L::Message>) -> TurnReply {
+impl Shell {
+    fn run_turn(&self, logic: &mut dyn DynLogic, turn_context: TurnContext, mail: Mail) -> TurnReply {
         let tick = turn_context.tick;
         let began = Instant::now();
         let _span = tracing::info_span!("turn", actor = %self.incarnation.path, tick).entered();
-        tracing::trace!(depth = mail.len(), "handling mail");
         let mut out = Outbox::new(turn_context);
-        let checksums = self.incarnation.run_handler(|| take_turn(logic, mail, &mut out));
+        let checksums = self.incarnation.run_handler(|| logic.take_turn(mail, &mut out));
         let second = tick / u64::from(TICKS_PER_SECOND);
         let is_new_second = self.last_checksum_second.swap(second, Ordering::Relaxed) != second;
         let state_checksum = is_new_second.then(|| logic.checksum());
@@ -64,16 +99,21 @@ impl<L: Logic> Shell<L> {
     }
 }
 
-impl<L: Logic> Actor for Shell<L> {
-    type Msg = ShellCall<L::Message>;
-    type State = L;
-    type Arguments = L;
+impl Actor for Shell {
+    type Msg = ShellCall;
+    type State = Box<dyn DynLogic>;
+    type Arguments = Self::State;
 
-    async fn pre_start(&self, _: ActorRef<Self::Msg>, logic: L) -> Result<L, ActorProcessingErr> {
+    async fn pre_start(&self, _: ActorRef<Self::Msg>, logic: Self::State) -> Result<Self::State, ActorProcessingErr> {
         Ok(logic)
     }
 
-    async fn handle(&self, _: ActorRef<Self::Msg>, call: Self::Msg, logic: &mut L) -> Result<(), ActorProcessingErr> {
+    async fn handle(
+        &self,
+        _: ActorRef<Self::Msg>,
+        call: Self::Msg,
+        logic: &mut Self::State,
+    ) -> Result<(), ActorProcessingErr> {
         // Nobody is listening for a reply if the actor has been replaced in the meantime.
         match call {
             ShellCall::Copy(reply) => _ = reply.send(logic.copy()),
@@ -84,7 +124,7 @@ impl<L: Logic> Actor for Shell<L> {
                     Some(TurnFault::Wait(gate)) => gate.await?,
                     None => {}
                 }
-                _ = reply.send(self.run_turn(logic, turn_context, mail));
+                _ = reply.send(self.run_turn(&mut **logic, turn_context, mail));
             }
         }
         Ok(())

@@ -7,14 +7,14 @@ use std::time::Duration;
 use enfilade_messages::id::ActorPath;
 use enfilade_messages::protocol::ChildEvent;
 use enfilade_messages::vitals::Vitals;
-use ractor::{Actor, ActorCell, ActorProcessingErr, ActorRef, SupervisionEvent};
+use ractor::{Actor, ActorProcessingErr, ActorRef, SupervisionEvent};
 use tokio::task::JoinHandle;
 
 use super::DynLogic;
 use super::incarnation::Incarnation;
-use super::logic::SpawnedShell;
 use super::mailbox::{AnyMailbox, Envelope};
 use super::scheduler::PendingTurn;
+use super::shell::ShellHandle;
 use crate::faults::Injection;
 
 /// For how many wall ticks the deepest queue and the slowest turn are remembered.
@@ -38,7 +38,7 @@ pub(super) struct ActorNode {
     /// Whether the actor has panicked in this round, and has not yet been removed from the tree.
     pub has_panicked: bool,
     pub task: JoinHandle<()>,
-    cell: ActorCell,
+    pub shell: ShellHandle,
     /// An exponential moving average of the durations of turns.
     mean_turn: Duration,
     slowest_turn: Peak<Duration>,
@@ -126,7 +126,8 @@ impl ActorTree {
         supervisor: Option<ActorPath>,
     ) {
         let incarnation = Incarnation::new(path.clone());
-        let SpawnedShell { mailbox, cell, task } = logic.spawn(incarnation.clone(), self.shell_parent.get_cell()).await;
+        let mailbox = logic.new_mailbox();
+        let (shell, task) = ShellHandle::spawn(logic, incarnation.clone(), self.shell_parent.get_cell()).await;
         // A restarted child is in its parent's list already, and keeps its place there.
         if let Some(parent) = supervisor.as_ref().and_then(|supervisor| self.nodes.get_mut(supervisor))
             && !parent.children.contains(&path)
@@ -144,7 +145,7 @@ impl ActorTree {
             is_stopping: false,
             has_panicked: false,
             task,
-            cell,
+            shell,
             mean_turn: Duration::ZERO,
             slowest_turn: Default::default(),
             deepest: Default::default(),
@@ -155,7 +156,7 @@ impl ActorTree {
     /// Kills an actor, removes it from the tree, and returns its node. Its children must have been ended first.
     pub(super) fn kill_actor(&mut self, path: &ActorPath) -> Option<ActorNode> {
         let node = self.nodes.remove(path)?;
-        node.cell.kill();
+        node.shell.kill();
         self.ready.remove(path);
         Some(node)
     }
@@ -205,7 +206,7 @@ impl Drop for ActorTree {
     fn drop(&mut self) {
         for node in self.nodes.values() {
             node.incarnation.end();
-            node.cell.kill();
+            node.shell.kill();
         }
         self.shell_parent.kill();
     }

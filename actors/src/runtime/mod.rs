@@ -22,6 +22,7 @@ use ractor::rpc::CallResult;
 use ractor::{Actor, ActorRef, RpcReplyPort};
 use tokio::task::JoinHandle;
 
+use crate::BoxFuture;
 use crate::kernel::clock::{Clock, ClockMsg};
 use crate::kernel::scheduler::Scheduler;
 
@@ -41,15 +42,17 @@ impl Runtime {
     }
 
     /// Starts a runtime whose jobs are delayed by numbers of ticks that are drawn from `lag`. The test kit uses this.
-    pub(crate) async fn start_with_lag(options: Options, lag: Option<fastrand::Rng>) -> Result<Self> {
-        options.validate()?;
-        let (link, channels) = Link::new();
-        let pace = options.pace;
-        link.set_paused(options.start_paused);
-        let scheduler = Scheduler::new(options, lag, channels).await?;
-        let spawned = Actor::spawn(None, Clock { pace, link: link.clone() }, scheduler).await;
-        let (clock, task) = spawned.map_err(|_| stopped())?;
-        Ok(Self { clock, task, link, pace })
+    pub(crate) fn start_with_lag(options: Options, lag: Option<fastrand::Rng>) -> BoxFuture<'static, Result<Self>> {
+        Box::pin(async move {
+            options.validate()?;
+            let (link, channels) = Link::new();
+            let pace = options.pace;
+            link.set_paused(options.start_paused);
+            let scheduler = Scheduler::new(options, lag, channels).await?;
+            let spawned = Actor::spawn(None, Clock { pace, link: link.clone() }, scheduler).await;
+            let (clock, task) = spawned.map_err(|_| stopped())?;
+            Ok(Self { clock, task, link, pace })
+        })
     }
 
     /// The way to send commands, and to read snapshots and events, from any thread.

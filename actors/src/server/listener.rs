@@ -14,6 +14,7 @@ use tokio::task::JoinSet;
 
 use super::access::OnLoopback;
 use super::{Limits, Server};
+use crate::BoxFuture;
 
 /// A request's head is refused if it has not ended once this much has been read. A single read can take in more.
 const MAX_HEAD_BYTES: usize = 32 << 10;
@@ -22,29 +23,35 @@ impl Server {
     /// Serves [every route](Self::router) for ever. Unlike a host's own listener, it enforces the limits on connections
     /// and on the time that a request's head may take. Dropping the future drops all connections but the sessions'.
     pub async fn listen(&self, listener: TcpListener) -> std::convert::Infallible {
-        let router = self.router();
-        let limits = self.options().limits;
-        let limiter = Arc::<ConnectionLimiter>::default();
-        let is_on_loopback = listener.local_addr().is_ok_and(|address| address.ip().to_canonical().is_loopback());
-        let router = if is_on_loopback { router.layer(Extension(OnLoopback)) } else { router };
-        let mut connections = JoinSet::new();
-        loop {
-            let Ok((stream, peer)) = listener.accept().await else {
-                // The process has most likely run out of file descriptors.
-                tokio::time::sleep(Duration::from_millis(100)).await;
-                continue;
-            };
-            while connections.try_join_next().is_some() {}
-            let Some(guard) = limiter.admit(peer.ip(), &limits) else {
-                self.0.room_services.metrics.count_turned_away();
-                continue;
-            };
-            _ = stream.set_nodelay(true);
-            let service = TowerToHyperService::new(tower_layer::Layer::layer(&Extension(guard), router.clone()));
-            let mut http = http1::Builder::new();
-            http.timer(TokioTimer::new()).header_read_timeout(limits.handshake()).max_buf_size(MAX_HEAD_BYTES);
-            connections.spawn(http.serve_connection(TokioIo::new(stream), service).with_upgrades());
-        }
+        self.listen_boxed(listener).await
+    }
+
+    fn listen_boxed(&self, listener: TcpListener) -> BoxFuture<'_, std::convert::Infallible> {
+        Box::pin(async move {
+            let router = self.router();
+            let limits = self.options().limits;
+            let limiter = Arc::<ConnectionLimiter>::default();
+            let is_on_loopback = listener.local_addr().is_ok_and(|address| address.ip().to_canonical().is_loopback());
+            let router = if is_on_loopback { router.layer(Extension(OnLoopback)) } else { router };
+            let mut connections = JoinSet::new();
+            loop {
+                let Ok((stream, peer)) = listener.accept().await else {
+                    // The process has most likely run out of file descriptors.
+                    tokio::time::sleep(Duration::from_millis(100)).await;
+                    continue;
+                };
+                while connections.try_join_next().is_some() {}
+                let Some(guard) = limiter.admit(peer.ip(), &limits) else {
+                    self.0.room_services.metrics.count_turned_away();
+                    continue;
+                };
+                _ = stream.set_nodelay(true);
+                let service = TowerToHyperService::new(tower_layer::Layer::layer(&Extension(guard), router.clone()));
+                let mut http = http1::Builder::new();
+                http.timer(TokioTimer::new()).header_read_timeout(limits.handshake()).max_buf_size(MAX_HEAD_BYTES);
+                connections.spawn(http.serve_connection(TokioIo::new(stream), service).with_upgrades());
+            }
+        })
     }
 }
 

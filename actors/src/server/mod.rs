@@ -59,6 +59,7 @@ pub use options::{Limits, ServerOptions};
 use rooms::Rooms;
 use tokio::sync::Semaphore;
 
+use crate::BoxFuture;
 use crate::Link;
 
 /// The room that a guest is in unless they name another. It is always open.
@@ -100,28 +101,34 @@ impl RoomServices {
 
 impl Server {
     /// Opens the main room, with the edits that the store has for it, and waits until its first layer can be entered.
-    pub async fn start(target: Target, mut options: ServerOptions) -> Result<Self> {
-        options.validate()?;
-        options.runtime.pool.get_or_insert_default();
-        let sockets = Arc::new(Semaphore::new(options.limits.visitors));
-        let bridge = Bridge::start(&options).await?;
-        let copies = Arc::new(Copies::new(&options.runtime.library));
-        options.runtime.library.files = copies.clone();
-        let room_services = Arc::new(RoomServices {
-            target,
-            options,
-            metrics: Metrics::default(),
-            bridge,
-            copies,
-            guest_tracker: Arc::default(),
-        });
-        let rooms = Rooms::new(room_services.clone());
-        rooms.open(MAIN_ROOM).await?;
-        let server_state =
-            Arc::new(ServerState { room_services, rooms, sockets, file_cache: files::FileCache::default() });
-        server_state.join_cluster().await;
-        tokio::spawn(ServerState::sync_rooms(Arc::downgrade(&server_state)));
-        Ok(Self(server_state))
+    pub async fn start(target: Target, options: ServerOptions) -> Result<Self> {
+        Self::start_boxed(target, options).await
+    }
+
+    fn start_boxed(target: Target, mut options: ServerOptions) -> BoxFuture<'static, Result<Self>> {
+        Box::pin(async move {
+            options.validate()?;
+            options.runtime.pool.get_or_insert_default();
+            let sockets = Arc::new(Semaphore::new(options.limits.visitors));
+            let bridge = Bridge::start(&options).await?;
+            let copies = Arc::new(Copies::new(&options.runtime.library));
+            options.runtime.library.files = copies.clone();
+            let room_services = Arc::new(RoomServices {
+                target,
+                options,
+                metrics: Metrics::default(),
+                bridge,
+                copies,
+                guest_tracker: Arc::default(),
+            });
+            let rooms = Rooms::new(room_services.clone());
+            rooms.open(MAIN_ROOM).await?;
+            let server_state =
+                Arc::new(ServerState { room_services, rooms, sockets, file_cache: files::FileCache::default() });
+            server_state.join_cluster().await;
+            tokio::spawn(ServerState::sync_rooms(Arc::downgrade(&server_state)));
+            Ok(Self(server_state))
+        })
     }
 
     /// Moves this node's layers to the rest of its cluster or, with `false`, lets it take some again. A draining node

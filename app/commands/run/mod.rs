@@ -159,7 +159,7 @@ pub(crate) fn run(app_context: &AppContext, args: &Args) -> Result<()> {
 }
 
 fn read_json_array<T: serde::de::DeserializeOwned>(app_context: &AppContext, url: &str) -> Result<Vec<T>> {
-    json::read_noting(&app_context.library.files.open(url)?, |path| {
+    json::read_noting(&app_context.library.files.open(url)?, &mut |path| {
         warn([&Problem::new(Code::UnknownKey, "this key is ignored").in_file(url).at(path)]);
     })
 }
@@ -185,7 +185,7 @@ fn run_interactive(runner: &mut ScriptRunner<'_>, mut reports: Option<&mut Vec<S
         if line.trim().is_empty() {
             continue;
         }
-        let report = runner.run_step(&json::parse(&line, |_| {}).map_err(at_line)?)?;
+        let report = runner.run_step(&json::parse(&line).map_err(at_line)?)?;
         let mut answer = json!(report);
         let Stepper { events, ticks, .. } = &mut runner.stepper;
         answer["tick"] = json!(ticks);

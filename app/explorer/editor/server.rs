@@ -75,8 +75,8 @@ impl Server {
             let sent = documents.texts()[&world].clone();
             self.exchange = BackgroundTask::start(move || {
                 let send = || {
-                    let before = json::parse(&saved, |_| {})?;
-                    let after = json::parse(&sent, |_| {})?;
+                    let before = json::parse(&saved)?;
+                    let after = json::parse(&sent)?;
                     edits(&before, &after).iter().try_for_each(|edit| target.edit(edit))
                 };
                 Exchange { refusal: send().err(), theirs: fetch(&target), sent }

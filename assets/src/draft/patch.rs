@@ -12,7 +12,7 @@ use crate::json;
 pub(crate) fn rewritten(text: &str, tree: &Value) -> Result<String> {
     let root = CstRootNode::parse(text, &ParseOptions::default());
     let root = root.map_err(|error| Problem::new(Code::Syntax, error.to_string()))?;
-    let before: Value = json::parse(text, |_| {})?;
+    let before: Value = json::parse(text)?;
     if !root.value().is_some_and(|node| patch_node(&node, &before, tree)) {
         root.set_value(to_cst(tree));
     }
@@ -153,7 +153,7 @@ mod tests {
         #[test]
         fn any_text_can_be_made_to_say_anything(before in tree(), after in tree()) {
             for text in [format!("{before}"), format!("{before:#}")] {
-                prop_assert_eq!(&json::parse::<Value>(&rewritten(&text, &after).unwrap(), |_| {}).unwrap(), &after);
+                prop_assert_eq!(&json::parse::<Value>(&rewritten(&text, &after).unwrap()).unwrap(), &after);
             }
         }
     }

@@ -34,7 +34,7 @@ impl<T: DeserializeOwned + JsonSchema> Checked<T> {
         let text = limits::file_size(file.size(), limits::MAX_SPACE_BYTES, "a space file or a world file")
             .and_then(|()| json::text(&file.read_all()?))
             .map_err(|problem| problem.in_file(file.name()))?;
-        let mut tree: Value = json::parse(&text, |_| {}).map_err(|problem| problem.in_file(file.name()))?;
+        let mut tree: Value = json::parse(&text).map_err(|problem| problem.in_file(file.name()))?;
         floats_to_integers(&mut tree);
         if let Some(version) = tree["version"].as_u64().filter(|&version| version > FILE_VERSION.into()) {
             let message =
@@ -43,7 +43,7 @@ impl<T: DeserializeOwned + JsonSchema> Checked<T> {
         }
         let mut checked = Checked::new((), file.name());
         // Only the text can give a line number, or show a key that is written twice.
-        let mut first = json::parse::<T>(&text, |_| {}).err();
+        let mut first = json::parse::<T>(&text).err();
         if let Some(problem) = first.take_if(|first| first.message.starts_with("duplicate field")) {
             checked.note(problem);
         }

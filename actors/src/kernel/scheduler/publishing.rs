@@ -79,8 +79,7 @@ impl Scheduler {
 
     /// A copy of an actor's state, or `None` if the actor is not running or is in the middle of a turn.
     async fn copy_actor(&mut self, actor: &ActorPath) -> Option<Box<dyn DynLogic>> {
-        let node = self.tree.nodes.get_mut(actor).filter(|node| node.pending_turn.is_none())?;
-        let copy = node.mailbox.as_dyn().copy();
+        let copy = self.tree.nodes.get(actor).filter(|node| node.pending_turn.is_none())?.shell.copy();
         copy.await.ok()
     }
 

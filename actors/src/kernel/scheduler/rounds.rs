@@ -163,7 +163,7 @@ impl Scheduler {
             };
             let turn_context =
                 TurnContext { tick: self.tick, handlers: self.handlers.clone(), repertoire: self.repertoire.clone() };
-            let reply = mailbox.send_turn(turn_context, turn_fault);
+            let reply = node.shell.send_turn(turn_context, mailbox.take_mail(), turn_fault);
             // A gated turn is late from the start. `poll_late_turns` times it in wall ticks, so the fault plays out
             // alike with either clock.
             is_awaited = gate.is_none();

@@ -99,7 +99,7 @@ fn admin_of(request: &Parts) -> String {
 
 /// Parses a body as a JSON file would be parsed, whatever its content type.
 fn read<T: DeserializeOwned>(body: &Bytes) -> Result<T, Failure> {
-    Ok(json::parse(&json::text(body)?, |_| {})?)
+    Ok(json::parse(&json::text(body)?)?)
 }
 
 /// An error response, whose body is the problem as JSON.
