@@ -82,9 +82,9 @@ impl Library {
     /// story is only a warning.
     pub fn space_def(&self, map: &Target) -> Result<SpaceDef> {
         let mut text = parse::space_def(self, &self.open(&map.url)?, map)?;
-        let excuse =
+        let downgrade =
             |problem: Problem| if parse::is_dispensable(&problem.path) { problem.into_warning() } else { problem };
-        text.problems = text.problems.into_iter().map(excuse).collect();
+        text.problems = text.problems.into_iter().map(downgrade).collect();
         let (mut space_def, notes) = text.into_result()?;
         if space_def.bare {
             space_def.target.overrides = self.overrides_with_answer(map)?;
@@ -112,10 +112,10 @@ impl Library {
 
     /// The splats of a bare capture that it is stood up and walked by, and what is said of its frame.
     pub fn splats_to_stand_on(&self, url: &str, notes: &mut Vec<Problem>) -> Result<(SplatCloud, Hints)> {
-        let idle = &|_, _| Ok(());
+        let no_progress = &|_, _| Ok(());
         let packed = match self.stream_at(url)? {
-            Some(stream) => stream.floor(self, true, idle)?,
-            None => self.quantise(url, idle)?,
+            Some(stream) => stream.floor(self, true, no_progress)?,
+            None => self.quantise(url, no_progress)?,
         };
         Ok((packed.cloud, self.with_sidecars(url, packed.hints, notes)))
     }
@@ -128,12 +128,12 @@ impl Library {
     }
 
     /// Opens a splat file to be drawn. A streamed set brings its own levels of detail, and only the coarsest is read.
-    /// Any other capture is read whole and, if `wants_levels`, given merged ones.
-    pub fn lod_tree(&self, url: &str, wants_levels: bool, progress: Progress<'_>) -> Result<LodTree> {
+    /// Any other capture is read whole and, if `wants_lods`, given merged ones.
+    pub fn lod_tree(&self, url: &str, wants_lods: bool, progress: Progress<'_>) -> Result<LodTree> {
         let library = &self.keeping_open(url);
         match library.stream_at(url)? {
             Some(stream) => stream.lod_tree(library, progress),
-            None if wants_levels => {
+            None if wants_lods => {
                 self.with_levels(library.splats(url, progress)?.into(), &|done| progress(Stage::Level, done))
             }
             None => Ok(Arc::new(library.splats(url, progress)?).into()),
@@ -153,15 +153,15 @@ impl Library {
 
     /// A hash of a capture's own file, by which a later export of it is told. For a set of files, that is their index.
     pub(crate) fn fingerprint(&self, url: &str) -> Result<String> {
-        const PIECE_BYTES: u64 = 1 << 20;
+        const BLOCK_BYTES: u64 = 1 << 20;
         let file = self.files.open(url)?;
         let mut hasher = blake3::Hasher::new();
-        let mut piece = vec![0; PIECE_BYTES as usize];
-        for start in (0..file.size()).step_by(piece.len()) {
-            let piece = &mut piece[..PIECE_BYTES.min(file.size() - start) as usize];
-            file.read_at(start, piece)
+        let mut block = vec![0; BLOCK_BYTES as usize];
+        for start in (0..file.size()).step_by(block.len()) {
+            let block = &mut block[..BLOCK_BYTES.min(file.size() - start) as usize];
+            file.read_at(start, block)
                 .map_err(|error| Problem::new(Code::Unreadable, error.to_string()).in_file(url))?;
-            hasher.update(piece);
+            hasher.update(block);
         }
         Ok(ContentHash::of_digest(hasher.finalize().as_bytes()).to_string())
     }

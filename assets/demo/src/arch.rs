@@ -68,7 +68,7 @@ impl Arch {
         let mut pane = Scene::default();
         pane.wall([-self.radius, 0.0], [self.radius, self.spring + self.radius], z, spacing, finish);
         pane.carve(|point| self.distance(point) > 0.0);
-        scene.dabs.append(&mut pane.dabs);
+        scene.surfels.append(&mut pane.surfels);
     }
 
     /// Glazing bars at this depth: three rows of panes under a fanlight.

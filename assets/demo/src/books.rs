@@ -3,11 +3,11 @@
 use glam::{Vec2, Vec3, vec2, vec3};
 
 use super::finish::{Finish, GILT, WALNUT};
-use super::noise::Dice;
+use super::noise::Random;
 use super::scene::{Scene, series};
 
 /// Shelves in two bays over a cupboard, on a wall that faces +Z. The frame is widened to fill the size given.
-pub(crate) fn bookcase(dice: &mut Dice, half_width: f32, top: f32) -> Scene {
+pub(crate) fn bookcase(random: &mut Random, half_width: f32, top: f32) -> Scene {
     const LEATHERS: [Vec3; 7] = [
         vec3(0.32, 0.03, 0.025),
         vec3(0.2, 0.07, 0.025),
@@ -42,16 +42,16 @@ pub(crate) fn bookcase(dice: &mut Dice, half_width: f32, top: f32) -> Scene {
         let mut height = 0.3;
         while x < 1.68 {
             // Books come in sets.
-            if dice.between(0.0, 1.0) < 0.45 {
-                leather = dice.pick(&LEATHERS);
-                height = dice.between(0.24, 0.37);
+            if random.between(0.0, 1.0) < 0.45 {
+                leather = random.pick(&LEATHERS);
+                height = random.between(0.24, 0.37);
             }
-            let width = dice.between(0.06, 0.105);
+            let width = random.between(0.06, 0.105);
             book(
                 &mut scene,
-                vec3(x + width / 2.0, shelf, dice.between(-0.01, 0.02)),
+                vec3(x + width / 2.0, shelf, random.between(-0.01, 0.02)),
                 vec2(width, height),
-                leather * dice.between(0.75, 1.3),
+                leather * random.between(0.75, 1.3),
             );
             x += width;
         }

@@ -6,7 +6,7 @@ use glam::{Affine3A, Vec2, Vec3, Vec3Swizzles, vec2, vec3};
 
 use super::finish::{CANDLE, Finish, IRON};
 use super::light::{Lighting, reflect};
-use super::noise::{Dice, fractal, noise, ramp};
+use super::noise::{Random, fractal, noise, ramp};
 use super::props;
 use super::rock::{self, AMETHYST, AQUAMARINE, ROCK, SAND, crags};
 use super::scene::{Scene, at, bearing, series};
@@ -25,14 +25,14 @@ const CALCITE: Finish =
 
 pub(crate) fn splats() -> Vec<Splat> {
     let mut scene = Scene::default();
-    let mut dice = Dice::new(7);
+    let mut random = Random::new(7);
     scene.sweep(&[[0.0, 12.0], [0.0, 0.0]], Vec2::splat(0.084), ROCK, |t, up| wall(360.0 * t, 7.7 * up.y - 2.4));
-    scene.tunnel_mouths(&mut dice, TUNNEL);
-    scene.add(&shore(&mut dice), Affine3A::IDENTITY);
-    dripstones(&mut scene, &mut dice);
-    crystals(&mut scene, &mut dice);
+    scene.tunnel_mouths(&mut random, TUNNEL);
+    scene.add(&shore(&mut random), Affine3A::IDENTITY);
+    dripstones(&mut scene, &mut random);
+    crystals(&mut scene, &mut random);
     lamps(&mut scene);
-    glow_worms(&mut scene, &mut dice);
+    glow_worms(&mut scene, &mut random);
 
     let lighting = Lighting {
         above: vec3(0.015, 0.03, 0.075),
@@ -64,7 +64,7 @@ fn inland(point: Vec2) -> f32 {
     (((point - LAKE) / vec2(4.7, 4.0)).length() - 1.0) * 4.0 + 1.6 * (noise((point * 0.55).extend(3.0)) - 0.5)
 }
 
-fn shore(dice: &mut Dice) -> Scene {
+fn shore(random: &mut Random) -> Scene {
     const SPACING: f32 = 0.082;
     let mut scene = Scene::default();
     let ground = |x: f32, z: f32| {
@@ -79,29 +79,29 @@ fn shore(dice: &mut Dice) -> Scene {
             scene.patch(here, (ground(x, z + SPACING) - here) * 1.1, (ground(x + SPACING, z) - here) * 1.1, wet);
         }
     }
-    scene.grit(dice, 0.3);
+    scene.grit(random, 0.3);
     for _ in 0..900 {
-        let place = dice.within(vec3(-8.0, WATER, -6.0), vec3(4.0, WATER, 6.0));
-        let size = 0.07 + 0.26 * dice.between(0.0, 1.0).portable_powi(3);
+        let place = random.within(vec3(-8.0, WATER, -6.0), vec3(4.0, WATER, 6.0));
+        let size = 0.07 + 0.26 * random.between(0.0, 1.0).portable_powi(3);
         if inland(place.xz()).abs() < 0.22 {
-            scene.boulder(dice, place, vec3(1.2, 0.8, 1.0) * size, 0.025 + size / 7.0);
+            scene.boulder(random, place, vec3(1.2, 0.8, 1.0) * size, 0.025 + size / 7.0);
         }
     }
 
     for yaw in series(0.0, 40.0, 9) {
-        let centre = ISLAND + bearing(yaw) * dice.between(0.5, 1.1);
-        let size = dice.between(0.4, 0.75);
-        scene.boulder(dice, centre, vec3(1.0, 0.7, 1.0) * size, 0.06);
+        let centre = ISLAND + bearing(yaw) * random.between(0.5, 1.1);
+        let size = random.between(0.4, 0.75);
+        scene.boulder(random, centre, vec3(1.0, 0.7, 1.0) * size, 0.06);
     }
     scene.carve(|point| point.y < WATER - 0.03);
     scene
 }
 
 /// Stalactites in clusters, and a few that have met their stalagmites.
-fn dripstones(scene: &mut Scene, dice: &mut Dice) {
+fn dripstones(scene: &mut Scene, random: &mut Random) {
     for _ in 0..330 {
-        let root = wall(dice.between(0.0, 360.0), dice.between(0.5, 1.0).portable_asin().to_degrees());
-        let length = (0.35 + 2.0 * dice.between(0.0, 1.0).portable_powi(3)).min(root.y - 2.3);
+        let root = wall(random.between(0.0, 360.0), random.between(0.5, 1.0).portable_asin().to_degrees());
+        let length = (0.35 + 2.0 * random.between(0.0, 1.0).portable_powi(3)).min(root.y - 2.3);
         if noise(root * 0.6) > 0.48 && length > 0.2 {
             dripstone(scene, root + Vec3::Y * 0.3, -length - 0.3, 0.07 + 0.11 * length);
         }
@@ -112,8 +112,8 @@ fn dripstones(scene: &mut Scene, dice: &mut Dice) {
         dripstone(scene, root.with_y(WATER), root.y * 0.8, 0.55);
     }
     for _ in 0..34 {
-        let foot = wall(dice.between(140.0, 400.0), 3.0) * dice.between(0.84, 0.95);
-        let height = dice.between(0.4, 1.6);
+        let foot = wall(random.between(140.0, 400.0), 3.0) * random.between(0.84, 0.95);
+        let height = random.between(0.4, 1.6);
         dripstone(scene, foot.with_y(WATER), height, 0.1 + 0.13 * height);
     }
 }
@@ -132,8 +132,8 @@ fn dripstone(scene: &mut Scene, root: Vec3, length: f32, girth: f32) {
     });
 }
 
-fn crystals(scene: &mut Scene, dice: &mut Dice) {
-    scene.crystals(dice, ISLAND + Vec3::Y * 0.1, 2.3, AQUAMARINE);
+fn crystals(scene: &mut Scene, random: &mut Random) {
+    scene.crystals(random, ISLAND + Vec3::Y * 0.1, 2.3, AQUAMARINE);
     scene.lamp(ISLAND + Vec3::Y * 1.6, AQUAMARINE * 4.5, 10.0);
     for (yaw, height, colour) in [
         (-28.0, 1.2, AMETHYST),
@@ -143,7 +143,7 @@ fn crystals(scene: &mut Scene, dice: &mut Dice) {
         (30.0, 0.55, AQUAMARINE),
         (148.0, 0.55, AMETHYST),
     ] {
-        scene.crystals(dice, (wall(yaw, 3.0) * 0.86).with_y(WATER), height, colour);
+        scene.crystals(random, (wall(yaw, 3.0) * 0.86).with_y(WATER), height, colour);
     }
 }
 
@@ -163,12 +163,12 @@ fn lamps(scene: &mut Scene) {
 }
 
 /// Drifts of blue points on the roof, some let down on threads.
-fn glow_worms(scene: &mut Scene, dice: &mut Dice) {
+fn glow_worms(scene: &mut Scene, random: &mut Random) {
     for _ in 0..2000 {
-        let roof = wall(dice.between(0.0, 360.0), dice.between(0.55, 1.0).portable_asin().to_degrees());
+        let roof = wall(random.between(0.0, 360.0), random.between(0.55, 1.0).portable_asin().to_degrees());
         if noise(roof * 0.5 + 9.0) > 0.5 + 0.04 * roof.x {
-            let drop = 0.15 + 0.6 * dice.between(0.0, 1.0).portable_powi(3);
-            scene.spark(roof - Vec3::Y * drop, dice.between(0.003, 0.009), vec3(0.1, 0.75, 0.8));
+            let drop = 0.15 + 0.6 * random.between(0.0, 1.0).portable_powi(3);
+            scene.spark(roof - Vec3::Y * drop, random.between(0.003, 0.009), vec3(0.1, 0.75, 0.8));
         }
     }
 }

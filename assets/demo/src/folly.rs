@@ -7,7 +7,7 @@ use glam::{Affine3A, Vec2, Vec3, vec2, vec3};
 
 use super::arch::{FOLLY_DOOR, REVEAL};
 use super::finish::{CANDLE, Finish, GILT, LIMESTONE, WHITE_MARBLE};
-use super::noise::Dice;
+use super::noise::Random;
 use super::props;
 use super::scene::{Scene, at, bearing, facing, series};
 use super::sky::toward;
@@ -49,22 +49,22 @@ fn side() -> Scene {
 
 /// They wind up the columns and meet over the door.
 fn climbing_roses(scene: &mut Scene) {
-    let mut dice = Dice::new(12);
+    let mut random = Random::new(12);
     for sprig in 0..3000 {
-        let side = dice.pick(&[-1.0, 1.0]);
-        let along = dice.between(0.0, 1.0);
-        let outward = dice.direction();
+        let side = random.pick(&[-1.0, 1.0]);
+        let along = random.between(0.0, 1.0);
+        let outward = random.direction();
         let stem = if sprig % 5 < 3 {
             vec3(side * 1.12, along * EAVES, REVEAL + 0.2) + bearing(side * 900.0 * along) * 0.16
         } else {
             vec3(side * 1.4 * along.sqrt(), EAVES + 0.12 + 0.09 * (9.0 * along + side).portable_sin(), REVEAL + 0.47)
         };
         if sprig % 23 == 0 {
-            scene.bloom(&mut dice, stem + outward * 0.08 + Vec3::Z * 0.07, Vec3::Z, vec3(0.95, 0.16, 0.3));
+            scene.bloom(&mut random, stem + outward * 0.08 + Vec3::Z * 0.07, Vec3::Z, vec3(0.95, 0.16, 0.3));
         } else {
-            let position = stem + outward * dice.between(0.03, 0.12);
+            let position = stem + outward * random.between(0.03, 0.12);
             let normal = (outward + Vec3::Z).normalize_or(Vec3::Z);
-            scene.leaf(&mut dice, position, normal, 0.02);
+            scene.leaf(&mut random, position, normal, 0.02);
         }
     }
 }
@@ -91,11 +91,11 @@ fn roof() -> Scene {
 /// What the door shows until the rotunda has loaded: a cupboard full of night.
 fn lining() -> Scene {
     let mut scene = Scene::default();
-    let mut dice = Dice::new(2);
+    let mut random = Random::new(2);
     let mut wall = Scene::default();
     wall.wall([-0.95, 0.0], [0.95, 2.75], -0.95, 0.12, Finish::glow(vec3(0.008, 0.014, 0.06)));
     for _ in 0..25 {
-        wall.spark(dice.within(vec3(-0.8, 0.3, -0.8), vec3(0.8, 2.6, -0.8)), 0.006, CANDLE);
+        wall.spark(random.within(vec3(-0.8, 0.3, -0.8), vec3(0.8, 2.6, -0.8)), 0.006, CANDLE);
     }
     for yaw in [-90.0, 0.0, 90.0] {
         scene.add(&wall, at(0.0, 0.0, MIDDLE) * facing(yaw));

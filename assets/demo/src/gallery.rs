@@ -10,7 +10,7 @@ use glam::{Affine3A, Vec2, Vec3, vec2, vec3};
 use super::arch::{Arch, GARDEN_DOOR, REVEAL};
 use super::finish::{CANDLE, Finish, GILT, GREEN_MARBLE, WALNUT, WHITE_MARBLE};
 use super::light::Lighting;
-use super::noise::{Dice, fractal, noise, ramp};
+use super::noise::{Random, fractal, noise, ramp};
 use super::painting::painting;
 use super::scene::{Scene, at, bearing, facing, scaled, series};
 use super::shape::curve;
@@ -75,10 +75,10 @@ fn park(scene: &mut Scene) {
     let mut tree = Scene::default();
     let outline = curve(16, |t| [plants::cypress_girth(t), 6.0 * t]);
     tree.turned(Vec3::ZERO, &outline, 0.16, Finish::glow(vec3(0.01, 0.016, 0.018)));
-    let mut dice = Dice::new(11);
+    let mut random = Random::new(11);
     for yaw in series(-165.0, 7.0, 21) {
-        let foot = bearing(yaw + dice.between(-3.0, 3.0)) * dice.between(320.0, 390.0);
-        scene.add(&tree, at(foot.x, -36.0, foot.z) * scaled(dice.between(8.0, 15.0)));
+        let foot = bearing(yaw + random.between(-3.0, 3.0)) * random.between(320.0, 390.0);
+        scene.add(&tree, at(foot.x, -36.0, foot.z) * scaled(random.between(8.0, 15.0)));
     }
 }
 

@@ -8,7 +8,7 @@ use glam::{Affine3A, Vec2, Vec3, Vec3Swizzles, vec2, vec3};
 use super::arch::{Arch, GARDEN_DOOR, REVEAL};
 use super::finish::{CANDLE, Finish, GILT, LIMESTONE, WALNUT};
 use super::light::{Lighting, reflect};
-use super::noise::{Dice, fractal, noise, ramp};
+use super::noise::{Random, fractal, noise, ramp};
 use super::rock::{self, ROCK, crags};
 use super::scene::{Scene, at, facing, scaled, series};
 use super::{folly, plants, props, sky, tower};
@@ -28,16 +28,16 @@ const BLOOMS: [Vec3; 5] =
 
 pub(crate) fn splats() -> Vec<Splat> {
     let mut scene = Scene::default();
-    let mut dice = Dice::new(4);
-    grotto(&mut scene, &mut dice);
-    scene.add(&ground(&mut dice), Affine3A::IDENTITY);
-    scene.add(&facade(&mut dice), Affine3A::IDENTITY);
+    let mut random = Random::new(4);
+    grotto(&mut scene, &mut random);
+    scene.add(&ground(&mut random), Affine3A::IDENTITY);
+    scene.add(&facade(&mut random), Affine3A::IDENTITY);
     scene.add(&folly::folly(), at(0.0, 0.0, FOLLY) * facing(180.0));
-    scene.add(&pool(&mut dice), Affine3A::from_translation(POOL));
-    scene.add(&enclosure(&mut dice), Affine3A::IDENTITY);
-    borders(&mut scene, &mut dice);
+    scene.add(&pool(&mut random), Affine3A::from_translation(POOL));
+    scene.add(&enclosure(&mut random), Affine3A::IDENTITY);
+    borders(&mut scene, &mut random);
     for _ in 0..90 {
-        let firefly = dice.within(vec3(-8.0, 0.4, 2.0), vec3(8.0, 2.0, 16.0));
+        let firefly = random.within(vec3(-8.0, 0.4, 2.0), vec3(8.0, 2.0, 16.0));
         if firefly.x.abs() > 1.4 {
             scene.spark(firefly, 0.007, vec3(0.8, 0.7, 0.08));
         }
@@ -72,7 +72,7 @@ fn is_paved(point: Vec2) -> bool {
     point.y < 1.7 || is_walk || is_crosswalk || (point.x > 7.0 && (3.1..10.8).contains(&point.y))
 }
 
-fn ground(dice: &mut Dice) -> Scene {
+fn ground(random: &mut Random) -> Scene {
     const FLAG: f32 = 0.7;
     let mut scene = Scene::default();
     let lawn = Finish::patterned(Vec3::ONE, |at| {
@@ -82,16 +82,16 @@ fn ground(dice: &mut Dice) -> Scene {
         let min = vec2(x, z);
         let max = vec2(x, z) + FLAG;
         if is_paved(min.midpoint(max)) {
-            flagstone(&mut scene, dice, min, FLAG, if x.abs() < 2.0 { 0.052 } else { 0.095 });
+            flagstone(&mut scene, random, min, FLAG, if x.abs() < 2.0 { 0.052 } else { 0.095 });
             continue;
         }
         for (x, z) in series(x + 0.05, 0.1, 7).flat_map(|x| series(z + 0.05, 0.1, 7).map(move |z| (x, z))) {
             scene.dot(vec3(x, 0.0, z), Vec3::Y, 0.078, lawn);
         }
         for _ in 0..24 {
-            let root = dice.within(vec3(min.x, 0.03, min.y), vec3(max.x, 0.03, max.y));
-            let normal = dice.direction().with_y(0.7).normalize();
-            let blade = lawn.shaded(dice.between(1.2, 2.6));
+            let root = random.within(vec3(min.x, 0.03, min.y), vec3(max.x, 0.03, max.y));
+            let normal = random.direction().with_y(0.7).normalize();
+            let blade = lawn.shaded(random.between(1.2, 2.6));
             scene.stroke(root, normal, Vec3::Y, vec2(0.036, 0.009), blade);
         }
     }
@@ -101,18 +101,18 @@ fn ground(dice: &mut Dice) -> Scene {
 }
 
 /// A square of paving of its own shade, which darkens towards its joints.
-fn flagstone(scene: &mut Scene, dice: &mut Dice, min: Vec2, side: f32, spacing: f32) {
-    let stone = Finish::stone(dice.within(vec3(0.34, 0.3, 0.26), vec3(0.37, 0.32, 0.28)) * dice.between(0.72, 1.2));
-    let first = scene.dabs.len();
+fn flagstone(scene: &mut Scene, random: &mut Random, min: Vec2, side: f32, spacing: f32) {
+    let stone = Finish::stone(random.within(vec3(0.34, 0.3, 0.26), vec3(0.37, 0.32, 0.28)) * random.between(0.72, 1.2));
+    let first = scene.surfels.len();
     scene.floor(min.into(), (min + side).into(), 0.0, spacing, stone);
-    for dab in &mut scene.dabs[first..] {
-        let to_joint = side / 2.0 - (dab.position.xz() - min - side / 2.0).abs().max_element();
-        dab.finish.tint *= 0.3 + 0.7 * ramp(0.0, 0.045, to_joint);
+    for surfel in &mut scene.surfels[first..] {
+        let to_joint = side / 2.0 - (surfel.position.xz() - min - side / 2.0).abs().max_element();
+        surfel.finish.tint *= 0.3 + 0.7 * ramp(0.0, 0.045, to_joint);
     }
 }
 
 /// The outside of the gallery, with its windows lit and wisteria over its door.
-fn facade(dice: &mut Dice) -> Scene {
+fn facade(random: &mut Random) -> Scene {
     const EAVES: f32 = 5.2;
     let mut scene = Scene::default();
     scene.wall([-9.2, 0.0], [9.2, EAVES], REVEAL, 0.09, Finish::ashlar(vec3(0.6, 0.46, 0.32)));
@@ -138,18 +138,18 @@ fn facade(dice: &mut Dice) -> Scene {
         scene.rod(vec3(x, 2.82, 0.75), vec3(x, 2.9, REVEAL), 0.014, WALNUT);
     }
     for _ in 0..150 {
-        let x = dice.between(-5.2, 5.2);
-        let top = vec3(x, 5.15 - 0.55 * noise(Vec3::X * x) - dice.between(0.0, 0.4), dice.between(0.5, 0.75));
+        let x = random.between(-5.2, 5.2);
+        let top = vec3(x, 5.15 - 0.55 * noise(Vec3::X * x) - random.between(0.0, 0.4), random.between(0.5, 0.75));
         for drop in series(0.0, 0.045, 11) {
-            let petal = Finish::plain(BLOOMS[0].lerp(BLOOMS[2], dice.between(0.1, 0.6)));
-            let lean = dice.direction();
+            let petal = Finish::plain(BLOOMS[0].lerp(BLOOMS[2], random.between(0.1, 0.6)));
+            let lean = random.direction();
             scene.dot(
                 top - Vec3::Y * drop + lean * 0.03,
                 (Vec3::Z + lean * 0.6).normalize(),
                 0.04 - 0.05 * drop,
                 petal,
             );
-            scene.leaf(dice, top + lean * 0.22 + Vec3::Y * 0.15, Vec3::Z, 0.055);
+            scene.leaf(random, top + lean * 0.22 + Vec3::Y * 0.15, Vec3::Z, 0.055);
         }
     }
     // What the door shows until the gallery has loaded, and the light that comes out of it.
@@ -159,16 +159,16 @@ fn facade(dice: &mut Dice) -> Scene {
 }
 
 /// A round pool with lilies on it. It has no surface but those: what shows in it is the mirrored garden.
-fn pool(dice: &mut Dice) -> Scene {
+fn pool(random: &mut Random) -> Scene {
     let mut scene = Scene::default();
     let kerb = [[0.38, 0.0], [0.38, 0.13], [0.33, 0.17], [0.04, 0.17], [0.0, 0.13], [0.0, WATER]];
     scene.turned(Vec3::ZERO, &kerb.map(|[out, y]| [POOL_RADIUS + out, y]), 0.055, LIMESTONE.shaded(0.8));
     for pad in 0..22 {
-        let centre = (dice.direction() * vec3(1.85, 0.0, 1.85)).with_y(WATER - 0.001);
-        let green = Finish::plain(vec3(0.08, 0.24, 0.07) * dice.between(0.6, 1.3));
-        scene.turned(centre, &[[dice.between(0.08, 0.15), 0.0], [0.0, 0.0]], 0.025, green);
+        let centre = (random.direction() * vec3(1.85, 0.0, 1.85)).with_y(WATER - 0.001);
+        let green = Finish::plain(vec3(0.08, 0.24, 0.07) * random.between(0.6, 1.3));
+        scene.turned(centre, &[[random.between(0.08, 0.15), 0.0], [0.0, 0.0]], 0.025, green);
         if pad % 3 == 0 {
-            scene.bloom(dice, centre + Vec3::Y * 0.06, Vec3::Y, BLOOMS[2]);
+            scene.bloom(random, centre + Vec3::Y * 0.06, Vec3::Y, BLOOMS[2]);
             scene.spark(centre + Vec3::Y * 0.1, 0.016, CANDLE);
         }
     }
@@ -180,7 +180,7 @@ fn pool(dice: &mut Dice) -> Scene {
 }
 
 /// The bank of ivy-grown rock that the tunnel runs into.
-fn grotto(scene: &mut Scene, dice: &mut Dice) {
+fn grotto(scene: &mut Scene, random: &mut Random) {
     let face = |t: f32, y: f32| {
         let z = t * (LENGTH + 1.0);
         let crest = 2.7 + 1.5 * ramp(8.0, 2.0, (z - GROTTO.z).abs()) + 0.7 * noise(Vec3::Z * z * 0.8);
@@ -189,23 +189,23 @@ fn grotto(scene: &mut Scene, dice: &mut Dice) {
         smooth - Vec3::X * roughness * (crags(smooth * 0.9) - 0.3)
     };
     scene.sweep(&[[0.0, 0.0], [0.0, 4.0]], Vec2::splat(0.1), ROCK, |t, point| face(t, point.y));
-    scene.tunnel_mouths(dice, GROTTO);
+    scene.tunnel_mouths(random, GROTTO);
     for _ in 0..14_000 {
-        let t = dice.between(0.0, 1.0);
-        let y = dice.between(0.0, 4.1);
-        let point = face(t, y) - Vec3::X * dice.between(0.08, 0.2);
+        let t = random.between(0.0, 1.0);
+        let y = random.between(0.0, 4.1);
+        let point = face(t, y) - Vec3::X * random.between(0.08, 0.2);
         if noise(point * vec3(1.0, 0.35, 1.3)) + 0.15 * y > 0.9 && rock::distance_to_mouth(point, GROTTO) > 0.5 {
-            scene.leaf(dice, point, vec3(-0.9, 0.44, 0.0), 0.05);
+            scene.leaf(random, point, vec3(-0.9, 0.44, 0.0), 0.05);
         }
     }
     scene.add(&props::lamp_post(1.9, 2.2, 5.5), at(GROTTO.x - 0.75, 0.0, GROTTO.z));
 }
 
 /// Hedges and cypresses, and the gate that the tower's stair comes out at.
-fn enclosure(dice: &mut Dice) -> Scene {
+fn enclosure(random: &mut Random) -> Scene {
     let mut scene = Scene::default();
-    scene.hedge(dice, vec3(-9.2, 0.0, REVEAL), vec3(-HALF_WIDTH, 1.5, LENGTH), 0.085);
-    scene.hedge(dice, vec3(-9.2, 0.0, LENGTH), vec3(9.2, 1.7, LENGTH + 0.7), 0.085);
+    scene.hedge(random, vec3(-9.2, 0.0, REVEAL), vec3(-HALF_WIDTH, 1.5, LENGTH), 0.085);
+    scene.hedge(random, vec3(-9.2, 0.0, LENGTH), vec3(9.2, 1.7, LENGTH + 0.7), 0.085);
     scene.carve(|point| point.x < -9.1 || point.z > LENGTH + 0.6 || (point.x - 5.5).abs() < 0.75);
 
     let hole_fills = |at: Vec3| Vec3::splat(0.45 + 0.7 * (at.x * 15.7).portable_sin().abs().sqrt());
@@ -234,7 +234,7 @@ fn enclosure(dice: &mut Dice) -> Scene {
 }
 
 /// Flowers and lanterns along the walk, and roses round the lawns.
-fn borders(scene: &mut Scene, dice: &mut Dice) {
+fn borders(scene: &mut Scene, random: &mut Random) {
     let post = props::lamp_post(1.75, 2.3, 5.0);
     for side in [-1.0, 1.0] {
         for z in [4.0, 8.3] {
@@ -242,9 +242,9 @@ fn borders(scene: &mut Scene, dice: &mut Dice) {
         }
         for z in series(2.1, 0.36, 21).filter(|z| (z - 6.6).abs() > 0.9) {
             for (x, height) in [(1.68, 0.45), (1.95, 0.7), (2.2, 0.95)] {
-                let foot = vec3(side * x, 0.0, z) + dice.direction().with_y(0.0) * 0.1;
-                let colour = dice.pick(&BLOOMS);
-                scene.spires(dice, foot, height, colour);
+                let foot = vec3(side * x, 0.0, z) + random.direction().with_y(0.0) * 0.1;
+                let colour = random.pick(&BLOOMS);
+                scene.spires(random, foot, height, colour);
             }
         }
     }
@@ -260,7 +260,7 @@ fn borders(scene: &mut Scene, dice: &mut Dice) {
         (-4.3, 11.4, 0.6, pink),
         (-5.6, 11.9, 0.48, red),
     ] {
-        scene.roses(dice, vec3(x, 0.0, z), radius, colour);
+        scene.roses(random, vec3(x, 0.0, z), radius, colour);
     }
     scene.add(&props::bench(LIMESTONE, LIMESTONE), at(0.0, 0.0, 15.7));
     scene.add(&post, at(-1.3, 0.0, 15.7));

@@ -6,7 +6,7 @@ use glam::{Mat3, Quat, Vec3};
 use rayon::prelude::*;
 
 use super::finish::Response;
-use super::scene::{Dab, Light, Scene};
+use super::scene::{Light, Scene, Surfel};
 use super::shade::Shade;
 
 /// The share of a lamp's light that arrives by bouncing, and so reaches shadows and surfaces that face away.
@@ -30,34 +30,40 @@ pub(crate) struct Lighting {
 
 impl Lighting {
     pub(crate) fn bake(&self, scene: &Scene) -> Vec<Splat> {
-        let shade = Shade::of(&scene.dabs, self.bounds, self.cell);
-        let splat = |dab: &Dab| {
-            let light = if dab.finish.is_lit() { self.falling_on(dab, &scene.lamps, &shade) } else { Vec3::ONE };
-            let (thickness, opacity) = match dab.finish.response {
+        let shade = Shade::of(&scene.surfels, self.bounds, self.cell);
+        let splat = |surfel: &Surfel| {
+            let light = if surfel.finish.is_lit() { self.falling_on(surfel, &scene.lamps, &shade) } else { Vec3::ONE };
+            let (thickness, opacity) = match surfel.finish.response {
                 Response::Haze(opacity) => (1.0, opacity),
                 _ => (0.08, 1.0),
             };
             Splat {
-                position: dab.position,
-                scale: dab.radius.extend(thickness * dab.radius.min_element()),
-                rotation: Quat::from_mat3(&Mat3::from_cols(dab.along, dab.normal.cross(dab.along), dab.normal)),
+                position: surfel.position,
+                scale: surfel.radius.extend(thickness * surfel.radius.min_element()),
+                rotation: Quat::from_mat3(&Mat3::from_cols(
+                    surfel.along,
+                    surfel.normal.cross(surfel.along),
+                    surfel.normal,
+                )),
                 opacity,
-                dc: Splat::dc_of(develop(dab.finish.tint * (dab.finish.pattern)(dab.grain) * light)),
+                dc: Splat::dc_of(develop(
+                    surfel.finish.tint * (surfel.finish.pattern)(surfel.pattern_position) * light,
+                )),
             }
         };
-        scene.dabs.par_iter().map(splat).collect()
+        scene.surfels.par_iter().map(splat).collect()
     }
 
-    fn falling_on(&self, dab: &Dab, lamps: &[Light], shade: &Shade) -> Vec3 {
+    fn falling_on(&self, surfel: &Surfel, lamps: &[Light], shade: &Shade) -> Vec3 {
         // Baked metal cannot follow the eye, but a tight highlight towards each light reads as a gleam.
-        let caught = |direction: Vec3| match (dab.finish.response, dab.normal.dot(direction).max(0.0)) {
+        let caught = |direction: Vec3| match (surfel.finish.response, surfel.normal.dot(direction).max(0.0)) {
             (Response::Metal, facing) => 0.6 * facing + 1.8 * facing.portable_powi(6),
             (_, facing) => facing,
         };
         let mut direct = Vec3::ZERO;
-        let mut soft = self.below.lerp(self.above, 0.5 + 0.5 * dab.normal.y);
+        let mut soft = self.below.lerp(self.above, 0.5 + 0.5 * surfel.normal.y);
         for lamp in lamps {
-            let offset = lamp.position - dab.position;
+            let offset = lamp.position - surfel.position;
             let squared = offset.length_squared();
             let reach_squared = lamp.reach * lamp.reach;
             if squared >= reach_squared {
@@ -69,16 +75,16 @@ impl Lighting {
             soft += arriving * BOUNCE;
             if lamp.casts_shadows {
                 let depth = (light.max_element() / FAINT - 1.0).min(1.0);
-                let lost = if depth > 0.0 { depth * (1.0 - shade.visibility(dab, lamp.position)) } else { 0.0 };
+                let lost = if depth > 0.0 { depth * (1.0 - shade.visibility(surfel, lamp.position)) } else { 0.0 };
                 direct += light * (1.0 - lost);
             } else {
                 soft += light;
             }
         }
         if let Some((direction, colour)) = self.beam.filter(|&(direction, _)| caught(direction) > 0.0) {
-            direct += colour * caught(direction) * shade.visibility(dab, dab.position + direction * 40.0);
+            direct += colour * caught(direction) * shade.visibility(surfel, surfel.position + direction * 40.0);
         }
-        let openness = shade.openness(dab);
+        let openness = shade.openness(surfel);
         soft * openness + direct * (0.5 + 0.5 * openness)
     }
 }

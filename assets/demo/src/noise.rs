@@ -44,9 +44,9 @@ fn hash(cell: UVec3) -> f32 {
 }
 
 /// A seeded source of random choices.
-pub(crate) struct Dice(fastrand::Rng);
+pub(crate) struct Random(fastrand::Rng);
 
-impl Dice {
+impl Random {
     pub(crate) fn new(seed: u64) -> Self {
         Self(fastrand::Rng::with_seed(seed))
     }

@@ -6,7 +6,7 @@ use enfilade_messages::maths::PortableMaths;
 use glam::{Quat, Vec2, Vec3, vec2, vec3};
 
 use super::finish::{CANDLE, Finish, GILT, GREEN_MARBLE, IRON};
-use super::noise::Dice;
+use super::noise::Random;
 use super::scene::{Scene, at, bearing, series};
 use super::shape::curve;
 
@@ -66,7 +66,7 @@ pub(crate) fn portal_ring() -> Scene {
     const RADIUS: f32 = 0.95;
     const LIGHT: Vec3 = vec3(0.09, 0.6, 1.0);
     let mut scene = Scene::default();
-    let mut dice = Dice::new(5);
+    let mut random = Random::new(5);
     let centre = Vec3::Y * 0.05;
     let bright = Finish::glow(LIGHT * 2.2);
     scene.hoop(centre, Quat::IDENTITY, RADIUS, 0.022, bright);
@@ -77,16 +77,16 @@ pub(crate) fn portal_ring() -> Scene {
     // All that rises is too faint or too small to become a collider.
     for yaw in series(0.0, 7.5, 48) {
         let out = bearing(yaw);
-        let height = dice.between(0.12, 0.42);
+        let height = random.between(0.12, 0.42);
         scene.halo(centre + out * RADIUS, 0.09, LIGHT * 1.5, 0.07);
         let veil = Finish::haze(LIGHT * 2.0, 0.08);
         scene.stroke(out * RADIUS + Vec3::Y * height * 1.2, out, Vec3::Y, vec2(height, 0.035), veil);
     }
     for _ in 0..70 {
-        let place = bearing(dice.between(0.0, 360.0)) * dice.between(0.6, 1.05);
+        let place = bearing(random.between(0.0, 360.0)) * random.between(0.6, 1.05);
         scene.spark(
-            place.with_y(0.1 + 2.4 * dice.between(0.0, 1.0).portable_powi(2)),
-            dice.between(0.003, 0.007),
+            place.with_y(0.1 + 2.4 * random.between(0.0, 1.0).portable_powi(2)),
+            random.between(0.003, 0.007),
             LIGHT,
         );
     }

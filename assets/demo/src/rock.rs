@@ -13,7 +13,7 @@ use glam::{Vec2, Vec3, vec2, vec3};
 use super::arch::Arch;
 use super::finish::Finish;
 use super::light::Lighting;
-use super::noise::{Dice, fractal, noise, ramp};
+use super::noise::{Random, fractal, noise, ramp};
 use super::props;
 use super::scene::{Scene, at, scaled, series};
 
@@ -31,7 +31,7 @@ const SECTION: Arch = Arch { radius: 0.85, spring: 1.55, band: 0.0 };
 /// The lit tunnel, with its origin at `origin`.
 pub(crate) fn tunnel(origin: Vec3) -> impl Iterator<Item = Splat> {
     let mut scene = Scene::default();
-    let mut dice = Dice::new(8);
+    let mut random = Random::new(8);
     let length = 2.0 * LEG + PI * BEND;
     scene.sweep(&[[0.0, length], [0.0, 0.0]], Vec2::splat(0.064), ROCK, |t, along| {
         let smooth = SECTION.edge(t, 0.0);
@@ -42,19 +42,19 @@ pub(crate) fn tunnel(origin: Vec3) -> impl Iterator<Item = Splat> {
         along_tunnel(along.y, vec2(2.3 * t - 1.15, 0.0))
     });
     // Thicker than other walls, because whatever shone through would differ between the two spaces.
-    scene.dabs.iter_mut().for_each(|dab| dab.radius *= 1.15);
-    scene.grit(&mut dice, 0.22);
+    scene.surfels.iter_mut().for_each(|surfel| surfel.radius *= 1.15);
+    scene.grit(&mut random, 0.22);
     for distance in [1.9, length - 1.9] {
         let place = along_tunnel(distance, vec2(0.0, 2.1));
         scene.add(&props::lantern(1.1, 4.0), at(place.x, place.y, place.z) * scaled(0.7));
     }
     for (distance, colour) in [(-2.3, AQUAMARINE), (0.0, AMETHYST), (2.3, AQUAMARINE)] {
-        scene.crystals(&mut dice, along_tunnel(length / 2.0 + distance, vec2(-0.68, 0.0)), 0.45, colour);
+        scene.crystals(&mut random, along_tunnel(length / 2.0 + distance, vec2(-0.68, 0.0)), 0.45, colour);
         scene.fill(along_tunnel(length / 2.0 + distance, vec2(-0.1, 1.0)), colour * 0.35, 3.0);
     }
     for _ in 0..260 {
-        let roof = along_tunnel(dice.between(2.5, length - 2.5), SECTION.edge(dice.between(0.33, 0.67), -0.2));
-        scene.spark(roof, dice.between(0.001, 0.004), AQUAMARINE);
+        let roof = along_tunnel(random.between(2.5, length - 2.5), SECTION.edge(random.between(0.33, 0.67), -0.2));
+        scene.spark(roof, random.between(0.001, 0.004), AQUAMARINE);
     }
     let lighting = Lighting {
         above: vec3(0.025, 0.03, 0.06),
@@ -83,45 +83,45 @@ pub(crate) fn distance_to_mouth(point: Vec3, origin: Vec3) -> f32 {
 
 impl Scene {
     /// Opens the wall that the tunnel starts behind, and rings its mouths with boulders to hide the join.
-    pub(crate) fn tunnel_mouths(&mut self, dice: &mut Dice, origin: Vec3) {
+    pub(crate) fn tunnel_mouths(&mut self, random: &mut Random, origin: Vec3) {
         self.carve(|point| point.x > origin.x - 1.2 && distance_to_mouth(point, origin) < 0.25);
         for z in [-BEND, BEND] {
             for t in series(0.03, 0.094, 11) {
                 let edge = SECTION.edge(t, 0.42);
-                let size = dice.within(vec3(0.45, 0.4, 0.38), vec3(0.68, 0.55, 0.48));
-                self.boulder(dice, origin + vec3(0.0, edge.y, z + edge.x), size, 0.092);
+                let size = random.within(vec3(0.45, 0.4, 0.38), vec3(0.68, 0.55, 0.48));
+                self.boulder(random, origin + vec3(0.0, edge.y, z + edge.x), size, 0.092);
             }
         }
     }
 
     /// Scatters sharp flecks over this share of the splats so far, which gives the eye something to focus on when it
     /// is too close for them to look like stone.
-    pub(crate) fn grit(&mut self, dice: &mut Dice, share: f32) {
-        for index in 0..self.dabs.len() {
-            let dab = self.dabs[index];
-            if dice.between(0.0, 1.0) < share {
-                let lean = dice.direction();
-                let size = dice.between(0.004, 0.013);
-                let position = dab.position + dab.normal * 0.03 + lean * 0.015;
-                let normal = dab.normal + lean * 0.6;
-                let fleck = dab.finish.shaded(dice.between(0.7, 2.0));
-                self.stroke(position, normal.normalize(), dab.normal.cross(Vec3::Y), vec2(1.8 * size, size), fleck);
+    pub(crate) fn grit(&mut self, random: &mut Random, share: f32) {
+        for index in 0..self.surfels.len() {
+            let surfel = self.surfels[index];
+            if random.between(0.0, 1.0) < share {
+                let lean = random.direction();
+                let size = random.between(0.004, 0.013);
+                let position = surfel.position + surfel.normal * 0.03 + lean * 0.015;
+                let normal = surfel.normal + lean * 0.6;
+                let fleck = surfel.finish.shaded(random.between(0.7, 2.0));
+                self.stroke(position, normal.normalize(), surfel.normal.cross(Vec3::Y), vec2(1.8 * size, size), fleck);
             }
         }
     }
 
     /// A rock with flat broken faces, which reaches about `size` from its centre.
-    pub(crate) fn boulder(&mut self, dice: &mut Dice, centre: Vec3, size: Vec3, spacing: f32) {
-        let breaks: [Vec3; 14] = std::array::from_fn(|_| dice.direction() * dice.between(1.1, 1.45));
-        self.lump(centre, spacing, ROCK.shaded(dice.between(0.7, 1.15)), |outward| {
+    pub(crate) fn boulder(&mut self, random: &mut Random, centre: Vec3, size: Vec3, spacing: f32) {
+        let breaks: [Vec3; 14] = std::array::from_fn(|_| random.direction() * random.between(1.1, 1.45));
+        self.lump(centre, spacing, ROCK.shaded(random.between(0.7, 1.15)), |outward| {
             outward * size / breaks.iter().map(|face| face.dot(outward)).fold(0.85, f32::max)
         });
     }
 
     /// A cluster of glowing six-sided crystals, the tallest of which is about `height`.
-    pub(crate) fn crystals(&mut self, dice: &mut Dice, foot: Vec3, height: f32, colour: Vec3) {
+    pub(crate) fn crystals(&mut self, random: &mut Random, foot: Vec3, height: f32, colour: Vec3) {
         for index in 0..9 {
-            let splay = dice.direction().with_y(0.0) * if index == 0 { 0.15 } else { 0.85 };
+            let splay = random.direction().with_y(0.0) * if index == 0 { 0.15 } else { 0.85 };
             let axis = (Vec3::Y + splay).normalize();
             let length = height * (1.0 - 0.075 * index as f32);
             let (u, v) = axis.any_orthonormal_pair();
@@ -130,7 +130,7 @@ impl Scene {
             for side in series(0.0, PI / 3.0, 6) {
                 let [from, to] =
                     [side, side + PI / 3.0].map(|angle| u * angle.portable_cos() + v * angle.portable_sin());
-                let facet = dice.between(0.35, 1.3);
+                let facet = random.between(0.35, 1.3);
                 let point = |s: f32, t: f32| {
                     let taper = (0.75 + 0.32 * t).min((1.0 - t) * 4.6);
                     root + axis * length * t + from.lerp(to, s) * girth * taper

@@ -10,7 +10,7 @@ use super::arch::{Arch, FOLLY_DOOR, REVEAL};
 use super::books::bookcase;
 use super::finish::{CANDLE, Finish, GILT, IRON, WALNUT, WHITE_MARBLE};
 use super::light::Lighting;
-use super::noise::{Dice, fractal, noise, ramp};
+use super::noise::{Random, fractal, noise, ramp};
 use super::props;
 use super::scene::{Scene, at, bearing, facing, scaled, series};
 use super::shape::ease;
@@ -31,17 +31,17 @@ const PORPHYRY: Finish = Finish::marble(vec3(0.26, 0.05, 0.04));
 
 pub(crate) fn splats() -> Vec<Splat> {
     let mut scene = Scene::default();
-    let mut dice = Dice::new(6);
+    let mut random = Random::new(6);
     floor(&mut scene);
-    dome(&mut scene, &mut dice);
+    dome(&mut scene, &mut random);
     orrery(&mut scene);
     let column = props::column(CORNICE, 0.27, WHITE_MARBLE, GILT);
     for side in 0..12 {
         let yaw = 30.0 * side as f32;
         let wall = match side {
             0 => entrance(),
-            3 | 6 | 9 => window(&mut dice),
-            _ => bookcase(&mut dice, HALF_SIDE, CORNICE),
+            3 | 6 | 9 => window(&mut random),
+            _ => bookcase(&mut random, HALF_SIDE, CORNICE),
         };
         scene.add(&wall, facing(yaw) * at(0.0, 0.0, -APOTHEM));
         scene.add(&column, facing(yaw + 15.0) * at(0.0, 0.0, -7.2));
@@ -107,7 +107,7 @@ fn floor(scene: &mut Scene) {
 }
 
 /// Gilt ribs and constellations on deep blue, round a full moon.
-fn dome(scene: &mut Scene, dice: &mut Dice) {
+fn dome(scene: &mut Scene, random: &mut Random) {
     const EYE: f32 = 80.0;
     let on_dome = |yaw: f32, pitch: f32, inset: f32| Vec3::Y * SPRING + toward(vec2(yaw, pitch)) * (DOME - inset);
     let night = Finish::patterned(Vec3::ONE, |at| {
@@ -127,16 +127,16 @@ fn dome(scene: &mut Scene, dice: &mut Dice) {
     scene.wire(0.08, GILT, |t| on_dome(360.0 * t, EYE, 0.2));
     let gold = |strength: f32| Finish::glow(vec3(1.6, 0.95, 0.28) * strength);
     for _ in 0..520 {
-        let yaw = dice.between(0.0, 360.0);
-        let pitch = dice.between(0.04, 0.97).portable_asin().to_degrees();
-        let size = 0.04 + 0.13 * dice.between(0.0, 1.0).portable_powi(5);
-        let strength = dice.between(0.3, 1.2);
+        let yaw = random.between(0.0, 360.0);
+        let pitch = random.between(0.04, 0.97).portable_asin().to_degrees();
+        let size = 0.04 + 0.13 * random.between(0.0, 1.0).portable_powi(5);
+        let strength = random.between(0.3, 1.2);
         scene.star(on_dome(yaw, pitch, 0.25), -toward(vec2(yaw, pitch)), size, gold(strength));
     }
     for yaw in series(0.0, 30.0, 12) {
-        let mut place = vec2(yaw - 8.0, dice.between(10.0, 40.0));
+        let mut place = vec2(yaw - 8.0, random.between(10.0, 40.0));
         for _ in 0..4 {
-            let next = place + vec2(dice.between(1.0, 7.0), dice.between(-6.0, 7.0));
+            let next = place + vec2(random.between(1.0, 7.0), random.between(-6.0, 7.0));
             scene.rod(on_dome(place.x, place.y, 0.3), on_dome(next.x, next.y, 0.3), 0.006, gold(0.3));
             scene.star(on_dome(next.x, next.y, 0.32), -toward(next), 0.2, gold(1.5));
             place = next;
@@ -208,7 +208,7 @@ fn entrance() -> Scene {
 }
 
 /// A tall window on a night that is not the garden's.
-fn window(dice: &mut Dice) -> Scene {
+fn window(random: &mut Random) -> Scene {
     const SILL: f32 = 0.88;
     let arch = Arch { radius: 1.1, spring: 2.15, band: 0.24 };
     let mut scene = plain_wall(0.0);
@@ -223,7 +223,7 @@ fn window(dice: &mut Dice) -> Scene {
     arch.glaze(&mut window, -0.15, IRON);
     window.floor([-1.3, -0.3], [1.3, 0.12], 0.0, 0.06, IVORY);
     for _ in 0..30 {
-        window.spark(dice.within(vec3(-0.9, 0.5, -0.2), vec3(0.9, 2.8, -0.2)), 0.005, vec3(0.6, 0.8, 1.0));
+        window.spark(random.within(vec3(-0.9, 0.5, -0.2), vec3(0.9, 2.8, -0.2)), 0.005, vec3(0.6, 0.8, 1.0));
     }
     window.fill(vec3(0.0, 1.2, 0.3), vec3(0.2, 0.8, 1.2), 5.0);
     scene.add(&window, at(0.0, SILL, 0.0));

@@ -7,10 +7,10 @@ use super::finish::Finish;
 
 /// A piece of surface that becomes one splat.
 #[derive(Clone, Copy)]
-pub(crate) struct Dab {
+pub(crate) struct Surfel {
     pub position: Vec3,
     /// Where it was made, which is where its pattern is read.
-    pub grain: Vec3,
+    pub pattern_position: Vec3,
     pub normal: Vec3,
     /// The direction of its first radius.
     pub along: Vec3,
@@ -32,7 +32,7 @@ pub(crate) struct Light {
 
 #[derive(Default)]
 pub(crate) struct Scene {
-    pub dabs: Vec<Dab>,
+    pub surfels: Vec<Surfel>,
     pub lamps: Vec<Light>,
 }
 
@@ -41,12 +41,12 @@ impl Scene {
     pub(crate) fn add(&mut self, part: &Self, scene_from_part: Affine3A) {
         let scale = scene_from_part.matrix3.x_axis.length();
         let turn = |direction| scene_from_part.transform_vector3(direction) / scale;
-        self.dabs.extend(part.dabs.iter().map(|dab| Dab {
-            position: scene_from_part.transform_point3(dab.position),
-            normal: turn(dab.normal),
-            along: turn(dab.along),
-            radius: dab.radius * scale,
-            ..*dab
+        self.surfels.extend(part.surfels.iter().map(|surfel| Surfel {
+            position: scene_from_part.transform_point3(surfel.position),
+            normal: turn(surfel.normal),
+            along: turn(surfel.along),
+            radius: surfel.radius * scale,
+            ..*surfel
         }));
         let moved = |lamp: &Light| Light { position: scene_from_part.transform_point3(lamp.position), ..*lamp };
         self.lamps.extend(part.lamps.iter().map(moved));
@@ -54,14 +54,14 @@ impl Scene {
 
     /// Removes the surfaces made so far, wherever `is_cut`.
     pub(crate) fn carve(&mut self, is_cut: impl Fn(Vec3) -> bool) {
-        self.dabs.retain(|dab| !is_cut(dab.position));
+        self.surfels.retain(|surfel| !is_cut(surfel.position));
     }
 
     /// One splat, with its first radius as nearly along `along` as it can be.
     pub(crate) fn stroke(&mut self, position: Vec3, normal: Vec3, along: Vec3, radius: Vec2, finish: Finish) {
         let along = along.reject_from_normalized(normal).try_normalize();
         let along = along.unwrap_or_else(|| normal.any_orthonormal_vector());
-        self.dabs.push(Dab { position, grain: position, normal, along, radius, finish });
+        self.surfels.push(Surfel { position, pattern_position: position, normal, along, radius, finish });
     }
 
     /// One round splat.

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 
 use super::finish::Response;
 use super::noise::ramp;
-use super::scene::{Dab, series};
+use super::scene::{Surfel, series};
 use super::shape::OVERLAP;
 
 /// How many cells from a surface a sample must be, not to feel the surface itself.
@@ -22,25 +22,28 @@ pub(crate) struct Shade([Grid; 3]);
 
 impl Shade {
     /// The shade of whatever is between two corners.
-    pub(crate) fn of(dabs: &[Dab], bounds: [Vec3; 2], cell: f32) -> Self {
+    pub(crate) fn of(surfels: &[Surfel], bounds: [Vec3; 2], cell: f32) -> Self {
         let mut grids = [1.0, 2.5, 6.0].map(|coarseness| Grid::empty(bounds, cell * coarseness));
         grids.par_iter_mut().for_each(|grid| {
             // Metalwork is slight, and would mostly shade the lamps that it holds.
-            dabs.iter().filter(|dab| dab.finish.response == Response::Matte).for_each(|dab| grid.smear(dab));
+            surfels
+                .iter()
+                .filter(|surfel| surfel.finish.response == Response::Matte)
+                .for_each(|surfel| grid.smear(surfel));
         });
         Self(grids)
     }
 
     /// The share of light from all round that reaches a surface.
-    pub(crate) fn openness(&self, dab: &Dab) -> f32 {
-        let near = |grid: &Grid| grid.sample(dab.position + dab.normal * CLEARANCE * grid.cell).min(1.2);
+    pub(crate) fn openness(&self, surfel: &Surfel) -> f32 {
+        let near = |grid: &Grid| grid.sample(surfel.position + surfel.normal * CLEARANCE * grid.cell).min(1.2);
         (-Vec3::from(self.0.each_ref().map(near)).dot(Vec3::new(0.5, 0.42, 0.36))).portable_exp()
     }
 
     /// The share of light that reaches a surface from a point.
-    pub(crate) fn visibility(&self, dab: &Dab, source: Vec3) -> f32 {
+    pub(crate) fn visibility(&self, surfel: &Surfel, source: Vec3) -> f32 {
         let [fine, _, coarse] = &self.0;
-        let from = dab.position + dab.normal * CLEARANCE * fine.cell;
+        let from = surfel.position + surfel.normal * CLEARANCE * fine.cell;
         let (direction, distance) = (source - from).normalize_and_length();
         // The ray stops short, so that a lamp is not put out by its own post.
         let end = distance - 4.0 * fine.cell;
@@ -75,19 +78,19 @@ impl Grid {
         Self { min: min - cell, cell, size, areas: vec![0.0; size.element_product() as usize] }
     }
 
-    fn smear(&mut self, dab: &Dab) {
-        if self.locate(dab.position).is_none() {
+    fn smear(&mut self, surfel: &Surfel) {
+        if self.locate(surfel.position).is_none() {
             return;
         }
-        // A dab wider than a cell goes in as pieces, or light would pass between it and its neighbours.
-        let size = dab.radius / OVERLAP;
+        // A surfel wider than a cell goes in as pieces, or light would pass between it and its neighbours.
+        let size = surfel.radius / OVERLAP;
         let pieces = (size / self.cell + 0.9).as_uvec2().max(UVec2::ONE);
         let piece = size / pieces.as_vec2();
         let first = (piece - size) / 2.0;
         let area = piece.element_product() / (self.cell * self.cell);
         for u in series(first.x, piece.x, pieces.x) {
             for v in series(first.y, piece.y, pieces.y) {
-                self.deposit(dab.position + dab.along * u + dab.normal.cross(dab.along) * v, area);
+                self.deposit(surfel.position + surfel.along * u + surfel.normal.cross(surfel.along) * v, area);
             }
         }
     }

@@ -6,7 +6,7 @@ use enfilade_messages::maths::PortableMaths;
 use glam::{Quat, Vec2, Vec3, vec2};
 
 use super::finish::Finish;
-use super::scene::{Dab, Scene, bearing, series};
+use super::scene::{Scene, Surfel, bearing, series};
 
 /// A splat's standard deviation, as a share of the distance to the next.
 pub(crate) const OVERLAP: f32 = 0.7;
@@ -20,10 +20,10 @@ impl Scene {
         let spacing_beside = |other: Vec3| if other.length() < 1.5 * spacing { 2.0 * spacing } else { spacing };
         let rows = strips(v.length(), spacing_beside(u));
         for (s, width) in strips(u.length(), spacing_beside(v)) {
-            self.dabs.extend(rows.iter().map(|&(t, height)| {
+            self.surfels.extend(rows.iter().map(|&(t, height)| {
                 let position = corner + along * s + across * t;
                 let radius = vec2(width, height) * OVERLAP;
-                Dab { position, grain: position, normal: along.cross(across), along, radius, finish }
+                Surfel { position, pattern_position: position, normal: along.cross(across), along, radius, finish }
             }));
         }
     }
@@ -85,7 +85,7 @@ impl Scene {
         let (long, short) = if u.length_squared() > v.length_squared() { (u, v) } else { (v, u) };
         let along = long.normalize();
         let radius = vec2(vec2(long.length(), short.dot(along)).length(), short.cross(along).length()) * OVERLAP;
-        self.dabs.push(Dab { position, grain: position, normal, along, radius, finish });
+        self.surfels.push(Surfel { position, pattern_position: position, normal, along, radius, finish });
     }
 
     /// An outline of radii and heights, turned about the upright through `foot`. Where it climbs, it faces out.

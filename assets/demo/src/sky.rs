@@ -6,7 +6,7 @@ use enfilade_messages::maths::PortableMaths;
 use glam::{FloatExt, Vec2, Vec3, vec2, vec3};
 
 use super::finish::{CANDLE, Finish};
-use super::noise::{Dice, fractal, noise, ramp};
+use super::noise::{Random, fractal, noise, ramp};
 use super::scene::{Scene, bearing, series};
 
 /// The yaw at which the sun went down.
@@ -89,19 +89,19 @@ impl Sky {
     }
 
     fn stars(&self, scene: &mut Scene) {
-        let mut dice = Dice::new(1);
+        let mut random = Random::new(1);
         let galaxy = vec3(0.75, 0.5, 0.3).normalize();
         for star in 0..self.stars {
             // The brightest come out first, and the rest gather in the Milky Way.
-            let anywhere = dice.direction();
+            let anywhere = random.direction();
             let is_milky = star > 1500;
-            let squash = if is_milky { dice.between(0.72, 1.0) } else { 0.0 };
+            let squash = if is_milky { random.between(0.72, 1.0) } else { 0.0 };
             let direction = (anywhere - galaxy * galaxy.dot(anywhere) * squash).normalize();
             let direction = direction * direction.y.signum();
             let clearness = ramp(0.3, 0.06, self.clear(direction).element_sum() / 3.0) * ramp(0.03, 0.25, direction.y);
-            let size = if is_milky { 0.2 } else { 0.28 + 0.75 * dice.between(0.0, 1.0).portable_powi(7) };
-            let colour = vec3(1.0, 1.3, 2.2).lerp(vec3(2.2, 1.6, 1.0), dice.between(0.0, 1.0));
-            let opacity = clearness * dice.between(0.35, 0.9) * (0.4 + size);
+            let size = if is_milky { 0.2 } else { 0.28 + 0.75 * random.between(0.0, 1.0).portable_powi(7) };
+            let colour = vec3(1.0, 1.3, 2.2).lerp(vec3(2.2, 1.6, 1.0), random.between(0.0, 1.0));
+            let opacity = clearness * random.between(0.35, 0.9) * (0.4 + size);
             if opacity > 0.04 {
                 scene.halo(direction * RADIUS * 0.85, size, colour, opacity.min(1.0));
             }
@@ -153,12 +153,12 @@ impl Sky {
                 scene.patch(position, along * 1.15, Vec3::Y * height * degree * 1.15, Finish::glow(colour));
             }
         }
-        let mut dice = Dice::new(distance as u64);
+        let mut random = Random::new(distance as u64);
         for _ in 0..if mist < 0.4 { 9 } else { 0 } {
-            let village = crest(dice.between(0.0, 360.0)) * 0.93 - Vec3::Y * dice.between(1.2, 2.6) * degree;
+            let village = crest(random.between(0.0, 360.0)) * 0.93 - Vec3::Y * random.between(1.2, 2.6) * degree;
             for _ in 0..14 {
-                let window = village + dice.direction() * vec3(2.2, 0.45, 2.2) * degree * dice.between(0.1, 1.0);
-                scene.spark(window, dice.between(0.02, 0.05) * degree, CANDLE * 0.8);
+                let window = village + random.direction() * vec3(2.2, 0.45, 2.2) * degree * random.between(0.1, 1.0);
+                scene.spark(window, random.between(0.02, 0.05) * degree, CANDLE * 0.8);
             }
         }
     }

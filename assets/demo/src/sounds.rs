@@ -8,18 +8,18 @@ use hound::{SampleFormat, WavSpec, WavWriter};
 
 use enfilade_messages::maths::PortableMaths;
 
-use super::noise::Dice;
+use super::noise::Random;
 
 const RATE: u32 = 16_000;
 
 pub(crate) fn sound(name: &str) -> Option<Vec<u8>> {
-    let mut dice = Dice::new(3);
+    let mut random = Random::new(3);
     let mut track = Track::default();
     match name {
         "air" => air(track.lasting(16.0)),
-        "crickets" => crickets(track.lasting(7.0), &mut dice),
-        "water" => drops(track.lasting(5.0), &mut dice, 150, 0.05),
-        "drips" => drops(track.lasting(11.0), &mut dice, 9, 0.3),
+        "crickets" => crickets(track.lasting(7.0), &mut random),
+        "water" => drops(track.lasting(5.0), &mut random, 150, 0.05),
+        "drips" => drops(track.lasting(11.0), &mut random, 9, 0.3),
         "deep" => track.lasting(3.0).bell(0.0, 262.0, 0.5),
         "middle" => track.lasting(3.0).bell(0.0, 330.0, 0.5),
         "high" => track.lasting(3.0).bell(0.0, 392.0, 0.5),
@@ -50,10 +50,10 @@ fn air(track: &mut Track) {
     }
 }
 
-fn crickets(track: &mut Track, dice: &mut Dice) {
+fn crickets(track: &mut Track, random: &mut Random) {
     for (pitch, chirps, gain) in [(4300.0, 12_u8, 0.06), (3700.0, 17, 0.03), (4900.0, 9, 0.02)] {
         for chirp in 0..chirps {
-            let start = track.seconds() * f32::from(chirp) / f32::from(chirps) + dice.between(0.0, 0.08);
+            let start = track.seconds() * f32::from(chirp) / f32::from(chirps) + random.between(0.0, 0.08);
             track.add(start, 0.15, |t| {
                 gain * (TAU * pitch * t).portable_sin() * (TAU * 13.3 * t).portable_sin().portable_powi(4)
             });
@@ -62,11 +62,11 @@ fn crickets(track: &mut Track, dice: &mut Dice) {
 }
 
 /// A bubble's pitch rises as it dies away. Each has two echoes.
-fn drops(track: &mut Track, dice: &mut Dice, count: u32, gain: f32) {
+fn drops(track: &mut Track, random: &mut Random, count: u32, gain: f32) {
     for _ in 0..count {
-        let start = dice.between(0.0, track.seconds());
-        let pitch = dice.between(550.0, 1500.0);
-        let gain = gain * dice.between(0.3, 1.0);
+        let start = random.between(0.0, track.seconds());
+        let pitch = random.between(550.0, 1500.0);
+        let gain = gain * random.between(0.3, 1.0);
         for (delay, share) in [(0.0, 1.0), (0.19, 0.3), (0.43, 0.12)] {
             track.add(start + delay, 0.12, |t| {
                 gain * share * (TAU * pitch * t * (1.0 + 5.0 * t)).portable_sin() * (-45.0 * t).portable_exp()

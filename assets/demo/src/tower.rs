@@ -9,7 +9,7 @@ use glam::{Affine3A, Vec2, Vec3, vec2, vec3};
 use super::arch::Arch;
 use super::finish::{CANDLE, Finish, GILT, IRON, LIMESTONE};
 use super::light::Lighting;
-use super::noise::{Dice, fractal, noise, ramp};
+use super::noise::{Random, fractal, noise, ramp};
 use super::props;
 use super::rock::crags;
 use super::scene::{Scene, at, bearing, facing, scaled, series};
@@ -26,10 +26,10 @@ const CROWN: f32 = 6.3;
 
 pub(crate) fn splats() -> Vec<Splat> {
     let mut scene = Scene::default();
-    let mut dice = Dice::new(9);
-    deck(&mut scene, &mut dice);
+    let mut random = Random::new(9);
+    deck(&mut scene, &mut random);
     let side = side();
-    let corner = corner(&mut dice);
+    let corner = corner(&mut random);
     for yaw in series(0.0, 45.0, 8) {
         scene.add(&side, facing(yaw) * at(0.0, 0.0, -APOTHEM));
         scene.add(&corner, facing(yaw + 22.5) * at(0.0, 0.0, -CORNER));
@@ -37,7 +37,7 @@ pub(crate) fn splats() -> Vec<Splat> {
     scene.carve(|point| point.x > 4.0 && point.z.abs() < 0.95 && point.y > 0.01 && point.y < 2.0);
     scene.add(&stair_head(), at(3.7, 0.0, 0.0) * facing(-90.0));
     scene.add(&bell(), at(0.0, CROWN, 0.0));
-    scene.add(&brazier(&mut dice), scaled(0.85));
+    scene.add(&brazier(&mut random), scaled(0.85));
     scene.add(&props::portal_ring(), at(-1.2, 0.0, -3.1));
 
     scene.add(&NIGHT.dome(), Affine3A::IDENTITY);
@@ -51,7 +51,7 @@ pub(crate) fn splats() -> Vec<Splat> {
     ] {
         NIGHT.ridge(&mut scene, distance, crest, mist);
     }
-    valley(&mut scene, &mut dice);
+    valley(&mut scene, &mut random);
 
     Lighting {
         above: vec3(0.03, 0.065, 0.17),
@@ -64,7 +64,7 @@ pub(crate) fn splats() -> Vec<Splat> {
 }
 
 /// What lies straight down: drifts of mist, and lamps along a winding road.
-fn valley(scene: &mut Scene, dice: &mut Dice) {
+fn valley(scene: &mut Scene, random: &mut Random) {
     const DEPTH: f32 = -160.0;
     let drifts = |at: Vec3| Vec3::splat(0.25 + 2.0 * fractal(at / 70.0).portable_powi(2));
     let mist = Finish { pattern: drifts, ..Finish::glow(vec3(0.012, 0.02, 0.045)) };
@@ -72,26 +72,26 @@ fn valley(scene: &mut Scene, dice: &mut Dice) {
     for yaw in series(0.0, 1.5, 240) {
         let road = bearing(yaw) * (70.0 + 150.0 * noise(bearing(yaw) * 2.5));
         if noise(road / 45.0) > 0.5 {
-            scene.spark(road.with_y(0.8 * DEPTH) + dice.direction() * 3.0, dice.between(0.1, 0.25), CANDLE * 0.8);
+            scene.spark(road.with_y(0.8 * DEPTH) + random.direction() * 3.0, random.between(0.1, 0.25), CANDLE * 0.8);
         }
     }
 }
 
 /// Flagstones in rings.
-fn deck(scene: &mut Scene, dice: &mut Dice) {
+fn deck(scene: &mut Scene, random: &mut Random) {
     const COURSE: f32 = 0.66;
     for inner in series(0.0, COURSE, 8) {
         let count = (4.0 + 7.0 * inner).round();
         for yaw in series(inner * 40.0, 360.0 / count, count as u32) {
-            let stone = Finish::stone(vec3(0.4, 0.35, 0.3) * dice.between(0.7, 1.2));
-            let first = scene.dabs.len();
+            let stone = Finish::stone(vec3(0.4, 0.35, 0.3) * random.between(0.7, 1.2));
+            let first = scene.surfels.len();
             let span = 360.0 / count;
             let outline = [[inner + COURSE, 0.0], [inner, 0.0]];
             scene.sweep(&outline, vec2(0.05, 0.06), stone, |t, point| bearing(yaw + span * ease(t)) * point.x);
-            for dab in &mut scene.dabs[first..] {
-                let to_ring = COURSE / 2.0 - (dab.position.length() - inner - COURSE / 2.0).abs();
-                let to_joint = to_ring.min(dab.position.dot(bearing(yaw + 90.0)).abs());
-                dab.finish.tint *= 0.3 + 0.7 * ramp(0.0, 0.04, to_joint);
+            for surfel in &mut scene.surfels[first..] {
+                let to_ring = COURSE / 2.0 - (surfel.position.length() - inner - COURSE / 2.0).abs();
+                let to_joint = to_ring.min(surfel.position.dot(bearing(yaw + 90.0)).abs());
+                surfel.finish.tint *= 0.3 + 0.7 * ramp(0.0, 0.04, to_joint);
             }
         }
     }
@@ -126,7 +126,7 @@ fn side() -> Scene {
 }
 
 /// A column with ivy on it, and the rib that flies from it to the crown.
-fn corner(dice: &mut Dice) -> Scene {
+fn corner(random: &mut Random) -> Scene {
     let mut scene = props::column(CAPITALS, 0.21, LIMESTONE, LIMESTONE);
     let section = [[0.0, 0.09], [0.0, -0.09], [0.22, -0.09], [0.22, 0.09], [0.0, 0.09]];
     scene.sweep(&section, vec2(0.14, 0.08), LIMESTONE, |t, point| {
@@ -140,10 +140,10 @@ fn corner(dice: &mut Dice) -> Scene {
         LIMESTONE,
     );
     for _ in 0..700 {
-        let height = dice.between(0.0, 1.0) * dice.between(1.5, 3.3);
-        let outward = bearing(height * 230.0 + dice.between(-60.0, 60.0));
-        let position = outward * dice.between(0.23, 0.3) + Vec3::Y * (height + dice.between(0.0, 0.12));
-        scene.leaf(dice, position, outward, 0.02);
+        let height = random.between(0.0, 1.0) * random.between(1.5, 3.3);
+        let outward = bearing(height * 230.0 + random.between(-60.0, 60.0));
+        let position = outward * random.between(0.23, 0.3) + Vec3::Y * (height + random.between(0.0, 0.12));
+        scene.leaf(random, position, outward, 0.02);
     }
     scene
 }
@@ -196,7 +196,7 @@ fn bell() -> Scene {
     scene
 }
 
-fn brazier(dice: &mut Dice) -> Scene {
+fn brazier(random: &mut Random) -> Scene {
     const RIM: f32 = 0.85;
     let mut scene = Scene::default();
     let bowl = [[0.05, 0.55], [0.3, 0.62], [0.46, 0.76], [0.5, RIM], [0.54, RIM + 0.02], [0.46, RIM + 0.02]];
@@ -211,15 +211,15 @@ fn brazier(dice: &mut Dice) -> Scene {
         ..Finish::glow(vec3(3.0, 0.4, 0.03))
     };
     for _ in 0..55 {
-        let coal = bearing(dice.between(0.0, 360.0)) * 0.42 * dice.between(0.0, 1.0).sqrt();
+        let coal = bearing(random.between(0.0, 360.0)) * 0.42 * random.between(0.0, 1.0).sqrt();
 
         let centre = coal.with_y(RIM + 0.06 - 0.15 * coal.length());
         scene.lump(centre, 0.025, heat, |outward| outward * (0.03 + 0.05 * noise(coal * 40.0 + outward * 1.5)));
     }
     for _ in 0..16 {
-        let root = bearing(dice.between(0.0, 360.0)) * dice.between(0.0, 0.32);
-        let height = (1.05 - 2.2 * root.length()) * dice.between(0.6, 1.0);
-        let sway = dice.direction().with_y(0.0);
+        let root = bearing(random.between(0.0, 360.0)) * random.between(0.0, 0.32);
+        let height = (1.05 - 2.2 * root.length()) * random.between(0.6, 1.0);
+        let sway = random.direction().with_y(0.0);
         for t in series(0.0, 0.04, 25) {
             let place = root * (1.0 - 0.5 * t)
                 + sway * 0.11 * (7.0 * t).portable_sin() * t
@@ -229,8 +229,8 @@ fn brazier(dice: &mut Dice) -> Scene {
         }
     }
     for _ in 0..40 {
-        let height = dice.between(0.5, 2.4);
-        scene.spark(dice.direction() * 0.25 * height + Vec3::Y * (RIM + height), 0.004, vec3(1.0, 0.35, 0.06));
+        let height = random.between(0.5, 2.4);
+        scene.spark(random.direction() * 0.25 * height + Vec3::Y * (RIM + height), 0.004, vec3(1.0, 0.35, 0.06));
     }
     scene.halo(Vec3::Y * 1.2, 0.5, vec3(1.6, 0.55, 0.1), 0.16);
     scene.lamp(Vec3::Y * 1.35, vec3(9.0, 4.0, 0.8), 8.5);

@@ -28,13 +28,13 @@ pub(super) struct Definition {
 #[derive(Deserialize)]
 struct Sparse {
     count: u32,
-    indices: Column,
-    values: Column,
+    indices: SparseView,
+    values: SparseView,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-struct Column {
+struct SparseView {
     buffer_view: usize,
     byte_offset: u64,
     component_type: u32,
@@ -59,16 +59,18 @@ impl Gltf {
         let definition = item(&self.document.accessors, index, "accessor")?;
         let mut accessor = self.dense(index, definition)?;
         let Some(Sparse { count, indices, values }) = &definition.sparse else { return Ok(accessor) };
-        let &Column { buffer_view, byte_offset, component_type } = indices;
+        let &SparseView { buffer_view, byte_offset, component_type } = indices;
         let buffer_view = Some(buffer_view);
         let shape = "SCALAR".to_owned();
-        let places =
+        let sparse_indices =
             Definition { buffer_view, byte_offset, component_type, count: *count, shape, ..Definition::default() };
         let size = accessor.components * accessor.component_bytes;
         let values = self.view(values.buffer_view)?.read_range(values.byte_offset, u64::from(*count) * size as u64)?;
         let mut bytes = accessor.bytes.read_all()?;
-        for ([place], value) in self.dense(index, &places)?.all()?.into_iter().zip(values.chunks(size)) {
-            let element = bytes.get_mut(place as usize * accessor.stride..).and_then(|rest| rest.get_mut(..size));
+        for ([element_index], value) in self.dense(index, &sparse_indices)?.all()?.into_iter().zip(values.chunks(size))
+        {
+            let element =
+                bytes.get_mut(element_index as usize * accessor.stride..).and_then(|rest| rest.get_mut(..size));
             element
                 .ok_or_else(|| corrupt(format!("accessor {index} changes an element that it lacks")))?
                 .copy_from_slice(value);
@@ -78,7 +80,7 @@ impl Gltf {
     }
 
     /// What a value of an accessor's is divided by.
-    pub(super) fn unit_of(&self, index: usize) -> Result<f64> {
+    pub(super) fn normalisation_divisor(&self, index: usize) -> Result<f64> {
         let Definition { component_type, normalized, shape, .. } = item(&self.document.accessors, index, "accessor")?;
         let empty = Definition {
             component_type: *component_type,

@@ -10,7 +10,7 @@ use serde::de::IgnoredAny;
 use super::{Gltf, MAX_PRIMITIVES, Node};
 
 /// The extensions that are understood. Blender requires that of lights whenever it exports one, though they change no surface.
-const KNOWN: [&str; 17] = [
+const SUPPORTED: [&str; 17] = [
     "EXT_mesh_gpu_instancing",
     "EXT_meshopt_compression",
     "EXT_texture_webp",
@@ -32,7 +32,7 @@ const KNOWN: [&str; 17] = [
 
 /// Fails if a file requires an extension that is not read.
 pub(super) fn check_required(required: &[String]) -> Result<()> {
-    match required.iter().find(|name| !KNOWN.contains(&name.as_str())) {
+    match required.iter().find(|name| !SUPPORTED.contains(&name.as_str())) {
         Some(name) => {
             let message = format!("it requires the extension {name:.60}, which is not read; export it without that");
             Err(Problem::new(Code::Unsupported, message))
@@ -66,8 +66,8 @@ impl Gltf {
         let own_nodes = self.document.nodes.len();
         for parent in 0..own_nodes {
             let Some(instancing) = self.document.nodes[parent].extensions.instancing.take() else { continue };
-            let room = own_nodes + MAX_PRIMITIVES - self.document.nodes.len();
-            let instances = self.instances(&instancing, room)?;
+            let max_count = own_nodes + MAX_PRIMITIVES - self.document.nodes.len();
+            let instances = self.instances(&instancing, max_count)?;
             let first = self.document.nodes.len();
             let node = &mut self.document.nodes[parent];
             let mesh = node.mesh.take();
@@ -77,11 +77,11 @@ impl Gltf {
         Ok(())
     }
 
-    /// A node with the transform of each instance. It is an error if there are more than there is `room` for.
-    fn instances(&self, Instancing { attributes }: &Instancing, room: usize) -> Result<Vec<Node>> {
+    /// A node with the transform of each instance. It is an error if there are more than there is `max_count` for.
+    fn instances(&self, Instancing { attributes }: &Instancing, max_count: usize) -> Result<Vec<Node>> {
         let Some(&any) = attributes.values().next() else { return Ok(Vec::new()) };
         let count = self.accessor(any)?.len();
-        if count > room {
+        if count > max_count {
             return Err(Problem::new(Code::TooLarge, format!("it has over {MAX_PRIMITIVES} instances")));
         }
         let read =

@@ -44,9 +44,9 @@ impl Geometry<'_> {
         };
         let (values, components) =
             mesh.attribute(id as u32).ok_or_else(|| corrupt(format!("its Draco data lacks {name}")))?;
-        let unit = self.gltf.unit_of(accessor)?;
+        let divisor = self.gltf.normalisation_divisor(accessor)?;
         let widen = |values: &[f32]| {
-            std::array::from_fn(|index| values.get(index).map_or(1.0, |&value| f64::from(value) / unit))
+            std::array::from_fn(|index| values.get(index).map_or(1.0, |&value| f64::from(value) / divisor))
         };
         Ok(values.chunks(components).map(widen).collect())
     }
@@ -58,18 +58,18 @@ impl Geometry<'_> {
         }
         let accessor = self.primitive.indices.map(|indices| self.gltf.accessor(indices)).transpose()?;
         let corners = accessor.as_ref().map_or(vertices, |accessor| accessor.len()) as u64;
-        let is_chained = matches!(self.primitive.mode, Some(STRIP | FAN));
-        limits::triangle_count(if is_chained { corners.saturating_sub(2) } else { corners / 3 })?;
+        let is_strip_or_fan = matches!(self.primitive.mode, Some(STRIP | FAN));
+        limits::triangle_count(if is_strip_or_fan { corners.saturating_sub(2) } else { corners / 3 })?;
         let indices: Vec<u32> = match accessor {
             Some(accessor) => accessor.all()?.into_iter().map(|[index]| index as u32).collect(),
             None => (0..vertices as u32).collect(),
         };
-        let threes = indices.array_windows();
+        let windows = indices.array_windows();
         Ok(match self.primitive.mode {
             Some(STRIP) => {
-                threes.enumerate().map(|(at, &[a, b, c])| if at % 2 == 0 { [a, b, c] } else { [b, a, c] }).collect()
+                windows.enumerate().map(|(at, &[a, b, c])| if at % 2 == 0 { [a, b, c] } else { [b, a, c] }).collect()
             }
-            Some(FAN) => threes.map(|&[_, b, c]| [indices[0], b, c]).collect(),
+            Some(FAN) => windows.map(|&[_, b, c]| [indices[0], b, c]).collect(),
             _ => indices.as_chunks().0.to_vec(),
         })
     }

@@ -18,10 +18,10 @@ const MIRRORED_REPEAT: u32 = 33_648;
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub(super) struct Definition {
-    pbr_metallic_roughness: Surface,
-    normal_texture: Option<Map>,
-    emissive_texture: Option<Map>,
-    occlusion_texture: Option<Map>,
+    pbr_metallic_roughness: PbrFactors,
+    normal_texture: Option<TextureInfo>,
+    emissive_texture: Option<TextureInfo>,
+    occlusion_texture: Option<TextureInfo>,
     emissive_factor: Vec3,
     alpha_mode: String,
     alpha_cutoff: Option<f32>,
@@ -31,14 +31,14 @@ pub(super) struct Definition {
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-struct Surface {
+struct PbrFactors {
     #[serde(alias = "diffuseFactor")]
     base_color_factor: Option<Vec4>,
     #[serde(alias = "diffuseTexture")]
-    base_color_texture: Option<Map>,
+    base_color_texture: Option<TextureInfo>,
     metallic_factor: Option<f32>,
     roughness_factor: Option<f32>,
-    metallic_roughness_texture: Option<Map>,
+    metallic_roughness_texture: Option<TextureInfo>,
 }
 
 #[derive(Default, Deserialize)]
@@ -52,14 +52,14 @@ struct Extensions {
     transmission: Transmission,
     /// An older model, of which the colour is kept.
     #[serde(rename = "KHR_materials_pbrSpecularGlossiness")]
-    diffuse: Option<Surface>,
+    diffuse: Option<PbrFactors>,
     #[serde(rename = "KHR_texture_transform")]
-    transform: Placement,
+    transform: TextureTransform,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-struct Map {
+struct TextureInfo {
     index: usize,
     tex_coord: u8,
     /// The strength of a normal map.
@@ -73,12 +73,12 @@ struct Map {
 #[serde(default, rename_all = "camelCase")]
 struct Transmission {
     transmission_factor: f32,
-    transmission_texture: Option<Map>,
+    transmission_texture: Option<TextureInfo>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-struct Placement {
+struct TextureTransform {
     tex_coord: Option<u8>,
     offset: Vec2,
     rotation: f32,
@@ -109,16 +109,20 @@ pub(super) struct Image {
 
 /// A material, and the texture coordinates that its meshes must have.
 #[derive(Clone)]
-pub(super) struct Finish {
+pub(super) struct MaterialWithUvs {
     pub material: Arc<Material>,
     pub layout: UvLayout<u8>,
 }
 
 impl Gltf {
     /// A primitive with no material is matt, where the standard's would be bare metal and nearly black.
-    pub(super) fn finish(&self, index: Option<usize>, loader: &mut ModelLoader<'_>) -> Result<Finish> {
+    pub(super) fn material_with_uvs(
+        &self,
+        index: Option<usize>,
+        loader: &mut ModelLoader<'_>,
+    ) -> Result<MaterialWithUvs> {
         let Some(index) = index else {
-            return Ok(Finish { material: Arc::default(), layout: UvLayout::new(self.source_of(None)) });
+            return Ok(MaterialWithUvs { material: Arc::default(), layout: UvLayout::new(self.source_of(None)) });
         };
         let definition @ Definition { extensions, .. } = item(&self.document.materials, index, "material")?;
         let surface = extensions.diffuse.as_ref().unwrap_or(&definition.pbr_metallic_roughness);
@@ -137,14 +141,18 @@ impl Gltf {
         let [_, surface_coordinates, normal_coordinates, emission_coordinates, occlusion_coordinates] =
             coordinates.map(Option::unwrap_or_default);
         // Where a map has failed, its factor of 1 would stand for all of it.
-        let is_lost = |map: usize, texture: &Option<_>| maps[map].is_some() && texture.is_none();
-        let is_matt = extensions.diffuse.is_some() || is_lost(1, &surface_map);
+        let has_failed = |map: usize, texture: &Option<_>| maps[map].is_some() && texture.is_none();
+        let is_matt = extensions.diffuse.is_some() || has_failed(1, &surface_map);
         let strength = extensions.emission["emissiveStrength"].as_f64().unwrap_or(1.0) as f32;
         let material = Material::default()
             .with_colour(surface.base_color_factor.unwrap_or(Vec4::ONE))
             .with_metallic(if is_matt { 0.0 } else { surface.metallic_factor.unwrap_or(1.0) })
             .with_roughness(surface.roughness_factor.unwrap_or(1.0))
-            .with_emission(if is_lost(3, &emission_map) { Vec3::ZERO } else { definition.emissive_factor * strength })
+            .with_emission(if has_failed(3, &emission_map) {
+                Vec3::ZERO
+            } else {
+                definition.emissive_factor * strength
+            })
             .with_colour_map(colour_map)
             .with_surface_map(surface_map)
             .with_normal_map(normal_map)
@@ -166,15 +174,15 @@ impl Gltf {
             .with_wrap(layout.first.wrap);
         let Transmission { transmission_factor, transmission_texture } = &extensions.transmission;
         let mask = transmission_texture.as_ref().and_then(|map| self.texture(map.index, loader));
-        Ok(Finish { material: as_glass(material, *transmission_factor, mask, loader).into(), layout })
+        Ok(MaterialWithUvs { material: as_glass(material, *transmission_factor, mask, loader).into(), layout })
     }
 
     /// Where a map lies. A material with no map has the first set of coordinates as it is.
-    fn source_of(&self, map: Option<&Map>) -> MapSource<u8> {
+    fn source_of(&self, map: Option<&TextureInfo>) -> MapSource<u8> {
         let Some(map) = map else {
             return MapSource { set: 0, map_from_file: Affine2::IDENTITY, wrap: Default::default() };
         };
-        let Placement { tex_coord, offset, rotation, scale } = map.extensions.transform;
+        let TextureTransform { tex_coord, offset, rotation, scale } = map.extensions.transform;
         let sampler =
             self.document.textures.get(map.index).and_then(|texture| self.document.samplers.get(texture.sampler?));
         MapSource {
@@ -217,21 +225,26 @@ fn as_glass(
     loader: &mut ModelLoader<'_>,
 ) -> Material {
     /// The share of the light that a pane does not reflect.
-    const CLEAR: f32 = 0.92;
+    const MAX_TRANSMISSION: f32 = 0.92;
     // A map of metalness multiplies the factor, and is dark where there is glass.
     let metallic = if material.surface_map.is_some() { 0.0 } else { material.metallic };
     let tint = material.colour.truncate().element_sum() / 3.0;
-    let passed = transmission * (1.0 - metallic) * CLEAR * tint * (1.0 - 0.5 * material.roughness);
-    if passed <= 0.0 {
+    let transmitted = transmission * (1.0 - metallic) * MAX_TRANSMISSION * tint * (1.0 - 0.5 * material.roughness);
+    if transmitted <= 0.0 {
         return material;
     }
     if let Some(mask) = mask {
         let clear = |[[red, green, blue, alpha], [glass, ..]]: [[u8; 4]; 2]| {
-            [red, green, blue, (f32::from(alpha) * (1.0 - passed.min(CLEAR) * f32::from(glass) / 255.0)).round() as u8]
+            [
+                red,
+                green,
+                blue,
+                (f32::from(alpha) * (1.0 - transmitted.min(MAX_TRANSMISSION) * f32::from(glass) / 255.0)).round() as u8,
+            ]
         };
         let colour_map = loader.merge([material.colour_map.as_deref(), Some(&mask)], clear);
         return material.with_colour_map(colour_map).with_alpha(Alpha::Blend);
     }
-    let colour = material.colour.with_w(material.colour.w * (1.0 - passed.min(CLEAR)));
+    let colour = material.colour.with_w(material.colour.w * (1.0 - transmitted.min(MAX_TRANSMISSION)));
     material.with_colour(colour).with_alpha(Alpha::Blend)
 }

@@ -115,13 +115,13 @@ struct View {
     byte_offset: u64,
     byte_length: u64,
     byte_stride: Option<u8>,
-    extensions: meshopt::Extensions<meshopt::Packing>,
+    extensions: meshopt::Extensions<meshopt::CompressedView>,
 }
 
 impl View {
     /// The buffer that its bytes are read from.
     fn source(&self) -> usize {
-        self.extensions.meshopt.as_ref().map_or(self.buffer, |packing| packing.buffer)
+        self.extensions.meshopt.as_ref().map_or(self.buffer, |compressed| compressed.buffer)
     }
 }
 
@@ -129,7 +129,7 @@ impl View {
 #[serde(default)]
 struct Buffer {
     uri: Option<String>,
-    extensions: meshopt::Extensions<meshopt::Role>,
+    extensions: meshopt::Extensions<meshopt::BufferRole>,
 }
 
 /// A `.glb` or `.gltf` file with its buffers.
@@ -137,7 +137,7 @@ pub(crate) struct Gltf {
     document: Document,
     buffers: Vec<Blob>,
     /// Each compressed view, once it has been asked for.
-    unpacked: Vec<OnceLock<Result<Blob>>>,
+    decompressed: Vec<OnceLock<Result<Blob>>>,
     name: String,
     stored: u64,
 }
@@ -167,11 +167,14 @@ impl Gltf {
             Some(uri) => open_uri(files, file.name(), uri),
         };
         let buffers = document.buffers.iter().enumerate().map(open).collect::<Result<_>>()?;
-        let unpacked = document.buffer_views.iter().map(|_| OnceLock::new()).collect();
-        let mut gltf = Self { buffers, unpacked, document, name: file.name().to_owned(), stored: file.stored() };
-        let packings = gltf.document.buffer_views.iter().filter_map(|view| view.extensions.meshopt.as_ref());
+        let decompressed = document.buffer_views.iter().map(|_| OnceLock::new()).collect();
+        let mut gltf = Self { buffers, decompressed, document, name: file.name().to_owned(), stored: file.stored() };
+        let compressed_views = gltf.document.buffer_views.iter().filter_map(|view| view.extensions.meshopt.as_ref());
         // No encoding takes less than a 64th of its data, but real files stay far above a 16th.
-        limits::expansion(gltf.stored(), packings.map(meshopt::Packing::bytes).fold(0, u64::saturating_add))?;
+        limits::expansion(
+            gltf.stored(),
+            compressed_views.map(meshopt::CompressedView::bytes).fold(0, u64::saturating_add),
+        )?;
         gltf.expand_instances()?;
         Ok(gltf)
     }
@@ -195,7 +198,7 @@ impl Gltf {
     }
 
     /// Each primitive of the scene, with the place of its node among `nodes`. With no scene, each that there is.
-    fn placed(&self, nodes: &[(usize, Option<usize>)]) -> Result<Vec<(Option<usize>, &Primitive)>> {
+    fn scene_primitives(&self, nodes: &[(usize, Option<usize>)]) -> Result<Vec<(Option<usize>, &Primitive)>> {
         let Document { scene, scenes, meshes, .. } = &self.document;
         let mut shown = Vec::from_iter(meshes.iter().filter(|_| scenes.get(*scene).is_none()).map(|mesh| (None, mesh)));
         for (place, &(node, _)) in nodes.iter().enumerate() {
@@ -220,14 +223,14 @@ impl Gltf {
             scene_from_nodes.push(scene_from_parent * self.document.nodes[node].parent_from_node());
         }
         let transform = |place: Option<usize>| place.map_or(DAffine3::IDENTITY, |place| scene_from_nodes[place]);
-        Ok(self.placed(&nodes)?.into_iter().map(|(place, primitive)| (transform(place), primitive)).collect())
+        Ok(self.scene_primitives(&nodes)?.into_iter().map(|(place, primitive)| (transform(place), primitive)).collect())
     }
 
     /// The bytes of a buffer view.
     pub(crate) fn view(&self, index: usize) -> Result<Blob> {
         let view = item(&self.document.buffer_views, index, "buffer view")?;
         match &view.extensions.meshopt {
-            Some(packing) => self.unpacked[index].get_or_init(|| packing.unpack(&self.buffers)).clone(),
+            Some(compressed) => self.decompressed[index].get_or_init(|| compressed.decompress(&self.buffers)).clone(),
             None => item(&self.buffers, view.buffer, "buffer")?.slice(view.byte_offset, view.byte_length),
         }
     }

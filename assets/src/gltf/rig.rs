@@ -22,36 +22,36 @@ pub(super) struct Skin {
 #[serde(default)]
 pub(super) struct Animation {
     name: Option<String>,
-    channels: Vec<Wiring>,
-    samplers: Vec<Keys>,
+    channels: Vec<AnimationChannel>,
+    samplers: Vec<AnimationSampler>,
 }
 
 #[derive(Deserialize)]
-struct Wiring {
+struct AnimationChannel {
     sampler: usize,
-    target: Aim,
+    target: ChannelTarget,
 }
 
 #[derive(Deserialize)]
-struct Aim {
+struct ChannelTarget {
     node: Option<usize>,
     path: String,
 }
 
 #[derive(Deserialize)]
-struct Keys {
+struct AnimationSampler {
     input: usize,
     output: usize,
     interpolation: Option<String>,
 }
 
 /// Each node's place in a rig, by its index in the file.
-type Places = BTreeMap<usize, usize>;
+type RigIndices = BTreeMap<usize, usize>;
 
 impl Gltf {
     /// The rig of these [nodes](Self::nodes), and after them one more, for meshes that are in no scene.
     pub(super) fn rig(&self, nodes: &[(usize, Option<usize>)], loader: &mut ModelLoader<'_>) -> Result<Rig> {
-        let places = Places::from_iter(nodes.iter().map(|&(index, _)| index).zip(0..));
+        let rig_indices = RigIndices::from_iter(nodes.iter().map(|&(index, _)| index).zip(0..));
         let node = |&(index, parent): &(usize, Option<usize>)| {
             let node = &self.document.nodes[index];
             let (scale, rotation, translation) = match node.matrix {
@@ -66,9 +66,14 @@ impl Gltf {
                 scale: scale.as_vec3(),
             }
         };
-        let skins = self.document.skins.iter().map(|skin| self.skin(skin, &places, loader)).collect::<Result<_>>()?;
-        let clips =
-            self.document.animations.iter().enumerate().map(|(index, clip)| self.clip(index, clip, &places, loader));
+        let skins =
+            self.document.skins.iter().map(|skin| self.skin(skin, &rig_indices, loader)).collect::<Result<_>>()?;
+        let clips = self
+            .document
+            .animations
+            .iter()
+            .enumerate()
+            .map(|(index, clip)| self.clip(index, clip, &rig_indices, loader));
         Ok(Rig {
             nodes: nodes.iter().map(node).chain([Node::default()]).collect(),
             skins,
@@ -76,27 +81,33 @@ impl Gltf {
         })
     }
 
-    fn skin(&self, skin: &Skin, places: &Places, loader: &mut ModelLoader<'_>) -> Result<model::Skin> {
-        loader.spend::<Affine3A>(skin.joints.len())?;
+    fn skin(&self, skin: &Skin, rig_indices: &RigIndices, loader: &mut ModelLoader<'_>) -> Result<model::Skin> {
+        loader.count_memory::<Affine3A>(skin.joints.len())?;
         let binds =
             skin.inverse_bind_matrices.map(|index| self.accessor(index)?.read(0..skin.joints.len())).transpose()?;
         let bind = |index: usize| binds.as_ref().map_or(DMat4::IDENTITY, |binds| DMat4::from_cols_array(&binds[index]));
         let joint = |(index, node)| {
-            (places.get(node).copied().unwrap_or(places.len()), Affine3A::from_mat4(bind(index).as_mat4()))
+            (rig_indices.get(node).copied().unwrap_or(rig_indices.len()), Affine3A::from_mat4(bind(index).as_mat4()))
         };
         Ok(model::Skin { joints: skin.joints.iter().enumerate().map(joint).collect() })
     }
 
-    fn clip(&self, index: usize, animation: &Animation, places: &Places, loader: &mut ModelLoader<'_>) -> Result<Clip> {
+    fn clip(
+        &self,
+        index: usize,
+        animation: &Animation,
+        rig_indices: &RigIndices,
+        loader: &mut ModelLoader<'_>,
+    ) -> Result<Clip> {
         let mut channels = Vec::new();
-        for Wiring { sampler, target } in &animation.channels {
+        for AnimationChannel { sampler, target } in &animation.channels {
             let property = match target.path.as_str() {
                 "translation" => Property::Translation,
                 "rotation" => Property::Rotation,
                 "scale" => Property::Scale,
                 _ => continue,
             };
-            let Some(&node) = target.node.and_then(|node| places.get(&node)) else { continue };
+            let Some(&node) = target.node.and_then(|node| rig_indices.get(&node)) else { continue };
             let keys = item(&animation.samplers, *sampler, "animation sampler")?;
             let interpolation = match keys.interpolation.as_deref() {
                 None | Some("LINEAR") => Interpolation::Linear,
@@ -106,7 +117,7 @@ impl Gltf {
             };
             let times = self.accessor(keys.input)?;
             let values = self.accessor(keys.output)?;
-            loader.spend::<DVec4>(times.len() + values.len())?;
+            loader.count_memory::<DVec4>(times.len() + values.len())?;
             let times = times.all()?.into_iter().map(|[time]| time as f32).collect();
             let values = values.all()?.into_iter().map(|value| DVec4::from(value).as_vec4()).collect();
             channels.push(Channel { node, property, interpolation, times, values });

@@ -4,7 +4,7 @@ use enfilade_messages::model::Texture;
 use glam::{IVec2, Vec2};
 
 /// How far white stands above black, as a share of the map's side. Neither MTL nor FBX gives heights a unit.
-const RELIEF: f32 = 0.01;
+const HEIGHT_SCALE: f32 = 0.01;
 
 /// Whether a map holds normals, which are blue on average, rather than heights, which are grey. Exporters name either as a bump map.
 pub(super) fn holds_normals(map: &Texture) -> bool {
@@ -23,7 +23,7 @@ pub(super) fn normals_of(heights: &Texture) -> Texture {
         let texel = IVec2::new(index % side.x, index / side.x);
         // Rows run down the picture, and a normal's green points up it.
         let rise = Vec2::from([IVec2::X, IVec2::NEG_Y].map(|step| height(texel + step) - height(texel - step)));
-        let slope = rise / 2.0 * size.as_vec2() * RELIEF;
+        let slope = rise / 2.0 * size.as_vec2() * HEIGHT_SCALE;
         let encoded = (-slope).extend(1.0).normalize() * 127.5 + 127.5;
         encoded.round().as_u8vec3().extend(u8::MAX).to_array()
     };

@@ -33,7 +33,7 @@ pub(super) fn read(file: &Blob, loader: &mut ModelLoader<'_>) -> Result<Model> {
     };
     let scene = ufbx::load_memory(&file.read_all()?, options).map_err(damaged)?;
     let materials = Vec::from_iter(scene.materials.iter().map(|definition| material(definition, loader)));
-    let bare = (Arc::new(Material::default().with_is_two_sided(true)), UvLayout::new(source_of(None)));
+    let untextured = (Arc::new(Material::default().with_is_two_sided(true)), UvLayout::new(source_of(None)));
     let mut rig = Rig::default();
     let mut parts = Vec::new();
     let mut meshes = BTreeMap::new();
@@ -44,7 +44,7 @@ pub(super) fn read(file: &Blob, loader: &mut ModelLoader<'_>) -> Result<Model> {
         rig.nodes.push(Node {
             parent,
             translation: vector(translation),
-            rotation: Quat::from_vec4(turn(rotation)),
+            rotation: Quat::from_vec4(quaternion(rotation)),
             scale: vector(scale),
         });
         let Some(mesh) = node.mesh.as_ref().filter(|_| node.visible) else { continue };
@@ -53,12 +53,12 @@ pub(super) fn read(file: &Blob, loader: &mut ModelLoader<'_>) -> Result<Model> {
         for part in &mesh.material_parts {
             let definition = node.materials.get(part.index as usize);
             let material_index = definition.map(|definition| definition.element.typed_id as usize);
-            let (material, layout) = material_index.map_or(&bare, |index| &materials[index]);
+            let (material, layout) = material_index.map_or(&untextured, |index| &materials[index]);
             // Copies of a mesh share their vertices, unless a material lays those out in its own way.
-            let key = (mesh.element.typed_id, part.index, material_index.filter(|_| *layout != bare.1));
-            if let std::collections::btree_map::Entry::Vacant(room) = meshes.entry(key) {
-                loader.spend::<Vertex>(3 * part.num_triangles)?;
-                room.insert(Arc::new(geometry(mesh, part, deformer.map(|deformer| &**deformer), layout)?));
+            let key = (mesh.element.typed_id, part.index, material_index.filter(|_| *layout != untextured.1));
+            if let std::collections::btree_map::Entry::Vacant(entry) = meshes.entry(key) {
+                loader.count_memory::<Vertex>(3 * part.num_triangles)?;
+                entry.insert(Arc::new(geometry(mesh, part, deformer.map(|deformer| &**deformer), layout)?));
             }
             // Blender writes its default grey for a material whose colour comes from the vertices.
             let is_default_grey = material.colour.truncate().abs_diff_eq(Vec3::splat(0.8), 1e-3);
@@ -104,15 +104,15 @@ fn geometry(
             let colour = Colour(rgb(mesh.vertex_color[corner])).linear();
             vertex.colour = (colour.extend(1.0) * 255.0).round().as_u8vec4().to_array();
         }
-        let bound = deformer
+        let skin_vertex = deformer
             .and_then(|deformer| Some((deformer, deformer.vertices.get(mesh.vertex_indices[corner] as usize)?)));
-        if let Some((deformer, bound)) = bound {
+        if let Some((deformer, skin_vertex)) = skin_vertex {
             // The heaviest come first.
             for (slot, weight) in deformer
                 .weights
                 .iter()
-                .skip(bound.weight_begin as usize)
-                .take(4.min(bound.num_weights as usize))
+                .skip(skin_vertex.weight_begin as usize)
+                .take(4.min(skin_vertex.num_weights as usize))
                 .enumerate()
             {
                 vertex.joints[slot] = weight.cluster_index as u16;
@@ -185,9 +185,9 @@ fn opacity(definition: &ufbx::Material) -> f32 {
     factor(&definition.pbr.opacity, 1.0 - transparency).clamp(0.0, 1.0)
 }
 
-/// A map's value, or the `usual` one if the file gives none.
-fn factor(map: &ufbx::MaterialMap, usual: f32) -> f32 {
-    if map.has_value { map.value_vec4.x as f32 } else { usual }
+/// A map's value, or the `default` one if the file gives none.
+fn factor(map: &ufbx::MaterialMap, default: f32) -> f32 {
+    if map.has_value { map.value_vec4.x as f32 } else { default }
 }
 
 fn rgb(ufbx::Vec4 { x, y, z, .. }: ufbx::Vec4) -> Vec3 {
@@ -225,14 +225,14 @@ fn clip(scene: &ufbx::Scene, stack: &ufbx::AnimStack, loader: &mut ModelLoader<'
     for node in &ufbx::bake_anim(scene, &stack.anim, options).map_err(damaged)?.nodes {
         let vectors =
             |keys: &[ufbx::BakedVec3]| keys.iter().map(|key| (key.time as f32, vector(key.value).extend(0.0))).unzip();
-        let turns = node.rotation_keys.iter().map(|key| (key.time as f32, turn(key.value))).unzip();
+        let rotations = node.rotation_keys.iter().map(|key| (key.time as f32, quaternion(key.value))).unzip();
         let all: [(_, (Vec<f32>, Vec<Vec4>)); 3] = [
             (Property::Translation, vectors(&node.translation_keys)),
-            (Property::Rotation, turns),
+            (Property::Rotation, rotations),
             (Property::Scale, vectors(&node.scale_keys)),
         ];
         for (property, (times, values)) in all.into_iter().filter(|(_, (times, _))| !times.is_empty()) {
-            loader.spend::<DVec4>(times.len())?;
+            loader.count_memory::<DVec4>(times.len())?;
             channels.push(Channel {
                 node: node.typed_id as usize,
                 property,
@@ -250,6 +250,6 @@ fn vector(ufbx::Vec3 { x, y, z }: ufbx::Vec3) -> Vec3 {
     DVec3::new(x, y, z).as_vec3()
 }
 
-fn turn(ufbx::Quat { x, y, z, w }: ufbx::Quat) -> Vec4 {
+fn quaternion(ufbx::Quat { x, y, z, w }: ufbx::Quat) -> Vec4 {
     DVec4::new(x, y, z, w).as_vec4()
 }

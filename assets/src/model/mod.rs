@@ -55,8 +55,14 @@ impl Format {
 
 /// Reads a model, and adds to `notes` whatever had to be left out of it.
 pub(crate) fn read(files: &dyn Files, file: &Blob, notes: &mut Vec<Problem>) -> Result<Model> {
-    let mut loader =
-        ModelLoader { files, name: file.name(), notes, textures: BTreeMap::new(), spent: 0, setback: None };
+    let mut loader = ModelLoader {
+        files,
+        name: file.name(),
+        notes,
+        textures: BTreeMap::new(),
+        used_bytes: 0,
+        transient_failure: None,
+    };
     let model = Format::of(file).and_then(|format| match format {
         Format::Gltf => Gltf::open(files, file)?.into_model(&mut loader),
         #[cfg(feature = "fbx")]
@@ -87,23 +93,23 @@ pub(crate) struct ModelLoader<'a> {
     name: &'a str,
     notes: &'a mut Vec<Problem>,
     textures: BTreeMap<String, Option<Arc<Texture>>>,
-    spent: u64,
+    used_bytes: u64,
     /// Why a texture is missing, if another attempt might bring it.
-    setback: Option<Problem>,
+    transient_failure: Option<Problem>,
 }
 
 impl ModelLoader<'_> {
     /// Counts the memory of so many things, and fails past the limit.
-    pub(crate) fn spend<T>(&mut self, count: usize) -> Result<()> {
-        self.spent += (count * size_of::<T>()) as u64;
-        limits::decoded(self.spent)
+    pub(crate) fn count_memory<T>(&mut self, count: usize) -> Result<()> {
+        self.used_bytes += (count * size_of::<T>()) as u64;
+        limits::decoded(self.used_bytes)
     }
 
     /// Warns, once, that something is left out.
     pub(crate) fn note(&mut self, message: impl Into<String>) {
-        const MOST_NOTES: usize = 20;
+        const MAX_NOTES: usize = 20;
         let note = Problem::new(Code::Degraded, message).in_file(self.name);
-        if self.notes.len() < MOST_NOTES && !self.notes.contains(&note) {
+        if self.notes.len() < MAX_NOTES && !self.notes.contains(&note) {
             self.notes.push(note);
         }
     }
@@ -117,7 +123,7 @@ impl ModelLoader<'_> {
         if let Some(known) = self.textures.get(name) {
             return known.clone();
         }
-        let file = self.spend::<u8>(0).and_then(|()| open(self.files));
+        let file = self.count_memory::<u8>(0).and_then(|()| open(self.files));
         let read = |file: Blob| {
             let texture = picture::read(&file);
             // A picture that is a part of the model, or of its buffer, goes by that file's name.
@@ -127,10 +133,10 @@ impl ModelLoader<'_> {
             texture
         };
         let texture = file.and_then(read).map(Texture::with_levels);
-        self.spent += texture.as_ref().map_or(0, |texture| 6 * texture.size().as_u64vec2().element_product());
+        self.used_bytes += texture.as_ref().map_or(0, |texture| 6 * texture.size().as_u64vec2().element_product());
         let texture = texture.map(Arc::new).map_err(|problem| {
             self.note(format!("its texture, {name}, is left out, and its base colour stands in: {}", problem.message));
-            self.setback = self.setback.take().or(problem.code.may_pass().then_some(problem));
+            self.transient_failure = self.transient_failure.take().or(problem.code.may_pass().then_some(problem));
         });
         self.textures.entry(name.to_owned()).or_insert(texture.ok()).clone()
     }
@@ -142,7 +148,7 @@ impl ModelLoader<'_> {
         merge: impl Fn([[u8; 4]; 2]) -> [u8; 4],
     ) -> Option<Arc<Texture>> {
         let size = textures.iter().flatten().map(|texture| texture.size()).reduce(UVec2::max)?;
-        self.spend::<[u8; 6]>(size.element_product() as usize).ok()?;
+        self.count_memory::<[u8; 6]>(size.element_product() as usize).ok()?;
         let texel = |texture: Option<&Texture>, index: u32| {
             let Some((own, texels)) = texture.map(|texture| &texture.levels()[0]) else { return [u8::MAX; 4] };
             let UVec2 { x, y } = UVec2::new(index % size.x, index / size.x) * own / size;
@@ -160,7 +166,7 @@ impl ModelLoader<'_> {
         // A texture is decoded once and then kept, so its address tells it from the others.
         let name = format!("the normals of {:p}", Arc::as_ptr(&bump_map));
         if !self.textures.contains_key(&name) {
-            self.spend::<[u8; 6]>(bump_map.size().element_product() as usize).ok()?;
+            self.count_memory::<[u8; 6]>(bump_map.size().element_product() as usize).ok()?;
         }
         self.textures.entry(name).or_insert_with(|| Some(bump::normals_of(&bump_map).into())).clone()
     }
@@ -195,7 +201,7 @@ impl ModelLoader<'_> {
     }
 
     pub(crate) fn assemble(&mut self, parts: Vec<Part>, rig: Rig) -> Result<Model> {
-        self.setback.take().map_or(self.spend::<u8>(0), Err)?;
+        self.transient_failure.take().map_or(self.count_memory::<u8>(0), Err)?;
         let drawn = |part: &Part| part.mesh.triangles().len().max(part.mesh.vertices().len() / 3) as u64;
         limits::triangle_count(parts.iter().map(drawn).sum())?;
         Model::new(parts, rig)

@@ -9,14 +9,14 @@ use super::{MapSource, ModelLoader, UvLayout, alpha_of};
 
 /// A material, and the texture coordinates that its meshes must have.
 #[derive(Clone)]
-pub(super) struct Mapped {
+pub(super) struct ObjMaterial {
     pub material: Arc<Material>,
     pub layout: UvLayout<()>,
 }
 
-impl Mapped {
+impl ObjMaterial {
     /// Matt white.
-    pub(super) fn bare() -> Self {
+    pub(super) fn untextured() -> Self {
         Self { material: Arc::new(Material::default().with_is_two_sided(true)), layout: layout_for(None) }
     }
 
@@ -90,7 +90,7 @@ fn layout_for(first: Option<&MapStatement<'_>>) -> UvLayout<()> {
 
 fn opacity_of(definition: &tobj::Material) -> f32 {
     /// The least opacity of glass, which keeps it visible.
-    const CLEAREST: f32 = 0.08;
+    const MIN_GLASS_OPACITY: f32 = 0.08;
     let mean_of = |key: &str| {
         let numbers = Vec::from_iter(definition.unknown_param.get(key)?.split_whitespace().flat_map(str::parse::<f32>));
         Some(numbers.iter().sum::<f32>() / numbers.len() as f32).filter(|mean| mean.is_finite())
@@ -98,13 +98,13 @@ fn opacity_of(definition: &tobj::Material) -> f32 {
     // MeshLab and OpenMVS write `Tr 1` for what is opaque, and Maya writes `Tf 1 1 1` with model 4.
     let transparency = mean_of("Tr").filter(|&transparency| transparency < 1.0);
     let filter = mean_of("Tf").filter(|_| matches!(definition.illumination_model, Some(6 | 7 | 9)));
-    let from_filter = filter.map(|passed| (1.0 - passed).max(CLEAREST));
+    let from_filter = filter.map(|passed| (1.0 - passed).max(MIN_GLASS_OPACITY));
     definition.dissolve.or(transparency.map(|transparency| 1.0 - transparency)).or(from_filter).unwrap_or(1.0)
 }
 
 /// An MTL file's text in the forms that tobj reads: a colour has three numbers, and an opacity no option.
-pub(super) fn plain(text: &str) -> String {
-    let plain_line = |line: &str| match Vec::from_iter(line.split_whitespace().take_while(|it| *it != "#"))[..] {
+pub(super) fn normalise(text: &str) -> String {
+    let normalise_line = |line: &str| match Vec::from_iter(line.split_whitespace().take_while(|it| *it != "#"))[..] {
         [key @ ("Ka" | "Kd" | "Ks" | "Ke"), grey] => format!("{key} {grey} {grey} {grey}\n"),
         ["Ka" | "Kd" | "Ks" | "Ke", red, green, blue, ..] if [red, green, blue].iter().all(is_number) => {
             format!("{line}\n")
@@ -114,7 +114,7 @@ pub(super) fn plain(text: &str) -> String {
         ["d", "-halo", opacity] => format!("d {opacity}\n"),
         _ => format!("{line}\n"),
     };
-    text.lines().map(plain_line).collect()
+    text.lines().map(normalise_line).collect()
 }
 
 fn is_number(word: &&str) -> bool {

@@ -10,34 +10,34 @@ use enfilade_messages::definition::Colour;
 use enfilade_messages::model::{Mesh, Model, Node, Part, Rig, Vertex};
 use glam::{Vec2, Vec3};
 
-use super::mtl::{self, Mapped};
+use super::mtl::{self, ObjMaterial};
 use super::{ModelLoader, UvLayout, polygon};
 use crate::format::corrupt;
 use crate::limits::{self, MAX_TEXT_BYTES};
 use crate::source::{Blob, extension, sibling};
 
 /// How many MTL files a model may name.
-const MOST_LIBRARIES: usize = 64;
+const MAX_MTL_FILES: usize = 64;
 
 type Materials = Result<Vec<tobj::Material>, tobj::LoadError>;
 
 pub(super) fn read(file: &Blob, loader: &mut ModelLoader<'_>) -> Result<Model> {
     let missing = RefCell::new(Vec::new());
     let named = RefCell::new(BTreeSet::new());
-    let total = Cell::new(0);
-    let library = |path: &Path| {
+    let total_bytes = Cell::new(0);
+    let load_mtl = |path: &Path| {
         // Some exporters name it again for each object.
-        if named.borrow().len() == MOST_LIBRARIES || !named.borrow_mut().insert(path.to_owned()) {
+        if named.borrow().len() == MAX_MTL_FILES || !named.borrow_mut().insert(path.to_owned()) {
             return Ok(Default::default());
         }
         let read = |file: &Blob| {
-            limits::file_size(total.get() + file.size(), MAX_TEXT_BYTES, "all of a model's materials")
+            limits::file_size(total_bytes.get() + file.size(), MAX_TEXT_BYTES, "all of a model's materials")
                 .map_err(|problem| problem.in_file(file.name()))?;
-            total.update(|total| total + file.size());
+            total_bytes.update(|total_bytes| total_bytes + file.size());
             read_materials(file)
         };
         let mut all = (Vec::new(), HashMap::new());
-        for name in libraries_in(&path.to_string_lossy()) {
+        for name in mtl_files_in(&path.to_string_lossy()) {
             let opened = sibling(file.name(), name).and_then(|url| loader.files.open(&url));
             match opened.and_then(|file| read(&file).inspect_err(|_| _ = loader.files.doubt(file.name()))) {
                 Ok(materials) => {
@@ -51,7 +51,7 @@ pub(super) fn read(file: &Blob, loader: &mut ModelLoader<'_>) -> Result<Model> {
     };
     let bytes = file.read_all()?;
     let text = encoding_rs::UTF_8.decode(&bytes).0;
-    let (meshes, materials) = parse(&text, true, library)?;
+    let (meshes, materials) = parse(&text, true, load_mtl)?;
     for problem in missing.take() {
         loader.note(format!("its materials, {}, are left out: {}", problem.file, problem.message));
     }
@@ -62,11 +62,12 @@ pub(super) fn read(file: &Blob, loader: &mut ModelLoader<'_>) -> Result<Model> {
     for name in used.filter(|name| !known.is_empty() && !known.contains(name)) {
         loader.note(format!("its material {name:?} is not in its MTL file, so white stands in"));
     }
-    let materials = Vec::from_iter(materials.iter().map(|definition| Mapped::read(definition, loader)));
-    let bare = Mapped::bare();
+    let materials = Vec::from_iter(materials.iter().map(|definition| ObjMaterial::read(definition, loader)));
+    let untextured = ObjMaterial::untextured();
     let part = |tobj::Model { mesh, .. }: tobj::Model| {
-        let Mapped { material, layout } = mesh.material_id.and_then(|id| materials.get(id)).unwrap_or(&bare).clone();
-        loader.spend::<Vertex>(mesh.positions.len() / 3)?;
+        let ObjMaterial { material, layout } =
+            mesh.material_id.and_then(|id| materials.get(id)).unwrap_or(&untextured).clone();
+        loader.count_memory::<Vertex>(mesh.positions.len() / 3)?;
         Ok(Part { mesh: geometry(&mesh, &layout)?.into(), material, node: 0, skin: None })
     };
     let parts = meshes.into_iter().map(part).collect::<Result<_>>()?;
@@ -74,8 +75,8 @@ pub(super) fn read(file: &Blob, loader: &mut ModelLoader<'_>) -> Result<Model> {
 }
 
 /// The files that follow `mtllib`. The specification has spaces part them, but Blender writes names that have spaces.
-fn libraries_in(text: &str) -> Vec<&str> {
-    let words = Vec::from_iter(text.split_whitespace().take(MOST_LIBRARIES));
+fn mtl_files_in(text: &str) -> Vec<&str> {
+    let words = Vec::from_iter(text.split_whitespace().take(MAX_MTL_FILES));
     if words.iter().all(|word| extension(word) == "mtl") { words } else { vec![text] }
 }
 
@@ -95,28 +96,28 @@ fn statements(text: &str) -> Cow<'_, str> {
 fn read_materials(file: &Blob) -> Result<Vec<tobj::Material>> {
     let bytes = file.read_all()?;
     let text = encoding_rs::UTF_8.decode(&bytes).0;
-    match tobj::load_mtl_buf(&mut mtl::plain(&statements(&text)).as_bytes()) {
+    match tobj::load_mtl_buf(&mut mtl::normalise(&statements(&text)).as_bytes()) {
         Ok((materials, _)) if !materials.is_empty() => Ok(materials),
         Ok(_) => Err(corrupt("it defines no material").in_file(file.name())),
         Err(error) => Err(corrupt(error.to_string()).in_file(file.name())),
     }
 }
 
-/// The meshes in a file's text, and the materials that `library` finds for them. With `single_index`, a vertex
+/// The meshes in a file's text, and the materials that `load_mtl` finds for them. With `single_index`, a vertex
 /// is split wherever its normal or its place in a texture changes.
 pub(crate) fn parse(
     text: &str,
     single_index: bool,
-    library: impl Fn(&Path) -> tobj::MTLLoadResult,
+    load_mtl: impl Fn(&Path) -> tobj::MTLLoadResult,
 ) -> Result<(Vec<tobj::Model>, Materials)> {
     if ends_in_a_face(text) {
         return Err(corrupt("it was cut short, in the middle of a face; copy or download it again"));
     }
     let text = &*statements(text);
-    limits::decoded(cost(text, single_index))?;
+    limits::decoded(estimate_bytes(text, single_index))?;
     // tobj's own triangles are fans, which would fill a doorway in a wall.
     let options = tobj::LoadOptions { single_index, triangulate: false, ignore_points: true, ignore_lines: true };
-    let (mut models, materials) = tobj::load_obj_buf(&mut text.as_bytes(), &options, library)
+    let (mut models, materials) = tobj::load_obj_buf(&mut text.as_bytes(), &options, load_mtl)
         .map_err(|error| corrupt(format!("it is not a valid OBJ file, or it was cut short: {error}")))?;
     for tobj::Model { mesh, .. } in models.iter_mut().filter(|model| !model.mesh.face_arities.is_empty()) {
         let mut triangles = Vec::new();
@@ -131,8 +132,8 @@ pub(crate) fn parse(
 }
 
 /// About how many bytes tobj needs for a file. It keeps all of an object's faces until that ends, and has no limit.
-fn cost(text: &str, single_index: bool) -> u64 {
-    const MESH: usize = 512;
+fn estimate_bytes(text: &str, single_index: bool) -> u64 {
+    const MESH_BYTES: usize = 512;
     // A corner with a normal or a place in a texture may be a vertex of its own.
     let corner = |word: &str| if single_index && word.contains('/') { 64 } else { 32 };
     let mut name = "";
@@ -143,10 +144,10 @@ fn cost(text: &str, single_index: bool) -> u64 {
             Some("v" | "vn" | "vt") => 12,
             Some("o" | "g") => {
                 name = line;
-                MESH
+                MESH_BYTES
             }
             // Each begins a mesh, with a copy of the object's name.
-            Some("usemtl") => MESH + name.len(),
+            Some("usemtl") => MESH_BYTES + name.len(),
             _ => 0,
         }
     };

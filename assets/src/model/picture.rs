@@ -27,7 +27,7 @@ pub(crate) fn read(file: &Blob) -> Result<Texture> {
         limits::file_size(file.size(), MAX_MODEL_BYTES, "a picture")?;
         let bytes = file.read_all()?;
         let (size, texels) =
-            if bytes.starts_with(KTX2) { transcode(&bytes)? } else { decode(&bytes).map_err(explain)? };
+            if bytes.starts_with(KTX2) { transcode(&bytes)? } else { decode(&bytes).map_err(problem_from)? };
         if texels.is_empty() || 4 * size.as_u64vec2().element_product() != texels.len() as u64 {
             return Err(corrupt("the picture has no pixels"));
         }
@@ -51,7 +51,7 @@ fn decode(bytes: &[u8]) -> ImageResult<(UVec2, Vec<u8>)> {
     Ok((UVec2::new(picture.width(), picture.height()), picture.into_rgba8().into_raw()))
 }
 
-fn explain(error: ImageError) -> Problem {
+fn problem_from(error: ImageError) -> Problem {
     match error {
         ImageError::Limits(_) => too_large(),
         ImageError::Unsupported(_) => {

@@ -11,7 +11,7 @@ use crate::limits::{self, MAX_TEXT_BYTES};
 use crate::model::picture;
 use crate::source::{Blob, extension};
 
-const MOST_NOTES: usize = 5;
+const MAX_NOTES: usize = 5;
 
 pub(super) fn read(file: &Blob) -> Result<Asset> {
     let head = file.head(1024)?;
@@ -33,9 +33,9 @@ fn text(file: &Blob, notes: &mut Vec<Problem>) -> Result<AssetInfo> {
     if text.starts_with("version https://git-lfs") {
         return Err(Problem::new(Code::NotACapture, "it is a Git LFS pointer, not the file; run `git lfs pull`"));
     }
-    let (cues, lost) = if extension(file.name()) == "lua" { Default::default() } else { srt::parse(&text) };
-    notes.extend(lost.iter().take(MOST_NOTES).map(|line| {
-        let message = format!("the cue at line {line} is left out; {}, that ends after it starts", srt::FORM);
+    let (cues, skipped_lines) = if extension(file.name()) == "lua" { Default::default() } else { srt::parse(&text) };
+    notes.extend(skipped_lines.iter().take(MAX_NOTES).map(|line| {
+        let message = format!("the cue at line {line} is left out; {}, that ends after it starts", srt::CUE_SYNTAX);
         Problem::new(Code::Degraded, message).in_file(file.name())
     }));
     Ok(if cues.is_empty() { AssetInfo::Text(text.into()) } else { AssetInfo::Subtitles(cues) })

@@ -81,14 +81,14 @@ impl ObjectType for Particles {
         for (key, length) in ["area", "velocity", "spread", "gravity", "size", "endSize"].into_iter().zip(lengths) {
             within(key, length, 0.0..=1e4)?;
         }
-        let picture = kit.url().map_or_else(|| Ok(dot()), |_| kit.picture(&kit.open()?))?;
+        let picture = kit.url().map_or_else(|| Ok(soft_dot()), |_| kit.picture(&kit.open()?))?;
         let material = Material::showing(picture).with_alpha(Alpha::Blend);
         Ok(Form::Particles(Model::plain(Mesh::rectangle(Vec2::ONE), material)?.into(), self))
     }
 }
 
 /// A soft white spot.
-fn dot() -> Arc<Texture> {
+fn soft_dot() -> Arc<Texture> {
     const SIDE: u32 = 32;
     let texel = |index: u32| {
         let from_middle = (UVec2::new(index % SIDE, index / SIDE).as_vec2() + 0.5) * 2.0 / SIDE as f32 - 1.0;

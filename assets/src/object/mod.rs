@@ -61,7 +61,7 @@ pub use self::srt::missing_cue;
 pub use self::text::system_font_with;
 
 /// How many orders `Library::furnish` loads at once.
-const LANES: usize = 8;
+const LOAD_THREADS: usize = 8;
 
 /// A type of object. The value is the object's own keys, and objects whose keys are alike are loaded once.
 pub trait ObjectType: DeserializeOwned + 'static {
@@ -74,12 +74,12 @@ pub trait ObjectType: DeserializeOwned + 'static {
     fn load(self, kit: &mut Kit<'_>) -> Result<Form>;
 }
 
-type Maker = fn(Settings, &mut Kit<'_>) -> Result<Form>;
+type LoadFn = fn(Settings, &mut Kit<'_>) -> Result<Form>;
 
 /// The types of object that there are, and what they may use of this machine.
 #[derive(Clone)]
 pub struct Catalogue {
-    types: Arc<BTreeMap<String, (Maker, Starter)>>,
+    types: Arc<BTreeMap<String, (LoadFn, Starter)>>,
     /// The program that decodes video; by default, `ffmpeg`, wherever the system finds it.
     pub ffmpeg: PathBuf,
     /// Whether text may be set in the system's fonts, where its own and the built-in ones lack a character.
@@ -91,9 +91,9 @@ impl Default for Catalogue {
     fn default() -> Self {
         let mut catalogue = Self { types: Arc::default(), ffmpeg: "ffmpeg".into(), has_system_fonts: true };
         catalogue.register::<solid::ModelFile>("model");
-        catalogue.register::<solid::Figure>("shape");
+        catalogue.register::<solid::ShapeObject>("shape");
         catalogue.register::<crate::hyper::Hypersolid>("hypersolid");
-        catalogue.register::<solid::Capture>("splat");
+        catalogue.register::<solid::SplatObject>("splat");
         catalogue.register::<enfilade_messages::furnishing::Light>("light");
         catalogue.register::<enfilade_messages::furnishing::Particles>("particles");
         catalogue.register::<flat::Image>("image");
@@ -107,8 +107,8 @@ impl Default for Catalogue {
 impl Catalogue {
     /// Adds a type, in place of any that has this name.
     pub fn register<T: ObjectType>(&mut self, name: &str) {
-        let make: Maker = |settings, kit| json::settings::<T>(settings, &mut kit.notes)?.load(kit);
-        Arc::make_mut(&mut self.types).insert(name.to_owned(), (make, T::starter()));
+        let load: LoadFn = |settings, kit| json::settings::<T>(settings, &mut kit.notes)?.load(kit);
+        Arc::make_mut(&mut self.types).insert(name.to_owned(), (load, T::starter()));
     }
 
     /// Each type's name, and its usual keys.
@@ -121,13 +121,13 @@ impl Catalogue {
 /// What an [`ObjectType`] loads with.
 pub struct Kit<'a> {
     library: &'a Library,
-    source: Source,
+    source: CommonKeys,
     notes: Vec<Problem>,
 }
 
 /// The keys that every type has.
 #[derive(Deserialize)]
-struct Source {
+struct CommonKeys {
     url: Option<String>,
     #[serde(default)]
     fallbacks: Vec<String>,
@@ -205,10 +205,12 @@ impl Library {
     pub fn furnish(&self, object_defs: &ObjectDefs) -> SceneState {
         let requests = std::sync::Mutex::new(object_defs.requests());
         let next = || requests.lock().ok()?.next();
-        let lane = || Vec::from_iter(std::iter::from_fn(next).map(|(id, request)| (id, Arc::new(self.asset(request)))));
+        let load_remaining =
+            || Vec::from_iter(std::iter::from_fn(next).map(|(id, request)| (id, Arc::new(self.asset(request)))));
         let assets = std::thread::scope(|scope| {
-            let lanes = Vec::from_iter((0..LANES.min(object_defs.requests.len())).map(|_| scope.spawn(lane)));
-            lanes.into_iter().flat_map(crate::place::join).collect()
+            let threads =
+                Vec::from_iter((0..LOAD_THREADS.min(object_defs.requests.len())).map(|_| scope.spawn(load_remaining)));
+            threads.into_iter().flat_map(crate::place::join).collect()
         });
         SceneState { assets, ..SceneState::default() }
     }
@@ -222,13 +224,13 @@ impl Library {
     }
 
     fn form(&self, kind: &str, mut settings: Settings) -> Result<Asset> {
-        let (make, _) = self.catalogue.types.get(kind).ok_or_else(|| {
+        let (load, _) = self.catalogue.types.get(kind).ok_or_else(|| {
             let advice = suggest(kind, self.catalogue.types.keys().map(String::as_str));
             Problem::new(Code::Invalid, format!("there is no type {kind:?}; {advice}")).at("type")
         })?;
         let common = ["url", "fallbacks"].into_iter().filter_map(|key| settings.shift_remove_entry(key)).collect();
         let mut kit = Kit { library: self, source: json::settings(common, &mut Vec::new())?, notes: Vec::new() };
-        let form = make(settings, &mut kit)?;
+        let form = load(settings, &mut kit)?;
         Ok(Asset { info: form.info(), notes: kit.notes, payload: Some(Payload::Form(form)) })
     }
 

@@ -33,20 +33,18 @@ impl MaterialOverride {
         )
     }
 
-    pub(crate) fn over(self, under: &Material) -> Result<Material> {
+    pub(crate) fn over(self, base: &Material) -> Result<Material> {
         let Self { colour, opacity, metallic, roughness, emissive } = self;
         for (key, share) in [("opacity", opacity), ("metallic", metallic), ("roughness", roughness)] {
             within(&format!("material.{key}"), share.unwrap_or_default(), 0.0..=1.0)?;
         }
-        Ok(under
+        Ok(base
             .clone()
-            .with_colour(
-                colour.map_or(under.colour.truncate(), Colour::linear).extend(opacity.unwrap_or(under.colour.w)),
-            )
-            .with_metallic(metallic.unwrap_or(under.metallic))
-            .with_roughness(roughness.unwrap_or(under.roughness))
-            .with_emission(emissive.map_or(under.emission, Colour::linear))
-            .with_alpha(if opacity.is_some_and(|opacity| opacity < 1.0) { Alpha::Blend } else { under.alpha }))
+            .with_colour(colour.map_or(base.colour.truncate(), Colour::linear).extend(opacity.unwrap_or(base.colour.w)))
+            .with_metallic(metallic.unwrap_or(base.metallic))
+            .with_roughness(roughness.unwrap_or(base.roughness))
+            .with_emission(emissive.map_or(base.emission, Colour::linear))
+            .with_alpha(if opacity.is_some_and(|opacity| opacity < 1.0) { Alpha::Blend } else { base.alpha }))
     }
 }
 
@@ -63,10 +61,10 @@ impl ObjectType for ModelFile {
     fn load(self, kit: &mut Kit<'_>) -> Result<Form> {
         let model = kit.model(&kit.open()?)?;
         let Some(material_override) = self.material else { return Ok(Form::Model(model.into())) };
-        let coated =
+        let overridden =
             |part: &Part| Ok(Part { material: material_override.over(&part.material)?.into(), ..part.clone() });
         Ok(Form::Model(
-            Model::new(model.parts().iter().map(coated).collect::<Result<_>>()?, model.rig().clone())?.into(),
+            Model::new(model.parts().iter().map(overridden).collect::<Result<_>>()?, model.rig().clone())?.into(),
         ))
     }
 }
@@ -74,12 +72,12 @@ impl ObjectType for ModelFile {
 /// A box, a ball or a cylinder that fills the unit cube, with any picture wrapped round it.
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub(super) struct Figure {
+pub(super) struct ShapeObject {
     shape: Shape,
     material: MaterialOverride,
 }
 
-impl ObjectType for Figure {
+impl ObjectType for ShapeObject {
     fn starter() -> Starter {
         MaterialOverride::starter().with("shape", "box")
     }
@@ -98,11 +96,11 @@ impl ObjectType for Figure {
 }
 
 #[derive(Deserialize)]
-pub(super) struct Capture {
+pub(super) struct SplatObject {
     antialiased: Option<bool>,
 }
 
-impl ObjectType for Capture {
+impl ObjectType for SplatObject {
     fn load(self, kit: &mut Kit<'_>) -> Result<Form> {
         let capture = kit.library().capture(kit.open()?.name())?.antialiased(self.antialiased);
         let cloud = crate::quantise::packed(&capture, &|_, _| Ok(()))?.cloud;

@@ -5,16 +5,16 @@ use enfilade_messages::furnishing::{AssetInfo, ObjectDefs, SceneState, Subtitle}
 use enfilade_messages::{Code, Problem};
 
 /// What to say if one of a dialogue's files of subtitles has loaded, and lacks a cue that it needs.
-pub fn missing_cue(all: &ObjectDefs, scene_state: &SceneState, dialogue: &Dialogue) -> Option<Problem> {
+pub fn missing_cue(object_defs: &ObjectDefs, scene_state: &SceneState, dialogue: &Dialogue) -> Option<Problem> {
     let named = dialogue.subtitle_cue_indices.iter().chain(&dialogue.subtitle_cue_index);
-    all.voice_of(dialogue)?.subtitles.values().find_map(|url| {
-        let what = match &scene_state.asset(*all.files.get(url)?)?.info {
+    object_defs.voice_of(dialogue)?.subtitles.values().find_map(|url| {
+        let what = match &scene_state.asset(*object_defs.files.get(url)?)?.info {
             AssetInfo::Subtitles(cues) => {
                 let is_missing =
                     |&&number: &&u32| dialogue.has_cue(number) && cues.iter().all(|cue| cue.number != number);
                 format!("no cue numbered {}", named.clone().find(is_missing)?)
             }
-            _ => format!("no cue at all; {FORM}"),
+            _ => format!("no cue at all; {CUE_SYNTAX}"),
         };
         Some(
             Problem::new(Code::Dangling, format!("for the dialogue {:?}, {url} has {what}", dialogue.id))
@@ -23,9 +23,9 @@ pub fn missing_cue(all: &ObjectDefs, scene_state: &SceneState, dialogue: &Dialog
     })
 }
 
-const LONGEST_TAG: usize = 200;
+const MAX_TAG_BYTES: usize = 200;
 
-pub(super) const FORM: &str = "a cue has a line with its number, then one like `00:00:01,000 --> 00:00:02,500`";
+pub(super) const CUE_SYNTAX: &str = "a cue has a line with its number, then one like `00:00:01,000 --> 00:00:02,500`";
 
 /// The cues of a file; and the line of each that is passed over, since it makes no sense or does not end after it starts.
 pub(super) fn parse(text: &str) -> (Vec<Subtitle>, Vec<usize>) {
@@ -42,8 +42,8 @@ pub(super) fn parse(text: &str) -> (Vec<Subtitle>, Vec<usize>) {
         (until > from).then_some(Subtitle { number: lines[at].parse().ok()?, from, until, text })
     };
     let is_timing = |line: &str| line.contains('>') && line.split([' ', '-']).next().and_then(seconds).is_some();
-    let is_lost = |&at: &usize| is_timing(lines[at]) && at.checked_sub(1).and_then(cue).is_none();
-    ((0..lines.len()).filter_map(cue).collect(), (0..lines.len()).filter(is_lost).map(|at| at + 1).collect())
+    let is_skipped = |&at: &usize| is_timing(lines[at]) && at.checked_sub(1).and_then(cue).is_none();
+    ((0..lines.len()).filter_map(cue).collect(), (0..lines.len()).filter(is_skipped).map(|at| at + 1).collect())
 }
 
 /// A cue's text without its HTML tags, in any case, and the `{\an8}` codes of SubStation Alpha. Other brackets stay.
@@ -57,7 +57,7 @@ fn without_markup(text: &str) -> String {
     let mut rest = text;
     while let Some(next) = rest.chars().next() {
         // Only so much is searched for a tag's end, so that a file of brackets takes linear time.
-        let tag = length_of_tag(&rest[..rest.floor_char_boundary(LONGEST_TAG)]);
+        let tag = length_of_tag(&rest[..rest.floor_char_boundary(MAX_TAG_BYTES)]);
         plain.extend(tag.is_none().then_some(next));
         rest = &rest[tag.unwrap_or(next.len_utf8())..];
     }

@@ -17,10 +17,10 @@ use crate::limits::{self, MAX_MODEL_BYTES};
 const MAX_CHARS: usize = 4000;
 /// How large it is set, unless the picture would then have more than so many pixels along a side.
 const PIXELS_PER_EM: f32 = 72.0;
-const LONGEST_SIDE: f32 = 2048.0;
+const MAX_SIDE_PIXELS: f32 = 2048.0;
 /// In ems.
-const LINE_HEIGHT: f32 = 1.3;
-const MARGIN: f32 = 0.4;
+const LINE_HEIGHT_EMS: f32 = 1.3;
+const MARGIN_EMS: f32 = 0.4;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -69,22 +69,22 @@ impl ObjectType for Text {
         if self.text.chars().count() > MAX_CHARS {
             return Err(Problem::new(Code::TooLarge, format!("it may have {MAX_CHARS} characters at most")).at("text"));
         }
-        let mut setter = Typesetter::new(&self, kit)?;
+        let mut typesetter = Typesetter::new(&self, kit)?;
         let wrap = self.width.map(|width| width / em);
-        let mut trial = setter.set(PIXELS_PER_EM, wrap);
-        if kit.library().catalogue.has_system_fonts && !lacking(&trial).is_empty() {
-            setter.add_system_fonts();
-            trial = setter.set(PIXELS_PER_EM, wrap);
+        let mut layout = typesetter.lay_out(PIXELS_PER_EM, wrap);
+        if kit.library().catalogue.has_system_fonts && !missing_chars(&layout).is_empty() {
+            typesetter.add_system_fonts();
+            layout = typesetter.lay_out(PIXELS_PER_EM, wrap);
         }
-        if let lacking @ [_, ..] = lacking(&trial).as_slice() {
-            let some = String::from_iter(lacking.iter().take(8));
+        if let missing_chars @ [_, ..] = missing_chars(&layout).as_slice() {
+            let some = String::from_iter(missing_chars.iter().take(8));
             kit.note(format!("no font has {some:?}, so boxes stand in; name one that does in \"fonts\""));
         }
-        let widest = trial.layout_runs().map(|line| line.line_w).fold(0.0, f32::max) / PIXELS_PER_EM;
-        let ems = Vec2::new(wrap.unwrap_or(widest + 0.05), LINE_HEIGHT * trial.layout_runs().count() as f32);
-        let pixels_per_em = PIXELS_PER_EM.min(LONGEST_SIDE / (ems.max_element() + 2.0 * MARGIN));
-        let picture = setter.draw(pixels_per_em, ems);
-        let model = Image { width: None, height: Some((ems.y + 2.0 * MARGIN) * em) }.showing(picture)?;
+        let widest = layout.layout_runs().map(|line| line.line_w).fold(0.0, f32::max) / PIXELS_PER_EM;
+        let ems = Vec2::new(wrap.unwrap_or(widest + 0.05), LINE_HEIGHT_EMS * layout.layout_runs().count() as f32);
+        let pixels_per_em = PIXELS_PER_EM.min(MAX_SIDE_PIXELS / (ems.max_element() + 2.0 * MARGIN_EMS));
+        let picture = typesetter.draw(pixels_per_em, ems);
+        let model = Image { width: None, height: Some((ems.y + 2.0 * MARGIN_EMS) * em) }.showing(picture)?;
         Ok(if self.face_camera { Form::Sprite(model) } else { Form::Model(model) })
     }
 }
@@ -134,14 +134,14 @@ impl<'a> Typesetter<'a> {
         self.fonts = FontSystem::new_with_locale_and_db("en".to_owned(), fonts);
     }
 
-    fn set(&mut self, pixels_per_em: f32, wrap_ems: Option<f32>) -> Buffer {
+    fn lay_out(&mut self, pixels_per_em: f32, wrap_ems: Option<f32>) -> Buffer {
         let align = match self.text.align {
             Alignment::Left => Align::Left,
             Alignment::Center => Align::Center,
             Alignment::Right => Align::Right,
         };
         let weight = self.fonts.db().faces().next().map(|face| face.weight).unwrap_or_default();
-        let mut buffer = Buffer::new_empty(Metrics::relative(pixels_per_em, LINE_HEIGHT));
+        let mut buffer = Buffer::new_empty(Metrics::relative(pixels_per_em, LINE_HEIGHT_EMS));
         buffer.set_size(wrap_ems.map(|ems| ems * pixels_per_em), None);
         buffer.set_text(
             &self.text.text,
@@ -154,16 +154,16 @@ impl<'a> Typesetter<'a> {
     }
 
     fn draw(&mut self, pixels_per_em: f32, ems: Vec2) -> Arc<Texture> {
-        let size = ((ems + 2.0 * MARGIN) * pixels_per_em).ceil().as_uvec2().max(UVec2::ONE);
+        let size = ((ems + 2.0 * MARGIN_EMS) * pixels_per_em).ceil().as_uvec2().max(UVec2::ONE);
         let bytes = |colour: Colour, opacity| (colour.0.extend(opacity) * 255.0).round();
-        let ink = bytes(self.text.colour.unwrap_or(Colour::WHITE), 1.0);
+        let foreground = bytes(self.text.colour.unwrap_or(Colour::WHITE), 1.0);
         // What is clear has the ink's colour, so that filtering darkens no edge.
-        let paper = self.text.background.map_or(ink.with_w(0.0), |colour| bytes(colour, 1.0));
-        let mut texels = vec![paper.as_u8vec4().to_array(); size.element_product() as usize];
-        let [r, g, b, _] = ink.as_u8vec4().into();
-        let mut buffer = self.set(pixels_per_em, Some(ems.x));
+        let background = self.text.background.map_or(foreground.with_w(0.0), |colour| bytes(colour, 1.0));
+        let mut texels = vec![background.as_u8vec4().to_array(); size.element_product() as usize];
+        let [r, g, b, _] = foreground.as_u8vec4().into();
+        let mut buffer = self.lay_out(pixels_per_em, Some(ems.x));
         buffer.draw(&mut self.fonts, &mut SwashCache::new(), Color::rgb(r, g, b), |x, y, _, _, colour| {
-            let at = (IVec2::new(x, y) + (MARGIN * pixels_per_em) as i32).as_uvec2();
+            let at = (IVec2::new(x, y) + (MARGIN_EMS * pixels_per_em) as i32).as_uvec2();
             if at.cmplt(size).all() {
                 let texel = &mut texels[(at.y * size.x + at.x) as usize];
                 let colour = Vec4::from(colour.as_rgba().map(f32::from));
@@ -179,7 +179,7 @@ impl<'a> Typesetter<'a> {
 }
 
 /// The characters that no font has.
-fn lacking(buffer: &Buffer) -> Vec<char> {
+fn missing_chars(buffer: &Buffer) -> Vec<char> {
     let of_line = |line: cosmic_text::LayoutRun<'_>| {
         let boxes = line.glyphs.iter().filter(|glyph| glyph.glyph_id == 0);
         Vec::from_iter(
@@ -192,7 +192,7 @@ fn lacking(buffer: &Buffer) -> Vec<char> {
 /// An installed font that has a character: its name, its file, and the index of its face there.
 pub fn system_font_with(character: &str) -> Option<(String, Vec<u8>, u32)> {
     let mut fonts = FontSystem::new();
-    let mut buffer = Buffer::new_empty(Metrics::relative(PIXELS_PER_EM, LINE_HEIGHT));
+    let mut buffer = Buffer::new_empty(Metrics::relative(PIXELS_PER_EM, LINE_HEIGHT_EMS));
     buffer.set_text(character, &Attrs::new(), Shaping::Advanced, None);
     buffer.shape_until_scroll(&mut fonts, false);
     let face = buffer.layout_runs().flat_map(|line| line.glyphs).find(|glyph| glyph.glyph_id != 0)?.font_id;

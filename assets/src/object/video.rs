@@ -26,11 +26,11 @@ const FRAMES_PER_SECOND: f64 = 30.0;
 /// Those that hold their own pictures. A playlist could have ffmpeg read any file of the visitor's, or any server.
 const CONTAINERS: &str = "mov,matroska,avi,ogg,gif,mpegts,mpeg,flv,asf";
 /// The pixels are made square in a step of their own, since keeping the aspect ratio would undo that.
-const SHRINK: &str = "scale=iw*sar:ih,scale='min(1280,iw)':'min(1280,ih)':force_original_aspect_ratio=decrease";
+const SCALE_FILTER: &str = "scale=iw*sar:ih,scale='min(1280,iw)':'min(1280,ih)':force_original_aspect_ratio=decrease";
 /// Past so many frames ahead, it is quicker to start again than to decode them all.
-const FURTHEST_AHEAD: u64 = 90;
-const PATIENCE: Duration = Duration::from_secs(20);
-const HINT: &str = "it plays only if ffmpeg is installed, as by `apt install ffmpeg`, `brew install ffmpeg` or `winget install ffmpeg`";
+const MAX_FRAMES_AHEAD: u64 = 90;
+const FRAME_TIMEOUT: Duration = Duration::from_secs(20);
+const INSTALL_HINT: &str = "it plays only if ffmpeg is installed, as by `apt install ffmpeg`, `brew install ffmpeg` or `winget install ffmpeg`";
 
 #[derive(Deserialize)]
 pub(super) struct Video {
@@ -50,12 +50,12 @@ impl ObjectType for Video {
         let poster = self.poster.map(|url| kit.picture(&kit.library().first_of(&url, &[])?)).transpose();
         let poster =
             poster.map_err(|problem| kit.note(format!("its poster is left out: {}", problem.message))).ok().flatten();
-        match FrameQueue::open(&file, kit.library().catalogue.ffmpeg.clone())
+        match FfmpegVideo::open(&file, kit.library().catalogue.ffmpeg.clone())
             .map_err(|problem| problem.in_file(file.name()))
         {
-            Ok((reel, first)) => Ok(Form::Screen(screen.showing(first.into())?, Arc::new(reel))),
+            Ok((video, first)) => Ok(Form::Screen(screen.showing(first.into())?, Arc::new(video))),
             Err(problem) if problem.code == Code::Ffmpeg => {
-                kit.note(HINT);
+                kit.note(INSTALL_HINT);
                 let blank = || Texture::new(UVec2::new(16, 9), vec![[24, 26, 32, 255]; 16 * 9]).into();
                 Ok(Form::Model(screen.showing(poster.unwrap_or_else(blank))?))
             }
@@ -65,7 +65,7 @@ impl ObjectType for Video {
 }
 
 #[derive(Debug)]
-struct FrameQueue {
+struct FfmpegVideo {
     /// Comes before the file, so that ffmpeg has let go of that by the time that it is deleted.
     decoder: Mutex<Option<Decoder>>,
     ffmpeg: PathBuf,
@@ -83,7 +83,7 @@ struct Decoder {
     shown: Option<Arc<Texture>>,
 }
 
-impl FrameQueue {
+impl FfmpegVideo {
     /// Gives its first frame too.
     fn open(file: &Blob, ffmpeg: PathBuf) -> Result<(Self, Texture)> {
         limits::file_size(file.size(), MAX_VIDEO_BYTES, "a video")?;
@@ -91,22 +91,24 @@ impl FrameQueue {
             .and_then(|mut copy| io::copy(&mut file.clone(), &mut copy).map(|_| copy.into_temp_path()));
         let file =
             copy.map_err(|error| Problem::new(Code::Unwritable, format!("it cannot be copied for ffmpeg: {error}")))?;
-        let mut reel = Self { decoder: Mutex::default(), ffmpeg, file, size: UVec2::ZERO, seconds: 0.0 };
-        let output =
-            reel.command(&[]).args(["-frames:v", "1", "-vf", SHRINK, "-c:v", "png", "-f", "image2pipe", "-"]).output();
-        let output = output.map_err(|_| Problem::new(Code::Ffmpeg, HINT))?;
+        let mut video = Self { decoder: Mutex::default(), ffmpeg, file, size: UVec2::ZERO, seconds: 0.0 };
+        let output = video
+            .command(&[])
+            .args(["-frames:v", "1", "-vf", SCALE_FILTER, "-c:v", "png", "-f", "image2pipe", "-"])
+            .output();
+        let output = output.map_err(|_| Problem::new(Code::Ffmpeg, INSTALL_HINT))?;
         let first = picture::read(&Blob::from_vec("", output.stdout)).map_err(|_| {
             corrupt("ffmpeg finds no picture in it: it was damaged or cut short, or is not MP4, WebM, MKV, AVI, Ogg, MPEG or GIF")
         })?;
         let report = String::from_utf8_lossy(&output.stderr);
         let length = report.split_once("Duration: ").and_then(|(_, rest)| super::srt::seconds(rest.split(',').next()?));
-        reel.size = first.size();
-        reel.seconds = length.or_else(|| reel.measure()).unwrap_or(0.0);
-        Ok((reel, first))
+        video.size = first.size();
+        video.seconds = length.or_else(|| video.measure_duration()).unwrap_or(0.0);
+        Ok((video, first))
     }
 
     /// Finds the length of a file that states none, as one that was recorded live does, by listing its packets.
-    fn measure(&self) -> Option<f64> {
+    fn measure_duration(&self) -> Option<f64> {
         let listing = self.command(&[]).args(["-map", "0:v:0", "-c", "copy", "-f", "framecrc", "-"]).output().ok()?;
         let listing = String::from_utf8_lossy(&listing.stdout);
         let (numerator, denominator) =
@@ -151,19 +153,19 @@ impl FrameQueue {
     }
 }
 
-impl VideoSource for FrameQueue {
+impl VideoSource for FfmpegVideo {
     fn at(&self, seconds: f64, may_wait: bool) -> Option<Arc<Texture>> {
         let wanted = (if self.seconds > 0.0 { seconds % self.seconds } else { seconds } * FRAMES_PER_SECOND) as u64;
         let mut decoder = self.decoder.lock().unwrap_or_else(PoisonError::into_inner);
         let is_near =
-            |decoder: &Decoder| (decoder.next.saturating_sub(2)..decoder.next + FURTHEST_AHEAD).contains(&wanted);
+            |decoder: &Decoder| (decoder.next.saturating_sub(2)..decoder.next + MAX_FRAMES_AHEAD).contains(&wanted);
         if !decoder.as_ref().is_some_and(is_near) {
             let shown = decoder.take().and_then(|mut old| old.shown.take());
             decoder.insert(self.start(wanted).ok()?).shown = shown;
         }
         let decoder = decoder.as_mut()?;
         while decoder.next <= wanted {
-            match decoder.frames.recv_timeout(if may_wait { PATIENCE } else { Duration::ZERO }) {
+            match decoder.frames.recv_timeout(if may_wait { FRAME_TIMEOUT } else { Duration::ZERO }) {
                 Ok(frame) => (decoder.shown, decoder.next) = (Some(frame.into()), decoder.next + 1),
                 Err(RecvTimeoutError::Timeout) => break,
                 // Its last frame stays up until the next lap.

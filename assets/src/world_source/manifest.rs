@@ -49,13 +49,13 @@ pub struct Manifest {
 struct Listing {
     files: BTreeMap<String, Served>,
     /// Whether something could not be read, and so is to be looked for again.
-    has_gaps: bool,
+    is_incomplete: bool,
 }
 
 impl Listing {
-    fn add(&mut self, family: Option<Vec<(String, Served)>>) {
-        self.has_gaps |= family.is_none();
-        self.files.extend(family.into_iter().flatten());
+    fn add(&mut self, copied_files: Option<Vec<(String, Served)>>) {
+        self.is_incomplete |= copied_files.is_none();
+        self.files.extend(copied_files.into_iter().flatten());
     }
 }
 
@@ -94,46 +94,46 @@ impl Library {
         key: &[u8; 32],
         before: &Manifest,
     ) -> Manifest {
-        let home = Path::new(&world_source.url).parent().unwrap_or(Path::new(""));
+        let world_folder = Path::new(&world_source.url).parent().unwrap_or(Path::new(""));
         let atlas = &world_source.atlas;
         let publishable = Publishable::new(self, &world_source.url, rules, Audience::Guests);
-        let manifest_builder = ManifestBuilder {
+        let builder = ManifestBuilder {
             library: self,
             publishable,
             rules,
             copies,
             world_source,
             key,
-            home,
+            world_folder,
             depths: RefCell::default(),
         };
         let mut maps = BTreeMap::new();
         for layer in atlas.layers().iter().filter(|layer| !is_remote(&layer.map)) {
             if let Ok(space_def) = world_source.space_def(layer) {
-                let known = before.maps.get(&layer.map).filter(|listing| !listing.has_gaps);
-                let files = || known.cloned().unwrap_or_else(|| manifest_builder.list(space_def).into());
+                let known = before.maps.get(&layer.map).filter(|listing| !listing.is_incomplete);
+                let files = || known.cloned().unwrap_or_else(|| builder.list(space_def).into());
                 maps.entry(layer.map.clone()).or_insert_with(files);
             }
         }
         let mut world = whole::world_file(atlas);
         let mut own = Listing::default();
-        for decision in manifest_builder.publishable.world(atlas) {
-            manifest_builder.add(decision, None, &mut own);
+        for decision in builder.publishable.world(atlas) {
+            builder.add(decision, None, &mut own);
         }
         for (_, url) in whole::requests_in(&mut world) {
-            *url = manifest_builder.link("files", url);
+            *url = builder.link("files", url);
         }
         maps.insert(String::new(), own.into());
         let mut captures = BTreeMap::new();
         for layer in &mut world.layers {
             // A running layer keeps the frame that it was loaded in, so its guests do too.
             let known = before.captures.get(&layer.key).filter(|capture| capture.map == layer.map);
-            match known.cloned().or_else(|| manifest_builder.capture(layer)) {
+            match known.cloned().or_else(|| builder.capture(layer)) {
                 Some(capture) => {
                     layer.map.clone_from(&capture.path);
                     captures.insert(layer.key.clone(), capture);
                 }
-                None => layer.map = manifest_builder.link("files", &layer.map),
+                None => layer.map = builder.link("files", &layer.map),
             }
             layer.capture_transform = None;
         }
@@ -158,7 +158,7 @@ struct ManifestBuilder<'a> {
     world_source: &'a WorldSource,
     key: &'a [u8; 32],
     /// The world's own folder. Others go by the way from there, so that servers with a copy each have the same URLs.
-    home: &'a Path,
+    world_folder: &'a Path,
     /// For each file that has been listed and names others by `../`: how many folders they climb.
     depths: RefCell<BTreeMap<String, usize>>,
 }
@@ -166,8 +166,8 @@ struct ManifestBuilder<'a> {
 impl ManifestBuilder<'_> {
     fn list(&self, space_def @ SpaceDef { layer, found_at, bare, .. }: &SpaceDef) -> Listing {
         let mut listing = Listing::default();
-        let Some(decisions) = warned(self.publishable.space(space_def)) else {
-            return Listing { has_gaps: true, ..listing };
+        let Some(decisions) = ok_or_warn(self.publishable.space(space_def)) else {
+            return Listing { is_incomplete: true, ..listing };
         };
         for decision in decisions {
             self.add(decision, Some(layer), &mut listing);
@@ -189,7 +189,7 @@ impl ManifestBuilder<'_> {
 
     /// Lists the files of a resource, which belongs to a space's `layer` or else to the world.
     fn add(&self, Decision { resource, files }: Decision, layer: Option<&BaseLayer>, listing: &mut Listing) {
-        let Some(files) = warned(files) else { return listing.add(None) };
+        let Some(files) = ok_or_warn(files) else { return listing.add(None) };
         match &resource {
             Resource::Capture(url) => {
                 if let Some(trimmed) = layer.and_then(|layer| TrimmedCapture::of(layer, url)) {
@@ -200,10 +200,12 @@ impl ManifestBuilder<'_> {
                 } else if url.starts_with(BUILT_IN) {
                     listing.files.insert(self.path_of(url), Served::BuiltIn(url.clone()));
                 } else {
-                    listing.add(self.family(url, &files));
+                    listing.add(self.copied_files(url, &files));
                 }
             }
-            Resource::Collider(collider) => listing.add(collider.url.as_ref().and_then(|url| self.family(url, &files))),
+            Resource::Collider(collider) => {
+                listing.add(collider.url.as_ref().and_then(|url| self.copied_files(url, &files)))
+            }
             Resource::Requested(request, _) => {
                 self.add_requested(request, &Arc::new(resource.clone()), &files, listing)
             }
@@ -225,26 +227,26 @@ impl ManifestBuilder<'_> {
         let Some(first) = urls.first() else { return };
         let served = |name: &str| Served::Object(ObjectFile::new(name, resource.clone(), &self.publishable).into());
         let files = Vec::from_iter(opened.iter().map(|name| (name.clone(), served(name))));
-        listing.add(Some(self.beside(request.url().unwrap_or(first), files.clone())));
+        listing.add(Some(self.place_relative_to(request.url().unwrap_or(first), files.clone())));
         let named = files.into_iter().filter(|(name, _)| urls.contains(name));
         listing.files.extend(named.map(|(name, file)| (self.path_of(&name), file)));
     }
 
     /// Copies of the `files` that reading the one at `url` opens, by the paths that they are served at.
-    fn family(&self, url: &str, files: &BTreeSet<String>) -> Option<Vec<(String, Served)>> {
+    fn copied_files(&self, url: &str, files: &BTreeSet<String>) -> Option<Vec<(String, Served)>> {
         let served = |copy: Arc<FileCopy>| {
             let name = copy.blob.name().to_owned();
             let copy = match capture_only_zip(&copy.blob)? {
-                Some(tidied) => copy.replaced_by(tidied)?.into(),
+                Some(cleaned) => copy.replaced_by(cleaned)?.into(),
                 None => copy,
             };
             Ok((name, Served::Copy(copy)))
         };
-        Some(self.beside(url, warned(self.copies_of(files)?.into_iter().map(served).collect())?))
+        Some(self.place_relative_to(url, ok_or_warn(self.copies_of(files)?.into_iter().map(served).collect())?))
     }
 
     fn copies_of(&self, files: &BTreeSet<String>) -> Option<Vec<Arc<FileCopy>>> {
-        warned(files.iter().filter(|name| !is_remote(name)).map(|name| self.copies.keep(name)).collect())
+        ok_or_warn(files.iter().filter(|name| !is_remote(name)).map(|name| self.copies.keep(name)).collect())
     }
 
     /// The path of a trimmed capture, under `files`. Each way of trimming it has its own.
@@ -259,19 +261,21 @@ impl ManifestBuilder<'_> {
     }
 
     /// Gives some files, which come by their names, the paths that the URLs in the one at `url` lead to.
-    fn beside(&self, url: &str, files: Vec<(String, Served)>) -> Vec<(String, Served)> {
+    fn place_relative_to(&self, url: &str, files: Vec<(String, Served)>) -> Vec<(String, Served)> {
         let head = self.found_at(url);
         let folder = Path::new(&head).parent().unwrap_or(Path::new(""));
-        let way_to = |name: &str| Some(plain_path(Path::new(name).strip_prefix(folder).ok()?.to_str()?));
-        let ways = Vec::from_iter(files.into_iter().filter_map(|(name, file)| Some((way_to(&name)?, file))));
-        let climb = |way: &Path| way.components().take_while(|part| *part == Component::ParentDir).count();
-        if let Some(depth @ 1..) = ways.iter().map(|(way, _)| climb(way)).max() {
+        let relative_path = |name: &str| Some(plain_path(Path::new(name).strip_prefix(folder).ok()?.to_str()?));
+        let relatives =
+            Vec::from_iter(files.into_iter().filter_map(|(name, file)| Some((relative_path(&name)?, file))));
+        let climb = |relative: &Path| relative.components().take_while(|part| *part == Component::ParentDir).count();
+        if let Some(depth @ 1..) = relatives.iter().map(|(relative, _)| climb(relative)).max() {
             self.depths.borrow_mut().insert(head.clone(), depth);
         }
         let served_folder = Path::new("files").join(self.folder_of(&head));
-        let path_of =
-            |way: PathBuf| plain_path(&served_folder.join(way).to_string_lossy()).to_string_lossy().replace('\\', "/");
-        ways.into_iter().map(|(way, file)| (path_of(way), file)).collect()
+        let path_of = |relative: PathBuf| {
+            plain_path(&served_folder.join(relative).to_string_lossy()).to_string_lossy().replace('\\', "/")
+        };
+        relatives.into_iter().map(|(relative, file)| (path_of(relative), file)).collect()
     }
 
     /// A map as its guests read it: with whatever it imports, and without its scripts, which may hold a lock's code.
@@ -326,18 +330,19 @@ impl ManifestBuilder<'_> {
 
     fn folder_of(&self, url: &str) -> String {
         let folder = plain_path(url).parent().map(Path::to_owned).unwrap_or_default();
-        let way = pathdiff::diff_paths(&folder, plain_path(&self.home.to_string_lossy())).unwrap_or(folder);
+        let relative =
+            pathdiff::diff_paths(&folder, plain_path(&self.world_folder.to_string_lossy())).unwrap_or(folder);
         let descent = "/_".repeat(self.depths.borrow().get(url).copied().unwrap_or(0));
         // The depth is hashed too, since `../x` from one file is not `x` from the file beside it.
         let mut hasher = blake3::Hasher::new_keyed(self.key);
-        hasher.update(way.to_string_lossy().replace('\\', "/").as_bytes());
+        hasher.update(relative.to_string_lossy().replace('\\', "/").as_bytes());
         hasher.update(descent.replace('/', "\0").as_bytes());
         format!("{}{descent}", &hasher.finalize().to_hex()[..32])
     }
 }
 
 /// The server itself can load a file that is not published, so nothing else would tell its host of that.
-fn warned<T>(outcome: Result<T>) -> Option<T> {
+fn ok_or_warn<T>(outcome: Result<T>) -> Option<T> {
     if let Err(problem @ Problem { code: Code::Refused | Code::Unwritable, .. }) = &outcome {
         tracing::warn!("{}", problem.clone().into_warning());
     }

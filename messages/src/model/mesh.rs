@@ -71,10 +71,10 @@ impl Mesh {
         {
             return Err(Problem::new(Code::Corrupt, "a triangle has a corner that is missing or not finite"));
         }
-        Ok(Self::trusted(vertices, triangles))
+        Ok(Self::new_unchecked(vertices, triangles))
     }
 
-    fn trusted(vertices: Vec<Vertex>, triangles: Vec<[u32; 3]>) -> Self {
+    fn new_unchecked(vertices: Vec<Vertex>, triangles: Vec<[u32; 3]>) -> Self {
         let bounds = Bounds::around(vertices.iter().map(|vertex| vertex.position.as_dvec3()));
         let joints = vertices.iter().flat_map(|vertex| vertex.joints).max().map_or(0, |last| usize::from(last) + 1);
         Self { vertices, triangles, bounds, joints }
@@ -152,7 +152,7 @@ impl Mesh {
                 ..vertex
             }));
         }
-        Self::trusted(vertices, triangles)
+        Self::new_unchecked(vertices, triangles)
     }
 
     /// A grid of cells. `at` gives a position and a normal for each point of a texture.
@@ -168,7 +168,10 @@ impl Mesh {
             let bottom = index + index / across + across + 1;
             [[top, bottom, top + 1], [top + 1, bottom, bottom + 1]]
         };
-        Self::trusted((0..(across + 1) * (down + 1)).map(vertex).collect(), (0..across * down).flat_map(cell).collect())
+        Self::new_unchecked(
+            (0..(across + 1) * (down + 1)).map(vertex).collect(),
+            (0..across * down).flat_map(cell).collect(),
+        )
     }
 }
 

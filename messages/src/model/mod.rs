@@ -61,14 +61,14 @@ impl Model {
     pub fn new(mut parts: Vec<Part>, rig: Rig) -> Result<Self> {
         let corrupt = |message| Err(Problem::new(Code::Corrupt, message));
         parts.retain(|part| !part.mesh.triangles().is_empty());
-        let is_carried = |part: &Part| match part.skin {
+        let has_valid_indices = |part: &Part| match part.skin {
             _ if part.node >= rig.nodes.len() => false,
             Some(skin) => rig.skins.get(skin).is_some_and(|skin| part.mesh.joints() <= skin.joints.len()),
             None => true,
         };
         if parts.is_empty() {
             return Err(Problem::new(Code::Empty, "it has no triangles"));
-        } else if !rig.is_sound() || !parts.iter().all(is_carried) {
+        } else if !rig.is_valid() || !parts.iter().all(has_valid_indices) {
             return corrupt("its skeleton or its animation is damaged");
         }
         let mut rest = Vec::new();

@@ -100,7 +100,7 @@ pub enum Interpolation {
 impl Rig {
     /// The index of the clip with this name, whatever its capitals.
     pub fn clip_named(&self, name: &str) -> Option<usize> {
-        let find = |is_it: fn(&str, &str) -> bool| self.clips.iter().position(|clip| is_it(&clip.name, name));
+        let find = |matches: fn(&str, &str) -> bool| self.clips.iter().position(|clip| matches(&clip.name, name));
         find(|a, b| a == b).or_else(|| find(str::eq_ignore_ascii_case))
     }
 
@@ -123,7 +123,7 @@ impl Rig {
         }
     }
 
-    pub(super) fn is_sound(&self) -> bool {
+    pub(super) fn is_valid(&self) -> bool {
         let is_node = |(index, node): (usize, &Node)| {
             let size = node.translation.length() + node.rotation.length() + node.scale.length();
             node.parent.is_none_or(|parent| parent < index) && size.is_finite()

@@ -5,10 +5,10 @@ use enfilade_messages::place::{Place, SolidBox};
 use glam::{Vec2, Vec3};
 
 /// A surface whose normal rises less than this is a wall.
-const LEAST_RISE: f32 = 0.5;
+const MIN_FLOOR_NORMAL_Y: f32 = 0.5;
 /// A box's top is cut into squares of about a metre, so that the CPU can pass over those with no shadow on them; but into
 /// no more than this many each way.
-const MOST_SQUARES: f32 = 32.0;
+const MAX_SQUARES: f32 = 32.0;
 
 /// It is measured from the origin of the place's solids. There is none if nothing faces upwards.
 pub(super) fn floor_of(place: &Place) -> Option<Mesh> {
@@ -18,7 +18,7 @@ pub(super) fn floor_of(place: &Place) -> Option<Mesh> {
         .meshes
         .iter()
         .flat_map(|mesh| mesh.triangles.iter().map(|corners| corners.map(|index| mesh.vertices[index as usize])));
-    let is_level = |&[a, b, c]: &[Vec3; 3]| (b - a).cross(c - a).normalize_or_zero().y.abs() > LEAST_RISE;
+    let is_level = |&[a, b, c]: &[Vec3; 3]| (b - a).cross(c - a).normalize_or_zero().y.abs() > MIN_FLOOR_NORMAL_Y;
     let corners = boxes.flat_map(top_of).chain(facets).filter(is_level).flatten();
     let vertices = Vec::from_iter(corners.map(|corner| Vertex::new(corner, Vec3::Y, Vec2::ZERO)));
     let triangles =
@@ -30,7 +30,7 @@ fn top_of(&SolidBox { centre, half_size, rotation, .. }: &SolidBox) -> impl Iter
     let mut axes = [0, 1, 2].map(|axis| (rotation * Vec3::AXES[axis], half_size[axis]));
     axes.sort_by(|(a, _), (b, _)| a.y.abs().total_cmp(&b.y.abs()));
     let [across, along, up] = axes.map(|(axis, half)| axis * half);
-    let [columns, rows] = [across, along].map(|half| (2.0 * half.length()).ceil().clamp(1.0, MOST_SQUARES) as u16);
+    let [columns, rows] = [across, along].map(|half| (2.0 * half.length()).ceil().clamp(1.0, MAX_SQUARES) as u16);
     let share = |index: u16, count: u16| 2.0 * f32::from(index) / f32::from(count) - 1.0;
     let at =
         move |column, row| centre + up * up.y.signum() + across * share(column, columns) + along * share(row, rows);

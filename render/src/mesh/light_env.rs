@@ -48,32 +48,37 @@ pub(super) struct LightParams {
 }
 
 /// One view's space, as far as its light goes. A frame with no spaces is lit as by default.
-pub(super) struct Setting {
+pub(super) struct ViewLighting {
     pub lighting: Lighting,
     camera_from_space: DAffine3,
 }
 
-impl Setting {
+impl ViewLighting {
     pub(super) fn of(frame: &Frame, placed: Option<&Placed>) -> Self {
         let lighting = placed.and_then(|placed| placed.place.as_ref()?.space_def.layer.lighting).unwrap_or_default();
         let scene_from_space = placed.map_or(DAffine3::IDENTITY, |placed| placed.scene_from_space);
         Self { lighting, camera_from_space: frame.camera.scene_from_camera.inverse() * scene_from_space }
     }
 
-    fn rays(&self) -> DVec3 {
+    fn sun_direction(&self) -> DVec3 {
         self.lighting.sun.direction.normalize_or(DVec3::NEG_Y)
     }
 }
 
 impl LightEnv {
     /// With no shadows as yet.
-    pub(super) fn new<'a>(frame: &Frame, setting: &Setting, lights: impl Iterator<Item = &'a PlacedLight>) -> Self {
-        let Lighting { ambient, sun, .. } = setting.lighting;
-        let sky = setting.lighting.backdrop();
-        let turned = |direction| setting.camera_from_space.transform_vector3(direction).normalize_or_zero().as_vec3();
+    pub(super) fn new<'a>(
+        frame: &Frame,
+        view_lighting: &ViewLighting,
+        lights: impl Iterator<Item = &'a PlacedLight>,
+    ) -> Self {
+        let Lighting { ambient, sun, .. } = view_lighting.lighting;
+        let sky = view_lighting.lighting.backdrop();
+        let to_camera =
+            |direction| view_lighting.camera_from_space.transform_vector3(direction).normalize_or_zero().as_vec3();
         let mut light_env = Self {
-            up: turned(DVec3::Y),
-            to_sun: turned(-setting.rays()),
+            up: to_camera(DVec3::Y),
+            to_sun: to_camera(-view_lighting.sun_direction()),
             sun: sun.colour.linear() * sun.intensity,
             ambient: ambient.colour.linear() * ambient.intensity,
             has_sky: sky.is_some().into(),
@@ -82,13 +87,13 @@ impl LightEnv {
                 .unwrap_or_default(),
             ..Self::default()
         };
-        let distance = |light_params: &LightParams| {
-            if light_params.range > 0.0 { light_params.position.length() } else { f32::INFINITY }
+        let distance = |light: &LightParams| {
+            if light.range > 0.0 { light.position.length() } else { f32::INFINITY }
         };
-        for mut light_params in lights.map(|light| LightParams::of(light, frame)) {
+        for mut light in lights.map(|light| LightParams::of(light, frame)) {
             for slot in &mut light_env.lamps {
-                if distance(&light_params) < distance(slot) {
-                    std::mem::swap(slot, &mut light_params);
+                if distance(&light) < distance(slot) {
+                    std::mem::swap(slot, &mut light);
                 }
             }
         }
@@ -97,31 +102,32 @@ impl LightEnv {
 
     /// Fits a shadow map round those of some balls that are near enough, and says whether any is. Its texels keep their
     /// places in the space, so that a shadow's edge does not crawl as the camera moves.
-    pub(super) fn fit_shadows(&mut self, setting: &Setting, casters: impl Iterator<Item = Vec4>) -> bool {
-        let (across, down) = setting.rays().any_orthonormal_pair();
-        let sun_from_space = DAffine3::from_mat3(DMat3::from_cols(across, down, setting.rays()).transpose());
-        let sun_from_camera = sun_from_space * setting.camera_from_space.inverse();
+    pub(super) fn fit_shadows(&mut self, view_lighting: &ViewLighting, casters: impl Iterator<Item = Vec4>) -> bool {
+        let (across, down) = view_lighting.sun_direction().any_orthonormal_pair();
+        let sun_from_space =
+            DAffine3::from_mat3(DMat3::from_cols(across, down, view_lighting.sun_direction()).transpose());
+        let sun_from_camera = sun_from_space * view_lighting.camera_from_space.inverse();
         let eye = sun_from_camera.translation;
         let reach = f64::from(SHADOW_REACH);
-        let mut least = DVec3::INFINITY;
-        let mut most = DVec3::NEG_INFINITY;
+        let mut min = DVec3::INFINITY;
+        let mut max = DVec3::NEG_INFINITY;
         for ball in casters {
             let centre = sun_from_camera.transform_point3(ball.xyz().as_dvec3());
             let radius = f64::from(ball.w);
             if (centre - eye).xy().abs().max_element() < reach + radius {
-                least = least.min(centre - radius);
-                most = most.max(centre + radius);
+                min = min.min(centre - radius);
+                max = max.max(centre + radius);
             }
         }
-        if least.x > most.x {
+        if min.x > max.x {
             return false;
         }
-        let corner = least.xy().max(eye.xy() - reach);
-        let far_corner = most.xy().min(eye.xy() + reach);
+        let corner = min.xy().max(eye.xy() - reach);
+        let far_corner = max.xy().min(eye.xy() + reach);
         let side = (1.02 * (far_corner - corner).max_element()).max(8.0).log2().ceil().exp2();
         let texel = side / f64::from(SHADOW_SIDE);
-        let depth = 1.01 * (most.z - least.z) + 0.01;
-        let origin = (((corner / texel).floor() - 2.0) * texel).extend(least.z);
+        let depth = 1.01 * (max.z - min.z) + 0.01;
+        let origin = (((corner / texel).floor() - 2.0) * texel).extend(min.z);
         let shadow_from_sun =
             DAffine3::from_scale(DVec3::new(side, side, depth).recip()) * DAffine3::from_translation(-origin);
         self.shadow_from_camera = rows_of(shadow_from_sun * sun_from_camera);
@@ -133,15 +139,15 @@ impl LightEnv {
 
 impl LightParams {
     fn of(PlacedLight { light, scene_from_light, .. }: &PlacedLight, frame: &Frame) -> Self {
-        let camera_from_lamp = frame.camera.scene_from_camera.inverse() * *scene_from_light;
+        let camera_from_light = frame.camera.scene_from_camera.inverse() * *scene_from_light;
         let [inner, outer] =
             light.cone.map_or([-2.0, -3.0], |degrees| [0.35, 0.5].map(|share| (share * degrees).to_radians().cos()));
         Self {
-            position: camera_from_lamp.translation.as_vec3(),
+            position: camera_from_light.translation.as_vec3(),
             range: light.range,
             colour: light.colour.linear() * light.intensity,
             inner: inner.max(outer + 1e-4),
-            axis: camera_from_lamp.matrix3.z_axis.normalize_or_zero().as_vec3(),
+            axis: camera_from_light.matrix3.z_axis.normalize_or_zero().as_vec3(),
             outer,
         }
     }

@@ -10,7 +10,7 @@ use enfilade_messages::place::Place;
 use glam::{Affine3A, DAffine3, Vec3, Vec4};
 
 use super::floor::floor_of;
-use super::light_env::{LightEnv, SHADOW_MAPS, Setting};
+use super::light_env::{LightEnv, SHADOW_MAPS, ViewLighting};
 use crate::portal_views::view_of;
 use crate::projection::rows_of;
 use crate::{Doorway, Frame, MeshInstance, Section, SliceInstance};
@@ -37,7 +37,7 @@ pub(crate) struct Plan {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Role {
     /// Only its shadow is seen.
-    Phantom,
+    ShadowOnly,
     Solid,
     /// Only the shadows on it are seen.
     Floor,
@@ -107,7 +107,7 @@ impl Plan {
 
     /// How many batches are seen. Those that cast shadows are drawn once more for that.
     pub(crate) fn draw_calls(&self) -> usize {
-        self.batches.iter().filter(|batch| batch.role != Role::Phantom).count()
+        self.batches.iter().filter(|batch| batch.role != Role::ShadowOnly).count()
     }
 
     pub(crate) fn arrange(&mut self, frame: &Frame) {
@@ -119,12 +119,12 @@ impl Plan {
             .filter(|mesh_instance| view_of(mesh_instance.seen_through) < views)
             .for_each(|mesh_instance| self.add(frame, mesh_instance));
         self.sections.clear();
-        let mut room = Hypermesh::MOST;
+        let mut cells_left = Hypermesh::MOST;
         for mesh_instance in
             frame.slice_instances.iter().filter(|mesh_instance| view_of(mesh_instance.seen_through) < views)
         {
-            if let Some(left) = room.checked_sub(mesh_instance.section.size()) {
-                room = left;
+            if let Some(left) = cells_left.checked_sub(mesh_instance.section.size()) {
+                cells_left = left;
                 self.add_section(frame, mesh_instance);
             }
         }
@@ -141,7 +141,7 @@ impl Plan {
         let growth = frame.reveal.map_or(1.0, |reveal| reveal.growth(centre.distance(reveal.centre) as f32));
         let grown = DAffine3::from_scale(Vec3::splat(growth).as_dvec3());
         let camera_from_model = camera_from_scene * mesh_instance.scene_from_model * grown;
-        let whole = camera_from_scene.transform_point3(centre).extend(radius).as_vec4();
+        let model_sphere = camera_from_scene.transform_point3(centre).extend(radius).as_vec4();
         if mesh_instance.moment.is_some() {
             model.rig().pose(mesh_instance.moment, &mut self.pose);
         }
@@ -149,25 +149,25 @@ impl Plan {
         for Part { mesh, material, node, skin } in model.parts() {
             let camera_from_mesh =
                 if skin.is_some() { camera_from_model } else { camera_from_model * pose[*node].as_daffine3() };
-            let volume = camera_from_mesh.matrix3.determinant();
+            let determinant = camera_from_mesh.matrix3.determinant();
             if !camera_from_mesh.is_finite() || growth == 0.0 {
                 continue;
             }
             let palette = skin.map_or(0, |_| self.joints.len() as u32 + 1);
             self.joints.extend(skin.iter().flat_map(|&skin| model.rig().skins[skin].palette(pose)));
             let role = match material.alpha {
-                _ if mesh_instance.is_only_shadow => Role::Phantom,
+                _ if mesh_instance.is_only_shadow => Role::ShadowOnly,
                 Alpha::Opaque | Alpha::Mask(_) if mesh_instance.tint.w >= 1.0 => Role::Solid,
                 _ => Role::Transparent,
             };
-            let sides = match (material.is_two_sided, volume < 0.0) {
+            let sides = match (material.is_two_sided, determinant < 0.0) {
                 (true, _) => Sides::Both,
                 (false, true) => Sides::Back,
                 (false, false) => Sides::Front,
             };
             let view = view_of(mesh_instance.seen_through);
             let colour_map = mesh_instance.picture.clone().or(material.colour_map.clone());
-            let ball = if skin.is_some() { whole } else { ball_round(mesh, camera_from_mesh) };
+            let ball = if skin.is_some() { model_sphere } else { bounding_sphere(mesh, camera_from_mesh) };
             let camera_from_mesh = rows_of(camera_from_mesh);
             let order = self.unsorted.len() as u32;
             self.unsorted.push((
@@ -191,20 +191,20 @@ impl Plan {
         frame: &Frame,
         mesh_instance @ SliceInstance { section, material, tint, .. }: &SliceInstance,
     ) -> Option<()> {
-        static NOTHING: LazyLock<Arc<Mesh>> = LazyLock::new(|| Mesh::join([]).into());
+        static EMPTY_MESH: LazyLock<Arc<Mesh>> = LazyLock::new(|| Mesh::join([]).into());
         let camera_from_scene = frame.camera.scene_from_camera.inverse();
         let (centre, radius) = mesh_instance.ball();
         let camera_from_mesh = camera_from_scene * mesh_instance.scene_from_slice;
-        let volume = camera_from_mesh.matrix3.determinant() * section.slice_from_mesh().matrix.determinant();
-        volume.is_normal().then_some(())?;
+        let determinant = camera_from_mesh.matrix3.determinant() * section.slice_from_mesh().matrix.determinant();
+        determinant.is_normal().then_some(())?;
         let (mesh, index) = match self.leaves_sections {
-            true => (NOTHING.clone(), Some(self.sections.len())),
+            true => (EMPTY_MESH.clone(), Some(self.sections.len())),
             false => (section.to_mesh().filter(|mesh| !mesh.triangles().is_empty())?.into(), None),
         };
         self.sections.extend(index.map(|_| section.clone()));
         let role = if material.alpha == Alpha::Blend || tint.w < 1.0 { Role::Transparent } else { Role::Solid };
         let view = view_of(mesh_instance.seen_through);
-        let sides = if volume < 0.0 { Sides::Back } else { Sides::Front };
+        let sides = if determinant < 0.0 { Sides::Back } else { Sides::Front };
         let ball = camera_from_scene.transform_point3(centre).extend(radius).as_vec4();
         let order = self.unsorted.len() as u32;
         self.unsorted.push((
@@ -233,22 +233,25 @@ impl Plan {
 
     /// Works out a view's light env and, if it has shadows and a capture, adds the floor that they fall on.
     fn light(&mut self, frame: &Frame, view: u32) {
-        static BARE: LazyLock<Arc<Material>> = LazyLock::new(Arc::default);
+        static DEFAULT_MATERIAL: LazyLock<Arc<Material>> = LazyLock::new(Arc::default);
         let placed = frame.spaces.iter().find(|placed| view_of(placed.seen_through) == view);
-        let setting = Setting::of(frame, placed);
-        let mut light_env =
-            LightEnv::new(frame, &setting, frame.lights.iter().filter(|light| view_of(light.seen_through) == view));
+        let view_lighting = ViewLighting::of(frame, placed);
+        let mut light_env = LightEnv::new(
+            frame,
+            &view_lighting,
+            frame.lights.iter().filter(|light| view_of(light.seen_through) == view),
+        );
         let casters = self.unsorted.iter().filter(|(batch, _)| batch.view == view && batch.casts_shadows());
         let map = 1 + self.light_envs.iter().map(|light_env| light_env.shadow_map).max().unwrap_or(0);
-        let is_sunny = setting.lighting.sun.shadows && light_env.sun != Vec3::ZERO && map <= SHADOW_MAPS;
-        if is_sunny && light_env.fit_shadows(&setting, casters.map(|(_, copy)| copy.ball)) {
+        let is_sunny = view_lighting.lighting.sun.shadows && light_env.sun != Vec3::ZERO && map <= SHADOW_MAPS;
+        if is_sunny && light_env.fit_shadows(&view_lighting, casters.map(|(_, copy)| copy.ball)) {
             light_env.shadow_map = map;
             if let Some((placed, place)) = placed.and_then(|placed| Some((placed, placed.place.as_ref()?)))
                 && let Some(mesh) = self.floor(place)
             {
                 let scene_from_mesh = placed.scene_from_space * DAffine3::from_translation(place.solids.origin);
                 let camera_from_mesh = frame.camera.scene_from_camera.inverse() * scene_from_mesh;
-                let ball = ball_round(&mesh, camera_from_mesh);
+                let ball = bounding_sphere(&mesh, camera_from_mesh);
                 let camera_from_mesh = rows_of(camera_from_mesh);
                 self.unsorted.push((
                     Batch {
@@ -257,7 +260,7 @@ impl Plan {
                         sides: Sides::Both,
                         mesh,
                         section: None,
-                        material: BARE.clone(),
+                        material: DEFAULT_MATERIAL.clone(),
                         colour_map: None,
                         copies: 0..0,
                     },
@@ -298,7 +301,7 @@ impl Plan {
     }
 }
 
-fn ball_round(mesh: &Mesh, camera_from_mesh: DAffine3) -> Vec4 {
+fn bounding_sphere(mesh: &Mesh, camera_from_mesh: DAffine3) -> Vec4 {
     let radius = (camera_from_mesh.matrix3.abs() * mesh.bounds().size()).length() / 2.0;
     camera_from_mesh.transform_point3(mesh.bounds().centre()).extend(radius).as_vec4()
 }

@@ -6,7 +6,7 @@ use e57::{CartesianCoordinate, E57Reader, SphericalCoordinate};
 use enfilade_messages::{Problem, Result};
 use glam::{DQuat, DVec2, DVec3, U16Vec3, Vec3};
 
-use super::{Points, guarded};
+use super::{Points, catch_decoder_panic};
 use crate::format::{Capture, corrupt};
 use crate::hints::{Hints, UpSource};
 use crate::source::Blob;
@@ -14,7 +14,7 @@ use crate::source::Blob;
 pub(in crate::format) fn open(file: &Blob) -> Result<Capture> {
     // The standard has metres and +Z up. A scan that was exported in its scanner's own frame need not be level.
     let hints = Hints { up_source: UpSource::Exporter, ..Hints::declared(DVec3::Z, 1.0) };
-    Ok(guarded(|| read(file))?.into_capture("e57", hints))
+    Ok(catch_decoder_panic(|| read(file))?.into_capture("e57", hints))
 }
 
 fn read(file: &Blob) -> Result<Points> {
@@ -49,8 +49,8 @@ fn position_of(record: &e57::Point) -> Option<DVec3> {
     match (&record.cartesian, &record.spherical) {
         (&CartesianCoordinate::Valid { x, y, z }, _) => Some(DVec3::new(x, y, z)),
         (_, &SphericalCoordinate::Valid { range, azimuth, elevation }) => {
-            let rise = DVec2::from_angle(elevation);
-            Some(range * (DVec2::from_angle(azimuth) * rise.x).extend(rise.y))
+            let elevation_cos_sin = DVec2::from_angle(elevation);
+            Some(range * (DVec2::from_angle(azimuth) * elevation_cos_sin.x).extend(elevation_cos_sin.y))
         }
         _ => None,
     }

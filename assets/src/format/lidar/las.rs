@@ -7,7 +7,7 @@ use glam::{DVec3, U16Vec3};
 use las::crs::GeoTiffData;
 use laz::LazItemType;
 
-use super::{Points, guarded};
+use super::{Points, catch_decoder_panic};
 use crate::bytes::u32_at;
 use crate::format::{BATCH_SPLATS, Capture, corrupt, unsupported};
 use crate::hints::{Hints, UpSource};
@@ -19,7 +19,7 @@ const GEOGRAPHIC_MODEL: u16 = 2;
 const LINEAR_UNITS_KEY: u16 = 3076;
 
 pub(in crate::format) fn open(file: &Blob) -> Result<Capture> {
-    let (points, header) = guarded(|| read(file))?;
+    let (points, header) = catch_decoder_panic(|| read(file))?;
     let format = if header.point_format().is_compressed { "laz" } else { "las" };
     let metres_per_unit = metres_per_unit(&header)?;
     Ok(points

@@ -27,9 +27,9 @@ impl Points {
     /// Runs a decoder that gives at most `count` points, from a file of `stored` bytes.
     fn read(count: u64, stored: u64, decode: impl FnOnce(&mut Self) -> Result<()>) -> Result<Self> {
         // A LAZ file can hold a point in less than a byte.
-        const LEAST_EXPANDED_BYTES: u64 = 4;
+        const MIN_BYTES_PER_POINT: u64 = 4;
         let count = limits::splat_count(count)?;
-        limits::expansion(stored, count as u64 * LEAST_EXPANDED_BYTES)?;
+        limits::expansion(stored, count as u64 * MIN_BYTES_PER_POINT)?;
         let mut points = Self {
             positions: limits::reserve(count)?,
             colours: limits::reserve(count)?,
@@ -73,7 +73,7 @@ impl Points {
             if intensities.is_empty() { 0.0 } else { quantile(&mut intensities, 0.98) }
         };
         let local = |position: DVec3| (position - origin).as_vec3();
-        let rows = Cloud {
+        let rows = PointRows {
             radius: radius(&Vec::from_iter(sample.into_iter().map(local)), count),
             positions: self.positions.iter().copied().map(local).collect(),
             colours: self.colours,
@@ -84,11 +84,11 @@ impl Points {
 }
 
 /// Runs another crate's decoder, which may panic on a damaged file.
-fn guarded<T>(decode: impl FnOnce() -> Result<T>) -> Result<T> {
+fn catch_decoder_panic<T>(decode: impl FnOnce() -> Result<T>) -> Result<T> {
     catch_unwind(AssertUnwindSafe(decode)).unwrap_or_else(|_| Err(corrupt("it is damaged, or its decoder is at fault")))
 }
 
-struct Cloud {
+struct PointRows {
     positions: Vec<Vec3>,
     colours: Vec<U16Vec3>,
     /// The value that stands for white; 0 if there are no colours.
@@ -96,7 +96,7 @@ struct Cloud {
     radius: f32,
 }
 
-impl Rows for Cloud {
+impl Rows for PointRows {
     fn len(&self) -> usize {
         self.positions.len()
     }

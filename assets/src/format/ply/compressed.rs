@@ -13,7 +13,7 @@ use super::table::{Column, Table, triple};
 use crate::format::{Batch, Capture, Header, Rows, corrupt, quat_wxyz, ready};
 use crate::source::Blob;
 
-const RUN: usize = 256;
+const CHUNK_SPLATS: usize = 256;
 
 pub(super) fn open(file: &Blob, ply: &PlyHeader, vertex: Table) -> Result<Capture> {
     let chunk = Table::open(file, ply, "chunk")?;
@@ -22,15 +22,19 @@ pub(super) fn open(file: &Blob, ply: &PlyHeader, vertex: Table) -> Result<Captur
     if vertex.is_text() {
         return Err(corrupt("a compressed PLY must be binary"));
     }
-    if chunk.len() < vertex.len().div_ceil(RUN) || sh_table.as_ref().is_some_and(|sh| sh.len() < vertex.len()) {
+    if chunk.len() < vertex.len().div_ceil(CHUNK_SPLATS) || sh_table.as_ref().is_some_and(|sh| sh.len() < vertex.len())
+    {
         return Err(corrupt("its count of vertices is more than its chunks or harmonics cover"));
     }
-    let span = |least, most| chunk.require(least).and_then(|least| Ok(Span { least, most: chunk.require(most)? }));
+    let bounds = |min, max| chunk.require(min).and_then(|min| Ok(ChunkBounds { min, max: chunk.require(max)? }));
     let header = Header::new("compressed-ply", vertex.len(), sh_degree);
     let rows = Compressed {
-        position: span(["min_x", "min_y", "min_z"], ["max_x", "max_y", "max_z"])?,
-        log_scale: span(["min_scale_x", "min_scale_y", "min_scale_z"], ["max_scale_x", "max_scale_y", "max_scale_z"])?,
-        colour: span(["min_r", "min_g", "min_b"], ["max_r", "max_g", "max_b"]).ok(),
+        position: bounds(["min_x", "min_y", "min_z"], ["max_x", "max_y", "max_z"])?,
+        log_scale: bounds(
+            ["min_scale_x", "min_scale_y", "min_scale_z"],
+            ["max_scale_x", "max_scale_y", "max_scale_z"],
+        )?,
+        colour: bounds(["min_r", "min_g", "min_b"], ["max_r", "max_g", "max_b"]).ok(),
         words: vertex.require(["packed_position", "packed_scale", "packed_rotation", "packed_color"])?,
         chunk,
         vertex,
@@ -41,24 +45,24 @@ pub(super) fn open(file: &Blob, ply: &PlyHeader, vertex: Table) -> Result<Captur
 }
 
 /// The columns of a chunk that bound one vector.
-struct Span {
-    least: [Column; 3],
-    most: [Column; 3],
+struct ChunkBounds {
+    min: [Column; 3],
+    max: [Column; 3],
 }
 
-impl Span {
+impl ChunkBounds {
     fn at(&self, chunk: &[u8], fraction: Vec3) -> Vec3 {
-        let least = triple(&self.least, chunk);
-        least + fraction * (triple(&self.most, chunk) - least)
+        let min = triple(&self.min, chunk);
+        min + fraction * (triple(&self.max, chunk) - min)
     }
 }
 
 struct Compressed {
     chunk: Table,
-    position: Span,
-    log_scale: Span,
+    position: ChunkBounds,
+    log_scale: ChunkBounds,
     /// Early files store colours as they are.
-    colour: Option<Span>,
+    colour: Option<ChunkBounds>,
     vertex: Table,
     words: [Column; 4],
     sh_table: Option<Table>,
@@ -71,13 +75,13 @@ impl Rows for Compressed {
     }
 
     fn decode(&self, rows: Range<usize>, batch: &mut Batch) -> Result<()> {
-        let chunks = self.chunk.read(rows.start / RUN..rows.end.div_ceil(RUN))?;
-        let chunks = self.chunk.rows(&chunks).flat_map(|chunk| std::iter::repeat_n(chunk, RUN));
+        let chunks = self.chunk.read(rows.start / CHUNK_SPLATS..rows.end.div_ceil(CHUNK_SPLATS))?;
+        let chunks = self.chunk.rows(&chunks).flat_map(|chunk| std::iter::repeat_n(chunk, CHUNK_SPLATS));
         let sh_bytes = self.sh_table.as_ref().map(|table| table.read(rows.clone())).transpose()?.unwrap_or_default();
         let mut sh_rows = self.sh_table.iter().flat_map(|table| table.rows(&sh_bytes));
 
         for (row, chunk) in self.vertex.rows(&self.vertex.read(rows)?).zip(chunks) {
-            let [position, scale, rotation, colour] = self.words.map(|column| column.wide(row) as u32);
+            let [position, scale, rotation, colour] = self.words.map(|column| column.get_f64(row) as u32);
             let rgb = Vec3::from([24, 16, 8].map(|shift| fraction(colour >> shift, 8)));
             let smallest = [20, 10, 0].map(|shift| (fraction(rotation >> shift, 10) - 0.5) * SQRT_2);
             let sh = batch.push(Splat {
@@ -85,7 +89,7 @@ impl Rows for Compressed {
                 scale: self.log_scale.at(chunk, fractions(scale)).exp(),
                 rotation: quat_wxyz(smallest_three::join((rotation >> 30) as usize, smallest)),
                 opacity: fraction(colour, 8),
-                dc: Splat::dc_of(self.colour.as_ref().map_or(rgb, |span| span.at(chunk, rgb))),
+                dc: Splat::dc_of(self.colour.as_ref().map_or(rgb, |bounds| bounds.at(chunk, rgb))),
             });
             if let Some(row) = sh_rows.next() {
                 sh.iter_mut().zip(&self.sh).for_each(|(out, columns)| *out = triple(columns, row).map(harmonic));

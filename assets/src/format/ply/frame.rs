@@ -28,7 +28,7 @@ fn photo_camera(file: &Blob, ply: &PlyHeader) -> Option<CameraPose> {
     let table = Table::open(file, ply, "extrinsic").ok()?;
     let column = table.find("extrinsic")?;
     let bytes = table.read(0..table.len()).ok()?;
-    let entries: Vec<f64> = table.rows(&bytes).map(|row| column.wide(row)).collect();
+    let entries: Vec<f64> = table.rows(&bytes).map(|row| column.get_f64(row)).collect();
     let stored = affine_from_rows(entries.as_chunks().0)?;
     // The older layout, of three rows, has its rotation transposed.
     let matrix3 = if count == 12 { stored.matrix3.transpose() } else { stored.matrix3 };

@@ -75,7 +75,7 @@ fn survey_origin(table: &Table, xyz: [Column; 3]) -> Result<DVec3> {
     }
     let bytes = table.read(0..table.len().min(super::BATCH_SPLATS))?;
     let mut positions: Vec<DVec3> =
-        table.rows(&bytes).map(|row| DVec3::from(xyz.map(|c| c.wide(row)))).filter(|p| p.is_finite()).collect();
+        table.rows(&bytes).map(|row| DVec3::from(xyz.map(|c| c.get_f64(row)))).filter(|p| p.is_finite()).collect();
     // The median, so that one stray point cannot move it.
     positions.sort_by(|a, b| a.length_squared().total_cmp(&b.length_squared()));
     let typical = positions.get(positions.len() / 2).copied().unwrap_or_default();

@@ -24,18 +24,18 @@ pub(super) struct Column {
 }
 
 impl Column {
-    pub(super) fn wide(&self, row: &[u8]) -> f64 {
+    pub(super) fn get_f64(&self, row: &[u8]) -> f64 {
         self.stored.read(row, self.offset)
     }
 
     #[inline]
     pub(super) fn get(&self, row: &[u8]) -> f32 {
-        if self.stored == Scalar::F32 { f32_at(row, self.offset) } else { self.wide(row) as f32 }
+        if self.stored == Scalar::F32 { f32_at(row, self.offset) } else { self.get_f64(row) as f32 }
     }
 
     /// Appends the value in little-endian form, as the type that [`Scalar::name`] gives.
     pub(super) fn copy(&self, row: &[u8], out: &mut Vec<u8>) {
-        self.declared.write(self.wide(row), out);
+        self.declared.write(self.get_f64(row), out);
     }
 
     pub(super) fn is_wider_than_f32(&self) -> bool {
@@ -208,7 +208,7 @@ fn index_lines(body: &Blob, skip: u64, count: usize) -> Result<Vec<u64>> {
     let mut offsets = Vec::new();
     let mut offset = 0;
     let mut seen = 0_u64;
-    let mut has_ink = false;
+    let mut line_has_text = false;
     let wanted = skip.saturating_add(count as u64);
     let mut line_start = 0;
     loop {
@@ -220,17 +220,17 @@ fn index_lines(body: &Blob, skip: u64, count: usize) -> Result<Vec<u64>> {
             offset += 1;
             if byte == b'\n' {
                 line_start = offset;
-                has_ink = false;
+                line_has_text = false;
                 if seen == wanted {
                     offsets.push(offset);
                     return Ok(offsets);
                 }
-            } else if !has_ink && !byte.is_ascii_whitespace() {
+            } else if !line_has_text && !byte.is_ascii_whitespace() {
                 if seen.checked_sub(skip).is_some_and(|row| row % BATCH_SPLATS as u64 == 0) {
                     offsets.push(line_start);
                 }
                 seen += 1;
-                has_ink = true;
+                line_has_text = true;
             }
         }
         let used = buffer.len();

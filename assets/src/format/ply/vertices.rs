@@ -90,7 +90,7 @@ struct Vertices {
 
 /// A row's position, measured from `origin` before it is narrowed.
 pub(super) fn position(columns: &[Column; 3], row: &[u8], origin: DVec3) -> Vec3 {
-    vec3(|axis| (columns[axis].wide(row) - origin[axis]) as f32)
+    vec3(|axis| (columns[axis].get_f64(row) - origin[axis]) as f32)
 }
 
 impl Rows for Vertices {

@@ -14,14 +14,14 @@ pub(super) struct Extensions<T: Default> {
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub(super) struct Role {
+pub(super) struct BufferRole {
     /// Whether the buffer is only for those who cannot decompress, and so may have no data.
     pub fallback: bool,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub(super) struct Packing {
+pub(super) struct CompressedView {
     pub buffer: usize,
     byte_offset: u64,
     byte_length: u64,
@@ -31,14 +31,14 @@ pub(super) struct Packing {
     filter: Option<String>,
 }
 
-impl Packing {
+impl CompressedView {
     /// How many there are once it has been unpacked.
     pub(super) fn bytes(&self) -> u64 {
         u64::from(self.count) * u64::from(self.byte_stride)
     }
 
     #[cfg(not(feature = "compressed-models"))]
-    pub(super) fn unpack(&self, _: &[crate::source::Blob]) -> enfilade_messages::Result<crate::source::Blob> {
+    pub(super) fn decompress(&self, _: &[crate::source::Blob]) -> enfilade_messages::Result<crate::source::Blob> {
         Err(crate::missing_feature("meshopt data", "compressed-models"))
     }
 }

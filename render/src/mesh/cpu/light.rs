@@ -9,8 +9,8 @@ use enfilade_messages::model::{Alpha, MapCoordinates, Material, Texture, Vertex,
 use glam::{U8Vec4, Vec2, Vec3, Vec4, Vec4Swizzles};
 
 use super::Scene;
-use super::maps::{Spot, decode, encode};
-use super::tile::blend;
+use super::maps::{MapPoint, decode, encode};
+use super::tile::interpolate;
 use super::triangle::{Planes, Triangle};
 use crate::mesh::light_env::LightEnv;
 use crate::mesh::plan::{Batch, MeshCopy};
@@ -23,7 +23,7 @@ pub(super) struct Fragment<'a> {
 }
 
 /// All that is known of it before any light falls.
-struct Point<'a> {
+struct SurfacePoint<'a> {
     copy: &'a MeshCopy,
     batch: &'a Batch,
     vertices: [&'a Vertex; 3],
@@ -35,7 +35,7 @@ struct Point<'a> {
 }
 
 /// A surface, as the eye sees it.
-struct Facet {
+struct Brdf {
     normal: Vec3,
     to_eye: Vec3,
     diffuse: Vec3,
@@ -62,7 +62,7 @@ impl Scene<'_> {
         self.lit(fragment.triangle, &self.point(fragment))
     }
 
-    fn point(&self, &Fragment { triangle, planes, at }: &Fragment<'_>) -> Point<'_> {
+    fn point(&self, &Fragment { triangle, planes, at }: &Fragment<'_>) -> SurfacePoint<'_> {
         let copy = &self.plan.copies[triangle.copy as usize];
         let batch = self.batch_of(copy);
         let weights = planes.weights(at);
@@ -70,8 +70,9 @@ impl Scene<'_> {
         let material = &batch.material;
         let has_maps = batch.colour_map.is_some() || material.other_maps().iter().any(|(map, _)| map.is_some());
         let next_weights = if has_maps { Vec2::AXES.map(|step| planes.weights(at + step)) } else { [weights; 2] };
-        let painted = blend(vertices.map(|vertex| U8Vec4::from(vertex.colour).as_vec4()), weights) / 255.0;
-        let mut point = Point { copy, batch, vertices, weights, next_weights, base: material.colour * painted };
+        let vertex_colour = interpolate(vertices.map(|vertex| U8Vec4::from(vertex.colour).as_vec4()), weights) / 255.0;
+        let mut point =
+            SurfacePoint { copy, batch, vertices, weights, next_weights, base: material.colour * vertex_colour };
         if let Some(map) = &batch.colour_map {
             let texel = point.read(map, vertices.map(|vertex| vertex.uv), None);
             point.base *= decode(texel.xyz()).extend(texel.w);
@@ -79,7 +80,11 @@ impl Scene<'_> {
         point
     }
 
-    fn lit(&self, triangle: &Triangle, point @ &Point { copy, batch, weights, base, .. }: &Point<'_>) -> Vec3 {
+    fn lit(
+        &self,
+        triangle: &Triangle,
+        point @ &SurfacePoint { copy, batch, weights, base, .. }: &SurfacePoint<'_>,
+    ) -> Vec3 {
         let material: &Material = &batch.material;
         let light_env = &self.plan.light_envs[copy.view as usize];
         let colour = base.xyz() * copy.tint.xyz();
@@ -87,10 +92,10 @@ impl Scene<'_> {
             return encode(colour);
         }
         let positions @ [a, b, c] = triangle.corners.map(|corner| corner.position);
-        let position = blend(positions, weights);
+        let position = interpolate(positions, weights);
         let flat = (b - a).cross(c - a).normalize_or_zero();
         let flat = if flat.dot(position) > 0.0 { -flat } else { flat };
-        let smooth = blend(triangle.corners.map(|corner| corner.normal), weights).normalize_or(flat);
+        let smooth = interpolate(triangle.corners.map(|corner| corner.normal), weights).normalize_or(flat);
         let smooth = if smooth.dot(flat) < 0.0 { -smooth } else { smooth };
         let read = |map: &Option<Arc<Texture>>, coordinates: &MapCoordinates| {
             map.as_ref()
@@ -98,8 +103,8 @@ impl Scene<'_> {
         };
         let surface = read(&material.surface_map, &material.surface_map_coordinates).unwrap_or(Vec4::ONE);
         let metallic = material.metallic * surface.z;
-        let facet = Facet {
-            normal: point.bumped(smooth, [b - a, c - a]),
+        let brdf = Brdf {
+            normal: point.apply_normal_map(smooth, [b - a, c - a]),
             to_eye: -position.normalize_or_zero(),
             diffuse: colour * (1.0 - metallic),
             specular: Vec3::splat(0.04).lerp(colour, metallic),
@@ -107,36 +112,37 @@ impl Scene<'_> {
         };
 
         let occlusion = read(&material.occlusion_map, &material.occlusion_map_coordinates).map_or(1.0, |texel| texel.x);
-        let mut light = facet.ambient(light_env) * (1.0 + material.occlusion_strength * (occlusion - 1.0));
-        if facet.normal.dot(light_env.to_sun) > 0.0 {
-            light += facet.reflect(light_env.to_sun)
+        let mut light = brdf.ambient(light_env) * (1.0 + material.occlusion_strength * (occlusion - 1.0));
+        if brdf.normal.dot(light_env.to_sun) > 0.0 {
+            light += brdf.reflect(light_env.to_sun)
                 * light_env.sun
                 * (1.0 - self.shadow(copy.view, position + smooth * 2.0 * light_env.shadow_texel, f32::INFINITY));
         }
-        for light_params in light_env.lamps.iter().take_while(|light_params| light_params.range > 0.0) {
-            let (way, distance) = (light_params.position - position).normalize_and_length();
-            let reach = (1.0 - (distance / light_params.range).powi(4)).max(0.0);
-            let aim = ((-way.dot(light_params.axis) - light_params.outer) / (light_params.inner - light_params.outer))
-                .clamp(0.0, 1.0);
-            light += facet.reflect(way) * light_params.colour * (reach * aim * aim / (distance * distance).max(0.04));
+        for lamp in light_env.lamps.iter().take_while(|lamp| lamp.range > 0.0) {
+            let (to_lamp, distance) = (lamp.position - position).normalize_and_length();
+            let range_falloff = (1.0 - (distance / lamp.range).powi(4)).max(0.0);
+            let cone_falloff = ((-to_lamp.dot(lamp.axis) - lamp.outer) / (lamp.inner - lamp.outer)).clamp(0.0, 1.0);
+            light += brdf.reflect(to_lamp)
+                * lamp.colour
+                * (range_falloff * cone_falloff * cone_falloff / (distance * distance).max(0.04));
         }
-        let glow = read(&material.emission_map, &material.emission_map_coordinates);
-        let glow = glow.map_or(Vec3::ONE, |texel| decode(texel.xyz()));
-        encode(light + material.emission * glow * copy.tint.xyz())
+        let emission = read(&material.emission_map, &material.emission_map_coordinates);
+        let emission = emission.map_or(Vec3::ONE, |texel| decode(texel.xyz()));
+        encode(light + material.emission * emission * copy.tint.xyz())
     }
 }
 
-impl Point<'_> {
+impl SurfacePoint<'_> {
     /// Reads a map whose coordinates at the triangle's corners are `uvs`.
     fn read(&self, map: &Texture, uvs: [Vec2; 3], wrap: Option<[Wrap; 2]>) -> Vec4 {
-        let uv = blend(uvs, self.weights);
-        let steps = self.next_weights.map(|weights| blend(uvs, weights) - uv);
-        Spot { uv, steps, wrap: wrap.unwrap_or(self.batch.material.wrap) }.read(map)
+        let uv = interpolate(uvs, self.weights);
+        let steps = self.next_weights.map(|weights| interpolate(uvs, weights) - uv);
+        MapPoint { uv, steps, wrap: wrap.unwrap_or(self.batch.material.wrap) }.read(map)
     }
 
     fn opacity(&self) -> Option<f32> {
         let own = match self.batch.material.alpha {
-            Alpha::Mask(least) if self.base.w < least => return None,
+            Alpha::Mask(cutoff) if self.base.w < cutoff => return None,
             Alpha::Blend => self.base.w,
             _ => 1.0,
         };
@@ -144,7 +150,7 @@ impl Point<'_> {
     }
 
     /// A normal as the material's map turns it. `edges` lead from the first corner to the others.
-    fn bumped(&self, normal: Vec3, edges: [Vec3; 2]) -> Vec3 {
+    fn apply_normal_map(&self, normal: Vec3, edges: [Vec3; 2]) -> Vec3 {
         let material = &self.batch.material;
         let Some(map) = &material.normal_map else { return normal };
         let uvs = self.vertices.map(|vertex| material.normal_map_coordinates.at(vertex));
@@ -159,23 +165,24 @@ impl Point<'_> {
     }
 }
 
-impl Facet {
+impl Brdf {
     /// Of a light of strength 1 from this direction.
     fn reflect(&self, to_light: Vec3) -> Vec3 {
         let half = (to_light + self.to_eye).normalize_or_zero();
-        let spread = self.roughness.powi(4);
+        let alpha_squared = self.roughness.powi(4);
         let lit = self.normal.dot(to_light).max(0.0);
-        let seen = self.normal.dot(self.to_eye).max(1e-3);
-        let facets = spread / (self.normal.dot(half).powi(2) * (spread - 1.0) + 1.0).powi(2);
-        let hidden = |one: f32, other: f32| one * (other * other * (1.0 - spread) + spread).sqrt();
+        let n_dot_v = self.normal.dot(self.to_eye).max(1e-3);
+        let distribution = alpha_squared / (self.normal.dot(half).powi(2) * (alpha_squared - 1.0) + 1.0).powi(2);
+        let smith_term = |one: f32, other: f32| one * (other * other * (1.0 - alpha_squared) + alpha_squared).sqrt();
         let fresnel = self.specular.lerp(Vec3::ONE, (1.0 - half.dot(self.to_eye)).max(0.0).powi(5));
-        (self.diffuse + fresnel * (0.5 * facets / (hidden(lit, seen) + hidden(seen, lit)))) * lit
+        (self.diffuse + fresnel * (0.5 * distribution / (smith_term(lit, n_dot_v) + smith_term(n_dot_v, lit)))) * lit
     }
 
     fn ambient(&self, light_env: &LightEnv) -> Vec3 {
-        let seen = self.normal.dot(self.to_eye).clamp(0.0, 1.0);
-        let rise = (2.0 * seen * self.normal - self.to_eye).dot(light_env.up) / (0.2 + 1.8 * self.roughness);
-        let glancing = self.specular.lerp(self.specular.max(Vec3::splat(1.0 - self.roughness)), (1.0 - seen).powi(5));
+        let n_dot_v = self.normal.dot(self.to_eye).clamp(0.0, 1.0);
+        let rise = (2.0 * n_dot_v * self.normal - self.to_eye).dot(light_env.up) / (0.2 + 1.8 * self.roughness);
+        let glancing =
+            self.specular.lerp(self.specular.max(Vec3::splat(1.0 - self.roughness)), (1.0 - n_dot_v).powi(5));
         light_env.ambient
             * (self.diffuse * (0.75 + 0.25 * self.normal.dot(light_env.up))
                 + glancing * (0.95 + 0.6 * rise.clamp(-1.0, 1.0)))

@@ -32,13 +32,13 @@ fn look_up(curve: &[f32; STEPS + 1], shares: Vec3) -> Vec3 {
 
 /// A point of a material's maps, and how far that moves from one pixel to the next, across and down.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Spot {
+pub(super) struct MapPoint {
     pub uv: Vec2,
     pub steps: [Vec2; 2],
     pub wrap: [Wrap; 2],
 }
 
-impl Spot {
+impl MapPoint {
     /// Trilinearly. A surface that is seen aslant is let shimmer a little, rather than blur.
     pub(super) fn read(&self, texture: &Texture) -> Vec4 {
         let [across, down] = self.steps.map(|step| (step * texture.size().as_vec2()).length_squared());

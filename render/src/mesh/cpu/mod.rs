@@ -33,7 +33,7 @@ pub(crate) struct Raster {
     shadows: Vec<ShadowMap>,
     bins: Vec<Bin>,
     /// How many of them are of this frame.
-    filled: usize,
+    used_bins: usize,
 }
 
 /// The triangles of some consecutive copies.
@@ -51,7 +51,7 @@ struct Bin {
 pub(crate) struct Scene<'a> {
     plan: &'a Plan,
     camera: &'a Camera,
-    sight: &'a PortalViews,
+    portal_views: &'a PortalViews,
     shadows: &'a [ShadowMap],
     bins: &'a [Bin],
 }
@@ -62,20 +62,20 @@ impl Raster {
         &'a mut self,
         plan: &'a Plan,
         camera: &'a Camera,
-        sight: &'a PortalViews,
+        portal_views: &'a PortalViews,
     ) -> Option<Scene<'a>> {
         if plan.is_blank() {
             return None;
         }
-        let Self { shadows, bins, filled } = self;
+        let Self { shadows, bins, used_bins } = self;
         bins.resize_with(BINS_PER_THREAD * rayon::current_num_threads(), Bin::default);
         let share = plan.copies.len().div_ceil(bins.len()).max(1);
-        *filled = plan.copies.len().div_ceil(share);
+        *used_bins = plan.copies.len().div_ceil(share);
         let maps = plan.light_envs.iter().map(|light_env| light_env.shadow_map as usize).max().unwrap_or(0);
         shadows.resize_with(shadows.len().max(maps), ShadowMap::default);
         shadows[..maps].iter_mut().for_each(ShadowMap::clear);
 
-        let scene = Scene { plan, camera, sight, shadows, bins: &[] };
+        let scene = Scene { plan, camera, portal_views, shadows, bins: &[] };
         plan.copies.par_chunks(share).zip(&mut *bins).with_max_len(1).for_each(|(copies, bin)| {
             copies.iter().for_each(|copy| scene.cast_shadow(copy, &mut bin.corners));
         });
@@ -84,9 +84,9 @@ impl Raster {
             bin.lists.resize_with(bin.lists.len().max(tiles), Vec::new);
             bin.lists.iter_mut().for_each(Vec::clear);
             bin.triangles.clear();
-            copies.iter().for_each(|copy| scene.list(copy, bin));
+            copies.iter().for_each(|copy| scene.bin_triangles(copy, bin));
         });
-        Some(Scene { bins: &bins[..*filled], ..scene })
+        Some(Scene { bins: &bins[..*used_bins], ..scene })
     }
 }
 
@@ -104,7 +104,7 @@ impl Scene<'_> {
     }
 
     /// Fills `corners` with a copy's, in the camera's frame.
-    fn place(&self, copy: &MeshCopy, corners: &mut Vec<Corner>) {
+    fn transform_vertices(&self, copy: &MeshCopy, corners: &mut Vec<Corner>) {
         let camera_from_mesh = affine(&copy.camera_from_mesh);
         let vertices = self.batch_of(copy).mesh.vertices();
         let normals = cofactors(camera_from_mesh.matrix3);
@@ -126,27 +126,26 @@ impl Scene<'_> {
         }
     }
 
-    fn list(&self, copy: &MeshCopy, Bin { corners, triangles, lists }: &mut Bin) {
+    fn bin_triangles(&self, copy: &MeshCopy, Bin { corners, triangles, lists }: &mut Bin) {
         let batch = self.batch_of(copy);
         let across = self.tiles().x;
-        if batch.role == Role::Phantom || copy.ball.z + copy.ball.w < self.camera.near {
+        if batch.role == Role::ShadowOnly || copy.ball.z + copy.ball.w < self.camera.near {
             return;
         }
-        self.place(copy, corners);
+        self.transform_vertices(copy, corners);
         let index = self.plan.copies.element_offset(copy).expect("it is one of the plan's") as u32;
         for &vertices in batch.mesh.triangles() {
             let positions = vertices.map(|vertex| corners[vertex as usize].position);
-            let Some(pixels @ [least, most]) = triangle::pixels_of(positions, batch.sides, self.camera) else {
+            let Some(pixels @ [min, max]) = triangle::pixels_of(positions, batch.sides, self.camera) else {
                 continue;
             };
             if batch.role == Role::Floor && !self.may_be_shaded(copy.view, positions) {
                 continue;
             }
-            let least = least.as_uvec2() / TILE;
-            let most = most.as_uvec2() / TILE;
-            for row in least.y..=most.y {
-                (least.x..=most.x)
-                    .for_each(|column| lists[(row * across + column) as usize].push(triangles.len() as u32));
+            let min = min.as_uvec2() / TILE;
+            let max = max.as_uvec2() / TILE;
+            for row in min.y..=max.y {
+                (min.x..=max.x).for_each(|column| lists[(row * across + column) as usize].push(triangles.len() as u32));
             }
             triangles.push(Triangle {
                 corners: vertices.map(|vertex| corners[vertex as usize]),

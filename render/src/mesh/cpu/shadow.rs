@@ -5,8 +5,8 @@ use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 use enfilade_messages::model::Alpha;
 use glam::{IVec2, UVec2, Vec2, Vec3, Vec3Swizzles, Vec4Swizzles};
 
-use super::maps::Spot;
-use super::tile::blend;
+use super::maps::MapPoint;
+use super::tile::interpolate;
 use super::triangle::Corner;
 use super::{Scene, transformed};
 use crate::mesh::light_env::{SHADOW_REACH, SHADOW_SIDE};
@@ -44,35 +44,35 @@ impl ShadowMap {
     }
 
     /// The rows of the patches under a box of texels, each with the bits of its columns.
-    fn patches_under(&self, least: Vec2, most: Vec2) -> impl Iterator<Item = (&AtomicU64, u64)> {
-        let is_inside = least.max_element() < SHADOW_SIDE as f32 && most.min_element() >= 0.0;
-        let [least, most] = [least, most].map(|texel| texel.as_uvec2().min(UVec2::splat(SHADOW_SIDE - 1)) / PATCH);
-        let columns = (u64::MAX << least.x) & (u64::MAX >> (u64::BITS - 1 - most.x));
-        (least.y..=most.y).filter(move |_| is_inside).map(move |row| (&self.patches[row as usize], columns))
+    fn patches_under(&self, min: Vec2, max: Vec2) -> impl Iterator<Item = (&AtomicU64, u64)> {
+        let is_inside = min.max_element() < SHADOW_SIDE as f32 && max.min_element() >= 0.0;
+        let [min, max] = [min, max].map(|texel| texel.as_uvec2().min(UVec2::splat(SHADOW_SIDE - 1)) / PATCH);
+        let columns = (u64::MAX << min.x) & (u64::MAX >> (u64::BITS - 1 - max.x));
+        (min.y..=max.y).filter(move |_| is_inside).map(move |row| (&self.patches[row as usize], columns))
     }
 
-    fn is_marked(&self, least: Vec2, most: Vec2) -> bool {
-        self.patches_under(least, most).any(|(row, columns)| row.load(Relaxed) & columns != 0)
+    fn is_marked(&self, min: Vec2, max: Vec2) -> bool {
+        self.patches_under(min, max).any(|(row, columns)| row.load(Relaxed) & columns != 0)
     }
 
     /// Draws a triangle, whose X and Y are in texels, wherever the weights of its corners make it solid.
     fn draw(&self, corners @ [a, b, c]: [Vec3; 3], is_solid: impl Fn(Vec3) -> bool) {
-        let least = a.min(b).min(c).xy();
-        let most = a.max(b).max(c).xy();
+        let min = a.min(b).min(c).xy();
+        let max = a.max(b).max(c).xy();
         let area = (b - a).xy().perp_dot((c - a).xy());
-        let [first, end] = [least, most].map(|edge| (edge + 0.5).as_uvec2().min(UVec2::splat(SHADOW_SIDE)));
+        let [first, end] = [min, max].map(|edge| (edge + 0.5).as_uvec2().min(UVec2::splat(SHADOW_SIDE)));
         if !first.cmplt(end).all() || area == 0.0 {
             return;
         }
         for (row, columns) in
-            self.patches_under(least - 2.0, most + 2.0).filter(|(row, columns)| !row.load(Relaxed) & columns != 0)
+            self.patches_under(min - 2.0, max + 2.0).filter(|(row, columns)| !row.load(Relaxed) & columns != 0)
         {
             row.fetch_or(columns, Relaxed);
         }
         for (x, y) in (first.y..end.y).flat_map(|y| (first.x..end.x).map(move |x| (x, y))) {
             let [a, b, c] = corners.map(|corner| corner.xy() - UVec2::new(x, y).as_vec2() - 0.5);
             let weights = Vec3::new(b.perp_dot(c), c.perp_dot(a), a.perp_dot(b)) * area.recip();
-            let depth = blend(corners.map(|corner| corner.z), weights).max(0.0).to_bits();
+            let depth = interpolate(corners.map(|corner| corner.z), weights).max(0.0).to_bits();
             let texel = &self.depths[(y * SHADOW_SIDE + x) as usize];
             if weights.min_element() >= 0.0 && depth < texel.load(Relaxed) && is_solid(weights) {
                 texel.fetch_min(depth, Relaxed);
@@ -83,41 +83,42 @@ impl ShadowMap {
 
 impl Scene<'_> {
     /// In texels, and in depth from 0 to 1.
-    fn on_map(&self, view: u32, position: Vec3) -> Vec3 {
+    fn shadow_map_position(&self, view: u32, position: Vec3) -> Vec3 {
         let side = SHADOW_SIDE as f32;
         transformed(&self.plan.light_envs[view as usize].shadow_from_camera, position) * Vec3::new(side, side, 1.0)
     }
 
     pub(super) fn cast_shadow(&self, copy: &MeshCopy, corners: &mut Vec<Corner>) {
         let batch = self.batch_of(copy);
-        let centre = self.on_map(copy.view, copy.ball.xyz()).xy();
+        let centre = self.shadow_map_position(copy.view, copy.ball.xyz()).xy();
         let Some(map) = self.shadow_map(copy.view).filter(|_| batch.casts_shadows()) else { return };
         let radius = copy.ball.w / self.plan.light_envs[copy.view as usize].shadow_texel;
         if map.patches_under(centre - radius, centre + radius).next().is_none() {
             return;
         }
-        self.place(copy, corners);
-        corners.iter_mut().for_each(|corner| corner.position = self.on_map(copy.view, corner.position));
+        self.transform_vertices(copy, corners);
+        corners.iter_mut().for_each(|corner| corner.position = self.shadow_map_position(copy.view, corner.position));
         for triangle in batch.mesh.triangles() {
             map.draw(triangle.map(|index| corners[index as usize].position), |weights| {
-                let (Alpha::Mask(least), Some(texture)) = (batch.material.alpha, &batch.colour_map) else {
+                let (Alpha::Mask(cutoff), Some(texture)) = (batch.material.alpha, &batch.colour_map) else {
                     return true;
                 };
-                let uv = blend(triangle.map(|index| batch.mesh.vertices()[index as usize].uv), weights);
-                Spot { uv, wrap: batch.material.wrap, ..Spot::default() }.read(texture).w * batch.material.colour.w
-                    >= least
+                let uv = interpolate(triangle.map(|index| batch.mesh.vertices()[index as usize].uv), weights);
+                MapPoint { uv, wrap: batch.material.wrap, ..MapPoint::default() }.read(texture).w
+                    * batch.material.colour.w
+                    >= cutoff
             });
         }
     }
 
     pub(super) fn may_be_shaded(&self, view: u32, triangle: [Vec3; 3]) -> bool {
-        let [a, b, c] = triangle.map(|corner| self.on_map(view, corner).xy());
+        let [a, b, c] = triangle.map(|corner| self.shadow_map_position(view, corner).xy());
         self.shadow_map(view).is_some_and(|map| map.is_marked(a.min(b).min(c), a.max(b).max(c)))
     }
 
     /// How much of the sun is hidden from a point, by what is within `reach` of it. Nine texels make its edge soft.
     pub(super) fn shadow(&self, view: u32, position: Vec3, reach: f32) -> f32 {
-        let at = self.on_map(view, position);
+        let at = self.shadow_map_position(view, position);
         let light_env = &self.plan.light_envs[view as usize];
         let Some(map) = self.shadow_map(view).filter(|map| map.is_marked(at.xy(), at.xy())) else { return 0.0 };
         let middle = at.xy().as_ivec2();

@@ -13,7 +13,7 @@ use crate::projection::depth_key;
 
 const PIXELS: usize = (TILE * TILE) as usize;
 /// What is less opaque than this leaves no mark, not even its depth.
-const LEAST_ALPHA: f32 = 1.0 / 255.0;
+const MIN_ALPHA: f32 = 1.0 / 255.0;
 
 /// All that triangles and the sky do to one pixel. Colours are premultiplied.
 #[derive(Clone, Copy, Default)]
@@ -82,10 +82,10 @@ impl<'a> Scene<'a> {
             return Covering::Nothing;
         }
         let ray =
-            |index| ((corner.as_vec2() + place_of(index) + 0.5 - self.camera.centre) / self.camera.focal).extend(1.0);
-        let has_doors = self.plan.light_envs.len() > 1;
+            |index| ((corner.as_vec2() + pixel_at(index) + 0.5 - self.camera.centre) / self.camera.focal).extend(1.0);
+        let has_portals = self.plan.light_envs.len() > 1;
         let views: [u8; PIXELS] =
-            std::array::from_fn(|index| if has_doors { self.sight.view_along(ray(index)) as u8 } else { 0 });
+            std::array::from_fn(|index| if has_portals { self.portal_views.view_along(ray(index)) as u8 } else { 0 });
         for (index, cover) in covers.iter_mut().enumerate() {
             let light_env = &self.plan.light_envs[usize::from(views[index])];
             *cover = Cover {
@@ -98,14 +98,14 @@ impl<'a> Scene<'a> {
         }
 
         let mut samples = Samples { pixels: [Pixel::default(); PIXELS], transparent: None };
-        triangles.for_each(|(triangle, planes)| self.scan(triangle, &planes, corner, &views, &mut samples));
+        triangles.for_each(|(triangle, planes)| self.rasterise(triangle, &planes, corner, &views, &mut samples));
         let mesh_layer =
             |colour, nearness: f32| MeshLayer { colour, key: depth_key(nearness.recip(), self.camera.near) };
         let mut last = None;
         for (index, (cover, pixel)) in covers.iter_mut().zip(&samples.pixels).enumerate() {
             let nearest = pixel.nearness.into_iter().fold(pixel.floor, f32::max);
             if nearest > 0.0 {
-                cover.mesh_layers[0] = mesh_layer(self.resolve(pixel, corner, place_of(index), &mut last), nearest);
+                cover.mesh_layers[0] = mesh_layer(self.resolve(pixel, corner, pixel_at(index), &mut last), nearest);
                 cover.under = cover.mesh_layers[0].over(cover.under);
             }
         }
@@ -121,7 +121,7 @@ impl<'a> Scene<'a> {
         Covering::MeshLayers(most_layers)
     }
 
-    fn scan(
+    fn rasterise(
         &self,
         triangle: &'a Triangle,
         planes: &Planes,
@@ -132,16 +132,16 @@ impl<'a> Scene<'a> {
         let copy = &self.plan.copies[triangle.copy as usize];
         let batch = self.batch_of(copy);
         let nearest = self.camera.near.recip();
-        let has_doors = self.plan.light_envs.len() > 1;
+        let has_portals = self.plan.light_envs.len() > 1;
         let is_plain = batch.role == Role::Solid && !matches!(batch.material.alpha, Alpha::Mask(_));
-        let [least, most] =
+        let [min, max] =
             triangle.pixels.map(|pixel| pixel.as_uvec2().saturating_sub(corner).min(UVec2::splat(TILE - 1)));
         // Of two at one depth, the earlier in the frame is seen, whichever is drawn first.
         let wins_tie =
             |rival: Option<&Triangle>| rival.is_some_and(|it| copy.order < self.plan.copies[it.copy as usize].order);
-        for index in (least.y..=most.y).flat_map(|y| (least.x..=most.x).map(move |x| (y * TILE + x) as usize)) {
+        for index in (min.y..=max.y).flat_map(|y| (min.x..=max.x).map(move |x| (y * TILE + x) as usize)) {
             let pixel = &mut pixels[index];
-            let nearness = planes.nearness(place_of(index));
+            let nearness = planes.nearness(pixel_at(index));
             if nearness == [0.0; 4] {
                 continue;
             }
@@ -153,9 +153,9 @@ impl<'a> Scene<'a> {
                         || (own == rival
                             && (batch.role == Role::Transparent && own > 0.0 || wins_tie(pixel.solids[sample]))))
             });
-            let Some(at) = shading_point(is_seen, place_of(index)) else { continue };
-            let position = || blend(triangle.corners.map(|corner| corner.position), planes.weights(at));
-            if has_doors && self.sight.reach(copy.view, position()) >> views[index] & 1 == 0 {
+            let Some(at) = shading_point(is_seen, pixel_at(index)) else { continue };
+            let position = || interpolate(triangle.corners.map(|corner| corner.position), planes.weights(at));
+            if has_portals && self.portal_views.reach(copy.view, position()) >> views[index] & 1 == 0 {
                 continue;
             }
             let samples = (0..4).filter(|&sample| is_seen[sample]);
@@ -163,13 +163,13 @@ impl<'a> Scene<'a> {
             match batch.role {
                 Role::Floor => {
                     let (shade, nearness) = self.shade_floor(copy.view, position());
-                    if shade >= LEAST_ALPHA {
+                    if shade >= MIN_ALPHA {
                         samples.for_each(|sample| pixel.shadows[sample] = pixel.shadows[sample].max(shade));
                         pixel.floor = pixel.floor.max(nearness);
                     }
                 }
                 Role::Transparent => {
-                    let Some(colour) = self.shade(&fragment).filter(|colour| colour.w >= LEAST_ALPHA) else { continue };
+                    let Some(colour) = self.shade(&fragment).filter(|colour| colour.w >= MIN_ALPHA) else { continue };
                     let mut layer = Layer::default();
                     for sample in samples {
                         layer.samples[sample] = colour;
@@ -192,7 +192,7 @@ impl<'a> Scene<'a> {
         &self,
         pixel: &Pixel<'a>,
         corner: UVec2,
-        place: Vec2,
+        pixel_corner: Vec2,
         last: &mut Option<(&'a Triangle, Planes)>,
     ) -> Vec4 {
         let mut sum = Vec4::ZERO;
@@ -206,7 +206,7 @@ impl<'a> Scene<'a> {
                     last.take_if(|(known, _)| !std::ptr::eq(*known, triangle));
                     let (_, planes) =
                         last.get_or_insert_with(|| (triangle, Planes::new(triangle, self.camera, corner)));
-                    let at = shading_point(is_own, place).unwrap_or(place);
+                    let at = shading_point(is_own, pixel_corner).unwrap_or(pixel_corner);
                     let colour = self.light(&Fragment { triangle, planes, at });
                     sum += colour.extend(1.0) * is_own.into_iter().map(f32::from).sum::<f32>();
                     is_done = std::array::from_fn(|sample| is_done[sample] | is_own[sample]);
@@ -217,7 +217,7 @@ impl<'a> Scene<'a> {
     }
 }
 
-fn place_of(index: usize) -> Vec2 {
+fn pixel_at(index: usize) -> Vec2 {
     UVec2::new(index as u32 % TILE, index as u32 / TILE).as_vec2()
 }
 
@@ -227,7 +227,7 @@ fn shading_point(is_covered: [bool; 4], pixel: Vec2) -> Option<Vec2> {
     Some(pixel + if is_covered == [true; 4] { Vec2::splat(0.5) } else { SAMPLES[first] })
 }
 
-pub(super) fn blend<T: std::ops::Mul<f32, Output = T> + std::ops::Add<Output = T>>(
+pub(super) fn interpolate<T: std::ops::Mul<f32, Output = T> + std::ops::Add<Output = T>>(
     [a, b, c]: [T; 3],
     weights: Vec3,
 ) -> T {

@@ -41,21 +41,21 @@ pub(super) fn pixels_of(corners @ [a, b, c]: [Vec3; 3], sides: Sides, camera: &C
     if !is_shown {
         return None;
     }
-    let mut least = Vec2::INFINITY;
-    let mut most = Vec2::NEG_INFINITY;
+    let mut min = Vec2::INFINITY;
+    let mut max = Vec2::NEG_INFINITY;
     for (from, to) in corners.into_iter().zip([b, c, a]) {
         let is_cut = (from.z > camera.near) != (to.z > camera.near);
         let cut = is_cut.then(|| from.lerp(to, (camera.near - from.z) / (to.z - from.z)).with_z(camera.near));
         for pixel in cut.into_iter().chain((from.z > camera.near).then_some(from)).map(|point| camera.project(point)) {
-            least = least.min(pixel);
-            most = most.max(pixel);
+            min = min.min(pixel);
+            max = max.max(pixel);
         }
     }
-    let least = (least - 0.01).max(Vec2::ZERO);
-    let most = (most + 0.01).min(camera.size.as_vec2() - 0.01);
+    let min = (min - 0.01).max(Vec2::ZERO);
+    let max = (max + 0.01).min(camera.size.as_vec2() - 0.01);
     // Whole parts are taken by casting, of numbers that have been made positive.
-    let is_met = |sample: &Vec2| (least - sample + 1.0).as_uvec2().cmplt((most - sample + 1.0).as_uvec2()).all();
-    (least.cmplt(most).all() && SAMPLES.iter().any(is_met)).then(|| [least.as_u16vec2(), most.as_u16vec2()])
+    let covers_sample = |sample: &Vec2| (min - sample + 1.0).as_uvec2().cmplt((max - sample + 1.0).as_uvec2()).all();
+    (min.cmplt(max).all() && SAMPLES.iter().any(covers_sample)).then(|| [min.as_u16vec2(), max.as_u16vec2()])
 }
 
 /// A triangle as functions of a point of one tile, each given by its slopes and its value at the tile's corner.

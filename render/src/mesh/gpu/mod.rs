@@ -9,7 +9,7 @@ mod targets;
 use bytemuck::{Pod, Zeroable};
 use enfilade_messages::model::{Alpha, Material, Model, Part};
 use glam::{UVec2, Vec2, Vec3, Vec4};
-use pipelines::{DEPTH, Feed, MAPS, Pipelines};
+use pipelines::{DEPTH, MAPS, Pipelines, VertexSource};
 use store::Store;
 use targets::{SolidTargets, TransparentTargets};
 use wgpu::{BindGroup, BindingResource, BufferUsages, CommandEncoder, LoadOp, RenderPass, TextureUsages, TextureView};
@@ -62,7 +62,7 @@ struct Surface {
 }
 
 /// A batch, ready to be drawn.
-struct Call<'a> {
+struct DrawCall<'a> {
     batch: &'a Batch,
     /// None for a section.
     mesh: Option<[wgpu::Buffer; 2]>,
@@ -112,11 +112,11 @@ impl MeshPass {
         models: impl Iterator<Item = &'a Model>,
         byte_budget: usize,
     ) -> bool {
-        let most = self.store.uploaded.saturating_add(byte_budget as u64);
+        let upload_limit = self.store.uploaded.saturating_add(byte_budget as u64);
         models.flat_map(Model::parts).all(|Part { mesh, material, .. }| {
             self.store.mesh(gpu, mesh);
             self.store.maps(gpu, material, &material.colour_map);
-            self.store.uploaded <= most
+            self.store.uploaded <= upload_limit
         })
     }
 
@@ -135,7 +135,7 @@ impl MeshPass {
         &mut self,
         gpu: &Gpu,
         encoder: &mut CommandEncoder,
-        (plan, camera, sight): (&Plan, &Camera, &PortalViews),
+        (plan, camera, portal_views): (&Plan, &Camera, &PortalViews),
         layer: &TextureView,
     ) -> [TextureView; 2] {
         if size_of_view(&self.solid.depth) != camera.size {
@@ -145,7 +145,7 @@ impl MeshPass {
         if has_transparent && size_of_view(&self.transparent.samples) != camera.size {
             self.transparent = TransparentTargets::new(gpu, camera.size);
         }
-        let frame = self.bind_frame(gpu, plan, camera, sight);
+        let frame = self.bind_frame(gpu, plan, camera, portal_views);
         let calls = Vec::from_iter(plan.batches.iter().map(|batch| self.call(gpu, batch)));
         let mut copies = vec![0; plan.sections.len()];
         plan.batches
@@ -164,14 +164,14 @@ impl MeshPass {
             });
             let mut pass = begin(encoder, &frame, &[], Some((&map, LoadOp::Clear(1.0))));
             for call in calls.iter().filter(|call| call.batch.view == view && call.batch.casts_shadows()) {
-                pass.set_pipeline(&pipelines.shadows[&call.feed()]);
+                pass.set_pipeline(&pipelines.shadows[&call.source()]);
                 call.draw(&mut pass, slicer);
             }
         }
 
         let draw_calls = |pass: &mut RenderPass<'_>, roles: &[Role]| {
             for call in calls.iter().filter(|call| roles.contains(&call.batch.role)) {
-                pass.set_pipeline(&pipelines.mesh_layers[&(call.feed(), call.batch.role, call.batch.sides)]);
+                pass.set_pipeline(&pipelines.mesh_layers[&(call.source(), call.batch.role, call.batch.sides)]);
                 call.draw(pass, slicer);
             }
         };
@@ -246,7 +246,7 @@ impl MeshPass {
         }
     }
 
-    fn bind_frame(&mut self, gpu: &Gpu, plan: &Plan, camera: &Camera, sight: &PortalViews) -> BindGroup {
+    fn bind_frame(&mut self, gpu: &Gpu, plan: &Plan, camera: &Camera, portal_views: &PortalViews) -> BindGroup {
         let lens = [camera.focal, camera.centre, camera.size.as_vec2(), Vec2::splat(camera.near)];
         let joints = Vec::from_iter(plan.joints.iter().map(|joint| rows_of(joint.as_daffine3())));
         let surfaces = Vec::from_iter(plan.batches.iter().map(|batch| Surface::of(&batch.material)));
@@ -256,7 +256,7 @@ impl MeshPass {
             bytemuck::cast_slice(&plan.copies),
             bytemuck::cast_slice(&joints),
             bytemuck::cast_slice(&surfaces),
-            bytemuck::bytes_of(sight),
+            bytemuck::bytes_of(portal_views),
         ];
         for (held, bytes) in self.buffers.iter_mut().zip(contents) {
             if bytes.len() as u64 > held.size() {
@@ -269,7 +269,7 @@ impl MeshPass {
         gpu.bind(&self.pipelines.frame_layout, resources)
     }
 
-    fn call<'a>(&mut self, gpu: &Gpu, batch: &'a Batch) -> Call<'a> {
+    fn call<'a>(&mut self, gpu: &Gpu, batch: &'a Batch) -> DrawCall<'a> {
         let maps = self.store.maps(gpu, &batch.material, &batch.colour_map);
         let other_maps = batch.material.other_maps();
         let sampler_of = |map: usize| {
@@ -282,13 +282,13 @@ impl MeshPass {
             None => (binding as u32, BindingResource::Sampler(sampler_of(binding - MAPS))),
         });
         let maps = gpu.bind(&self.pipelines.maps_layout, resources);
-        Call { batch, mesh: batch.section.is_none().then(|| self.store.mesh(gpu, &batch.mesh)), maps }
+        DrawCall { batch, mesh: batch.section.is_none().then(|| self.store.mesh(gpu, &batch.mesh)), maps }
     }
 }
 
-impl Call<'_> {
-    fn feed(&self) -> Feed {
-        if self.mesh.is_some() { Feed::Mesh } else { Feed::Section }
+impl DrawCall<'_> {
+    fn source(&self) -> VertexSource {
+        if self.mesh.is_some() { VertexSource::Mesh } else { VertexSource::Section }
     }
 
     fn draw(&self, pass: &mut RenderPass<'_>, slicer: &Slicer) {
@@ -305,7 +305,7 @@ impl Call<'_> {
 impl Surface {
     fn of(material @ &Material { colour, metallic, roughness, emission, alpha, is_unlit, .. }: &Material) -> Self {
         let maps = material.other_maps().map(|(_, coordinates)| coordinates);
-        let least_alpha = if let Alpha::Mask(least) = alpha { least } else { -1.0 };
+        let least_alpha = if let Alpha::Mask(cutoff) = alpha { cutoff } else { -1.0 };
         Self {
             colour,
             emission,

@@ -32,7 +32,7 @@ const KEEP_GREATER: BlendState = BlendState { color: GREATER, alpha: GREATER };
 
 /// Where vertices come from.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Feed {
+pub(super) enum VertexSource {
     Mesh,
     Section,
     /// Their indices alone.
@@ -44,8 +44,8 @@ pub(super) struct Pipelines {
     pub maps_layout: BindGroupLayout,
     pub pass_layout: BindGroupLayout,
     pub samples_layout: BindGroupLayout,
-    pub mesh_layers: BTreeMap<(Feed, Role, Sides), RenderPipeline>,
-    pub shadows: BTreeMap<Feed, RenderPipeline>,
+    pub mesh_layers: BTreeMap<(VertexSource, Role, Sides), RenderPipeline>,
+    pub shadows: BTreeMap<VertexSource, RenderPipeline>,
     pub resolve: RenderPipeline,
     pub resolve_further: RenderPipeline,
 }
@@ -85,9 +85,9 @@ impl Pipelines {
         let kinds = [Role::Solid, Role::Transparent]
             .into_iter()
             .flat_map(|role| [Sides::Front, Sides::Back, Sides::Both].map(|sides| (role, sides)))
-            .flat_map(|(role, sides)| [Feed::Mesh, Feed::Section].map(|feed| (feed, role, sides)))
-            .filter(|&(feed, _, sides)| feed == Feed::Mesh || sides != Sides::Both);
-        let mesh_layers = kinds.chain([(Feed::Mesh, Role::Floor, Sides::Both)]).map(|(feed, role, sides)| {
+            .flat_map(|(role, sides)| [VertexSource::Mesh, VertexSource::Section].map(|source| (source, role, sides)))
+            .filter(|&(source, _, sides)| source == VertexSource::Mesh || sides != Sides::Both);
+        let mesh_layers = kinds.chain([(VertexSource::Mesh, Role::Floor, Sides::Both)]).map(|(source, role, sides)| {
             let (fragment, blend) = match role {
                 Role::Floor => ("darken", Some(KEEP_GREATER)),
                 Role::Transparent => ("peel", Some(BlendState::PREMULTIPLIED_ALPHA_BLENDING)),
@@ -97,14 +97,14 @@ impl Pipelines {
             let targets = &[(MESH_LAYER[0], blend), (MESH_LAYER[1], Some(KEEP_GREATER))];
             let depth = Some((role == Role::Solid, CompareFunction::GreaterEqual));
             (
-                (feed, role, sides),
-                Recipe { module: &from_eye, feed, fragment, layouts, targets, depth, sides, samples: SAMPLES }
+                (source, role, sides),
+                PipelineDesc { module: &from_eye, source, fragment, layouts, targets, depth, sides, samples: SAMPLES }
                     .build(gpu),
             )
         });
-        let shadow = Recipe {
+        let shadow = PipelineDesc {
             module: &from_sun,
-            feed: Feed::Mesh,
+            source: VertexSource::Mesh,
             fragment: "obstruct",
             layouts: &[&frame_layout, &maps_layout],
             targets: &[],
@@ -112,17 +112,20 @@ impl Pipelines {
             sides: Sides::Both,
             samples: 1,
         };
-        let resolve = Recipe {
+        let resolve = PipelineDesc {
             module: &gpu.shader("mesh layers", &[LIBRARY, include_str!("mesh_layers.wgsl")]),
-            feed: Feed::Nothing,
+            source: VertexSource::Nothing,
             fragment: "shade",
             layouts: &[&frame_layout, &samples_layout],
             targets: &[(gpu.layer_format(), None), (RESOLVED, None)],
             depth: None,
             ..shadow
         };
-        let shadows = [Feed::Mesh, Feed::Section].map(|feed| (feed, Recipe { feed, ..shadow }.build(gpu))).into();
-        let resolve_further = Recipe { fragment: "shade_further", targets: &[(RESOLVED, None)], ..resolve }.build(gpu);
+        let shadows = [VertexSource::Mesh, VertexSource::Section]
+            .map(|source| (source, PipelineDesc { source, ..shadow }.build(gpu)))
+            .into();
+        let resolve_further =
+            PipelineDesc { fragment: "shade_further", targets: &[(RESOLVED, None)], ..resolve }.build(gpu);
         let mesh_layers = mesh_layers.collect();
         let resolve = resolve.build(gpu);
         Self { frame_layout, maps_layout, pass_layout, samples_layout, mesh_layers, shadows, resolve, resolve_further }
@@ -135,9 +138,9 @@ fn layout<const N: usize>(gpu: &Gpu, bindings: [(u32, BindingType); N]) -> BindG
     gpu.device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries: &entries })
 }
 
-struct Recipe<'a> {
+struct PipelineDesc<'a> {
     module: &'a wgpu::ShaderModule,
-    feed: Feed,
+    source: VertexSource,
     fragment: &'a str,
     layouts: &'a [&'a BindGroupLayout],
     targets: &'a [(TextureFormat, Option<BlendState>)],
@@ -147,16 +150,16 @@ struct Recipe<'a> {
     samples: u32,
 }
 
-impl Recipe<'_> {
+impl PipelineDesc<'_> {
     fn build(&self, gpu: &Gpu) -> RenderPipeline {
-        let &Self { module, feed, fragment, layouts, targets, depth, sides, samples } = self;
+        let &Self { module, source, fragment, layouts, targets, depth, sides, samples } = self;
         let bind_group_layouts = &Vec::from_iter(layouts.iter().copied().map(Some));
         let of_mesh = wgpu::vertex_attr_array![0 => Float32x3, 1 => Float32x3, 2 => Float32x2, 3 => Unorm8x4, 4 => Unorm8x4, 5 => Uint16x4, 6 => Float32x2];
         let of_section = wgpu::vertex_attr_array![0 => Float32x3, 1 => Snorm8x4, 2 => Uint32];
-        let (entry_point, stride, attributes) = match feed {
-            Feed::Mesh => ("seen", size_of::<Vertex>(), &of_mesh[..]),
-            Feed::Section => ("sliced", VERTEX_BYTES, &of_section[..]),
-            Feed::Nothing => ("corner", 0, &[][..]),
+        let (entry_point, stride, attributes) = match source {
+            VertexSource::Mesh => ("seen", size_of::<Vertex>(), &of_mesh[..]),
+            VertexSource::Section => ("sliced", VERTEX_BYTES, &of_section[..]),
+            VertexSource::Nothing => ("corner", 0, &[][..]),
         };
         let vertices = wgpu::VertexBufferLayout {
             array_stride: stride as u64,
@@ -182,7 +185,7 @@ impl Recipe<'_> {
                 module,
                 entry_point: Some(entry_point),
                 compilation_options: Default::default(),
-                buffers: (feed != Feed::Nothing).then_some(Some(vertices)).as_slice(),
+                buffers: (source != VertexSource::Nothing).then_some(Some(vertices)).as_slice(),
             },
             primitive: wgpu::PrimitiveState { cull_mode, ..Default::default() },
             depth_stencil: depth.map(|(is_written, compare)| wgpu::DepthStencilState {
