@@ -1,4 +1,4 @@
-//! The one load pipeline: from a target to an atlas, from a layer's map to a space def, and from that to a place.
+//! The asset loader. It reads a target as an atlas, a layer's map as a space definition, and that as a place.
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -24,10 +24,11 @@ use crate::{Answers, built_in, parse, quantise};
 /// Is told how much of a stage is done. An error from it cancels the load.
 pub type Progress<'a> = &'a dyn Fn(Stage, f32) -> Result<()>;
 
-/// Where places come from.
+/// The asset loader, which reads worlds, spaces, captures and objects from its files.
 #[derive(Clone, Setters)]
 #[setters(prefix = "with_")]
 #[non_exhaustive]
+#[doc(alias = "AssetLoader")]
 pub struct Library {
     /// What URLs are opened with.
     pub files: Arc<dyn Files>,

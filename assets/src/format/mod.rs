@@ -137,13 +137,13 @@ impl Capture {
         Self { header, name: String::new(), parts, retouch: None }
     }
 
-    /// The same as a space has it.
+    /// Applies a space's colour gain, crop, erased boxes and choice of antialiasing to the capture.
     pub(crate) fn retouched(self, splat: &SplatReference, space_from_file: &Transform) -> Self {
         let retouch = splat.is_retouched().then(|| Retouch::new(splat, space_from_file, self.header.origin));
         Self { retouch, ..self.antialiased(splat.antialiased) }
     }
 
-    /// The same, trained with antialiasing or without, whatever its file says.
+    /// Overrides whether the capture was trained with antialiasing. `None` keeps what its file says.
     #[must_use]
     pub fn antialiased(mut self, is_antialiased: Option<bool>) -> Self {
         if let Some(is_antialiased) = is_antialiased {

@@ -60,7 +60,7 @@ pub use self::srt::missing_cue;
 #[doc(hidden)]
 pub use self::text::system_font_with;
 
-/// How many orders `Library::furnish` loads at once.
+/// How many asset requests `Library::furnish` loads at once.
 const LOAD_THREADS: usize = 8;
 
 /// A type of object. The value is the object's own keys, and objects whose keys are alike are loaded once.
@@ -78,6 +78,7 @@ type LoadFn = fn(Settings, &mut Kit<'_>) -> Result<Form>;
 
 /// The types of object that there are, and what they may use of this machine.
 #[derive(Clone)]
+#[doc(alias = "ObjectTypeRegistry")]
 pub struct Catalogue {
     types: Arc<BTreeMap<String, (LoadFn, Starter)>>,
     /// The program that decodes video; by default, `ffmpeg`, wherever the system finds it.
@@ -119,6 +120,7 @@ impl Catalogue {
 }
 
 /// What an [`ObjectType`] loads with.
+#[doc(alias = "LoadContext")]
 pub struct Kit<'a> {
     library: &'a Library,
     source: CommonKeys,
@@ -144,7 +146,7 @@ impl Kit<'_> {
         self.source.url.as_deref()
     }
 
-    /// Opens that or, if there is no such file, the first of its `fallbacks` that there is.
+    /// Opens the object's `url` or, if that file is missing, the first of its `fallbacks` that exists.
     pub fn open(&self) -> Result<Blob> {
         let url = self.url().ok_or_else(|| Problem::new(Code::Invalid, "an object of this type needs a \"url\""))?;
         self.library.first_of(url, &self.source.fallbacks)
@@ -187,7 +189,7 @@ pub fn missing_clip(info: &AssetInfo, name: &str) -> Option<Problem> {
 
 #[doc(hidden)]
 impl Library {
-    /// Loads one order of a space's.
+    /// Loads the asset that one request names.
     pub fn asset(&self, request: &AssetRequest) -> Result<Asset> {
         let load = || match request {
             AssetRequest::Form { kind, settings } => self.form(kind, settings.clone()),
@@ -201,7 +203,7 @@ impl Library {
         catch_unwind(AssertUnwindSafe(load)).unwrap_or_else(|_| Err(crashed()))
     }
 
-    /// Loads every order, several at once, for showing a space as its file has it.
+    /// Loads all of a space's assets, several at once, to show the space as its file defines it.
     pub fn furnish(&self, object_defs: &ObjectDefs) -> SceneState {
         let requests = std::sync::Mutex::new(object_defs.requests());
         let next = || requests.lock().ok()?.next();

@@ -60,7 +60,7 @@ pub(super) fn of_space(space_def: &SpaceDef, rules: &PublishRules, audience: Aud
     resources
 }
 
-/// Each order of a space, once for each kind of file that it is named as.
+/// Lists each asset request of a space, once for each kind of file that it is named as.
 fn requested(object_defs: &ObjectDefs, rules: &PublishRules) -> impl Iterator<Item = Resource> {
     let mut named = BTreeSet::new();
     let mut add = |url: &String, kind| named.extend(object_defs.files.get(url).map(|&id| (id, kind)));

@@ -43,7 +43,7 @@ impl PackedSite {
     /// The folder, beside `world.json`, that has everything else.
     pub const FOLDER: &str = "files";
 
-    /// Whether something in that folder has a name such as a parcel gives.
+    /// Whether an entry of [`Self::FOLDER`] has a hashed name, such as packing a site gives.
     pub fn is_own(name: &str) -> bool {
         names::is_hashed(name)
     }

@@ -212,7 +212,7 @@ impl ManifestBuilder<'_> {
         }
     }
 
-    /// Lists the files of an object, a component or the story, which were `opened` as its order loaded.
+    /// Lists the files of an object, a component or the story, which were `opened` as its asset loaded.
     fn add_requested(
         &self,
         request: &AssetRequest,

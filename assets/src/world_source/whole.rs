@@ -6,7 +6,7 @@ use enfilade_messages::furnishing::{AssetRequest, ObjectDef};
 
 use crate::parse::urls_of;
 
-/// It lists every layer.
+/// Rebuilds a world's file, with every layer listed.
 pub(crate) fn world_file(atlas: &Atlas) -> WorldFile {
     WorldFile {
         version: Some(FILE_VERSION),
@@ -66,7 +66,7 @@ pub(crate) fn urls_in(
     urls
 }
 
-/// The files that an order names. Those may name others.
+/// Lists the files that an asset request names. Those files may name others.
 pub(crate) fn named_by(request: &AssetRequest) -> Vec<String> {
     match request.clone() {
         AssetRequest::Form { settings, .. } => {

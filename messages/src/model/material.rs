@@ -173,7 +173,7 @@ impl Texture {
         Self { levels: vec![level] }
     }
 
-    /// The same with copies down to one texel, so that it does not shimmer from afar.
+    /// Adds mipmaps down to one texel, so that the texture does not shimmer from afar.
     #[must_use]
     pub fn with_levels(mut self) -> Self {
         while let Some(last) = self.levels.last().filter(|(size, _)| *size != UVec2::ONE) {

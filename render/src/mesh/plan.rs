@@ -113,24 +113,22 @@ impl Plan {
     pub(crate) fn arrange(&mut self, frame: &Frame) {
         let views = 1 + frame.doorways.len().min(Doorway::MOST) as u32;
         self.joints.clear();
-        frame
-            .mesh_instances
-            .iter()
-            .filter(|mesh_instance| view_of(mesh_instance.seen_through) < views)
-            .for_each(|mesh_instance| self.add(frame, mesh_instance));
+        for instance in frame.mesh_instances.iter().filter(|instance| view_of(instance.seen_through) < views) {
+            self.add(frame, instance);
+        }
         self.sections.clear();
         let mut cells_left = Hypermesh::MOST;
-        for mesh_instance in
-            frame.slice_instances.iter().filter(|mesh_instance| view_of(mesh_instance.seen_through) < views)
-        {
-            if let Some(left) = cells_left.checked_sub(mesh_instance.section.size()) {
+        for slice in frame.slice_instances.iter().filter(|slice| view_of(slice.seen_through) < views) {
+            if let Some(left) = cells_left.checked_sub(slice.section.size()) {
                 cells_left = left;
-                self.add_section(frame, mesh_instance);
+                self.add_section(frame, slice);
             }
         }
         self.light_envs.clear();
         self.floors.retain(|(place, _)| place.strong_count() > 0);
-        (0..views).for_each(|view| self.light(frame, view));
+        for view in 0..views {
+            self.light(frame, view);
+        }
         self.batch();
     }
 
@@ -189,12 +187,12 @@ impl Plan {
     fn add_section(
         &mut self,
         frame: &Frame,
-        mesh_instance @ SliceInstance { section, material, tint, .. }: &SliceInstance,
+        slice @ SliceInstance { section, material, tint, .. }: &SliceInstance,
     ) -> Option<()> {
         static EMPTY_MESH: LazyLock<Arc<Mesh>> = LazyLock::new(|| Mesh::join([]).into());
         let camera_from_scene = frame.camera.scene_from_camera.inverse();
-        let (centre, radius) = mesh_instance.ball();
-        let camera_from_mesh = camera_from_scene * mesh_instance.scene_from_slice;
+        let (centre, radius) = slice.ball();
+        let camera_from_mesh = camera_from_scene * slice.scene_from_slice;
         let determinant = camera_from_mesh.matrix3.determinant() * section.slice_from_mesh().matrix.determinant();
         determinant.is_normal().then_some(())?;
         let (mesh, index) = match self.leaves_sections {
@@ -203,7 +201,7 @@ impl Plan {
         };
         self.sections.extend(index.map(|_| section.clone()));
         let role = if material.alpha == Alpha::Blend || tint.w < 1.0 { Role::Transparent } else { Role::Solid };
-        let view = view_of(mesh_instance.seen_through);
+        let view = view_of(slice.seen_through);
         let sides = if determinant < 0.0 { Sides::Back } else { Sides::Front };
         let ball = camera_from_scene.transform_point3(centre).extend(radius).as_vec4();
         let order = self.unsorted.len() as u32;
@@ -231,7 +229,7 @@ impl Plan {
         Some(())
     }
 
-    /// Works out a view's light env and, if it has shadows and a capture, adds the floor that they fall on.
+    /// Works out a view's lighting and, if it has shadows and a capture, adds the floor that they fall on.
     fn light(&mut self, frame: &Frame, view: u32) {
         static DEFAULT_MATERIAL: LazyLock<Arc<Material>> = LazyLock::new(Arc::default);
         let placed = frame.spaces.iter().find(|placed| view_of(placed.seen_through) == view);

@@ -51,7 +51,7 @@ fn over(upper: vec4f, lower: vec4f) -> vec4f {
     return upper + (1.0 - upper.a) * lower;
 }
 
-// A mesh layer's packed colour, and its depth key as `solid_key` of `projection.rs` gives it. An empty mesh layer is behind every splat.
+// A mesh layer's packed colour, and its depth key as `depth_key` of `projection.rs` gives it. An empty mesh layer is behind every splat.
 fn pack_mesh_layer(colour: vec4f, nearness: texture_multisampled_2d<f32>, pixel: vec2u) -> vec2u {
     let depth = max(1.0 / max(greatest_at(nearness, pixel), 1e-30), lens.near);
     return vec2u(pack4x8unorm(colour), (bitcast<u32>(depth) - bitcast<u32>(lens.near)) >> 4u);

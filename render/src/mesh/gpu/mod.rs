@@ -148,9 +148,11 @@ impl MeshPass {
         let frame = self.bind_frame(gpu, plan, camera, portal_views);
         let calls = Vec::from_iter(plan.batches.iter().map(|batch| self.call(gpu, batch)));
         let mut copies = vec![0; plan.sections.len()];
-        plan.batches
-            .iter()
-            .for_each(|batch| batch.section.into_iter().for_each(|index| copies[index] = batch.copies.start));
+        for batch in &plan.batches {
+            if let Some(index) = batch.section {
+                copies[index] = batch.copies.start;
+            }
+        }
         self.slicer.encode(encoder, plan.sections.iter().zip(copies));
         let Self { pipelines, slicer, shadow_maps, solid, .. } = &*self;
         for (view, light_env) in (0..).zip(&plan.light_envs).filter(|(_, light_env)| light_env.shadow_map > 0) {
@@ -293,7 +295,9 @@ impl DrawCall<'_> {
 
     fn draw(&self, pass: &mut RenderPass<'_>, slicer: &Slicer) {
         pass.set_bind_group(1, &self.maps, &[]);
-        self.batch.section.into_iter().for_each(|section| slicer.draw(pass, section));
+        if let Some(section) = self.batch.section {
+            slicer.draw(pass, section);
+        }
         if let Some([vertices, indices]) = &self.mesh {
             pass.set_vertex_buffer(0, vertices.slice(..));
             pass.set_index_buffer(indices.slice(..), wgpu::IndexFormat::Uint32);
