@@ -60,8 +60,8 @@ pub use self::srt::missing_cue;
 #[doc(hidden)]
 pub use self::text::system_font_with;
 
-/// How many orders `Library::furnish` loads at once.
-const LANES: usize = 8;
+/// How many asset requests `Library::furnish` loads at once.
+const LOAD_THREADS: usize = 8;
 
 /// A type of object. The value is the object's own keys, and objects whose keys are alike are loaded once.
 pub trait ObjectType: DeserializeOwned + 'static {
@@ -74,12 +74,13 @@ pub trait ObjectType: DeserializeOwned + 'static {
     fn load(self, kit: &mut Kit<'_>) -> Result<Form>;
 }
 
-type Maker = fn(Settings, &mut Kit<'_>) -> Result<Form>;
+type LoadFn = fn(Settings, &mut Kit<'_>) -> Result<Form>;
 
 /// The types of object that there are, and what they may use of this machine.
 #[derive(Clone)]
+#[doc(alias = "ObjectTypeRegistry")]
 pub struct Catalogue {
-    types: Arc<BTreeMap<String, (Maker, Starter)>>,
+    types: Arc<BTreeMap<String, (LoadFn, Starter)>>,
     /// The program that decodes video; by default, `ffmpeg`, wherever the system finds it.
     pub ffmpeg: PathBuf,
     /// Whether text may be set in the system's fonts, where its own and the built-in ones lack a character.
@@ -91,9 +92,9 @@ impl Default for Catalogue {
     fn default() -> Self {
         let mut catalogue = Self { types: Arc::default(), ffmpeg: "ffmpeg".into(), has_system_fonts: true };
         catalogue.register::<solid::ModelFile>("model");
-        catalogue.register::<solid::Figure>("shape");
+        catalogue.register::<solid::ShapeObject>("shape");
         catalogue.register::<crate::hyper::Hypersolid>("hypersolid");
-        catalogue.register::<solid::Capture>("splat");
+        catalogue.register::<solid::SplatObject>("splat");
         catalogue.register::<enfilade_messages::furnishing::Light>("light");
         catalogue.register::<enfilade_messages::furnishing::Particles>("particles");
         catalogue.register::<flat::Image>("image");
@@ -107,8 +108,8 @@ impl Default for Catalogue {
 impl Catalogue {
     /// Adds a type, in place of any that has this name.
     pub fn register<T: ObjectType>(&mut self, name: &str) {
-        let make: Maker = |settings, kit| json::settings::<T>(settings, &mut kit.notes)?.load(kit);
-        Arc::make_mut(&mut self.types).insert(name.to_owned(), (make, T::starter()));
+        let load: LoadFn = |settings, kit| json::settings::<T>(settings, &mut kit.notes)?.load(kit);
+        Arc::make_mut(&mut self.types).insert(name.to_owned(), (load, T::starter()));
     }
 
     /// Each type's name, and its usual keys.
@@ -119,15 +120,16 @@ impl Catalogue {
 }
 
 /// What an [`ObjectType`] loads with.
+#[doc(alias = "LoadContext")]
 pub struct Kit<'a> {
     library: &'a Library,
-    source: Source,
+    source: CommonKeys,
     notes: Vec<Problem>,
 }
 
 /// The keys that every type has.
 #[derive(Deserialize)]
-struct Source {
+struct CommonKeys {
     url: Option<String>,
     #[serde(default)]
     fallbacks: Vec<String>,
@@ -144,7 +146,7 @@ impl Kit<'_> {
         self.source.url.as_deref()
     }
 
-    /// Opens that or, if there is no such file, the first of its `fallbacks` that there is.
+    /// Opens the object's `url` or, if that file is missing, the first of its `fallbacks` that exists.
     pub fn open(&self) -> Result<Blob> {
         let url = self.url().ok_or_else(|| Problem::new(Code::Invalid, "an object of this type needs a \"url\""))?;
         self.library.first_of(url, &self.source.fallbacks)
@@ -187,7 +189,7 @@ pub fn missing_clip(info: &AssetInfo, name: &str) -> Option<Problem> {
 
 #[doc(hidden)]
 impl Library {
-    /// Loads one order of a space's.
+    /// Loads the asset that one request names.
     pub fn asset(&self, request: &AssetRequest) -> Result<Asset> {
         let load = || match request {
             AssetRequest::Form { kind, settings } => self.form(kind, settings.clone()),
@@ -201,14 +203,16 @@ impl Library {
         catch_unwind(AssertUnwindSafe(load)).unwrap_or_else(|_| Err(crashed()))
     }
 
-    /// Loads every order, several at once, for showing a space as its file has it.
+    /// Loads all of a space's assets, several at once, to show the space as its file defines it.
     pub fn furnish(&self, object_defs: &ObjectDefs) -> SceneState {
         let requests = std::sync::Mutex::new(object_defs.requests());
         let next = || requests.lock().ok()?.next();
-        let lane = || Vec::from_iter(std::iter::from_fn(next).map(|(id, request)| (id, Arc::new(self.asset(request)))));
+        let load_remaining =
+            || Vec::from_iter(std::iter::from_fn(next).map(|(id, request)| (id, Arc::new(self.asset(request)))));
         let assets = std::thread::scope(|scope| {
-            let lanes = Vec::from_iter((0..LANES.min(object_defs.requests.len())).map(|_| scope.spawn(lane)));
-            lanes.into_iter().flat_map(crate::place::join).collect()
+            let threads =
+                Vec::from_iter((0..LOAD_THREADS.min(object_defs.requests.len())).map(|_| scope.spawn(load_remaining)));
+            threads.into_iter().flat_map(crate::place::join).collect()
         });
         SceneState { assets, ..SceneState::default() }
     }
@@ -222,13 +226,13 @@ impl Library {
     }
 
     fn form(&self, kind: &str, mut settings: Settings) -> Result<Asset> {
-        let (make, _) = self.catalogue.types.get(kind).ok_or_else(|| {
+        let (load, _) = self.catalogue.types.get(kind).ok_or_else(|| {
             let advice = suggest(kind, self.catalogue.types.keys().map(String::as_str));
             Problem::new(Code::Invalid, format!("there is no type {kind:?}; {advice}")).at("type")
         })?;
         let common = ["url", "fallbacks"].into_iter().filter_map(|key| settings.shift_remove_entry(key)).collect();
         let mut kit = Kit { library: self, source: json::settings(common, &mut Vec::new())?, notes: Vec::new() };
-        let form = make(settings, &mut kit)?;
+        let form = load(settings, &mut kit)?;
         Ok(Asset { info: form.info(), notes: kit.notes, payload: Some(Payload::Form(form)) })
     }
 
