@@ -73,7 +73,7 @@ impl Renderer {
             Backend::Cpu => Pass::Cpu(Box::new(Uploader::new(gpu)?)),
         };
         let mut plan = Plan::default();
-        plan.leaves_sections = true;
+        plan.slices_on_gpu = true;
         Ok(Self {
             gpu: gpu.clone(),
             cut: Cut::default(),

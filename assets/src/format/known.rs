@@ -11,49 +11,49 @@ pub(super) static FORMATS: &[Format] = &[
     Format {
         name: "PLY",
         extensions: &["ply"],
-        signs: &[Sign::FirstLine("ply")],
+        signatures: &[Signature::FirstLine("ply")],
         has_siblings: false,
         open: |_, file| ply::open(&file),
     },
     Format {
         name: "SPZ",
         extensions: &["spz"],
-        signs: &[Sign::Magic(b"\x1f\x8b\x08"), Sign::Magic(b"NGSP")],
+        signatures: &[Signature::Magic(b"\x1f\x8b\x08"), Signature::Magic(b"NGSP")],
         has_siblings: false,
         open: |_, file| spz::open(&file),
     },
     Format {
         name: "SOG",
         extensions: &["sog"],
-        signs: &[Sign::Key("means")],
+        signatures: &[Signature::Key("means")],
         has_siblings: true,
         open: |files, file| sog::open(files, &file),
     },
     Format {
         name: ".ksplat",
         extensions: &["ksplat"],
-        signs: &[Sign::Likeness(|head, _| ksplat::resembles(head))],
+        signatures: &[Signature::Heuristic(|head, _| ksplat::resembles(head))],
         has_siblings: false,
         open: |_, file| ksplat::open(&file),
     },
     Format {
         name: ".splat",
         extensions: &["splat"],
-        signs: &[Sign::Likeness(dot_splat::resembles)],
+        signatures: &[Signature::Heuristic(dot_splat::resembles)],
         has_siblings: false,
         open: |_, file| dot_splat::open(file),
     },
     Format {
         name: "glTF",
         extensions: &["glb", "gltf"],
-        signs: &[Sign::Magic(b"glTF"), Sign::Key("accessors")],
+        signatures: &[Signature::Magic(b"glTF"), Signature::Key("accessors")],
         has_siblings: true,
         open: |files, file| khr::open(&*files, &file),
     },
     Format {
         name: "LAS, LAZ",
         extensions: &["las", "laz"],
-        signs: &[Sign::Magic(b"LASF")],
+        signatures: &[Signature::Magic(b"LASF")],
         has_siblings: false,
         #[cfg(feature = "lidar")]
         open: |_, file| super::lidar::las::open(&file),
@@ -63,7 +63,7 @@ pub(super) static FORMATS: &[Format] = &[
     Format {
         name: "E57",
         extensions: &["e57"],
-        signs: &[Sign::Magic(b"ASTM-E57")],
+        signatures: &[Signature::Magic(b"ASTM-E57")],
         has_siblings: false,
         #[cfg(feature = "lidar")]
         open: |_, file| super::lidar::e57::open(&file),
@@ -76,14 +76,14 @@ pub(crate) struct Format {
     pub(super) name: &'static str,
     pub(super) extensions: &'static [&'static str],
     /// Any one will do.
-    pub(super) signs: &'static [Sign],
+    pub(super) signatures: &'static [Signature],
     /// Whether it may name other files.
     pub has_siblings: bool,
     pub(super) open: fn(Arc<dyn Files>, Blob) -> Result<Capture>,
 }
 
 /// How a format is told.
-pub(super) enum Sign {
+pub(super) enum Signature {
     /// It begins with these bytes.
     Magic(&'static [u8]),
     /// Or with this line of text.
@@ -91,7 +91,7 @@ pub(super) enum Sign {
     /// It is JSON with this key at the top.
     Key(&'static str),
     /// It has no mark, so this judges its first bytes when all else has failed, knowing whether it has the format's extension.
-    Likeness(fn(&[u8], bool) -> bool),
+    Heuristic(fn(&[u8], bool) -> bool),
 }
 
 /// What the names of captures end in, after a dot.

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use enfilade_messages::{Code, Problem, Result};
 use serde::de::IgnoredAny;
 
-use super::known::{FORMATS, Format, Sign};
+use super::known::{FORMATS, Format, Signature};
 use super::unsupported;
 use crate::hyper::rust4d;
 use crate::json;
@@ -41,12 +41,12 @@ pub(crate) fn kind(file: &Blob) -> Result<Kind> {
     let oddities = text.chars().filter(|&c| c == char::REPLACEMENT_CHARACTER).count();
     let is_text = oddities * 16 <= text.len() && !text.chars().any(|c| c.is_control() && !c.is_whitespace());
     let extension = extension(file.name());
-    let is_marked = |_: &Format, sign: &Sign| match *sign {
-        Sign::Magic(magic) => head.starts_with(magic),
-        Sign::FirstLine(line) => text.lines().next().map(str::trim_end) == Some(line),
-        Sign::Key(_) | Sign::Likeness(_) => false,
+    let is_marked = |_: &Format, signature: &Signature| match *signature {
+        Signature::Magic(magic) => head.starts_with(magic),
+        Signature::FirstLine(line) => text.lines().next().map(str::trim_end) == Some(line),
+        Signature::Key(_) | Signature::Heuristic(_) => false,
     };
-    let is_like = |format: &Format, sign: &Sign| matches!(sign, Sign::Likeness(resembles) if resembles(&head, format.extensions.contains(&&*extension)));
+    let is_like = |format: &Format, signature: &Signature| matches!(signature, Signature::Heuristic(resembles) if resembles(&head, format.extensions.contains(&&*extension)));
     if head.is_empty() {
         Err(Problem::new(Code::Empty, "the file is empty; copy or download it again"))
     } else if let Some(kind) = capture_with(is_marked) {
@@ -69,8 +69,8 @@ pub(crate) fn kind(file: &Blob) -> Result<Kind> {
 }
 
 /// The first format with a sign that `is_shown` accepts.
-fn capture_with(is_shown: impl Fn(&Format, &Sign) -> bool) -> Option<Kind> {
-    FORMATS.iter().find(|format| format.signs.iter().any(|sign| is_shown(format, sign))).map(Kind::Capture)
+fn capture_with(is_shown: impl Fn(&Format, &Signature) -> bool) -> Option<Kind> {
+    FORMATS.iter().find(|format| format.signatures.iter().any(|signature| is_shown(format, signature))).map(Kind::Capture)
 }
 
 fn unknown() -> Problem {
@@ -103,7 +103,7 @@ fn kind_of_json(file: &Blob) -> Result<Kind> {
     let has = |key: &str| keys.get(key).is_some_and(Option::is_some);
     if has("baseLayer") {
         Ok(Kind::Space)
-    } else if let Some(kind) = capture_with(|_, sign| matches!(sign, Sign::Key(key) if has(key))) {
+    } else if let Some(kind) = capture_with(|_, signature| matches!(signature, Signature::Key(key) if has(key))) {
         Ok(kind)
     } else if has("filenames") {
         Ok(Kind::StreamedSog)

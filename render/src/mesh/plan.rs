@@ -26,7 +26,7 @@ pub(crate) struct Plan {
     /// One for each view.
     pub(super) light_envs: Vec<LightEnv>,
     /// Whether a device is to cut the sections. Otherwise they are cut here, into meshes like any other.
-    pub(crate) leaves_sections: bool,
+    pub(crate) slices_on_gpu: bool,
     /// Those that have been left to it.
     pub(super) sections: Vec<Section>,
     unsorted: Vec<(Batch, MeshCopy)>,
@@ -195,7 +195,7 @@ impl Plan {
         let camera_from_mesh = camera_from_scene * slice.scene_from_slice;
         let determinant = camera_from_mesh.matrix3.determinant() * section.slice_from_mesh().matrix.determinant();
         determinant.is_normal().then_some(())?;
-        let (mesh, index) = match self.leaves_sections {
+        let (mesh, index) = match self.slices_on_gpu {
             true => (EMPTY_MESH.clone(), Some(self.sections.len())),
             false => (section.to_mesh().filter(|mesh| !mesh.triangles().is_empty())?.into(), None),
         };
