@@ -186,7 +186,7 @@ fn an_mtl_file_is_read_in_each_form_that_exporters_and_its_specification_have() 
     ] {
         assert_eq!(read(lines).colour.to_array(), colour, "{lines}");
     }
-    let mapped = read("map_Kd white.png\nmap_d grey.png\nmap_Pr grey.png\nmap_Bump -bm 1.0 normals.png");
+    let mapped = read("map_Kd white.png # wood\nmap_d grey.png\nmap_Pr grey.png\nmap_Bump -bm 1.0 normals.png");
     let texels = [&mapped.colour_map, &mapped.surface_map].map(|map| map.as_ref().unwrap().levels()[0].1[0]);
     assert_eq!((mapped.alpha, texels), (Alpha::Blend, [[255, 255, 255, 64], [0, 64, 255, 255]]));
     assert_eq!(mapped.normal_map.as_ref().unwrap().levels()[0].1[0], [128, 128, 255, 255]);

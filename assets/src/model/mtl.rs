@@ -112,7 +112,7 @@ pub(super) fn normalise(text: &str) -> String {
         // These are spectra and CIE XYZ colours, or are damaged.
         ["Ka" | "Kd" | "Ks" | "Ke", ..] => String::new(),
         ["d", "-halo", opacity] => format!("d {opacity}\n"),
-        _ => format!("{line}\n"),
+        _ => format!("{}\n", line.split(" # ").next().unwrap_or(line)),
     };
     text.lines().map(normalise_line).collect()
 }

@@ -56,12 +56,11 @@ fn user_info_in(bytes: &[u8]) -> Vec<Range<usize>> {
     // JSON may escape its slashes.
     for separator in [&b"://"[..], br":\/\/"] {
         for at in memchr::memmem::find_iter(bytes, separator) {
-            let has_scheme =
-                |scheme: &[u8]| at >= scheme.len() && bytes[at - scheme.len()..at].eq_ignore_ascii_case(scheme);
+            let before = bytes[at.saturating_sub("\"https".len())..at].to_ascii_lowercase();
+            let Some(before_url) = before.strip_suffix(b"https").or(before.strip_suffix(b"http")) else { continue };
             let start = at + separator.len();
-            if has_scheme(b"http") || has_scheme(b"https") {
-                found.extend(user_info_length(&bytes[start..]).map(|length| start..start + length));
-            }
+            let length = user_info_length(&bytes[start..], before_url.ends_with(b"\""));
+            found.extend(length.map(|length| start..start + length));
         }
     }
     found.sort_by_key(|range| range.start);
@@ -69,16 +68,15 @@ fn user_info_in(bytes: &[u8]) -> Vec<Range<usize>> {
 }
 
 /// The length of the user name, the password and the `@` that some text begins with, if it does.
-fn user_info_length(text: &[u8]) -> Option<usize> {
+fn user_info_length(text: &[u8], is_in_double_quotes: bool) -> Option<usize> {
     const MAX_AUTHORITY: usize = 4096;
-    let ends_url = |byte: &u8| *byte <= b' ' || br#"/\?#"<>"#.contains(byte);
-    let authority = text[..text.len().min(MAX_AUTHORITY)].split(ends_url).next()?;
-    // Punctuation may be part of a password. After a host or its port, it ends a URL in a script or a sentence.
-    let before_punctuation = authority.split(|byte| b"'`,;|()[]{}".contains(byte)).next()?;
-    let after_colon = before_punctuation.splitn(2, |&byte| byte == b':').nth(1);
-    let is_in_password = after_colon.is_some_and(|rest| rest.is_empty() || !rest.iter().all(u8::is_ascii_digit));
-    let end = memchr::memrchr(b'@', before_punctuation);
-    end.or_else(|| memchr::memchr(b'@', authority).filter(|_| is_in_password)).map(|at| at + 1)
+    let text = &text[..text.len().min(MAX_AUTHORITY)];
+    // A password may have almost any punctuation, so only what plainly closes a string in a script ends the URL.
+    let closes_string = |at: usize| b"'`]".contains(&text[at]) && !text.get(at + 1).is_some_and(u8::is_ascii_alphanumeric);
+    let ends_authority =
+        |&at: &usize| text[at] <= b' ' || br#"/\?#"<>"#.contains(&text[at]) || (!is_in_double_quotes && closes_string(at));
+    let end = (0..text.len()).find(ends_authority).unwrap_or(text.len());
+    memchr::memrchr(b'@', &text[..end]).map(|at| at + 1)
 }
 
 #[cfg(test)]
@@ -91,6 +89,8 @@ mod tests {
             ("map_Kd https://ann:pw@a.example/a.png", "map_Kd https://a.example/a.png"),
             (r#""HTTP:\/\/token@a.example""#, r#""HTTP:\/\/a.example""#),
             ("'https://ann:it's,é@a.example','b@c'", "'https://a.example','b@c'"),
+            (r#""https://o'brien:2024(a);p@ss,']!@a.example/""#, r#""https://a.example/""#),
+            ("'https://ann:123;(a)@a.example'", "'https://a.example'"),
             ("http://ann@mail.example:pw@a.example http://b:c@d", "http://a.example http://d"),
         ] {
             assert_eq!(without_passwords(text.to_owned(), "a"), published);
