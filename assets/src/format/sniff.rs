@@ -70,7 +70,10 @@ pub(crate) fn kind(file: &Blob) -> Result<Kind> {
 
 /// The first format with a sign that `is_shown` accepts.
 fn capture_with(is_shown: impl Fn(&Format, &Signature) -> bool) -> Option<Kind> {
-    FORMATS.iter().find(|format| format.signatures.iter().any(|signature| is_shown(format, signature))).map(Kind::Capture)
+    FORMATS
+        .iter()
+        .find(|format| format.signatures.iter().any(|signature| is_shown(format, signature)))
+        .map(Kind::Capture)
 }
 
 fn unknown() -> Problem {

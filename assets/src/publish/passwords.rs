@@ -72,9 +72,11 @@ fn user_info_length(text: &[u8], is_in_double_quotes: bool) -> Option<usize> {
     const MAX_AUTHORITY: usize = 4096;
     let text = &text[..text.len().min(MAX_AUTHORITY)];
     // A password may have almost any punctuation, so only what plainly closes a string in a script ends the URL.
-    let closes_string = |at: usize| b"'`]".contains(&text[at]) && !text.get(at + 1).is_some_and(u8::is_ascii_alphanumeric);
-    let ends_authority =
-        |&at: &usize| text[at] <= b' ' || br#"/\?#"<>"#.contains(&text[at]) || (!is_in_double_quotes && closes_string(at));
+    let closes_string =
+        |at: usize| b"'`]".contains(&text[at]) && !text.get(at + 1).is_some_and(u8::is_ascii_alphanumeric);
+    let ends_authority = |&at: &usize| {
+        text[at] <= b' ' || br#"/\?#"<>"#.contains(&text[at]) || (!is_in_double_quotes && closes_string(at))
+    };
     let end = (0..text.len()).find(ends_authority).unwrap_or(text.len());
     memchr::memrchr(b'@', &text[..end]).map(|at| at + 1)
 }
