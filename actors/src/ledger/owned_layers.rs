@@ -1,4 +1,5 @@
-//! The ledger's part in a cluster, where each layer is owned by one node.
+//! The ledger's part in a cluster: it keeps the set of layers that this node owns, hands over or takes over a layer's
+//! objects when its owner changes, and applies flags from other nodes.
 //!
 //! A guest who enters a layer that this node does not own, or whose layer is taken away, is *redirected*: the ledger
 //! removes them and gives its node their state as a [`GuestHandoff`]. The owner's ledger then *attaches* them, and

@@ -1,5 +1,5 @@
-//! Validates a move that a guest's client reports. No character controller runs for a guest: the server checks their
-//! speed and the ground under them, and sweeps a thin shape along the move.
+//! Checks a move that a guest's client reports, without simulating it: for speed, shut doors, flight and walls. A bad
+//! move is refused, unless it ends at the spawn, when it is taken as a respawn.
 
 use enfilade_messages::passage::MoveRejection;
 use enfilade_messages::protocol::{MoveCheck, Movement};

@@ -1,4 +1,5 @@
-//! The parts of a visitor's movement step that the 3D and 4D back ends share.
+//! Movement helpers that the 3D and 4D back ends share: applying an intent's look and clamping its speeds, stopping at
+//! shut doors, and smoothing the eye's height after a stair.
 
 use enfilade_messages::geometry::Pose;
 use enfilade_messages::protocol::MoveStep;

@@ -1,5 +1,5 @@
-//! The prop physics that the 3D and 4D back ends share: how props are pushed, carried and stopped by doors, and when
-//! they fall asleep.
+//! The prop physics that the 3D and 4D back ends share: how props are pushed, carried and stopped by doors, how they
+//! block visitors, when they fall asleep, and which collisions and lost props are reported.
 
 use std::sync::Arc;
 

@@ -1,4 +1,5 @@
-//! [`Link`], the handle through which any thread sends a runtime commands, and reads its snapshots and events.
+//! [`Link`], the handle through which any thread sends a runtime commands, messages and faults, pauses its clock, and
+//! reads its snapshots, events and health.
 
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};

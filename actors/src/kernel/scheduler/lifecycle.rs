@@ -1,7 +1,8 @@
 //! Starts and ends actors, one at a time. Children start in the order that they are asked for, and stop in reverse.
 //!
-//! The root's only supervisor is the scheduler, which copies the root's state whenever a snapshot is published. If the
+//! The root's only supervisor is the scheduler, which copies the root's state at a commit. If the
 //! root fails, the whole tree is restarted from that copy, and the host's inputs since then are sent again.
+//! If the root has escalated, or has passed its restart limit, the runtime collapses instead.
 
 use std::sync::Arc;
 use std::thread::Thread;

@@ -1,5 +1,5 @@
-//! Finds walking routes: A* over a grid that is probed against the colliders as it is explored, followed by string
-//! pulling.
+//! [`Navigator`] finds walking routes, the floor that can be reached, and whether a visitor fits at a point. It runs A*
+//! over a grid that is probed against the colliders as it is explored, and then drops each route's needless corners.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
