@@ -1,4 +1,4 @@
-//! The surface on which a capture takes shadows: those of its colliders that face upwards.
+//! Builds the mesh on which a capture receives shadows, from the level faces of its colliders.
 
 use enfilade_messages::model::{Mesh, Vertex};
 use enfilade_messages::place::{Place, SolidBox};
@@ -10,7 +10,7 @@ const MIN_FLOOR_NORMAL_Y: f32 = 0.5;
 /// no more than this many each way.
 const MAX_SQUARES: f32 = 32.0;
 
-/// It is measured from the origin of the place's solids. There is none if nothing faces upwards.
+/// Builds a place's floor, relative to the origin of its solids. Returns `None` if no face is level enough.
 pub(super) fn floor_of(place: &Place) -> Option<Mesh> {
     let solids = &place.solids;
     let boxes = solids.boxes[..solids.boxes.len() - place.walls.len()].iter().filter(|solid| !solid.is_fence);
@@ -26,6 +26,7 @@ pub(super) fn floor_of(place: &Place) -> Option<Mesh> {
     Mesh::new(vertices, triangles).ok().filter(|mesh| !mesh.triangles().is_empty())
 }
 
+/// Cuts the face of a box that points most nearly upwards into triangles.
 fn top_of(&SolidBox { centre, half_size, rotation, .. }: &SolidBox) -> impl Iterator<Item = [Vec3; 3]> + use<> {
     let mut axes = [0, 1, 2].map(|axis| (rotation * Vec3::AXES[axis], half_size[axis]));
     axes.sort_by(|(a, _), (b, _)| a.y.abs().total_cmp(&b.y.abs()));

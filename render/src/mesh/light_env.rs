@@ -1,4 +1,4 @@
-//! The light in one view, in the camera's frame.
+//! Computes the lighting of one view, in the camera's frame, and fits its shadow map.
 
 use bytemuck::{Pod, Zeroable};
 use enfilade_messages::definition::{Lighting, Sky};
@@ -7,13 +7,14 @@ use glam::{DAffine3, DMat3, DVec3, Vec3, Vec3Swizzles, Vec4, Vec4Swizzles};
 use crate::projection::rows_of;
 use crate::{Frame, Placed, PlacedLight};
 
-/// The side of a shadow map, in texels; and how many views have one, nearest first.
+/// The side of a shadow map, in texels.
 pub(super) const SHADOW_SIDE: u32 = 1024;
+/// How many views can have a shadow map. The nearest views get them.
 pub(super) const SHADOW_MAPS: u32 = 4;
 /// How far from the eye shadows have faded away, in metres.
 pub(super) const SHADOW_REACH: f32 = 30.0;
 
-/// `light.wgsl` reads the same layout. Colours are linear, but for the sky's.
+/// One view's lighting uniforms. `light.wgsl` reads the same layout. Colours are linear, except the sky's.
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct LightEnv {
@@ -22,16 +23,17 @@ pub(super) struct LightEnv {
     pub up: Vec3,
     pub has_sky: u32,
     pub to_sun: Vec3,
-    /// Counted from 1; 0 if it has none.
+    /// The number of the view's shadow map, counted from 1, or 0 if it has none.
     pub shadow_map: u32,
     pub sun: Vec3,
-    /// The width of a texel of that, and its depth, in metres.
+    /// The width of a texel of the shadow map, in metres.
     pub shadow_texel: f32,
     pub ambient: Vec3,
+    /// The depth range of the shadow map, in metres.
     pub shadow_depth: f32,
     /// The zenith, the horizon and the ground.
     pub sky: [Vec4; 3],
-    /// Those after the last have no range.
+    /// The lamps nearest the eye, nearest first. Unused slots have a range of 0.
     pub lamps: [LightParams; PlacedLight::MOST],
 }
 
@@ -41,13 +43,14 @@ pub(super) struct LightParams {
     pub position: Vec3,
     pub range: f32,
     pub colour: Vec3,
-    /// The cosines of the angles from its axis at which it begins to fade, and at which it has.
+    /// The cosine of the angle from the axis at which the light begins to fade.
     pub inner: f32,
     pub axis: Vec3,
+    /// The cosine of the angle from the axis at which the light has faded out.
     pub outer: f32,
 }
 
-/// One view's space, as far as its light goes. A frame with no spaces is lit as by default.
+/// The lighting settings of one view's space, and its transform. A frame with no spaces gets the default lighting.
 pub(super) struct ViewLighting {
     pub lighting: Lighting,
     camera_from_space: DAffine3,
@@ -66,7 +69,7 @@ impl ViewLighting {
 }
 
 impl LightEnv {
-    /// With no shadows as yet.
+    /// Builds a view's lighting without shadows, which [`Self::fit_shadows`] adds.
     pub(super) fn new<'a>(
         frame: &Frame,
         view_lighting: &ViewLighting,
@@ -90,6 +93,7 @@ impl LightEnv {
         let distance = |light: &LightParams| {
             if light.range > 0.0 { light.position.length() } else { f32::INFINITY }
         };
+        // An insertion sort keeps the nearest lamps and drops the rest.
         for mut light in lights.map(|light| LightParams::of(light, frame)) {
             for slot in &mut light_env.lamps {
                 if distance(&light) < distance(slot) {
@@ -100,8 +104,8 @@ impl LightEnv {
         light_env
     }
 
-    /// Fits a shadow map round those of some balls that are near enough, and says whether any is. Its texels keep their
-    /// places in the space, so that a shadow's edge does not crawl as the camera moves.
+    /// Fits a shadow map round the casters' bounding spheres that are within reach, and returns whether there are any.
+    /// Texels keep their places in the space, so that a shadow's edge does not crawl as the camera moves.
     pub(super) fn fit_shadows(&mut self, view_lighting: &ViewLighting, casters: impl Iterator<Item = Vec4>) -> bool {
         let (across, down) = view_lighting.sun_direction().any_orthonormal_pair();
         let sun_from_space =
@@ -124,6 +128,7 @@ impl LightEnv {
         }
         let corner = min.xy().max(eye.xy() - reach);
         let far_corner = max.xy().min(eye.xy() + reach);
+        // The side is a power of two and the origin a whole number of texels, which keeps the grid still.
         let side = (1.02 * (far_corner - corner).max_element()).max(8.0).log2().ceil().exp2();
         let texel = side / f64::from(SHADOW_SIDE);
         let depth = 1.01 * (max.z - min.z) + 0.01;
@@ -140,6 +145,7 @@ impl LightEnv {
 impl LightParams {
     fn of(PlacedLight { light, scene_from_light, .. }: &PlacedLight, frame: &Frame) -> Self {
         let camera_from_light = frame.camera.scene_from_camera.inverse() * *scene_from_light;
+        // A light with no cone gets cosines below -1, so that no direction fades.
         let [inner, outer] =
             light.cone.map_or([-2.0, -3.0], |degrees| [0.35, 0.5].map(|share| (share * degrees).to_radians().cos()));
         Self {

@@ -22,5 +22,6 @@ pub(crate) use plan::Plan;
 
 /// How many layers of transparent triangles a pixel tells apart. `mesh_layers.wgsl` and `blend.wgsl` are written for this number.
 pub(crate) const TRANSPARENT_LAYERS: usize = 3;
-/// What has at least this share of a layer's nearness belongs to it, as the back of a thick pane does.
+/// A fragment with at least this share of a layer's nearness (inverse depth) joins that layer, as the back of a thick
+/// pane does.
 const SAME_LAYER: f32 = 0.98;

@@ -15,19 +15,19 @@ use crate::portal_views::view_of;
 use crate::projection::rows_of;
 use crate::{Doorway, Frame, MeshInstance, Section, SliceInstance};
 
-/// What is to be drawn. Its buffers are kept from one frame to the next.
+/// The meshes and lighting of one frame, ready to draw. The buffers are reused from one frame to the next.
 #[derive(Default)]
 pub(crate) struct Plan {
-    /// In order of their roles; and the transparent ones from the furthest to the nearest.
+    /// The batches in order of role. Transparent ones run from the furthest to the nearest.
     pub(super) batches: Vec<Batch>,
     pub(super) copies: Vec<MeshCopy>,
     /// The palettes of all skinned copies.
     pub(super) joints: Vec<Affine3A>,
-    /// One for each view.
+    /// The lighting of each view.
     pub(super) light_envs: Vec<LightEnv>,
-    /// Whether a device is to cut the sections. Otherwise they are cut here, into meshes like any other.
+    /// Whether the GPU slices the 4D sections. Otherwise they are sliced here, into ordinary meshes.
     pub(crate) slices_on_gpu: bool,
-    /// Those that have been left to it.
+    /// The sections that are left for the GPU to slice.
     pub(super) sections: Vec<Section>,
     unsorted: Vec<(Batch, MeshCopy)>,
     pose: Vec<Affine3A>,
@@ -36,10 +36,10 @@ pub(crate) struct Plan {
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Role {
-    /// Only its shadow is seen.
+    /// The mesh is invisible, but casts a shadow.
     ShadowOnly,
     Solid,
-    /// Only the shadows on it are seen.
+    /// The mesh is invisible, but receives shadows.
     Floor,
     Transparent,
 }
@@ -48,7 +48,7 @@ pub(super) enum Role {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Sides {
     Front,
-    /// It has been mirrored.
+    /// A mirrored copy has its winding reversed, so its back faces are drawn.
     Back,
     Both,
 }
@@ -59,26 +59,26 @@ pub(super) struct Batch {
     pub view: u32,
     pub sides: Sides,
     pub mesh: Arc<Mesh>,
-    /// The index of the section that it draws in place of that.
+    /// The index of the section that is drawn in place of `mesh`.
     pub section: Option<usize>,
     pub material: Arc<Material>,
     pub colour_map: Option<Arc<Texture>>,
     pub copies: Range<u32>,
 }
 
-/// `mesh.wgsl` reads the same layout.
+/// One instance of a batch's mesh. `mesh.wgsl` reads the same layout.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct MeshCopy {
     pub camera_from_mesh: [Vec4; 3],
     pub tint: Vec4,
-    /// The centre, in the camera's frame, and the radius of a ball round it.
+    /// The bounding sphere: its centre in the camera's frame, and its radius.
     pub ball: Vec4,
-    /// Where its palette begins among the joints, counted from 1; 0 if it has none.
+    /// Where the copy's joint palette begins in the plan's `joints`, counted from 1, or 0 if it has no skin.
     pub palette: u32,
     pub batch: u32,
     pub view: u32,
-    /// Its place in the frame, which settles ties.
+    /// The copy's position in the frame's order, which breaks ties in depth.
     pub order: u32,
 }
 
@@ -105,7 +105,7 @@ impl Plan {
         self.draw_calls() == 0 && self.light_envs.iter().all(|light_env| light_env.has_sky == 0)
     }
 
-    /// How many batches are seen. Those that cast shadows are drawn once more for that.
+    /// Counts the visible batches. Drawing into shadow maps is not counted.
     pub(crate) fn draw_calls(&self) -> usize {
         self.batches.iter().filter(|batch| batch.role != Role::ShadowOnly).count()
     }
@@ -126,6 +126,7 @@ impl Plan {
         }
         self.light_envs.clear();
         self.floors.retain(|(place, _)| place.strong_count() > 0);
+        // Lighting comes after the instances, since a shadow map is fitted round its casters.
         for view in 0..views {
             self.light(frame, view);
         }
@@ -152,7 +153,9 @@ impl Plan {
                 continue;
             }
             let palette = skin.map_or(0, |_| self.joints.len() as u32 + 1);
-            self.joints.extend(skin.iter().flat_map(|&skin| model.rig().skins[skin].palette(pose)));
+            if let Some(skin) = *skin {
+                self.joints.extend(model.rig().skins[skin].palette(pose));
+            }
             let role = match material.alpha {
                 _ if mesh_instance.is_only_shadow => Role::ShadowOnly,
                 Alpha::Opaque | Alpha::Mask(_) if mesh_instance.tint.w >= 1.0 => Role::Solid,
@@ -184,22 +187,23 @@ impl Plan {
         }
     }
 
-    fn add_section(
-        &mut self,
-        frame: &Frame,
-        slice @ SliceInstance { section, material, tint, .. }: &SliceInstance,
-    ) -> Option<()> {
+    fn add_section(&mut self, frame: &Frame, slice @ SliceInstance { section, material, tint, .. }: &SliceInstance) {
         static EMPTY_MESH: LazyLock<Arc<Mesh>> = LazyLock::new(|| Mesh::join([]).into());
         let camera_from_scene = frame.camera.scene_from_camera.inverse();
         let (centre, radius) = slice.ball();
         let camera_from_mesh = camera_from_scene * slice.scene_from_slice;
         let determinant = camera_from_mesh.matrix3.determinant() * section.slice_from_mesh().matrix.determinant();
-        determinant.is_normal().then_some(())?;
-        let (mesh, index) = match self.slices_on_gpu {
-            true => (EMPTY_MESH.clone(), Some(self.sections.len())),
-            false => (section.to_mesh().filter(|mesh| !mesh.triangles().is_empty())?.into(), None),
+        if !determinant.is_normal() {
+            return;
+        }
+        let (mesh, index) = if self.slices_on_gpu {
+            let index = self.sections.len();
+            self.sections.push(section.clone());
+            (EMPTY_MESH.clone(), Some(index))
+        } else {
+            let Some(mesh) = section.to_mesh().filter(|mesh| !mesh.triangles().is_empty()) else { return };
+            (mesh.into(), None)
         };
-        self.sections.extend(index.map(|_| section.clone()));
         let role = if material.alpha == Alpha::Blend || tint.w < 1.0 { Role::Transparent } else { Role::Solid };
         let view = view_of(slice.seen_through);
         let sides = if determinant < 0.0 { Sides::Back } else { Sides::Front };
@@ -226,7 +230,6 @@ impl Plan {
                 order,
             },
         ));
-        Some(())
     }
 
     /// Works out a view's lighting and, if it has shadows and a capture, adds the floor that they fall on.
@@ -244,7 +247,8 @@ impl Plan {
         let is_sunny = view_lighting.lighting.sun.shadows && light_env.sun != Vec3::ZERO && map <= SHADOW_MAPS;
         if is_sunny && light_env.fit_shadows(&view_lighting, casters.map(|(_, copy)| copy.ball)) {
             light_env.shadow_map = map;
-            if let Some((placed, place)) = placed.and_then(|placed| Some((placed, placed.place.as_ref()?)))
+            if let Some(placed) = placed
+                && let Some(place) = &placed.place
                 && let Some(mesh) = self.floor(place)
             {
                 let scene_from_mesh = placed.scene_from_space * DAffine3::from_translation(place.solids.origin);
@@ -269,6 +273,7 @@ impl Plan {
         self.light_envs.push(light_env);
     }
 
+    /// Returns a place's floor mesh, which is built once. A place with no splats has none.
     fn floor(&mut self, place: &Arc<Place>) -> Option<Arc<Mesh>> {
         place.splats.as_ref()?;
         let known = self.floors.iter().position(|(known, _)| known.as_ptr() == Arc::as_ptr(place));

@@ -4,7 +4,7 @@ use glam::Vec4;
 
 use crate::mesh::{SAME_LAYER, TRANSPARENT_LAYERS};
 
-/// The layers of one pixel, nearest first. Those that are not in use are last.
+/// The layers of one pixel, nearest first. Unused layers come last.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Layers(pub [Layer; TRANSPARENT_LAYERS]);
 
@@ -12,21 +12,23 @@ pub(super) struct Layers(pub [Layer; TRANSPARENT_LAYERS]);
 pub(super) struct Layer {
     /// The premultiplied colour of each sample.
     pub samples: [Vec4; 4],
-    /// One over the depth of its nearest part; 0 if it is not in use.
+    /// The inverse depth of the layer's nearest part, or 0 if the layer is unused.
     pub nearness: f32,
 }
 
 impl Layers {
-    /// Lays a fragment on the layer at its depth, which is made if need be.
+    /// Blends a fragment into the layer at its depth, or inserts a new layer for it.
     pub(super) fn add(&mut self, fragment: Layer) {
         let layers = &mut self.0;
         let is_in_front = |layer: &Layer| fragment.nearness < layer.nearness * SAME_LAYER;
         let index = layers.iter().take_while(|layer| is_in_front(layer)).count();
         if index == TRANSPARENT_LAYERS {
+            // The fragment is behind every layer, so it goes under the last.
             layers[index - 1] = layers[index - 1].over(fragment);
         } else if layers[index].nearness >= fragment.nearness * SAME_LAYER {
             layers[index] = fragment.over(layers[index]);
         } else {
+            // The new layer pushes the furthest one out, which is then merged under the last that remains.
             let furthest = layers[TRANSPARENT_LAYERS - 1];
             layers[index..].rotate_right(1);
             layers[index] = fragment;

@@ -1,7 +1,7 @@
-//! The colour of a point of a triangle. `light.wgsl` has the same model.
+//! Shades a point of a triangle on the CPU. `light.wgsl` has the same lighting model.
 //!
-//! It is glTF's: Lambert's diffuse term, and GGX with Smith's correlated shadowing and Schlick's Fresnel term. Ambient
-//! light is brighter from above, which gives a metal something to reflect.
+//! The model is glTF's: Lambert's diffuse term, and GGX with Smith's correlated shadowing and Schlick's Fresnel term.
+//! Ambient light is brighter from above, which gives a metal something to reflect.
 
 use std::sync::Arc;
 
@@ -22,42 +22,43 @@ pub(super) struct Fragment<'a> {
     pub at: Vec2,
 }
 
-/// All that is known of it before any light falls.
+/// A fragment's geometry and base colour, before lighting.
 struct SurfacePoint<'a> {
     copy: &'a MeshCopy,
     batch: &'a Batch,
     vertices: [&'a Vertex; 3],
     weights: Vec3,
-    /// The weights at the next pixel across, and at the next one down. They are known only if the material has a map.
+    /// The barycentric weights one pixel across and one pixel down. They are computed only if the material has a map.
     next_weights: [Vec3; 2],
-    /// Linear, and untinted.
+    /// The base colour, in linear light and without the copy's tint.
     base: Vec4,
 }
 
-/// A surface, as the eye sees it.
+/// The inputs of the reflectance function at one point.
 struct Brdf {
     normal: Vec3,
     to_eye: Vec3,
     diffuse: Vec3,
-    /// What it reflects head on.
+    /// The reflectance at normal incidence (F0).
     specular: Vec3,
     roughness: f32,
 }
 
 impl Scene<'_> {
-    /// None where it has a hole.
+    /// Returns a fragment's base colour, or `None` where the alpha mask discards it.
     pub(super) fn base_colour(&self, fragment: &Fragment<'_>) -> Option<Vec4> {
-        Some(self.point(fragment)).filter(|point| point.opacity().is_some()).map(|point| point.base)
+        let point = self.point(fragment);
+        point.opacity().map(|_| point.base)
     }
 
-    /// Encoded and premultiplied; none where it has a hole.
+    /// Returns a fragment's lit colour, sRGB-encoded and premultiplied, or `None` where the alpha mask discards it.
     pub(super) fn shade(&self, fragment: &Fragment<'_>) -> Option<Vec4> {
         let point = self.point(fragment);
         let opacity = point.opacity()?;
         Some(self.lit(fragment.triangle, &point).extend(1.0) * opacity)
     }
 
-    /// Encoded, as if it were opaque.
+    /// Returns a fragment's lit colour, sRGB-encoded, ignoring its opacity.
     pub(super) fn light(&self, fragment: &Fragment<'_>) -> Vec3 {
         self.lit(fragment.triangle, &self.point(fragment))
     }
@@ -94,6 +95,7 @@ impl Scene<'_> {
         let positions @ [a, b, c] = triangle.corners.map(|corner| corner.position);
         let position = interpolate(positions, weights);
         let flat = (b - a).cross(c - a).normalize_or_zero();
+        // The eye is at the origin. Both normals are flipped to the side of the triangle that it sees.
         let flat = if flat.dot(position) > 0.0 { -flat } else { flat };
         let smooth = interpolate(triangle.corners.map(|corner| corner.normal), weights).normalize_or(flat);
         let smooth = if smooth.dot(flat) < 0.0 { -smooth } else { smooth };
@@ -149,13 +151,14 @@ impl SurfacePoint<'_> {
         Some((own * self.copy.tint.w).clamp(0.0, 1.0))
     }
 
-    /// A normal as the material's map turns it. `edges` lead from the first corner to the others.
+    /// Perturbs a normal by the material's normal map. `edges` lead from the triangle's first corner to the other two.
     fn apply_normal_map(&self, normal: Vec3, edges: [Vec3; 2]) -> Vec3 {
         let material = &self.batch.material;
         let Some(map) = &material.normal_map else { return normal };
         let uvs = self.vertices.map(|vertex| material.normal_map_coordinates.at(vertex));
         let first = uvs[1] - uvs[0];
         let second = uvs[2] - uvs[0];
+        // Vertices carry no tangents, so the tangent frame is derived from the edges and their texture coordinates.
         let along =
             |way: Vec3| (way * first.perp_dot(second).signum()).reject_from_normalized(normal).normalize_or_zero();
         let right = along(edges[0] * second.y - edges[1] * first.y);
@@ -166,7 +169,7 @@ impl SurfacePoint<'_> {
 }
 
 impl Brdf {
-    /// Of a light of strength 1 from this direction.
+    /// Returns the light reflected towards the eye from a source of strength 1 in the direction `to_light`.
     fn reflect(&self, to_light: Vec3) -> Vec3 {
         let half = (to_light + self.to_eye).normalize_or_zero();
         let alpha_squared = self.roughness.powi(4);
@@ -190,7 +193,7 @@ impl Brdf {
 }
 
 impl LightEnv {
-    /// Encoded and opaque.
+    /// Returns the sky's colour along a ray, sRGB-encoded and opaque.
     pub(super) fn sky_along(&self, ray: Vec3) -> Vec4 {
         let [zenith, horizon, ground] = self.sky;
         let rise = ray.dot(self.up) * ray.length_recip();

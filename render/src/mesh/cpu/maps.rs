@@ -1,4 +1,4 @@
-//! Reads textures, and goes between encoded colours and light.
+//! Samples textures, and converts between sRGB and linear light.
 
 use std::sync::LazyLock;
 
@@ -8,7 +8,8 @@ use glam::{BVec2, IVec2, U8Vec4, Vec2, Vec3, Vec4};
 
 const STEPS: usize = 1020;
 
-/// The light of each step of an encoded value; and the encoded value of each step of the square root of light.
+/// Two look-up tables. The first maps sRGB to linear light, and the second maps the square root of linear light to
+/// sRGB.
 static CURVES: LazyLock<[[f32; STEPS + 1]; 2]> = LazyLock::new(|| {
     let encode = |light: f32| if light <= 0.003_130_8 { 12.92 * light } else { 1.055 * light.powf(1.0 / 2.4) - 0.055 };
     let share = |step: usize| step as f32 / STEPS as f32;
@@ -39,7 +40,7 @@ pub(super) struct MapPoint {
 }
 
 impl MapPoint {
-    /// Trilinearly. A surface that is seen aslant is let shimmer a little, rather than blur.
+    /// Samples a texture trilinearly. At a glancing angle the mip level favours slight shimmer over blur.
     pub(super) fn read(&self, texture: &Texture) -> Vec4 {
         let [across, down] = self.steps.map(|step| (step * texture.size().as_vec2()).length_squared());
         let area = across.min(down).max(across.max(down) / 4.0);
@@ -67,7 +68,7 @@ impl MapPoint {
     }
 }
 
-/// A coordinate of a map, brought within 0 to 1.
+/// Wraps a texture coordinate into the range 0 to 1.
 fn wrapped(coordinate: f32, wrap: Wrap) -> f32 {
     match wrap {
         Wrap::Repeat => coordinate - coordinate.floor(),

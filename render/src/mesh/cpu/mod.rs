@@ -1,4 +1,4 @@
-//! The mesh layers, on the CPU.
+//! A tiled software rasteriser that draws the mesh layers on the CPU.
 //!
 //! [`Raster::prepare`] draws the shadow maps, and lists the triangles under the tiles that they may touch. Each
 //! [tile](tile) is then drawn by the thread that is about to lay splats on it, so no mesh layer is ever stored whole.
@@ -24,25 +24,25 @@ use crate::portal_views::PortalViews;
 
 /// The side of a tile, in pixels.
 pub(crate) const TILE: u32 = 32;
-/// A few, since some copies are hidden and others fill the picture.
+/// Each thread gets several bins to balance the load, since some copies are hidden and others fill the picture.
 const BINS_PER_THREAD: usize = 4;
 
-/// Its buffers are kept from one frame to the next.
+/// The rasteriser's shadow maps and triangle bins, which are reused from one frame to the next.
 #[derive(Default)]
 pub(crate) struct Raster {
     shadows: Vec<ShadowMap>,
     bins: Vec<Bin>,
-    /// How many of them are of this frame.
+    /// How many of `bins` the current frame uses.
     used_bins: usize,
 }
 
 /// The triangles of some consecutive copies.
 #[derive(Default)]
 struct Bin {
-    /// Those of the copy that is being listed.
+    /// Scratch space for the transformed vertices of the copy that is being binned.
     corners: Vec<Corner>,
     triangles: Vec<Triangle>,
-    /// For each tile, in rows.
+    /// For each tile, in row order, the indices of the `triangles` that may touch it.
     lists: Vec<Vec<u32>>,
 }
 
@@ -57,7 +57,7 @@ pub(crate) struct Scene<'a> {
 }
 
 impl Raster {
-    /// None if the plan is blank. It works on rayon's current pool.
+    /// Draws the shadow maps and bins the triangles, on rayon's current pool. Returns `None` if the plan is blank.
     pub(crate) fn prepare<'a>(
         &'a mut self,
         plan: &'a Plan,
@@ -73,18 +73,27 @@ impl Raster {
         *used_bins = plan.copies.len().div_ceil(share);
         let maps = plan.light_envs.iter().map(|light_env| light_env.shadow_map as usize).max().unwrap_or(0);
         shadows.resize_with(shadows.len().max(maps), ShadowMap::default);
-        shadows[..maps].iter_mut().for_each(ShadowMap::clear);
+        for map in &mut shadows[..maps] {
+            map.clear();
+        }
 
+        // All shadows are drawn before any binning, which skips the floor triangles that no shadow reaches.
         let scene = Scene { plan, camera, portal_views, shadows, bins: &[] };
         plan.copies.par_chunks(share).zip(&mut *bins).with_max_len(1).for_each(|(copies, bin)| {
-            copies.iter().for_each(|copy| scene.cast_shadow(copy, &mut bin.corners));
+            for copy in copies {
+                scene.cast_shadow(copy, &mut bin.corners);
+            }
         });
         plan.copies.par_chunks(share).zip(&mut *bins).with_max_len(1).for_each(|(copies, bin)| {
             let tiles = scene.tiles().element_product() as usize;
             bin.lists.resize_with(bin.lists.len().max(tiles), Vec::new);
-            bin.lists.iter_mut().for_each(Vec::clear);
+            for list in &mut bin.lists {
+                list.clear();
+            }
             bin.triangles.clear();
-            copies.iter().for_each(|copy| scene.bin_triangles(copy, bin));
+            for copy in copies {
+                scene.bin_triangles(copy, bin);
+            }
         });
         Some(Scene { bins: &bins[..*used_bins], ..scene })
     }
@@ -103,7 +112,7 @@ impl Scene<'_> {
         self.shadows.get((self.plan.light_envs[view as usize].shadow_map as usize).checked_sub(1)?)
     }
 
-    /// Fills `corners` with a copy's, in the camera's frame.
+    /// Fills `corners` with a copy's vertices, skinned and in the camera's frame.
     fn transform_vertices(&self, copy: &MeshCopy, corners: &mut Vec<Corner>) {
         let camera_from_mesh = affine(&copy.camera_from_mesh);
         let vertices = self.batch_of(copy).mesh.vertices();
@@ -165,7 +174,7 @@ fn transformed(rows: &[Vec4; 3], point: Vec3) -> Vec3 {
     rows.map(|row| row.dot(point.extend(1.0))).into()
 }
 
-/// Takes normals where the matrix takes surfaces, but for their length and their sign.
+/// Returns the cofactor matrix, which transforms normals correctly up to their length and sign.
 fn cofactors(Mat3A { x_axis, y_axis, z_axis }: Mat3A) -> Mat3A {
     Mat3A::from_cols(y_axis.cross(z_axis), z_axis.cross(x_axis), x_axis.cross(y_axis))
 }

@@ -1,4 +1,4 @@
-//! The sun's shadows.
+//! Draws and samples the sun's shadow maps on the CPU.
 
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 
@@ -19,11 +19,12 @@ const PATCH: u32 = SHADOW_SIDE / u64::BITS;
 const FLOOR_SHADE: f32 = 0.45;
 const FLOOR_REACH: f32 = 5.0;
 
-/// Threads draw into one at once. The nearest wins, so their order makes no difference.
+/// A depth map that several threads draw into at once. The nearest depth wins, so their order makes no difference.
 pub(super) struct ShadowMap {
     /// The bits of each texel's depth, from 0 to 1.
     depths: Box<[AtomicU32]>,
-    /// For each row of patches, those that have been drawn on, or next to.
+    /// For each row of patches, a bit for each patch that has been drawn on or next to. Clearing and sampling skip the
+    /// rest.
     patches: [AtomicU64; u64::BITS as usize],
 }
 
@@ -55,7 +56,7 @@ impl ShadowMap {
         self.patches_under(min, max).any(|(row, columns)| row.load(Relaxed) & columns != 0)
     }
 
-    /// Draws a triangle, whose X and Y are in texels, wherever the weights of its corners make it solid.
+    /// Draws a triangle whose X and Y are in texels, wherever `is_solid` accepts the barycentric weights.
     fn draw(&self, corners @ [a, b, c]: [Vec3; 3], is_solid: impl Fn(Vec3) -> bool) {
         let min = a.min(b).min(c).xy();
         let max = a.max(b).max(c).xy();
@@ -72,6 +73,7 @@ impl ShadowMap {
         for (x, y) in (first.y..end.y).flat_map(|y| (first.x..end.x).map(move |x| (x, y))) {
             let [a, b, c] = corners.map(|corner| corner.xy() - UVec2::new(x, y).as_vec2() - 0.5);
             let weights = Vec3::new(b.perp_dot(c), c.perp_dot(a), a.perp_dot(b)) * area.recip();
+            // Floats that are not negative sort as their bits do, so an integer minimum keeps the nearest.
             let depth = interpolate(corners.map(|corner| corner.z), weights).max(0.0).to_bits();
             let texel = &self.depths[(y * SHADOW_SIDE + x) as usize];
             if weights.min_element() >= 0.0 && depth < texel.load(Relaxed) && is_solid(weights) {
@@ -82,7 +84,7 @@ impl ShadowMap {
 }
 
 impl Scene<'_> {
-    /// In texels, and in depth from 0 to 1.
+    /// Converts a position in the camera's frame to X and Y in texels, and a depth from 0 to 1.
     fn shadow_map_position(&self, view: u32, position: Vec3) -> Vec3 {
         let side = SHADOW_SIDE as f32;
         transformed(&self.plan.light_envs[view as usize].shadow_from_camera, position) * Vec3::new(side, side, 1.0)
@@ -97,16 +99,17 @@ impl Scene<'_> {
             return;
         }
         self.transform_vertices(copy, corners);
-        corners.iter_mut().for_each(|corner| corner.position = self.shadow_map_position(copy.view, corner.position));
+        for corner in corners.iter_mut() {
+            corner.position = self.shadow_map_position(copy.view, corner.position);
+        }
         for triangle in batch.mesh.triangles() {
             map.draw(triangle.map(|index| corners[index as usize].position), |weights| {
                 let (Alpha::Mask(cutoff), Some(texture)) = (batch.material.alpha, &batch.colour_map) else {
                     return true;
                 };
                 let uv = interpolate(triangle.map(|index| batch.mesh.vertices()[index as usize].uv), weights);
-                MapPoint { uv, wrap: batch.material.wrap, ..MapPoint::default() }.read(texture).w
-                    * batch.material.colour.w
-                    >= cutoff
+                let texel = MapPoint { uv, wrap: batch.material.wrap, ..MapPoint::default() }.read(texture);
+                texel.w * batch.material.colour.w >= cutoff
             });
         }
     }
@@ -116,7 +119,7 @@ impl Scene<'_> {
         self.shadow_map(view).is_some_and(|map| map.is_marked(a.min(b).min(c), a.max(b).max(c)))
     }
 
-    /// How much of the sun is hidden from a point, by what is within `reach` of it. Nine texels make its edge soft.
+    /// Returns the share of the sun that casters within `reach` hide from a point. A 3 × 3 filter softens the edge.
     pub(super) fn shadow(&self, view: u32, position: Vec3, reach: f32) -> f32 {
         let at = self.shadow_map_position(view, position);
         let light_env = &self.plan.light_envs[view as usize];
@@ -141,12 +144,12 @@ impl Scene<'_> {
         (0..9).map(tap).sum::<f32>() * (4.0 - 4.0 * position.length() / SHADOW_REACH).clamp(0.0, 1.0)
     }
 
-    /// How opaque the shadow at a point of a captured floor is, and one over the depth from which it darkens splats. That
-    /// is well short of the floor, since those that cover a pixel of a slope have their centres all along it.
+    /// Returns the opacity of the shadow at a point of a captured floor, and the inverse depth from which it darkens
+    /// splats. That depth is well short of the floor, since the splats that cover a pixel of a slope have their centres
+    /// all along it.
     pub(super) fn shade_floor(&self, view: u32, position: Vec3) -> (f32, f32) {
-        (
-            FLOOR_SHADE * self.shadow(view, position, FLOOR_REACH),
-            (0.9 * position.z - 0.25).max(self.camera.near).recip(),
-        )
+        let opacity = FLOOR_SHADE * self.shadow(view, position, FLOOR_REACH);
+        let nearness = (0.9 * position.z - 0.25).max(self.camera.near).recip();
+        (opacity, nearness)
     }
 }

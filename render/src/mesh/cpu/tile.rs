@@ -12,22 +12,22 @@ use crate::mesh::plan::Role;
 use crate::projection::depth_key;
 
 const PIXELS: usize = (TILE * TILE) as usize;
-/// What is less opaque than this leaves no mark, not even its depth.
+/// A fragment less opaque than this writes neither colour nor depth.
 const MIN_ALPHA: f32 = 1.0 / 255.0;
 
-/// All that triangles and the sky do to one pixel. Colours are premultiplied.
+/// The mesh layers and the sky at one pixel. Colours are premultiplied.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Cover {
-    /// The solid one, and then the transparent ones from the furthest to the nearest.
+    /// The solid layer, and then the transparent layers from the furthest to the nearest.
     pub mesh_layers: [MeshLayer; 1 + TRANSPARENT_LAYERS],
-    /// All of those over the sky.
+    /// All the mesh layers, composited over the sky.
     pub under: Vec4,
 }
 
 #[derive(Clone, Copy, Default)]
 pub(crate) struct MeshLayer {
     pub colour: Vec4,
-    /// It is in front of the splats whose depth keys are no less.
+    /// The layer is in front of every splat whose depth key is at least this.
     pub key: u32,
 }
 
@@ -40,18 +40,18 @@ impl MeshLayer {
 /// What a tile has on it.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Covering {
-    /// Its covers have not been written.
+    /// The tile is empty, and its covers have not been written.
     Nothing,
     Sky,
-    /// The solid mesh layer, and so many of the nearest transparent ones.
+    /// The tile has the solid mesh layer, and this many of the nearest transparent layers.
     MeshLayers(usize),
 }
 
-/// The four samples of a pixel.
+/// The state of a pixel's four samples.
 #[derive(Clone, Copy, Default)]
 struct Pixel<'a> {
     solids: [Option<&'a Triangle>; 4],
-    /// One over the depth of each of those.
+    /// The inverse depth of each of `solids`.
     nearness: [f32; 4],
     /// How opaque the shadow on the floor is.
     shadows: [f32; 4],
@@ -59,7 +59,7 @@ struct Pixel<'a> {
     floor: f32,
 }
 
-/// What a tile's triangles are drawn into.
+/// The buffers that a tile's triangles are drawn into.
 struct Samples<'a> {
     pixels: [Pixel<'a>; PIXELS],
     /// Most tiles have nothing transparent, so these are cleared only when they are first needed.
@@ -67,7 +67,7 @@ struct Samples<'a> {
 }
 
 impl<'a> Scene<'a> {
-    /// Draws the tile at `corner`, in rows.
+    /// Draws the tile whose top left pixel is `corner` into `covers`, in row order.
     pub(crate) fn draw(&self, corner: UVec2, covers: &mut [Cover; PIXELS]) -> Covering {
         let tile = (corner.y / TILE * self.tiles().x + corner.x / TILE) as usize;
         let listed =
@@ -84,6 +84,7 @@ impl<'a> Scene<'a> {
         let ray =
             |index| ((corner.as_vec2() + pixel_at(index) + 0.5 - self.camera.centre) / self.camera.focal).extend(1.0);
         let has_portals = self.plan.light_envs.len() > 1;
+        // Each pixel belongs to the view that its ray ends in, and starts with that view's sky.
         let views: [u8; PIXELS] =
             std::array::from_fn(|index| if has_portals { self.portal_views.view_along(ray(index)) as u8 } else { 0 });
         for (index, cover) in covers.iter_mut().enumerate() {
@@ -98,9 +99,12 @@ impl<'a> Scene<'a> {
         }
 
         let mut samples = Samples { pixels: [Pixel::default(); PIXELS], transparent: None };
-        triangles.for_each(|(triangle, planes)| self.rasterise(triangle, &planes, corner, &views, &mut samples));
+        for (triangle, planes) in triangles {
+            self.rasterise(triangle, &planes, corner, &views, &mut samples);
+        }
         let mesh_layer =
             |colour, nearness: f32| MeshLayer { colour, key: depth_key(nearness.recip(), self.camera.near) };
+        // The solid layer goes over the sky, and then the transparent layers go over that, furthest first.
         let mut last = None;
         for (index, (cover, pixel)) in covers.iter_mut().zip(&samples.pixels).enumerate() {
             let nearest = pixel.nearness.into_iter().fold(pixel.floor, f32::max);
@@ -121,6 +125,8 @@ impl<'a> Scene<'a> {
         Covering::MeshLayers(most_layers)
     }
 
+    /// Depth-tests a triangle's samples. A solid triangle is only recorded, for `resolve` to shade; the others are
+    /// shaded now.
     fn rasterise(
         &self,
         triangle: &'a Triangle,
@@ -136,7 +142,7 @@ impl<'a> Scene<'a> {
         let is_plain = batch.role == Role::Solid && !matches!(batch.material.alpha, Alpha::Mask(_));
         let [min, max] =
             triangle.pixels.map(|pixel| pixel.as_uvec2().saturating_sub(corner).min(UVec2::splat(TILE - 1)));
-        // Of two at one depth, the earlier in the frame is seen, whichever is drawn first.
+        // Of two triangles at one depth, the earlier in the frame is seen, whichever is drawn first.
         let wins_tie =
             |rival: Option<&Triangle>| rival.is_some_and(|it| copy.order < self.plan.copies[it.copy as usize].order);
         for index in (min.y..=max.y).flat_map(|y| (min.x..=max.x).map(move |x| (y * TILE + x) as usize)) {
@@ -179,7 +185,8 @@ impl<'a> Scene<'a> {
                 }
                 _ if is_plain || self.base_colour(&fragment).is_some() => {
                     samples.for_each(|sample| {
-                        (pixel.solids[sample], pixel.nearness[sample]) = (Some(triangle), nearness[sample])
+                        pixel.solids[sample] = Some(triangle);
+                        pixel.nearness[sample] = nearness[sample];
                     });
                 }
                 _ => {}
@@ -187,7 +194,8 @@ impl<'a> Scene<'a> {
         }
     }
 
-    /// The solid mesh layer's colour. Each triangle is shaded once, and the `last` is likely to be the next.
+    /// Averages a pixel's samples into the solid layer's colour, shading each triangle once. `last` caches the planes
+    /// of the triangle shaded last, which is likely to cover the next pixel too.
     fn resolve(
         &self,
         pixel: &Pixel<'a>,
@@ -221,7 +229,7 @@ fn pixel_at(index: usize) -> Vec2 {
     UVec2::new(index as u32 % TILE, index as u32 / TILE).as_vec2()
 }
 
-/// A pixel's middle, unless that may be outside the triangle.
+/// Chooses where to shade a pixel: its middle if every sample is covered, and otherwise the first covered sample.
 fn shading_point(is_covered: [bool; 4], pixel: Vec2) -> Option<Vec2> {
     let first = is_covered.iter().position(|&is_covered| is_covered)?;
     Some(pixel + if is_covered == [true; 4] { Vec2::splat(0.5) } else { SAMPLES[first] })

@@ -1,8 +1,8 @@
-//! One triangle on screen.
+//! Finds which samples a triangle covers, and its barycentric weights there.
 //!
-//! A ray is inside it if it is on the inner side of the three planes through the eye and an edge. How far inside each
-//! gives the weights of the corners, in perspective, so nothing need be clipped. Two triangles that share an edge work
-//! out the very same plane for it, so no sample falls between them.
+//! A ray hits the triangle if it is on the inner side of the three planes through the eye and an edge. Its distances
+//! from those planes give perspective-correct weights, so nothing need be clipped. Two triangles that share an edge
+//! compute exactly the same plane for it, so no sample falls between them.
 
 use glam::{DVec3, U16Vec2, UVec2, Vec2, Vec3};
 
@@ -14,7 +14,7 @@ use crate::mesh::plan::Sides;
 pub(super) const SAMPLES: [Vec2; 4] =
     [Vec2::new(0.375, 0.125), Vec2::new(0.875, 0.375), Vec2::new(0.125, 0.625), Vec2::new(0.625, 0.875)];
 
-/// In the camera's frame.
+/// A transformed vertex, in the camera's frame.
 #[derive(Clone, Copy)]
 pub(super) struct Corner {
     pub position: Vec3,
@@ -23,10 +23,11 @@ pub(super) struct Corner {
 
 pub(super) struct Triangle {
     pub corners: [Corner; 3],
-    /// Their indices in its mesh, and its copy's in the plan.
+    /// The indices of the corners in the mesh.
     pub vertices: [u32; 3],
+    /// The index of the triangle's copy in the plan.
     pub copy: u32,
-    /// The first and the last that it may touch.
+    /// The top left and bottom right pixels that the triangle may touch.
     pub pixels: [U16Vec2; 2],
 }
 
@@ -43,6 +44,7 @@ pub(super) fn pixels_of(corners @ [a, b, c]: [Vec3; 3], sides: Sides, camera: &C
     }
     let mut min = Vec2::INFINITY;
     let mut max = Vec2::NEG_INFINITY;
+    // The bounds are those of the part of the triangle beyond the near plane.
     for (from, to) in corners.into_iter().zip([b, c, a]) {
         let is_cut = (from.z > camera.near) != (to.z > camera.near);
         let cut = is_cut.then(|| from.lerp(to, (camera.near - from.z) / (to.z - from.z)).with_z(camera.near));
@@ -61,7 +63,7 @@ pub(super) fn pixels_of(corners @ [a, b, c]: [Vec3; 3], sides: Sides, camera: &C
 /// A triangle as functions of a point of one tile, each given by its slopes and its value at the tile's corner.
 pub(super) struct Planes {
     edges: [Vec3; 3],
-    /// One over its depth.
+    /// The triangle's inverse depth.
     nearness: Vec3,
 }
 
@@ -83,7 +85,7 @@ impl Planes {
         self.edges.iter().any(|edge| (edge.x.max(0.0) + edge.y.max(0.0)) * TILE as f32 + edge.z < 0.0)
     }
 
-    /// At each sample of a pixel; 0 where it is not.
+    /// Returns the inverse depth at each sample of a pixel, or 0 at a sample that the triangle misses.
     #[inline]
     pub(super) fn nearness(&self, pixel: Vec2) -> [f32; 4] {
         SAMPLES.map(|sample| {
@@ -93,7 +95,7 @@ impl Planes {
         })
     }
 
-    /// Those of its corners, at a point.
+    /// Returns the barycentric weights of the corners at a point.
     #[inline]
     pub(super) fn weights(&self, at: Vec2) -> Vec3 {
         let weights = Vec3::from(self.edges.map(|edge| edge.dot(at.extend(1.0))));

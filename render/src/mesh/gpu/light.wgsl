@@ -93,7 +93,7 @@ fn reflected(facet: Facet, to_light: vec3f) -> vec3f {
     return (facet.diffuse + fresnel * (0.5 * spread / (root * root * hidden))) * lit;
 }
 
-// `rounded` is the normal before any map has turned it.
+// Sums the ambient, sun and lamp light at a point. `rounded` is the normal before normal mapping.
 fn light_on(facet: Facet, view: u32, position: vec3f, rounded: vec3f, ambient_share: f32) -> vec3f {
     let up = light_envs[view].up;
     let seen = saturate(dot(facet.normal, facet.to_eye));
@@ -114,7 +114,7 @@ fn light_on(facet: Facet, view: u32, position: vec3f, rounded: vec3f, ambient_sh
     return light;
 }
 
-// Encoded, and clear if there is none.
+// Returns the sky's sRGB-encoded colour along a ray, which is transparent if the view has no sky.
 fn sky_along(view: u32, ray: vec3f) -> vec4f {
     let rise = dot(normalize(ray), light_envs[view].up);
     let above = mix(light_envs[view].sky[1], light_envs[view].sky[0], 1.0 - (1.0 - rise) * (1.0 - rise) * (1.0 - rise));

@@ -1,4 +1,5 @@
-// The copies of one mesh: into a mesh layer, or into a shadow map. It is compiled after `portal_views.wgsl`, `light.wgsl` and `samples.wgsl`.
+// Draws the copies of one mesh into a mesh layer or a shadow map. This file is compiled after `portal_views.wgsl`,
+// `light.wgsl` and `samples.wgsl`.
 
 const LEAST_ALPHA = 1.0 / 255.0;
 const FLOOR_SHADE = 0.45;
@@ -78,7 +79,7 @@ struct SectionVertex {
     @location(2) copy_and_warmth: u32,
 }
 
-// In the camera's frame.
+// The vertex shaders' output, in the camera's frame.
 struct Corner {
     @builtin(position) clip: vec4f,
     @location(0) position: vec3f,
@@ -92,7 +93,7 @@ struct Corner {
 
 struct MeshLayer {
     @location(0) colour: vec4f,
-    // One over its depth.
+    // The fragment's inverse depth.
     @location(1) nearness: vec4f,
 }
 
@@ -111,7 +112,7 @@ fn seen(vertex: Vertex) -> Corner {
     return corner_of(vertex.copy, position, normal, vec4f(vertex.uv, vertex.second_uv), vertex.colour);
 }
 
-// Its tints are those of `section.rs`.
+// The vertex shader for 4D sections. Its tints match those of `section.rs`.
 @vertex
 fn sliced(vertex: SectionVertex) -> Corner {
     let warmth = f32(vertex.copy_and_warmth & 255u) / 127.0 - 1.0;
@@ -133,7 +134,7 @@ fn corner_of(index: u32, own_position: vec3f, own_normal: vec3f, uvs: vec4f, col
     return Corner(clip, position, normal, uvs, colour, index);
 }
 
-// Whether it is on the wrong side of a doorway.
+// Whether a fragment is on the wrong side of a doorway.
 fn is_cut_off(corner: Corner) -> bool {
     return sight.count > 0u && extractBits(reach_from(copies[corner.copy].view, corner.position), view_along(corner.position), 1u) == 0u;
 }
@@ -166,7 +167,7 @@ fn read(map: texture_2d<f32>, map_sampler: sampler, point: MapPoint) -> vec4f {
     return textureSampleGrad(map, map_sampler, point.uv, point.steps[0], point.steps[1]);
 }
 
-// The premultiplied colour of a fragment, if it is wanted. One that leaves no mark is discarded in any case.
+// Returns a fragment's premultiplied colour, or zero unless `is_wanted`. An invisible fragment is discarded either way.
 fn colour_of(corner: Corner, is_wanted: bool) -> vec4f {
     let copy = copies[corner.copy];
     let surface = surfaces[copy.batch];

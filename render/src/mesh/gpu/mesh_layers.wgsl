@@ -1,4 +1,4 @@
-// One triangle over the whole picture: each mesh layer's samples become one, and all are laid over the sky.
+// A full-screen pass that resolves each mesh layer's samples, and composites the layers over the sky.
 
 @group(1) @binding(0) var solid_colours: texture_multisampled_2d<f32>;
 @group(1) @binding(1) var solid_nearness: texture_multisampled_2d<f32>;

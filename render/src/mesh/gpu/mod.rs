@@ -28,20 +28,20 @@ pub(crate) struct MeshPass {
     pipelines: Pipelines,
     store: Store,
     slicer: Slicer,
-    /// For each [`Wrap`](enfilade_messages::model::Wrap) across, one for each down.
+    /// The samplers, indexed by the horizontal and then the vertical [`Wrap`](enfilade_messages::model::Wrap).
     samplers: [[wgpu::Sampler; 3]; 3],
-    /// In the order of their bindings.
+    /// The frame's buffers, in the order of their bindings.
     buffers: [wgpu::Buffer; 6],
     shadow_maps: wgpu::Texture,
     solid: SolidTargets,
     transparent: TransparentTargets,
-    /// What is read in place of those when a frame has nothing transparent.
+    /// One-pixel targets that are read in place of `transparent` when a frame has nothing transparent.
     no_transparent: TransparentTargets,
     /// Each holds the number of one transparent pass.
     layer_numbers: [wgpu::Buffer; TRANSPARENT_LAYERS + 1],
 }
 
-/// `mesh.wgsl` reads the same layout.
+/// A material's factors. `mesh.wgsl` reads the same layout.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 struct Surface {
@@ -64,7 +64,7 @@ struct Surface {
 /// A batch, ready to be drawn.
 struct DrawCall<'a> {
     batch: &'a Batch,
-    /// None for a section.
+    /// The vertex and index buffers, or `None` for a section.
     mesh: Option<[wgpu::Buffer; 2]>,
     maps: BindGroup,
 }
@@ -124,13 +124,13 @@ impl MeshPass {
         self.store.sweep();
     }
 
-    /// Those of its meshes and textures, and those that it draws into.
+    /// Returns the bytes that meshes and textures take, and the bytes that render targets and the slicer take.
     pub(crate) fn bytes(&self) -> (u64, u64) {
         let shadow_bytes = u64::from(4 * SHADOW_MAPS * SHADOW_SIDE * SHADOW_SIDE);
         (self.store.bytes(), self.slicer.bytes() + self.solid.bytes() + self.transparent.bytes() + shadow_bytes)
     }
 
-    /// Fills `layer` with the mesh layers over the sky, and gives the mesh layers.
+    /// Fills `layer` with the mesh layers over the sky, and returns the two textures of packed layers that splats read.
     pub(crate) fn draw(
         &mut self,
         gpu: &Gpu,
@@ -184,6 +184,7 @@ impl MeshPass {
         drop(pass);
 
         let transparent = if has_transparent { &self.transparent } else { &self.no_transparent };
+        // Pass 0 only finds the first layer's nearness. Each later pass draws one layer and finds the next one's.
         for number in (0..=TRANSPARENT_LAYERS).filter(|_| has_transparent) {
             let resolve_target = number.checked_sub(1).map(|index| &transparent.colours[index]);
             let colours =
@@ -327,7 +328,7 @@ impl Surface {
     }
 }
 
-/// It has room for at least one of anything that is bound.
+/// Creates a buffer with room for `bytes`, and for at least one element of any type that is bound.
 fn buffer(gpu: &Gpu, bytes: usize) -> wgpu::Buffer {
     gpu.buffer(
         "meshes",

@@ -1,4 +1,4 @@
-//! Every pipeline that triangles need. All are compiled at once, so that none is in the middle of a walk.
+//! The render pipelines for meshes. All are compiled at once, so that compiling never stalls a walk.
 
 use std::collections::BTreeMap;
 
@@ -17,8 +17,9 @@ use crate::mesh::{SAME_LAYER, TRANSPARENT_LAYERS};
 pub(super) const MAPS: usize = 5;
 pub(super) const SAMPLES: u32 = 4;
 pub(super) const DEPTH: TextureFormat = TextureFormat::Depth32Float;
-/// Those of a mesh layer's colour and of its nearness; and that of two mesh layers once they are resolved.
+/// The formats of a mesh layer's colour and of its nearness.
 pub(super) const MESH_LAYER: [TextureFormat; 2] = [TextureFormat::Rgba8Unorm, TextureFormat::R16Float];
+/// The format that packs two resolved mesh layers.
 pub(super) const RESOLVED: TextureFormat = TextureFormat::Rgba32Uint;
 
 const LIBRARY: &str =
@@ -35,7 +36,7 @@ const KEEP_GREATER: BlendState = BlendState { color: GREATER, alpha: GREATER };
 pub(super) enum VertexSource {
     Mesh,
     Section,
-    /// Their indices alone.
+    /// There is no vertex buffer: the shader uses the vertex index alone.
     Nothing,
 }
 
@@ -60,8 +61,8 @@ impl Pipelines {
             view_dimension,
             multisampled,
         };
-        let [map, samples] = [true, false]
-            .map(|filterable| texture(TextureSampleType::Float { filterable }, TextureViewDimension::D2, !filterable));
+        let map = texture(TextureSampleType::Float { filterable: true }, TextureViewDimension::D2, false);
+        let samples = texture(TextureSampleType::Float { filterable: false }, TextureViewDimension::D2, true);
         let frame_layout =
             layout(gpu, [(0, uniform), (1, storage), (2, storage), (3, storage), (4, storage), (8, uniform)]);
         let sampler = BindingType::Sampler(wgpu::SamplerBindingType::Filtering);
@@ -144,7 +145,7 @@ struct PipelineDesc<'a> {
     fragment: &'a str,
     layouts: &'a [&'a BindGroupLayout],
     targets: &'a [(TextureFormat, Option<BlendState>)],
-    /// Whether it is written, and what passes.
+    /// Whether depth is written, and the depth test.
     depth: Option<(bool, CompareFunction)>,
     sides: Sides,
     samples: u32,

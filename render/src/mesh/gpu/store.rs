@@ -1,4 +1,4 @@
-//! Meshes and textures on the GPU. Each is kept for as long as anything else has it.
+//! Caches meshes and textures on the GPU. Each is kept for as long as its original is alive.
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Weak};
@@ -16,29 +16,35 @@ pub(super) struct Store {
     textures: ResourceCache<Texture, TextureView>,
     /// What stands in for each map that a material lacks.
     blanks: [TextureView; MAPS],
-    /// How much has been uploaded in all.
+    /// The total of bytes ever uploaded.
     pub uploaded: u64,
 }
 
-/// By address, which the weak pointer keeps anything else from having.
-struct ResourceCache<T, Uploaded>(BTreeMap<usize, (Weak<T>, Uploaded, u64)>);
+/// Uploaded resources, keyed by the original's address. The weak pointer keeps that address from being reused.
+struct ResourceCache<T, Uploaded>(BTreeMap<usize, GpuResource<T, Uploaded>>);
+
+struct GpuResource<T, Uploaded> {
+    original: Weak<T>,
+    uploaded: Uploaded,
+    bytes: u64,
+}
 
 impl<T, Uploaded: Clone> ResourceCache<T, Uploaded> {
     fn get(&mut self, original: &Arc<T>, upload: impl FnOnce() -> (Uploaded, u64), total: &mut u64) -> Uploaded {
         let entry = self.0.entry(Arc::as_ptr(original).addr()).or_insert_with(|| {
             let (uploaded, bytes) = upload();
             *total += bytes;
-            (Arc::downgrade(original), uploaded, bytes)
+            GpuResource { original: Arc::downgrade(original), uploaded, bytes }
         });
-        entry.1.clone()
+        entry.uploaded.clone()
     }
 
     fn sweep(&mut self) {
-        self.0.retain(|_, (original, ..)| original.strong_count() > 0);
+        self.0.retain(|_, entry| entry.original.strong_count() > 0);
     }
 
     fn bytes(&self) -> u64 {
-        self.0.values().map(|(.., bytes)| bytes).sum()
+        self.0.values().map(|entry| entry.bytes).sum()
     }
 }
 
@@ -50,7 +56,7 @@ impl Store {
         Self { meshes: ResourceCache(BTreeMap::new()), textures: ResourceCache(BTreeMap::new()), blanks, uploaded: 0 }
     }
 
-    /// Its vertices and its indices.
+    /// Returns a mesh's vertex and index buffers, and uploads them if need be.
     pub(super) fn mesh(&mut self, gpu: &Gpu, mesh: &Arc<Mesh>) -> [wgpu::Buffer; 2] {
         let upload = || {
             let contents = [
@@ -84,7 +90,7 @@ impl Store {
         })
     }
 
-    /// Frees what nothing else has any more.
+    /// Frees the meshes and textures whose originals have been dropped.
     pub(super) fn sweep(&mut self) {
         self.meshes.sweep();
         self.textures.sweep();

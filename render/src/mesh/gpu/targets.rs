@@ -23,7 +23,7 @@ pub(super) struct TransparentTargets {
     /// The samples of the layer that is being drawn.
     pub samples: TextureView,
     pub colours: [TextureView; TRANSPARENT_LAYERS],
-    /// That of each layer. The pass of the last layer needs one more to draw into.
+    /// The nearness of each layer. The pass of the last layer needs one more texture to draw into.
     pub nearness: [TextureView; TRANSPARENT_LAYERS + 1],
     /// The further mesh layers, as splats read them.
     pub resolved: TextureView,
