@@ -21,7 +21,7 @@ use crate::source::{Blob, Disk, Files, ReadAt, extension, is_folder, is_remote, 
 use crate::streamed::Stream;
 use crate::{Answers, built_in, parse, quantise};
 
-/// Is told how much of a stage is done. An error from it cancels the load.
+/// A callback that receives the share of a stage that is done. Returning an error cancels the load.
 pub type Progress<'a> = &'a dyn Fn(Stage, f32) -> Result<()>;
 
 /// The asset loader, which reads worlds, spaces, captures and objects from its files.
@@ -30,7 +30,7 @@ pub type Progress<'a> = &'a dyn Fn(Stage, f32) -> Result<()>;
 #[non_exhaustive]
 #[doc(alias = "AssetLoader")]
 pub struct Library {
-    /// What URLs are opened with.
+    /// The source that opens URLs.
     pub files: Arc<dyn Files>,
     /// A folder to keep generated colliders, merged levels of detail and the built-in world in.
     pub cache: Option<PathBuf>,
@@ -58,7 +58,8 @@ pub(crate) struct Packed {
 
 impl Entry for Packed {
     fn write(&self, out: &mut Writer) -> std::io::Result<()> {
-        out.value(&(self.dropped, &self.hints)).and_then(|()| self.cloud.write(out))
+        out.value(&(self.dropped, &self.hints))?;
+        self.cloud.write(out)
     }
 
     fn read(from: &mut Reader) -> Option<Self> {
@@ -79,8 +80,8 @@ impl Library {
 
 #[doc(hidden)]
 impl Library {
-    /// Reads a space file, a La-Fabrik map or a bare capture, and fails on its first error. One in an object or in the
-    /// story is only a warning.
+    /// Reads a space file, a La-Fabrik map or a bare capture, and fails on its first error. An error in an object or in
+    /// the story is only a warning.
     pub fn space_def(&self, map: &Target) -> Result<SpaceDef> {
         let mut text = parse::space_def(self, &self.open(&map.url)?, map)?;
         let downgrade =
@@ -111,7 +112,7 @@ impl Library {
         Ok(self.quantise(url, progress)?.cloud)
     }
 
-    /// The splats of a bare capture that it is stood up and walked by, and what is said of its frame.
+    /// Loads the splats from which a bare capture's orientation and colliders are found, and the hints about its frame.
     pub fn splats_to_stand_on(&self, url: &str, notes: &mut Vec<Problem>) -> Result<(SplatCloud, Hints)> {
         let no_progress = &|_, _| Ok(());
         let packed = match self.stream_at(url)? {
@@ -141,7 +142,7 @@ impl Library {
         }
     }
 
-    /// Gives a cloud merged levels of detail, and says meanwhile what share of that is done.
+    /// Builds merged LODs for a cloud, or reads them from the cache. `progress` receives the share that is done.
     pub fn with_levels(&self, cloud: Arc<SplatCloud>, progress: &dyn Fn(f32) -> Result<()>) -> Result<LodTree> {
         if cloud.parts.len() < 2 {
             return Ok(cloud.into());
@@ -152,7 +153,7 @@ impl Library {
         Ok(lod.over(cloud))
     }
 
-    /// A hash of a capture's own file, by which a later export of it is told. For a set of files, that is their index.
+    /// Hashes a capture's file, so that a later export can be detected. For a set of files, only the index is hashed.
     pub(crate) fn fingerprint(&self, url: &str) -> Result<String> {
         const BLOCK_BYTES: u64 = 1 << 20;
         let file = self.files.open(url)?;
@@ -186,12 +187,13 @@ impl Library {
         }
     }
 
-    /// Any file of the built-in world's but a capture.
+    /// Opens a file of the built-in world, other than a capture.
     pub(crate) fn built_in(&self, url: &str) -> Option<Blob> {
         built_in::file(url)
     }
 
-    /// A server shows that a URL is a folder's by its last slash, by a redirect to one, or only by having no such file.
+    /// Opens a remote URL that may name a folder. A folder shows itself by a trailing slash, by a redirect to one, or
+    /// only by there being no such file.
     fn open_folder_or_file(&self, url: &str) -> Result<Blob> {
         let index_of = |folder: &str| self.files.open(&world_file_in(folder));
         match (!is_folder(url)).then(|| self.files.open(url)) {

@@ -1,4 +1,5 @@
-//! Every format of capture. An entry here has one told by its content, and found in zips and in folders of scans.
+//! The table of capture formats. A format listed here is detected by its content, and found in zips and folders of
+//! scans.
 
 use std::sync::Arc;
 
@@ -75,26 +76,27 @@ pub(super) static FORMATS: &[Format] = &[
 pub(crate) struct Format {
     pub(super) name: &'static str,
     pub(super) extensions: &'static [&'static str],
-    /// Any one will do.
+    /// A file has this format if any one of these signatures matches.
     pub(super) signatures: &'static [Signature],
-    /// Whether it may name other files.
+    /// Whether a file of this format may name other files.
     pub has_siblings: bool,
     pub(super) open: fn(Arc<dyn Files>, Blob) -> Result<Capture>,
 }
 
-/// How a format is told.
+/// A way to recognise a format.
 pub(super) enum Signature {
-    /// It begins with these bytes.
+    /// The file begins with these bytes.
     Magic(&'static [u8]),
-    /// Or with this line of text.
+    /// The file begins with this line of text.
     FirstLine(&'static str),
-    /// It is JSON with this key at the top.
+    /// The file is JSON with this top-level key.
     Key(&'static str),
-    /// It has no mark, so this judges its first bytes when all else has failed, knowing whether it has the format's extension.
+    /// The format has no magic number, so this function is tried last. It receives the file's first bytes, and whether
+    /// the file has the format's extension.
     Heuristic(fn(&[u8], bool) -> bool),
 }
 
-/// What the names of captures end in, after a dot.
+/// Lists the file extensions of captures, without the dot.
 pub fn extensions() -> impl Iterator<Item = &'static str> {
     FORMATS.iter().flat_map(|format| format.extensions).copied()
 }

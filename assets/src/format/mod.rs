@@ -45,27 +45,27 @@ const BATCH_SPLATS: usize = 8192;
 /// A zip may hold a bundled SOG, which is a zip too.
 const MAX_NESTING: u32 = 2;
 
-/// What a capture says of itself.
+/// A capture's metadata.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Header {
     /// The format's short name, such as `spz` or `compressed-ply`.
     pub format: &'static str,
-    /// How many rows it has; at most that many splats will be decoded.
+    /// The number of rows. At most that many splats will be decoded.
     pub rows: usize,
-    /// The degree of its harmonics, 0 to 4.
+    /// The degree of the spherical harmonics, 0 to 4.
     pub sh_degree: u8,
-    /// How it was trained, and so must be drawn.
+    /// The filter that the capture was trained with, and so must be drawn with.
     pub filter: Filter,
     /// The point of the file frame that decoded positions are measured from. Zero, but for survey coordinates.
     pub origin: DVec3,
-    /// What it says about how it stands.
+    /// What the file says about its orientation and scale.
     pub hints: Hints,
-    /// What else it holds, if it is a PLY file.
+    /// What a PLY file holds besides its splats.
     pub extras: Extras,
 }
 
 impl Header {
-    /// A header with the habits of a PLY from a trainer, from which most formats are made.
+    /// Makes a header with the conventions of a trainer's PLY file, from which most formats are converted.
     pub fn new(format: &'static str, rows: usize, sh_degree: u8) -> Self {
         Self {
             format,
@@ -87,7 +87,7 @@ pub(crate) trait Rows: Send + Sync {
     fn decode(&self, rows: Range<usize>, batch: &mut Batch) -> Result<()>;
 }
 
-/// Makes a piece of a capture ready, which may mean decompressing it. Only one is held at a time.
+/// Opens one part of a capture, which may mean decompressing it. Only one part is held at a time.
 type Part = Box<dyn Fn() -> Result<Arc<dyn Rows>> + Send + Sync>;
 
 fn ready(rows: impl Rows + 'static) -> Part {
@@ -97,7 +97,7 @@ fn ready(rows: impl Rows + 'static) -> Part {
 
 /// An opened splat file.
 pub struct Capture {
-    /// What it says of itself.
+    /// The capture's metadata.
     pub header: Header,
     name: String,
     parts: Vec<Part>,
@@ -163,7 +163,7 @@ impl Capture {
         self.decode_into(Batch::new(self.header.sh_degree), sink)
     }
 
-    /// Decodes it, with the values of the extra properties that its header lists.
+    /// Decodes the capture, with the values of the extra properties that its header lists.
     pub(crate) fn decode_with_extras(&self, sink: impl FnMut(&Batch) -> Result<()>) -> Result<usize> {
         if self.header.extras.properties.is_empty() {
             return self.decode(sink);
@@ -171,7 +171,7 @@ impl Capture {
         self.decode_into(Batch::keeping_extra(self.header.sh_degree), sink)
     }
 
-    /// Decodes it into copies of an `empty` batch.
+    /// Decodes the capture into copies of an `empty` batch, and returns how many rows were unusable.
     fn decode_into(&self, empty: Batch, mut sink: impl FnMut(&Batch) -> Result<()>) -> Result<usize> {
         let mut kept = 0;
         let counting = |batch: &Batch| {
@@ -188,7 +188,7 @@ impl Capture {
         Err(Problem::new(Code::Empty, message).in_file(&self.name))
     }
 
-    /// Says how many splats were cropped or erased.
+    /// Decodes each part's batches in parallel, and returns how many splats were cropped or erased.
     fn decode_parts(&self, empty: Batch, mut sink: impl FnMut(&Batch) -> Result<()>) -> Result<usize> {
         let mut erased = 0;
         let mut batches = vec![empty; 2 * rayon::current_num_threads()];
@@ -202,7 +202,8 @@ impl Capture {
                     batch.clean();
                     Ok(self.retouch.as_ref().map_or(0, |retouch| retouch.apply(batch)))
                 };
-                // Collected, so that the error reported is the first in the file, not the first to be met.
+                // The results are collected so that the error reported is the first in the file, not the first to be
+                // met.
                 let results: Vec<Result<usize>> = batches.par_iter_mut().zip(window).map(decode).collect();
                 for (result, batch) in results.into_iter().zip(&batches) {
                     erased += result?;

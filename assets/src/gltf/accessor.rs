@@ -1,4 +1,4 @@
-//! A typed array inside a glTF buffer.
+//! Reads glTF accessors, which are typed arrays inside a buffer.
 
 use std::ops::Range;
 
@@ -42,7 +42,7 @@ struct SparseView {
 
 type ReadComponent = fn(&[u8]) -> f64;
 
-/// An array whose bytes are known to be there.
+/// An accessor whose byte range has been checked against its buffer.
 pub(crate) struct Accessor {
     bytes: Blob,
     count: usize,
@@ -58,6 +58,7 @@ impl Gltf {
     pub(crate) fn accessor(&self, index: usize) -> Result<Accessor> {
         let definition = item(&self.document.accessors, index, "accessor")?;
         let mut accessor = self.dense(index, definition)?;
+        // A sparse accessor is read as a dense one, whose listed elements are then overwritten in a copy.
         let Some(Sparse { count, indices, values }) = &definition.sparse else { return Ok(accessor) };
         let &SparseView { buffer_view, byte_offset, component_type } = indices;
         let buffer_view = Some(buffer_view);
@@ -79,7 +80,7 @@ impl Gltf {
         Ok(accessor)
     }
 
-    /// What a value of an accessor's is divided by.
+    /// Returns the divisor that normalises an accessor's values, which is 1 if they are not normalised.
     pub(super) fn normalisation_divisor(&self, index: usize) -> Result<f64> {
         let Definition { component_type, normalized, shape, .. } = item(&self.document.accessors, index, "accessor")?;
         let empty = Definition {
@@ -143,7 +144,7 @@ impl Accessor {
         self.read(0..self.count)
     }
 
-    /// The first `N` components of some elements. Components that it lacks are 1.
+    /// Reads the first `N` components of some elements. Missing components are 1.
     pub(crate) fn read<const N: usize>(&self, elements: Range<usize>) -> Result<Vec<[f64; N]>> {
         if elements.end > self.count {
             return Err(corrupt("a primitive's attributes differ in length"));

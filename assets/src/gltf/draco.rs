@@ -1,4 +1,4 @@
-//! A primitive that Draco has compressed.
+//! Decodes a glTF primitive that Draco has compressed.
 
 use draco_core::{DecodeLimits, DecoderBuffer, MeshDecoder};
 use enfilade_messages::Result;

@@ -1,4 +1,4 @@
-//! The extensions that a file may require, and the one that changes its tree of nodes.
+//! Checks a glTF file's required extensions, and expands `EXT_mesh_gpu_instancing` into nodes.
 
 use std::collections::BTreeMap;
 
@@ -9,7 +9,7 @@ use serde::de::IgnoredAny;
 
 use super::{Gltf, MAX_PRIMITIVES, Node};
 
-/// The extensions that are understood. Blender requires that of lights whenever it exports one, though they change no surface.
+/// The supported extensions. Lights are ignored, but Blender marks their extension as required whenever it exports one.
 const SUPPORTED: [&str; 17] = [
     "EXT_mesh_gpu_instancing",
     "EXT_meshopt_compression",
@@ -77,7 +77,7 @@ impl Gltf {
         Ok(())
     }
 
-    /// A node with the transform of each instance. It is an error if there are more than there is `max_count` for.
+    /// Makes a node with the transform of each instance. Fails if there are more than `max_count`.
     fn instances(&self, Instancing { attributes }: &Instancing, max_count: usize) -> Result<Vec<Node>> {
         let Some(&any) = attributes.values().next() else { return Ok(Vec::new()) };
         let count = self.accessor(any)?.len();

@@ -18,7 +18,7 @@ pub(crate) struct Geometry<'a> {
 }
 
 impl Primitive {
-    /// Whether it has triangles, rather than points or lines.
+    /// Whether the primitive has triangles, rather than points or lines.
     pub(crate) fn is_surface(&self) -> bool {
         matches!(self.mode, None | Some(TRIANGLES | STRIP | FAN)) && self.attributes.contains_key("POSITION")
     }
@@ -36,7 +36,8 @@ impl Gltf {
 }
 
 impl Geometry<'_> {
-    /// The first `N` components of an attribute at each vertex, with 1 for any that it lacks; empty if there is none.
+    /// Reads the first `N` components of an attribute at each vertex. Missing components are 1, and a missing attribute
+    /// gives an empty list.
     pub(crate) fn attribute<const N: usize>(&self, name: &str) -> Result<Vec<[f64; N]>> {
         let Some(&accessor) = self.primitive.attributes.get(name) else { return Ok(Vec::new()) };
         let Some((mesh, id)) = self.draco.as_ref().zip(self.primitive.draco()["attributes"][name].as_u64()) else {
@@ -51,7 +52,7 @@ impl Geometry<'_> {
         Ok(values.chunks(components).map(widen).collect())
     }
 
-    /// The triangles between so many vertices.
+    /// Reads the triangles, unrolling strips and fans. `vertices` is the vertex count, for a primitive with no indices.
     pub(crate) fn triangles(&self, vertices: usize) -> Result<Vec<[u32; 3]>> {
         if let Some(mesh) = &self.draco {
             return Ok(mesh.triangles());

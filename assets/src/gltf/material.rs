@@ -1,4 +1,4 @@
-//! Materials and their textures.
+//! Converts glTF materials and loads their textures.
 
 use std::sync::Arc;
 
@@ -50,7 +50,7 @@ struct Extensions {
     emission: Value,
     #[serde(rename = "KHR_materials_transmission")]
     transmission: Transmission,
-    /// An older model, of which the colour is kept.
+    /// The older specular-glossiness model, of which only the diffuse colour is kept.
     #[serde(rename = "KHR_materials_pbrSpecularGlossiness")]
     diffuse: Option<PbrFactors>,
     #[serde(rename = "KHR_texture_transform")]
@@ -140,7 +140,8 @@ impl Gltf {
             std::array::from_fn(|map| self.texture(coordinates[map].and(maps[map].as_ref())?.index, loader));
         let [_, surface_coordinates, normal_coordinates, emission_coordinates, occlusion_coordinates] =
             coordinates.map(Option::unwrap_or_default);
-        // Where a map has failed, its factor of 1 would stand for all of it.
+        // If a map fails to load, its factor (usually 1) would make the whole surface metal or glowing, so it is
+        // zeroed.
         let has_failed = |map: usize, texture: &Option<_>| maps[map].is_some() && texture.is_none();
         let is_matt = extensions.diffuse.is_some() || has_failed(1, &surface_map);
         let strength = extensions.emission["emissiveStrength"].as_f64().unwrap_or(1.0) as f32;
@@ -177,7 +178,7 @@ impl Gltf {
         Ok(MaterialWithUvs { material: as_glass(material, *transmission_factor, mask, loader).into(), layout })
     }
 
-    /// Where a map lies. A material with no map has the first set of coordinates as it is.
+    /// Returns a map's UV set, transform and wrapping. With no map, it returns the first set untransformed.
     fn source_of(&self, map: Option<&TextureInfo>) -> MapSource<u8> {
         let Some(map) = map else {
             return MapSource { set: 0, map_from_file: Affine2::IDENTITY, wrap: Default::default() };

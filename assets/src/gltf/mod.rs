@@ -1,4 +1,4 @@
-//! glTF, for splats, colliders and models.
+//! Parses glTF files, for splats, colliders and models.
 //!
 //! The `gltf` crate refuses splat attributes and the extensions that carry them, and panics on some bad indices.
 
@@ -81,7 +81,7 @@ impl Node {
 #[derive(Deserialize)]
 struct Mesh {
     primitives: Vec<Primitive>,
-    /// How much of each morph target it has when nothing animates it.
+    /// The default weight of each morph target.
     #[serde(default)]
     weights: Vec<f32>,
 }
@@ -92,7 +92,7 @@ struct Mesh {
 struct MorphTarget {
     position: Option<usize>,
     normal: Option<usize>,
-    /// This is copied from its mesh.
+    /// The target's default weight, which is copied from its mesh.
     #[serde(skip)]
     weight: f32,
 }
@@ -146,7 +146,7 @@ impl Gltf {
     pub(crate) fn open(files: &dyn Files, file: &Blob) -> Result<Self> {
         let is_binary = file.head(4)? == b"glTF";
         let (text, binary) = if is_binary { split_glb(file)? } else { (file.clone(), None) };
-        // Nobody types a binary file, so advice on how to is no help.
+        // The usual advice on saving text as UTF-8 is no help for a binary file.
         let document: Document = json::read(&text).map_err(|problem| match problem.code {
             Code::Syntax if is_binary && problem.message.contains("UTF-8") => {
                 corrupt("it is damaged: its JSON is not text")
@@ -197,13 +197,15 @@ impl Gltf {
         Ok(order)
     }
 
-    /// Each primitive of the scene, with the place of its node among `nodes`. With no scene, each that there is.
+    /// Lists each primitive of the scene, with its node's position in `nodes`. A file with no scene gives all its
+    /// primitives.
     fn scene_primitives(&self, nodes: &[(usize, Option<usize>)]) -> Result<Vec<(Option<usize>, &Primitive)>> {
         let Document { scene, scenes, meshes, .. } = &self.document;
         let mut shown = Vec::from_iter(meshes.iter().filter(|_| scenes.get(*scene).is_none()).map(|mesh| (None, mesh)));
         for (place, &(node, _)) in nodes.iter().enumerate() {
-            let mesh = self.document.nodes[node].mesh.map(|mesh| item(meshes, mesh, "mesh")).transpose()?;
-            shown.extend(mesh.map(|mesh| (Some(place), mesh)));
+            if let Some(mesh) = self.document.nodes[node].mesh {
+                shown.push((Some(place), item(meshes, mesh, "mesh")?));
+            }
         }
         if shown.iter().map(|(_, mesh)| mesh.primitives.len()).sum::<usize>() > MAX_PRIMITIVES {
             return Err(Problem::new(Code::TooLarge, format!("it has over {MAX_PRIMITIVES} primitives")));
@@ -235,7 +237,7 @@ impl Gltf {
         }
     }
 
-    /// What it took on disk.
+    /// Returns how many bytes the file and its buffers take on disk.
     pub(crate) fn stored(&self) -> u64 {
         // Many buffers may be the same file.
         let distinct: BTreeMap<_, _> = self.buffers.iter().map(|buffer| (buffer.name(), buffer.stored())).collect();
@@ -243,7 +245,7 @@ impl Gltf {
     }
 }
 
-/// A buffer or an image, which the file at `base` names or holds in Base64.
+/// Opens a buffer or an image, which the file at `base` names or holds in Base64.
 fn open_uri(files: &dyn Files, base: &str, uri: &str) -> Result<Blob> {
     if uri.starts_with("data:") {
         let bytes = BASE64_STANDARD.decode(uri.split_once(',').unwrap_or_default().1);

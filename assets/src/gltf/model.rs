@@ -1,4 +1,4 @@
-//! A whole file as a model.
+//! Converts a glTF file into a model: its meshes, materials and rig.
 
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
@@ -21,7 +21,9 @@ impl Gltf {
         }
         for mesh in &mut self.document.meshes {
             for primitive in &mut mesh.primitives {
-                primitive.targets.iter_mut().zip(&mesh.weights).for_each(|(target, weight)| target.weight = *weight);
+                for (target, weight) in primitive.targets.iter_mut().zip(&mesh.weights) {
+                    target.weight = *weight;
+                }
             }
         }
         let nodes = self.nodes()?;
@@ -91,14 +93,13 @@ impl Gltf {
                 vertex.second_uv = DVec2::from(uv).as_vec2();
             }
         }
-        vertices
-            .iter_mut()
-            .zip(geometry.attribute("COLOR_0")?)
-            .for_each(|(vertex, colour)| vertex.colour = to_bytes(colour));
+        for (vertex, colour) in vertices.iter_mut().zip(geometry.attribute("COLOR_0")?) {
+            vertex.colour = to_bytes(colour);
+        }
         let bones = geometry.attribute::<4>("JOINTS_0")?.into_iter().zip(geometry.attribute("WEIGHTS_0")?);
         for (vertex, (joints, weights)) in vertices.iter_mut().zip(bones) {
             vertex.weights = to_bytes(weights);
-            // Exporters leave any number where it has no weight.
+            // Exporters leave any index in a joint that has no weight, so that index is zeroed.
             vertex.joints =
                 std::array::from_fn(|index| if vertex.weights[index] == 0 { 0 } else { joints[index] as u16 });
         }
@@ -107,7 +108,7 @@ impl Gltf {
         Mesh::new(vertices, triangles)
     }
 
-    /// One attribute of a morph target, if it has it.
+    /// Reads one attribute of a morph target. The result is empty if the target lacks it.
     fn morph_offsets(&self, accessor: Option<usize>, loader: &mut ModelLoader<'_>) -> Result<Vec<Vec3>> {
         let Some(accessor) = accessor else { return Ok(Vec::new()) };
         let accessor = self.accessor(accessor)?;

@@ -1,4 +1,4 @@
-//! Nodes, skins and animations.
+//! Converts a glTF file's nodes, skins and animations into a rig.
 
 use std::collections::BTreeMap;
 
@@ -49,7 +49,7 @@ struct AnimationSampler {
 type RigIndices = BTreeMap<usize, usize>;
 
 impl Gltf {
-    /// The rig of these [nodes](Self::nodes), and after them one more, for meshes that are in no scene.
+    /// Builds the rig of these [nodes](Self::nodes). One extra node comes last, for meshes that are in no scene.
     pub(super) fn rig(&self, nodes: &[(usize, Option<usize>)], loader: &mut ModelLoader<'_>) -> Result<Rig> {
         let rig_indices = RigIndices::from_iter(nodes.iter().map(|&(index, _)| index).zip(0..));
         let node = |&(index, parent): &(usize, Option<usize>)| {

@@ -1,4 +1,4 @@
-//! FBX, through ufbx, in metres with +Y up.
+//! Reads FBX models through ufbx, converted to metres with +Y up.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -22,7 +22,7 @@ pub(super) fn read(file: &Blob, loader: &mut ModelLoader<'_>) -> Result<Model> {
         file_format: ufbx::FileFormat::Fbx,
         target_axes: ufbx::CoordinateAxes::right_handed_y_up(),
         target_unit_meters: 1.0,
-        // So that every node is only its parent times its own transform.
+        // With helper nodes, every node's transform is simply its parent's times its own.
         geometry_transform_handling: ufbx::GeometryTransformHandling::HelperNodes,
         inherit_mode_handling: ufbx::InheritModeHandling::HelperNodes,
         index_error_handling: ufbx::IndexErrorHandling::AbortLoading,
@@ -49,7 +49,9 @@ pub(super) fn read(file: &Blob, loader: &mut ModelLoader<'_>) -> Result<Model> {
         });
         let Some(mesh) = node.mesh.as_ref().filter(|_| node.visible) else { continue };
         let deformer = mesh.skin_deformers.first().filter(|deformer| deformer.clusters.count > 0);
-        rig.skins.extend(deformer.map(|deformer| skin(deformer)));
+        if let Some(deformer) = deformer {
+            rig.skins.push(skin(deformer));
+        }
         for part in &mesh.material_parts {
             let definition = node.materials.get(part.index as usize);
             let material_index = definition.map(|definition| definition.element.typed_id as usize);
@@ -107,7 +109,7 @@ fn geometry(
         let skin_vertex = deformer
             .and_then(|deformer| Some((deformer, deformer.vertices.get(mesh.vertex_indices[corner] as usize)?)));
         if let Some((deformer, skin_vertex)) = skin_vertex {
-            // The heaviest come first.
+            // ufbx sorts weights heaviest first, so these are the four that matter most.
             for (slot, weight) in deformer
                 .weights
                 .iter()
@@ -138,7 +140,7 @@ fn geometry(
     Mesh::new(vertices, indices.as_chunks().0.to_vec())
 }
 
-/// A material, and the texture coordinates that its meshes must have. Their sets go by name.
+/// Converts a material, and returns the texture coordinates that its meshes must have. FBX identifies UV sets by name.
 fn material(definition: &ufbx::Material, loader: &mut ModelLoader<'_>) -> (Arc<Material>, UvLayout<String>) {
     let ufbx::MaterialPbrMaps { base_color, metalness, roughness, normal_map, emission_color, emission_factor, .. } =
         &definition.pbr;
@@ -178,7 +180,8 @@ fn material(definition: &ufbx::Material, loader: &mut ModelLoader<'_>) -> (Arc<M
     (Arc::new(material), layout)
 }
 
-/// FBX's own materials have a transparency instead, which is a factor times a colour. Exporters leave one of the two at 1.
+/// Finds a material's opacity. FBX's own materials have a transparency instead, which is a factor times a colour.
+/// Exporters leave one of the two at 1.
 fn opacity(definition: &ufbx::Material) -> f32 {
     let ufbx::MaterialFbxMaps { transparency_factor, transparency_color, .. } = &definition.fbx;
     let transparency = factor(transparency_factor, 0.0) * rgb(transparency_color.value_vec4).element_sum() / 3.0;

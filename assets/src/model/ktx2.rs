@@ -1,4 +1,4 @@
-//! Pictures in KTX2, as Basis Universal compresses them.
+//! Decodes KTX2 pictures that Basis Universal has compressed.
 
 use basisu::{DecodeFlags, TargetFormat, Transcoder};
 use enfilade_messages::Result;

@@ -1,4 +1,4 @@
-//! Models from glTF, OBJ and FBX files.
+//! Loads models from glTF, OBJ and FBX files.
 
 mod bump;
 #[cfg(feature = "fbx")]
@@ -74,7 +74,7 @@ pub(crate) fn read(files: &dyn Files, file: &Blob, notes: &mut Vec<Problem>) -> 
     model.map_err(|problem| problem.in_file(file.name()))
 }
 
-/// What opacity means in a format that does not say.
+/// Chooses an alpha mode for a format that states none.
 fn alpha_of(opacity: f32, colour_map: Option<&Texture>) -> Alpha {
     match colour_map {
         _ if opacity < 1.0 => Alpha::Blend,
@@ -99,7 +99,7 @@ pub(crate) struct ModelLoader<'a> {
 }
 
 impl ModelLoader<'_> {
-    /// Counts the memory of so many things, and fails past the limit.
+    /// Adds `count` values of `T` to the memory used, and fails past the limit. A count of 0 only checks the limit.
     pub(crate) fn count_memory<T>(&mut self, count: usize) -> Result<()> {
         self.used_bytes += (count * size_of::<T>()) as u64;
         limits::decoded(self.used_bytes)
@@ -114,7 +114,8 @@ impl ModelLoader<'_> {
         }
     }
 
-    /// The texture that goes by this name. A model is still worth showing without it.
+    /// Returns the texture of this name, decoding it on first use. A failure gives a warning and `None`, since a model
+    /// is still worth showing without a texture.
     pub(crate) fn texture(
         &mut self,
         name: &str,
@@ -133,6 +134,7 @@ impl ModelLoader<'_> {
             texture
         };
         let texture = file.and_then(read).map(Texture::with_levels);
+        // A texel takes 4 bytes, which is counted as 6 to cover the mipmaps.
         self.used_bytes += texture.as_ref().map_or(0, |texture| 6 * texture.size().as_u64vec2().element_product());
         let texture = texture.map(Arc::new).map_err(|problem| {
             self.note(format!("its texture, {name}, is left out, and its base colour stands in: {}", problem.message));
@@ -141,7 +143,7 @@ impl ModelLoader<'_> {
         self.textures.entry(name.to_owned()).or_insert(texture.ok()).clone()
     }
 
-    /// A texture whose every texel is made from those at the same place in two others. One that is absent is white.
+    /// Combines two textures texel by texel. An absent texture counts as white.
     pub(crate) fn merge(
         &mut self,
         textures: [Option<&Texture>; 2],
@@ -158,7 +160,7 @@ impl ModelLoader<'_> {
         Some(Texture::new(size, texels.collect()).with_levels().into())
     }
 
-    /// The normal map for a bump map, which may be one already.
+    /// Converts a bump map to a normal map, unless it already is one.
     fn normal_map(&mut self, bump_map: Arc<Texture>) -> Option<Arc<Texture>> {
         if bump::holds_normals(&bump_map) {
             return Some(bump_map);
@@ -171,7 +173,7 @@ impl ModelLoader<'_> {
         self.textures.entry(name).or_insert_with(|| Some(bump::normals_of(&bump_map).into())).clone()
     }
 
-    /// Adds a map to a layout. One that there is no room for is left out, with a warning.
+    /// Adds a map to a layout. A map that needs a third UV set is left out, with a warning.
     pub(crate) fn place_map<S: Clone + PartialEq>(
         &mut self,
         layout: &mut UvLayout<S>,
@@ -184,7 +186,8 @@ impl ModelLoader<'_> {
         coordinates
     }
 
-    /// The texture that an OBJ or FBX file names, often by where it was on its maker's machine.
+    /// Loads the texture that an OBJ or FBX file names. The path is often one on its maker's machine, so the bare file
+    /// name is also tried, beside the model and in `textures/`.
     fn texture_at(&mut self, path: &str) -> Option<Arc<Texture>> {
         let base = self.name;
         let name = path.rsplit(['/', '\\']).next().unwrap_or_default();
@@ -200,8 +203,12 @@ impl ModelLoader<'_> {
         })
     }
 
+    /// Builds the model. Fails if it is over the limits, or if a texture failed in a way that a retry might mend.
     pub(crate) fn assemble(&mut self, parts: Vec<Part>, rig: Rig) -> Result<Model> {
-        self.transient_failure.take().map_or(self.count_memory::<u8>(0), Err)?;
+        if let Some(problem) = self.transient_failure.take() {
+            return Err(problem);
+        }
+        self.count_memory::<u8>(0)?;
         let drawn = |part: &Part| part.mesh.triangles().len().max(part.mesh.vertices().len() / 3) as u64;
         limits::triangle_count(parts.iter().map(drawn).sum())?;
         Model::new(parts, rig)

@@ -1,4 +1,4 @@
-//! The materials of an OBJ model.
+//! Converts the MTL materials of an OBJ model.
 
 use std::sync::Arc;
 
@@ -15,7 +15,7 @@ pub(super) struct ObjMaterial {
 }
 
 impl ObjMaterial {
-    /// Matt white.
+    /// Returns a matt white material.
     pub(super) fn untextured() -> Self {
         Self { material: Arc::new(Material::default().with_is_two_sided(true)), layout: layout_for(None) }
     }
@@ -102,7 +102,7 @@ fn opacity_of(definition: &tobj::Material) -> f32 {
     definition.dissolve.or(transparency.map(|transparency| 1.0 - transparency)).or(from_filter).unwrap_or(1.0)
 }
 
-/// An MTL file's text in the forms that tobj reads: a colour has three numbers, and an opacity no option.
+/// Rewrites an MTL file into the forms that tobj reads: a colour has three numbers, and an opacity no option.
 pub(super) fn normalise(text: &str) -> String {
     let normalise_line = |line: &str| match Vec::from_iter(line.split_whitespace().take_while(|it| *it != "#"))[..] {
         [key @ ("Ka" | "Kd" | "Ks" | "Ke"), grey] => format!("{key} {grey} {grey} {grey}\n"),

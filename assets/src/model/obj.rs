@@ -1,4 +1,4 @@
-//! Wavefront OBJ, with its MTL.
+//! Reads Wavefront OBJ models and their MTL files.
 
 use std::borrow::Cow;
 use std::cell::{Cell, RefCell};
@@ -26,7 +26,7 @@ pub(super) fn read(file: &Blob, loader: &mut ModelLoader<'_>) -> Result<Model> {
     let named = RefCell::new(BTreeSet::new());
     let total_bytes = Cell::new(0);
     let load_mtl = |path: &Path| {
-        // Some exporters name it again for each object.
+        // Some exporters name the same MTL file again for each object.
         if named.borrow().len() == MAX_MTL_FILES || !named.borrow_mut().insert(path.to_owned()) {
             return Ok(Default::default());
         }
@@ -36,18 +36,20 @@ pub(super) fn read(file: &Blob, loader: &mut ModelLoader<'_>) -> Result<Model> {
             total_bytes.update(|total_bytes| total_bytes + file.size());
             read_materials(file)
         };
-        let mut all = (Vec::new(), HashMap::new());
+        let mut all_materials = Vec::new();
+        let mut index_by_name = HashMap::new();
         for name in mtl_files_in(&path.to_string_lossy()) {
             let opened = sibling(file.name(), name).and_then(|url| loader.files.open(&url));
             match opened.and_then(|file| read(&file).inspect_err(|_| _ = loader.files.doubt(file.name()))) {
                 Ok(materials) => {
-                    all.1.extend(materials.iter().map(|material| material.name.clone()).zip(all.0.len()..));
-                    all.0.extend(materials);
+                    let names = materials.iter().map(|material| material.name.clone());
+                    index_by_name.extend(names.zip(all_materials.len()..));
+                    all_materials.extend(materials);
                 }
                 Err(problem) => missing.borrow_mut().push(problem),
             }
         }
-        Ok(all)
+        Ok((all_materials, index_by_name))
     };
     let bytes = file.read_all()?;
     let text = encoding_rs::UTF_8.decode(&bytes).0;
@@ -74,7 +76,8 @@ pub(super) fn read(file: &Blob, loader: &mut ModelLoader<'_>) -> Result<Model> {
     loader.assemble(parts, Rig { nodes: vec![Node::default()], ..Rig::default() })
 }
 
-/// The files that follow `mtllib`. The specification has spaces part them, but Blender writes names that have spaces.
+/// Splits the file names after `mtllib`. The specification separates them by spaces, but Blender writes names with
+/// spaces.
 fn mtl_files_in(text: &str) -> Vec<&str> {
     let words = Vec::from_iter(text.split_whitespace().take(MAX_MTL_FILES));
     if words.iter().all(|word| extension(word) == "mtl") { words } else { vec![text] }
@@ -87,7 +90,7 @@ fn statements(text: &str) -> Cow<'_, str> {
     if !has_lone_returns && !text.contains("\\\n") && !text.contains("\\\r\n") {
         return text.into();
     }
-    // A comment may end with a Windows folder.
+    // Comments are dropped first, since one may end with the backslash of a Windows folder.
     let lines = text.lines().flat_map(|line| line.split_terminator('\r')).filter(|line| !line.starts_with('#'));
     lines.flat_map(|line| line.strip_suffix('\\').map_or([line, "\n"], |start| [start, " "])).collect()
 }
@@ -103,8 +106,8 @@ fn read_materials(file: &Blob) -> Result<Vec<tobj::Material>> {
     }
 }
 
-/// The meshes in a file's text, and the materials that `load_mtl` finds for them. With `single_index`, a vertex
-/// is split wherever its normal or its place in a texture changes.
+/// Parses the meshes in a file's text, and the materials that `load_mtl` finds for them. With `single_index`, a vertex
+/// is split wherever its normal or its texture coordinates change.
 pub(crate) fn parse(
     text: &str,
     single_index: bool,
@@ -131,7 +134,7 @@ pub(crate) fn parse(
     Ok((models, materials))
 }
 
-/// About how many bytes tobj needs for a file. It keeps all of an object's faces until that ends, and has no limit.
+/// Estimates the bytes that tobj needs for a file. tobj keeps all of an object's faces until it ends, and has no limit.
 fn estimate_bytes(text: &str, single_index: bool) -> u64 {
     const MESH_BYTES: usize = 512;
     // A corner with a normal or a place in a texture may be a vertex of its own.
@@ -154,7 +157,8 @@ fn estimate_bytes(text: &str, single_index: bool) -> u64 {
     text.lines().map(of_line).map(|bytes| bytes as u64).sum()
 }
 
-/// The format has no length, so only a cut that leaves too few corners, or a last one unlike the first, can be told.
+/// Whether the file is cut short within a face. OBJ states no length, so a cut shows only if it leaves too few corners,
+/// or a last corner unlike the first.
 fn ends_in_a_face(text: &str) -> bool {
     let mut words = text.rsplit(['\n', '\r']).next().unwrap_or_default().split_whitespace();
     let is_face = words.next() == Some("f");

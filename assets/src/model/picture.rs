@@ -1,4 +1,4 @@
-//! PNG, JPEG, WebP and KTX2 pictures.
+//! Decodes PNG, JPEG, WebP and KTX2 pictures.
 
 use std::io::Cursor;
 
@@ -15,13 +15,13 @@ use crate::source::Blob;
 
 const KTX2: &[u8] = b"\xabKTX 20";
 
-/// Whether a file that begins so is a picture, of a kind that is read or not.
+/// Whether a file that begins with `head` is a picture, even of an unsupported format.
 pub(crate) fn resembles(head: &[u8]) -> bool {
     use image::ImageFormat::{Avif, Gif, Jpeg, Png, Tiff, WebP};
     head.starts_with(KTX2) || matches!(image::guess_format(head), Ok(Png | Jpeg | WebP | Gif | Tiff | Avif))
 }
 
-/// Reads one the right way up, as its camera noted that.
+/// Decodes a picture, and turns it upright by its EXIF orientation.
 pub(crate) fn read(file: &Blob) -> Result<Texture> {
     let read = || {
         limits::file_size(file.size(), MAX_MODEL_BYTES, "a picture")?;

@@ -35,7 +35,8 @@ impl<S: Clone + PartialEq> UvLayout<S> {
         Self { first, second_set: None }
     }
 
-    /// Makes room for another map, and says how to find it. There is no room for a third set.
+    /// Adds another map, and returns how its coordinates are found from a vertex. Returns `None` if it needs a third UV
+    /// set.
     pub(crate) fn add(&mut self, map: &MapSource<S>) -> Option<MapCoordinates> {
         if *map == self.first {
             return Some(MapCoordinates::default());

@@ -13,7 +13,7 @@ use symphonia::core::io::MediaSourceStream;
 
 use crate::limits::MAX_DECODED_BYTES;
 
-/// A sound as it is, if it has one channel or two; and otherwise as a stereo WAV file.
+/// Returns a mono or stereo sound unchanged, and mixes any other down to a stereo WAV file.
 pub(super) fn to_stereo(bytes: Arc<[u8]>) -> Result<Arc<[u8]>, Box<dyn Error>> {
     let source = MediaSourceStream::new(Box::new(Cursor::new(bytes.clone())), Default::default());
     let mut reader =
@@ -35,7 +35,7 @@ pub(super) fn to_stereo(bytes: Arc<[u8]>) -> Result<Arc<[u8]>, Box<dyn Error>> {
             frames.extend(samples.chunks_exact(gains.len()).map(mix));
         }
     }
-    // It is made quieter only if it would clip.
+    // The mix is made quieter only if it would clip.
     let peak = frames.iter().map(|frame| frame.abs().max_element()).fold(1.0, f32::max);
     let sample_rate = parameters.sample_rate.filter(|&rate| rate > 0).ok_or("it has no sample rate")?;
     let format =

@@ -1,4 +1,4 @@
-//! A file that a component or the story names. What it is, is told by its content.
+//! Loads a file that a component or the story names. Its content decides whether it is a picture, text or a sound.
 
 use enfilade_messages::furnishing::{Asset, AssetInfo, Payload};
 use enfilade_messages::{Code, Problem, Result};

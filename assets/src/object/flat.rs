@@ -1,4 +1,4 @@
-//! The types that are pictures: `image`, `sprite` and `particles`.
+//! The object types that are pictures: `image`, `sprite` and `particles`.
 
 use std::sync::Arc;
 

@@ -1,4 +1,4 @@
-//! Loads what a space is furnished with.
+//! Loads a space's objects.
 //!
 //! An object's `type` is looked up in the library's [`Catalogue`]. Enfilade's own are registered as a host's are:
 //!
@@ -65,18 +65,19 @@ const LOAD_THREADS: usize = 8;
 
 /// A type of object. The value is the object's own keys, and objects whose keys are alike are loaded once.
 pub trait ObjectType: DeserializeOwned + 'static {
-    /// Its usual keys, for the editor's form.
+    /// Returns the type's usual keys, for the editor's form.
     fn starter() -> Starter {
         Starter::default()
     }
 
-    /// Makes what it looks like. This runs on a thread of its own, and may block. An error makes a marked cube of it.
+    /// Loads what the object is drawn as. This runs on a thread of its own, and may block. After an error, the object
+    /// is shown as a marked cube.
     fn load(self, kit: &mut Kit<'_>) -> Result<Form>;
 }
 
 type LoadFn = fn(Settings, &mut Kit<'_>) -> Result<Form>;
 
-/// The types of object that there are, and what they may use of this machine.
+/// The registry of object types, and the programs and fonts of this machine that they may use.
 #[derive(Clone)]
 #[doc(alias = "ObjectTypeRegistry")]
 pub struct Catalogue {
@@ -119,7 +120,7 @@ impl Catalogue {
     }
 }
 
-/// What an [`ObjectType`] loads with.
+/// The context that an [`ObjectType`] loads with.
 #[doc(alias = "LoadContext")]
 pub struct Kit<'a> {
     library: &'a Library,
@@ -179,7 +180,7 @@ pub fn within<T: PartialOrd + std::fmt::Display>(
     if range.contains(&value) { Ok(()) } else { Err(Problem::new(Code::Invalid, message()).at(key)) }
 }
 
-/// What to say if a form has no clip of this name.
+/// Returns a problem if a model has no clip of this name.
 #[doc(hidden)]
 pub fn missing_clip(info: &AssetInfo, name: &str) -> Option<Problem> {
     let AssetInfo::Form { clips, .. } = info else { return None };
@@ -236,7 +237,8 @@ impl Library {
         Ok(Asset { info: form.info(), notes: kit.notes, payload: Some(Payload::Form(form)) })
     }
 
-    /// The first of some files that is there. Many a web server answers for one that is not with its front page.
+    /// Opens `url` or, if it is missing, the first fallback that exists. HTML counts as missing, since many web servers
+    /// answer for a missing file with their front page.
     pub(crate) fn first_of(&self, url: &str, fallbacks: &[String]) -> Result<Blob> {
         if url.is_empty() {
             return Err(Problem::new(Code::Refused, "its url is empty, or is one that its space file may not name"));

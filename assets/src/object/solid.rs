@@ -1,4 +1,4 @@
-//! The types that have depth: `model`, `shape`, `splat` and `light`.
+//! The three-dimensional object types: `model`, `shape`, `splat` and `light`.
 
 use std::sync::Arc;
 
@@ -25,7 +25,7 @@ pub(crate) struct MaterialOverride {
 }
 
 impl MaterialOverride {
-    /// For a type that has one as its `material`.
+    /// Returns the editor's defaults for a type that has a `material` key.
     pub(crate) fn starter() -> Starter {
         Starter::default().offering(
             "material",
@@ -63,9 +63,8 @@ impl ObjectType for ModelFile {
         let Some(material_override) = self.material else { return Ok(Form::Model(model.into())) };
         let overridden =
             |part: &Part| Ok(Part { material: material_override.over(&part.material)?.into(), ..part.clone() });
-        Ok(Form::Model(
-            Model::new(model.parts().iter().map(overridden).collect::<Result<_>>()?, model.rig().clone())?.into(),
-        ))
+        let parts = model.parts().iter().map(overridden).collect::<Result<_>>()?;
+        Ok(Form::Model(Model::new(parts, model.rig().clone())?.into()))
     }
 }
 
@@ -89,9 +88,8 @@ impl ObjectType for ShapeObject {
             _ => Mesh::cuboid(Vec3::ONE),
         };
         let colour_map = kit.url().map(|_| kit.picture(&kit.open()?)).transpose()?;
-        Ok(Form::Model(
-            Model::plain(mesh, self.material.over(&Material::default().with_colour_map(colour_map))?)?.into(),
-        ))
+        let material = self.material.over(&Material::default().with_colour_map(colour_map))?;
+        Ok(Form::Model(Model::plain(mesh, material)?.into()))
     }
 }
 

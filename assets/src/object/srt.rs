@@ -1,10 +1,10 @@
-//! SubRip subtitles.
+//! Parses SubRip (`.srt`) subtitles.
 
 use enfilade_messages::definition::Dialogue;
 use enfilade_messages::furnishing::{AssetInfo, ObjectDefs, SceneState, Subtitle};
 use enfilade_messages::{Code, Problem};
 
-/// What to say if one of a dialogue's files of subtitles has loaded, and lacks a cue that it needs.
+/// Returns a warning if one of a dialogue's subtitle files has loaded, and lacks a cue that the dialogue needs.
 pub fn missing_cue(object_defs: &ObjectDefs, scene_state: &SceneState, dialogue: &Dialogue) -> Option<Problem> {
     let named = dialogue.subtitle_cue_indices.iter().chain(&dialogue.subtitle_cue_index);
     object_defs.voice_of(dialogue)?.subtitles.values().find_map(|url| {
@@ -27,7 +27,7 @@ const MAX_TAG_BYTES: usize = 200;
 
 pub(super) const CUE_SYNTAX: &str = "a cue has a line with its number, then one like `00:00:01,000 --> 00:00:02,500`";
 
-/// The cues of a file; and the line of each that is passed over, since it makes no sense or does not end after it starts.
+/// Returns a file's cues, and the line numbers of those skipped for being malformed or not ending after they start.
 pub(super) fn parse(text: &str) -> (Vec<Subtitle>, Vec<usize>) {
     let lines = Vec::from_iter(text.lines().flat_map(|line| line.split('\r')).map(str::trim));
     let cue = |at: usize| {
@@ -58,13 +58,15 @@ fn without_markup(text: &str) -> String {
     while let Some(next) = rest.chars().next() {
         // Only so much is searched for a tag's end, so that a file of brackets takes linear time.
         let tag = length_of_tag(&rest[..rest.floor_char_boundary(MAX_TAG_BYTES)]);
-        plain.extend(tag.is_none().then_some(next));
+        if tag.is_none() {
+            plain.push(next);
+        }
         rest = &rest[tag.unwrap_or(next.len_utf8())..];
     }
     plain
 }
 
-/// A time such as `00:01:02,500`.
+/// Parses a time such as `00:01:02,500` into seconds.
 pub(super) fn seconds(time: &str) -> Option<f64> {
     let parts: Vec<f64> =
         time.trim().replace(',', ".").split(':').map(|part| part.parse().ok()).collect::<Option<_>>()?;

@@ -1,4 +1,5 @@
-//! The type `text`: shaped by cosmic-text, so in any script and either direction, and drawn once into a picture.
+//! The object type `text`. cosmic-text shapes it, in any script and either direction, and it is drawn once into a
+//! texture.
 
 use std::sync::Arc;
 
@@ -15,10 +16,9 @@ use super::{Kit, ObjectType, within};
 use crate::limits::{self, MAX_MODEL_BYTES};
 
 const MAX_CHARS: usize = 4000;
-/// How large it is set, unless the picture would then have more than so many pixels along a side.
+/// The resolution of text, which is lowered if a side of the picture would exceed `MAX_SIDE_PIXELS`.
 const PIXELS_PER_EM: f32 = 72.0;
 const MAX_SIDE_PIXELS: f32 = 2048.0;
-/// In ems.
 const LINE_HEIGHT_EMS: f32 = 1.3;
 const MARGIN_EMS: f32 = 0.4;
 
@@ -26,9 +26,9 @@ const MARGIN_EMS: f32 = 0.4;
 #[serde(rename_all = "camelCase")]
 pub(super) struct Text {
     text: String,
-    /// Of an em, in metres.
+    /// The size of an em, in metres.
     size: Option<f32>,
-    /// That lines are wrapped at.
+    /// The width at which lines wrap, in metres.
     width: Option<f32>,
     #[serde(default)]
     align: Alignment,
@@ -157,7 +157,7 @@ impl<'a> Typesetter<'a> {
         let size = ((ems + 2.0 * MARGIN_EMS) * pixels_per_em).ceil().as_uvec2().max(UVec2::ONE);
         let bytes = |colour: Colour, opacity| (colour.0.extend(opacity) * 255.0).round();
         let foreground = bytes(self.text.colour.unwrap_or(Colour::WHITE), 1.0);
-        // What is clear has the ink's colour, so that filtering darkens no edge.
+        // Transparent texels have the text's colour, so that filtering darkens no edge.
         let background = self.text.background.map_or(foreground.with_w(0.0), |colour| bytes(colour, 1.0));
         let mut texels = vec![background.as_u8vec4().to_array(); size.element_product() as usize];
         let [r, g, b, _] = foreground.as_u8vec4().into();

@@ -1,4 +1,5 @@
-//! The type `video`. ffmpeg decodes a private copy of the file into a pipe, and stands still while nobody is looking.
+//! The object type `video`. ffmpeg decodes a private copy of the file into a pipe, and blocks while no frames are
+//! requested.
 
 use std::io::{self, Read};
 use std::path::PathBuf;
@@ -23,11 +24,12 @@ use crate::model::picture;
 use crate::source::Blob;
 
 const FRAMES_PER_SECOND: f64 = 30.0;
-/// Those that hold their own pictures. A playlist could have ffmpeg read any file of the visitor's, or any server.
+/// The allowed containers, which all hold their own data. A playlist could make ffmpeg read any local file, or any
+/// server.
 const CONTAINERS: &str = "mov,matroska,avi,ogg,gif,mpegts,mpeg,flv,asf";
 /// The pixels are made square in a step of their own, since keeping the aspect ratio would undo that.
 const SCALE_FILTER: &str = "scale=iw*sar:ih,scale='min(1280,iw)':'min(1280,ih)':force_original_aspect_ratio=decrease";
-/// Past so many frames ahead, it is quicker to start again than to decode them all.
+/// A seek further ahead than this restarts ffmpeg, which is quicker than decoding every frame between.
 const MAX_FRAMES_AHEAD: u64 = 90;
 const FRAME_TIMEOUT: Duration = Duration::from_secs(20);
 const INSTALL_HINT: &str = "it plays only if ffmpeg is installed, as by `apt install ffmpeg`, `brew install ffmpeg` or `winget install ffmpeg`";
@@ -66,7 +68,7 @@ impl ObjectType for Video {
 
 #[derive(Debug)]
 struct FfmpegVideo {
-    /// Comes before the file, so that ffmpeg has let go of that by the time that it is deleted.
+    /// This field is dropped before `file`, so that ffmpeg has closed the file by the time that it is deleted.
     decoder: Mutex<Option<Decoder>>,
     ffmpeg: PathBuf,
     file: TempPath,
@@ -78,13 +80,14 @@ struct FfmpegVideo {
 struct Decoder {
     process: Child,
     frames: Receiver<Texture>,
-    /// The number of the next frame to come, and the last that came.
+    /// The number of the next frame that `frames` will give.
     next: u64,
+    /// The last frame that was received.
     shown: Option<Arc<Texture>>,
 }
 
 impl FfmpegVideo {
-    /// Gives its first frame too.
+    /// Copies and probes a video, and returns it with its first frame.
     fn open(file: &Blob, ffmpeg: PathBuf) -> Result<(Self, Texture)> {
         limits::file_size(file.size(), MAX_VIDEO_BYTES, "a video")?;
         let copy = NamedTempFile::new()
@@ -155,10 +158,12 @@ impl FfmpegVideo {
 
 impl VideoSource for FfmpegVideo {
     fn at(&self, seconds: f64, may_wait: bool) -> Option<Arc<Texture>> {
-        let wanted = (if self.seconds > 0.0 { seconds % self.seconds } else { seconds } * FRAMES_PER_SECOND) as u64;
+        let looped_secs = if self.seconds > 0.0 { seconds % self.seconds } else { seconds };
+        let wanted = (looped_secs * FRAMES_PER_SECOND) as u64;
         let mut decoder = self.decoder.lock().unwrap_or_else(PoisonError::into_inner);
         let is_near =
             |decoder: &Decoder| (decoder.next.saturating_sub(2)..decoder.next + MAX_FRAMES_AHEAD).contains(&wanted);
+        // A seek restarts ffmpeg. The old frame stays up until the new process gives one.
         if !decoder.as_ref().is_some_and(is_near) {
             let shown = decoder.take().and_then(|mut old| old.shown.take());
             decoder.insert(self.start(wanted).ok()?).shown = shown;
@@ -166,9 +171,12 @@ impl VideoSource for FfmpegVideo {
         let decoder = decoder.as_mut()?;
         while decoder.next <= wanted {
             match decoder.frames.recv_timeout(if may_wait { FRAME_TIMEOUT } else { Duration::ZERO }) {
-                Ok(frame) => (decoder.shown, decoder.next) = (Some(frame.into()), decoder.next + 1),
+                Ok(frame) => {
+                    decoder.shown = Some(frame.into());
+                    decoder.next += 1;
+                }
                 Err(RecvTimeoutError::Timeout) => break,
-                // Its last frame stays up until the next lap.
+                // The last frame stays up until the video loops.
                 Err(RecvTimeoutError::Disconnected) => decoder.next = wanted + 1,
             }
         }

@@ -1,7 +1,7 @@
-//! A world as files for a plain web host.
+//! Packs a world into static files for a plain web host, as `enfilade pack` does.
 //!
-//! All but `world.json` are in one folder and are named by their contents, so they can be cached for ever. Links name
-//! layers and not files, since two spaces could not each hold a hash of the other.
+//! All files but `world.json` are in one folder and are named by their contents, so they can be cached for ever. Links
+//! name layers and not files, since two spaces could not each hold a hash of the other.
 
 mod decimation;
 mod names;
@@ -30,10 +30,10 @@ use crate::world_source::whole;
 use crate::write::{Output, convert};
 use crate::{Library, Progress, collider};
 
-/// What is left to do once a world's files have been written.
+/// The result of packing, once all files but `world.json` have been written.
 #[derive(Debug)]
 pub struct PackedSite {
-    /// The text of its `world.json`.
+    /// The text of `world.json`, which the caller writes.
     pub world: String,
     /// Warnings about what is missing or was lost.
     pub notes: Vec<Problem>,
@@ -69,6 +69,7 @@ impl Library {
         let mut names = BTreeMap::new();
         for layer in &mut world.layers {
             let pin = layer.capture_transform.take();
+            // Layers with the same map and the same capture transform share one packed space.
             let name = match names.entry(hash_of(&(&layer.map, pin))) {
                 Entry::Occupied(entry) => entry.into_mut(),
                 Entry::Vacant(entry) => {
@@ -106,7 +107,7 @@ struct Uncopied {
 }
 
 impl Packer<'_, '_> {
-    /// Gives the name of its file.
+    /// Packs one space, and returns the name of its space file.
     fn space(&mut self, space_def: &SpaceDef, atlas: &Atlas) -> Result<String> {
         let mut space = whole::space_file(space_def);
         let Uncopied { capture_files, baked_colliders } = self.copy(self.publishable.space(space_def)?)?;
@@ -120,7 +121,9 @@ impl Packer<'_, '_> {
             collider.url.take_if(|url| collider.kind != ColliderKind::Model && baked_colliders.contains(url));
         }
         layer.splat = None;
-        whole::urls_in(&mut space).into_iter().for_each(|url| *url = self.output.name_of(url));
+        for url in whole::urls_in(&mut space) {
+            *url = self.output.name_of(url);
+        }
         if let Some(splat) = &space_def.layer.splat {
             self.capture(space_def, splat, capture_files, &mut space.base_layer)?;
         }
@@ -169,7 +172,7 @@ impl Packer<'_, '_> {
         self.notes.extend(notes.into_iter().map(|note| note.in_file(&space_def.target.url)));
         let mut packed = SplatReference { reveal_on_enter: splat.reveal_on_enter, ..SplatReference::new("") };
         if !splat.is_retouched() && !is_remote(&splat.url) && library.stream_at(&splat.url)?.is_some() {
-            // It is compressed already, and has its own levels.
+            // A streamed capture is already compressed, and has its own LODs.
             self.output.copy(std::slice::from_ref(&splat.url), files)?;
             packed.url = self.output.name_of(&splat.url);
         } else {
@@ -197,7 +200,7 @@ impl Packer<'_, '_> {
         Ok(())
     }
 
-    /// As SPZ, unless that cannot hold it or would visibly damage it.
+    /// Writes a capture as SPZ, or as PLY if SPZ cannot hold it or would visibly damage it. Returns the file's name.
     fn compress(&mut self, name: &str, capture: &Capture) -> Result<String> {
         let write = |output| {
             let mut bytes = Vec::new();

@@ -1,4 +1,4 @@
-//! What a server hands out of a world: the files that it names, and no others.
+//! Builds the manifest of what a server publishes of a world: the files that the world names, and no others.
 //!
 //! A file is served as `files/<a hash of its folder>/<its name>`. So no path of the server's shows, files that are
 //! side by side stay so, and a URL cannot be guessed without the key of that hash. The URLs in the world's file and in
@@ -37,9 +37,9 @@ const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'.').remove(b'-').remove(b'
 /// A world as its guests see it.
 #[derive(Clone, Debug, Default)]
 pub struct Manifest {
-    /// The text of its file, which lists every layer.
+    /// The text of the world file, which lists every layer.
     pub world: String,
-    /// What each map needs, by the map's own URL, or with none the world's own file; and then by the path that it is served at, unescaped.
+    /// The files that each map needs, keyed by the map's URL. The world file's own are under the empty key.
     maps: BTreeMap<String, Arc<Listing>>,
     /// The space file of each layer whose map is a bare capture.
     captures: BTreeMap<SpaceId, ServedCapture>,
@@ -47,6 +47,7 @@ pub struct Manifest {
 
 #[derive(Debug, Default)]
 struct Listing {
+    /// The files, keyed by the unescaped path that each is served at.
     files: BTreeMap<String, Served>,
     /// Whether something could not be read, and so is to be looked for again.
     is_incomplete: bool,
@@ -66,9 +67,9 @@ pub enum Served {
     Object(Arc<ObjectFile>),
     /// A file as it was when it was first published.
     Copy(Arc<FileCopy>),
-    /// These bytes.
+    /// Generated text, such as a rewritten space file.
     Text(Arc<[u8]>),
-    /// What is at this URL, which is built in and so has no file until it is [baked](Library::bake).
+    /// The URL of a built-in asset, which has no file until it is [baked](Library::bake).
     BuiltIn(String),
     /// A capture without what its space crops or erases, and the copies that it is made from.
     Trimmed(Arc<TrimmedCapture>, Vec<Arc<FileCopy>>),
@@ -84,8 +85,9 @@ impl Manifest {
 
 #[doc(hidden)]
 impl Library {
-    /// Lists what must be served for a world. The maps that were whole in the manifest `before` are not looked through again.
-    /// A file that cannot be read is left out, and a guest then fails to load it as the server does. This library must read through `copies`.
+    /// Lists what must be served for a world. Complete listings in the manifest `before` are reused. A file that cannot
+    /// be read is left out, and a guest then fails to load it as the server does. This library must read through
+    /// `copies`.
     pub fn manifest(
         &self,
         world_source: &WorldSource,
@@ -140,7 +142,7 @@ impl Library {
         Manifest { world: without_passwords(serde_json::json!(world).to_string(), &world_source.url), maps, captures }
     }
 
-    /// A file of the built-in world's. A capture is an SPZ file.
+    /// Returns the bytes of a file of the built-in world. A capture is encoded as SPZ.
     pub fn bake(&self, url: &str) -> Result<Vec<u8>> {
         if let Some(file) = self.built_in(url) {
             return file.read_all();
@@ -157,7 +159,7 @@ struct ManifestBuilder<'a> {
     copies: &'a Copies,
     world_source: &'a WorldSource,
     key: &'a [u8; 32],
-    /// The world's own folder. Others go by the way from there, so that servers with a copy each have the same URLs.
+    /// The world's own folder. Other folders are hashed relative to it, so servers that each have a copy agree on URLs.
     world_folder: &'a Path,
     /// For each file that has been listed and names others by `../`: how many folders they climb.
     depths: RefCell<BTreeMap<String, usize>>,
@@ -172,7 +174,7 @@ impl ManifestBuilder<'_> {
         for decision in decisions {
             self.add(decision, Some(layer), &mut listing);
         }
-        // Its links depend on where the files above have been put.
+        // The space file comes last, since its links depend on where the files above have been put.
         if !bare {
             let text = without_passwords(serde_json::json!(self.space_file(space_def)).to_string(), found_at);
             listing.files.insert(self.path_of(found_at), Served::Text(text.into_bytes().into()));
@@ -242,7 +244,8 @@ impl ManifestBuilder<'_> {
             };
             Ok((name, Served::Copy(copy)))
         };
-        Some(self.place_relative_to(url, ok_or_warn(self.copies_of(files)?.into_iter().map(served).collect())?))
+        let served_files = ok_or_warn(self.copies_of(files)?.into_iter().map(served).collect())?;
+        Some(self.place_relative_to(url, served_files))
     }
 
     fn copies_of(&self, files: &BTreeSet<String>) -> Option<Vec<Arc<FileCopy>>> {
@@ -260,7 +263,7 @@ impl ManifestBuilder<'_> {
         format!("{}/capture.ply", &blake3::keyed_hash(self.key, identity.to_string().as_bytes()).to_hex()[..32])
     }
 
-    /// Gives some files, which come by their names, the paths that the URLs in the one at `url` lead to.
+    /// Replaces each file's name with its served path, such that relative URLs in the file at `url` still lead to it.
     fn place_relative_to(&self, url: &str, files: Vec<(String, Served)>) -> Vec<(String, Served)> {
         let head = self.found_at(url);
         let folder = Path::new(&head).parent().unwrap_or(Path::new(""));
@@ -299,7 +302,9 @@ impl ManifestBuilder<'_> {
         for url in whole::urls_in(&mut space) {
             *url = links.entry(url.clone()).or_insert_with(|| self.link("..", url)).clone();
         }
-        if let Some((own, served)) = space_def.layer.splat.as_ref().zip(space.base_layer.splat.as_mut()) {
+        if let Some(own) = &space_def.layer.splat
+            && let Some(served) = &mut space.base_layer.splat
+        {
             let levels = own.levels.iter().zip(&mut served.levels).map(|(own, served)| (&own.url, &mut served.url));
             for (own, served) in levels.chain([(&own.url, &mut served.url)]) {
                 if let Some(trimmed) = TrimmedCapture::of(&space_def.layer, own) {
@@ -310,7 +315,8 @@ impl ManifestBuilder<'_> {
         space
     }
 
-    /// How a file is named from a place where `files` leads to the folder of that name.
+    /// Returns the URL by which guests fetch a file. `files` is the relative path to the `files` folder from the
+    /// linking file.
     fn link(&self, files: &str, url: &str) -> String {
         if is_remote(url) {
             return without_password(url);
@@ -323,11 +329,13 @@ impl ManifestBuilder<'_> {
         format!("files/{}/{}", self.folder_of(url), name_of(url))
     }
 
-    /// A folder stands for the index file in it.
+    /// Returns the name of the file that `url` opens, which for a folder is its index file.
     fn found_at(&self, url: &str) -> String {
         self.library.open(url).map_or_else(|_| url.to_owned(), |file| file.name().to_owned())
     }
 
+    /// Returns a file's served folder: a keyed hash of its real folder, then one `/_` for each `../` that the file
+    /// climbs.
     fn folder_of(&self, url: &str) -> String {
         let folder = plain_path(url).parent().map(Path::to_owned).unwrap_or_default();
         let relative =
@@ -341,7 +349,8 @@ impl ManifestBuilder<'_> {
     }
 }
 
-/// The server itself can load a file that is not published, so nothing else would tell its host of that.
+/// Converts a result to an option, and logs a refusal or a failed write. The server itself can load a file that is not
+/// published, so nothing else would tell its host.
 fn ok_or_warn<T>(outcome: Result<T>) -> Option<T> {
     if let Err(problem @ Problem { code: Code::Refused | Code::Unwritable, .. }) = &outcome {
         tracing::warn!("{}", problem.clone().into_warning());

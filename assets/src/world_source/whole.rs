@@ -1,4 +1,4 @@
-//! A world and its spaces as files again, once they have been read: with all that they import, and every URL resolved.
+//! Turns a parsed world and its spaces back into files, with all imports inlined and every URL resolved.
 
 use enfilade_messages::atlas::Atlas;
 use enfilade_messages::definition::{BaseLayer, CustomLayer, FILE_VERSION, Object, SpaceDef, SpaceFile, WorldFile};
@@ -19,7 +19,7 @@ pub(crate) fn world_file(atlas: &Atlas) -> WorldFile {
     }
 }
 
-/// What a world names besides its maps, each with the place where it does.
+/// Lists the assets that a world names besides its maps, each with the field that holds its URL.
 pub(crate) fn requests_in(
     WorldFile { corridors, avatars, .. }: &mut WorldFile,
 ) -> impl Iterator<Item = (AssetRequest, &mut String)> {
@@ -47,7 +47,7 @@ pub(crate) fn space_file(SpaceDef { id, name, layer, object_defs, .. }: &SpaceDe
     }
 }
 
-/// Each place where a space names a file.
+/// Returns every field of a space file that holds a URL, so that the caller can rewrite it.
 pub(crate) fn urls_in(
     SpaceFile { base_layer, custom_layers, voices, dialogues, .. }: &mut SpaceFile,
 ) -> Vec<&mut String> {

@@ -13,21 +13,21 @@ use super::Vertex;
 #[setters(prefix = "with_")]
 #[non_exhaustive]
 pub struct Material {
-    /// Its colour and its opacity.
+    /// The base colour and the opacity.
     pub colour: Vec4,
-    /// From 0 to 1.
+    /// The metalness, from 0 to 1.
     pub metallic: f32,
-    /// From 0, a mirror, to 1.
+    /// The roughness, from 0 (a mirror) to 1.
     pub roughness: f32,
-    /// The light that it gives by itself.
+    /// The light that the surface emits.
     pub emission: Vec3,
-    /// sRGB-encoded, with opacity.
+    /// The base colour map, sRGB-encoded, with opacity.
     pub colour_map: Option<Arc<Texture>>,
-    /// Roughness in green, and metalness in blue.
+    /// A map with roughness in green, and metalness in blue.
     pub surface_map: Option<Arc<Texture>>,
-    /// In tangent space, with green towards the top of the picture.
+    /// The normal map, in tangent space, with green towards the top of the picture.
     pub normal_map: Option<Arc<Texture>>,
-    /// sRGB-encoded.
+    /// The emission map, sRGB-encoded.
     pub emission_map: Option<Arc<Texture>>,
     /// How much of the ambient light reaches the surface, in red.
     pub occlusion_map: Option<Arc<Texture>>,
@@ -43,7 +43,7 @@ pub struct Material {
     pub occlusion_strength: f32,
     /// How steep the normal map's slopes are made.
     pub normal_scale: f32,
-    /// What its opacity means.
+    /// How the opacity is used.
     pub alpha: Alpha,
     /// Whether its back is drawn too.
     pub is_two_sided: bool,
@@ -92,7 +92,7 @@ impl Material {
         ]
     }
 
-    /// One that shows a picture as it is, from either side.
+    /// Makes an unlit, two-sided material that shows a picture.
     pub fn showing(picture: Arc<Texture>) -> Self {
         let alpha = if picture.is_opaque() { Alpha::Opaque } else { Alpha::Blend };
         Self {
@@ -127,12 +127,12 @@ impl MapCoordinates {
 /// What a map shows past an edge.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Wrap {
-    /// The map again.
+    /// The map repeats.
     #[default]
     Repeat,
-    /// Its edge.
+    /// The edge texels extend outwards.
     Clamp,
-    /// Its mirror image.
+    /// The map repeats, mirrored each time.
     Mirror,
 }
 
@@ -140,15 +140,15 @@ pub enum Wrap {
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Alpha {
-    /// Nothing.
+    /// Opacity is ignored.
     Opaque,
-    /// Where it is less than this, there is a hole.
+    /// The surface has a hole wherever its opacity is below this cutoff.
     Mask(f32),
     /// What is behind shows through.
     Blend,
 }
 
-/// An RGBA picture, and ever smaller copies of it.
+/// An RGBA picture and its mipmaps.
 pub struct Texture {
     levels: Vec<(UVec2, Vec<[u8; 4]>)>,
 }
@@ -157,7 +157,7 @@ impl Texture {
     /// The most texels along a side, which every device can hold.
     pub const LARGEST: u32 = 4096;
 
-    /// A picture with no smaller copies, from its rows. Opacity is not multiplied in.
+    /// Makes a texture with no mipmaps from rows of texels, which are not premultiplied.
     ///
     /// # Panics
     /// If there are no texels, or not as many as `size` says.
@@ -182,12 +182,12 @@ impl Texture {
         self
     }
 
-    /// The width and height of the largest.
+    /// Returns the width and height of the largest mip level.
     pub fn size(&self) -> UVec2 {
         self.levels[0].0
     }
 
-    /// The size and the texels of each, largest first.
+    /// Returns the size and the texels of each mip level, largest first.
     #[doc(hidden)]
     pub fn levels(&self) -> &[(UVec2, Vec<[u8; 4]>)] {
         &self.levels
@@ -200,7 +200,7 @@ impl Texture {
     }
 }
 
-/// A texel counts for as much as it is opaque, so that the colour of what cannot be seen makes no fringe.
+/// Halves a mip level. Texels are weighted by opacity, so that the colour of transparent ones makes no fringe.
 fn halve((size, texels): &(UVec2, Vec<[u8; 4]>)) -> (UVec2, Vec<[u8; 4]>) {
     let half = (size / 2).max(UVec2::ONE);
     let mean = |index: u32| {

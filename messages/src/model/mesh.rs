@@ -8,15 +8,15 @@ use glam::{Affine3A, Vec2, Vec3};
 use crate::geometry::Bounds;
 use crate::{Code, Problem, Result};
 
-/// A corner. The renderer's vertex buffers have this layout.
+/// A mesh's vertex. The renderer's vertex buffers have this layout.
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 #[repr(C)]
 pub struct Vertex {
-    /// In the mesh's frame.
+    /// The position, in the mesh's frame.
     pub position: Vec3,
-    /// Of any length. Where it is zero, the triangle is shaded flat.
+    /// The normal, of any length. Where it is zero, the triangle is shaded flat.
     pub normal: Vec3,
-    /// In its material's textures, from their top left.
+    /// The texture coordinates, from the top left of the material's textures.
     pub uv: Vec2,
     /// Linear light and opacity, which multiply the material's.
     pub colour: [u8; 4],
@@ -31,12 +31,12 @@ pub struct Vertex {
 }
 
 impl Vertex {
-    /// A white one that follows the first joint.
+    /// Makes a white vertex that follows the first joint.
     pub fn new(position: Vec3, normal: Vec3, uv: Vec2) -> Self {
         Self { position, normal, uv, colour: [255; 4], weights: [255, 0, 0, 0], joints: [0; 4], second_uv: Vec2::ZERO }
     }
 
-    /// What moves it, given what each of a skin's joints does.
+    /// Blends a skin's joint transforms by this vertex's weights (linear blend skinning).
     #[doc(hidden)]
     pub fn blend(&self, palette: &[Affine3A]) -> Affine3A {
         let total = self.weights.iter().map(|&weight| f32::from(weight)).sum::<f32>().max(1.0);
@@ -85,7 +85,7 @@ impl Mesh {
         &self.vertices
     }
 
-    /// Indices into them.
+    /// The triangles, as indices into the vertices.
     pub fn triangles(&self) -> &[[u32; 3]] {
         &self.triangles
     }
@@ -117,7 +117,7 @@ impl Mesh {
         )
     }
 
-    /// A ball 1 across, in so many slices.
+    /// A sphere of diameter 1, with `slices` segments round it.
     pub fn ball(slices: u32) -> Self {
         Self::surface([slices, slices / 2], |uv| {
             let round = Vec2::from_angle(TAU * uv.x);
@@ -127,7 +127,7 @@ impl Mesh {
         })
     }
 
-    /// An upright cylinder 1 across and 1 high, in so many slices.
+    /// An upright cylinder of diameter 1 and height 1, with `slices` segments round it.
     pub fn cylinder(slices: u32) -> Self {
         // Each ring's radius, its height and how far up it faces. A rim has one for each surface.
         const RINGS: [[f32; 3]; 6] =
@@ -140,7 +140,7 @@ impl Mesh {
         })
     }
 
-    /// Several as one, each moved and turned.
+    /// Joins several meshes into one, each under its own transform.
     pub fn join(meshes: impl IntoIterator<Item = (Self, Affine3A)>) -> Self {
         let mut vertices = Vec::new();
         let mut triangles = Vec::new();

@@ -1,4 +1,4 @@
-//! Triangles, as every sort of object comes to be drawn: a model, a picture, a line of text, one particle.
+//! Triangle models, which every kind of object is drawn as: a model file, a picture, a line of text, one particle.
 //!
 //! Each index in a [`Model`] is in range and each number is finite. Its constructors see to that, so nothing that
 //! draws one need check.
@@ -34,7 +34,7 @@ pub struct Model {
 pub struct Part {
     /// The triangles. Parts that share them and their material are drawn together.
     pub mesh: Arc<Mesh>,
-    /// How they look.
+    /// The material of the triangles.
     pub material: Arc<Material>,
     /// The index of the node that carries it.
     pub node: usize,
@@ -49,7 +49,7 @@ impl Model {
         Self::new(vec![part], Rig { nodes: vec![Node::default()], ..Rig::default() })
     }
 
-    /// The box round it, when no clip plays.
+    /// Returns the model's bounds in its rest pose.
     pub fn bounds(&self) -> Bounds {
         self.bounds
     }
@@ -103,7 +103,7 @@ impl Model {
         &self.rig
     }
 
-    /// What takes each node to the model's frame while no clip plays.
+    /// Returns each node's model-from-node transform in the rest pose.
     pub fn rest(&self) -> &[Affine3A] {
         &self.rest
     }

@@ -5,7 +5,7 @@ use glam::{Affine3A, Quat, Vec3, Vec4};
 /// A model's nodes, and all that moves them.
 #[derive(Clone, Debug, Default)]
 pub struct Rig {
-    /// Each comes after its parent.
+    /// The nodes, each after its parent.
     pub nodes: Vec<Node>,
     /// The skins.
     pub skins: Vec<Skin>,
@@ -16,13 +16,13 @@ pub struct Rig {
 /// A frame within a model.
 #[derive(Clone, Copy, Debug)]
 pub struct Node {
-    /// The index of the node that carries it.
+    /// The index of the parent node.
     pub parent: Option<usize>,
-    /// Where it is in that.
+    /// The node's position in its parent's frame.
     pub translation: Vec3,
-    /// How it is turned.
+    /// The node's rotation in its parent's frame.
     pub rotation: Quat,
-    /// How it is stretched.
+    /// The node's scale along its own axes.
     pub scale: Vec3,
 }
 
@@ -35,12 +35,12 @@ impl Default for Node {
 /// The nodes that move a mesh's vertices.
 #[derive(Clone, Debug)]
 pub struct Skin {
-    /// Each node's index, and what takes the mesh to that node's frame.
+    /// For each joint, its node's index and its inverse bind matrix (joint from mesh).
     pub joints: Vec<(usize, Affine3A)>,
 }
 
 impl Skin {
-    /// What each joint does to the mesh in a pose.
+    /// Returns each joint's model-from-mesh transform in a pose.
     pub fn palette<'a>(&'a self, pose: &'a [Affine3A]) -> impl Iterator<Item = Affine3A> + 'a {
         self.joints.iter().map(|&(node, joint_from_mesh)| pose[node] * joint_from_mesh)
     }
@@ -49,14 +49,14 @@ impl Skin {
 /// One animation.
 #[derive(Clone, Debug)]
 pub struct Clip {
-    /// What it is asked for by.
+    /// The name that the clip is played by.
     pub name: String,
-    /// What it moves, in order of node.
+    /// The clip's channels, in order of node.
     pub channels: Vec<Channel>,
 }
 
 impl Clip {
-    /// How long it lasts.
+    /// Returns the clip's duration.
     pub fn seconds(&self) -> f32 {
         self.channels.iter().filter_map(|channel| channel.times.last().copied()).fold(0.0, f32::max)
     }
@@ -67,13 +67,13 @@ impl Clip {
 pub struct Channel {
     /// The node's index.
     pub node: usize,
-    /// Which.
+    /// The property that is animated.
     pub property: Property,
-    /// How it goes between keys.
+    /// How values are interpolated between keys.
     pub interpolation: Interpolation,
-    /// Of each key, in rising seconds.
+    /// The time of each key in seconds, in rising order.
     pub times: Vec<f32>,
-    /// One for each key. A cubic channel has three: the tangent in, the value, and the tangent out.
+    /// The value of each key. A cubic channel has three for each: the tangent in, the value, and the tangent out.
     pub values: Vec<Vec4>,
 }
 
@@ -89,11 +89,11 @@ pub enum Property {
 /// How a [`Channel`] goes between keys.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Interpolation {
-    /// It jumps.
+    /// Each key's value holds until the next key.
     Step,
-    /// Straight, or along the shorter arc.
+    /// Values move linearly, and rotations along the shorter arc.
     Linear,
-    /// Along a Hermite spline.
+    /// Values follow a Hermite spline.
     Cubic,
 }
 
@@ -104,7 +104,8 @@ impl Rig {
         find(|a, b| a == b).or_else(|| find(str::eq_ignore_ascii_case))
     }
 
-    /// Fills `pose` with what takes each node to the model's frame, so many seconds into the clip with this index.
+    /// Fills `pose` with each node's model-from-node transform. `moment` is a clip's index and a time in seconds, or
+    /// `None` for the rest pose.
     pub fn pose(&self, moment: Option<(usize, f32)>, pose: &mut Vec<Affine3A>) {
         let clip = moment.and_then(|(clip, _)| self.clips.get(clip));
         let mut channels = clip.iter().flat_map(|clip| &clip.channels).peekable();

@@ -53,6 +53,7 @@ fn read(file: &Blob) -> Result<(Points, las::Header)> {
 fn check_sizes(file: &Blob) -> Result<()> {
     const EVLR_LENGTH_OFFSET: u64 = 20;
     let raw = las::raw::Header::read_from(file.clone()).map_err(damaged)?;
+    // Each slice below is taken only to check that its range is within the file.
     if let Some(evlr) = raw.evlr {
         let start = evlr.start_of_first_evlr.saturating_add(EVLR_LENGTH_OFFSET);
         file.slice(start, u64_in(file, start)?)?;
@@ -68,9 +69,9 @@ fn check_sizes(file: &Blob) -> Result<()> {
     if layout.items().iter().map(|item| u64::from(item.size())).sum::<u64>() != record_bytes {
         return Err(corrupt("its compressed points are not of the size that its header says"));
     }
-    // A writer that could not seek has put the offset of the table of chunks at the very end.
-    let table = Some(u64_in(file, start)?).filter(|&table| table as i64 > start as i64);
-    let table = table.map_or_else(|| u64_in(file, file.size() - 8), Ok)?;
+    // A writer that could not seek puts the offset of the chunk table at the very end of the file.
+    let stated = u64_in(file, start)?;
+    let table = if stated as i64 > start as i64 { stated } else { u64_in(file, file.size() - 8)? };
     let chunks = u32_at(&file.read_range(table.saturating_add(4), 4)?, 0);
     file.slice(start, u64::from(chunks) * record_bytes)?;
 

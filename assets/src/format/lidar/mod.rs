@@ -1,4 +1,4 @@
-//! The formats of laser scanners. Their points are decoded whole when a file is opened, and kept compactly.
+//! Reads the point clouds of laser scanners. All points are decoded when a file is opened, and kept compactly.
 
 pub(super) mod e57;
 pub(super) mod las;

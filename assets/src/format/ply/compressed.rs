@@ -1,4 +1,5 @@
-//! PlayCanvas's compressed PLY: four words a splat, between bounds that each run of 256 shares.
+//! Decodes PlayCanvas's compressed PLY. A splat is four 32-bit words, quantised between bounds that each chunk of 256
+//! shares.
 
 use std::f32::consts::SQRT_2;
 use std::ops::Range;
@@ -61,7 +62,7 @@ struct Compressed {
     chunk: Table,
     position: ChunkBounds,
     log_scale: ChunkBounds,
-    /// Early files store colours as they are.
+    /// The bounds of colours. Early files have none, and store colours from 0 to 1.
     colour: Option<ChunkBounds>,
     vertex: Table,
     words: [Column; 4],
@@ -92,7 +93,9 @@ impl Rows for Compressed {
                 dc: Splat::dc_of(self.colour.as_ref().map_or(rgb, |bounds| bounds.at(chunk, rgb))),
             });
             if let Some(row) = sh_rows.next() {
-                sh.iter_mut().zip(&self.sh).for_each(|(out, columns)| *out = triple(columns, row).map(harmonic));
+                for (out, columns) in sh.iter_mut().zip(&self.sh) {
+                    *out = triple(columns, row).map(harmonic);
+                }
             }
         }
         Ok(())

@@ -41,7 +41,8 @@ impl ExtraColumns {
         Extras { properties: columns.chain(lists).collect(), ..Extras::default() }
     }
 
-    /// Gives a batch the values of some `rows`, if it wants them. `bytes` is what the table read for those.
+    /// Copies the extra values of `rows` into a batch, if it keeps extras. `bytes` is what the table read for those
+    /// rows.
     pub(super) fn copy(&self, table: &Table, rows: Range<usize>, bytes: &[u8], batch: &mut Batch) -> Result<()> {
         let Some(extra) = batch.extra_mut() else { return Ok(()) };
         let lists = table.read_lists(rows)?;

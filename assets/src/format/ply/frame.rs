@@ -1,4 +1,4 @@
-//! What the body of a PLY file says about its frame: a single photo's camera, or survey coordinates.
+//! Finds hints about a capture's frame in a PLY file's body: a single photo's camera, or survey coordinates.
 
 use enfilade_messages::Result;
 use glam::{DAffine3, DVec3};
@@ -9,7 +9,7 @@ use crate::format::{BATCH_SPLATS, Batch, Capture};
 use crate::hints::{CameraPose, Hints, affine_from_rows, survey_hints};
 use crate::source::Blob;
 
-/// The hints that the body declares. Damage gives none: decoding reports whatever affects the splats.
+/// Returns the hints that the body declares. A damaged body gives none; decoding reports any damage to the splats.
 pub(super) fn declared_hints(file: &Blob, ply: &PlyHeader, capture: &Capture) -> Option<Hints> {
     if let Some(camera) = photo_camera(file, ply) {
         // SHARP predicts metric depth.

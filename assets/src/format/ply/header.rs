@@ -1,4 +1,4 @@
-//! The text at the top of a PLY file.
+//! Parses the text header of a PLY file.
 
 use enfilade_messages::{Code, Problem, Result};
 
@@ -45,7 +45,7 @@ impl Scalar {
         })
     }
 
-    /// The name that the first PLY specification gives it, which has no 16-bit float.
+    /// Returns the type's name in the original PLY specification. That has no 16-bit float, so `F16` is named `float`.
     pub(super) fn name(self) -> &'static str {
         match self {
             Self::I8 => "char",
@@ -59,7 +59,7 @@ impl Scalar {
         }
     }
 
-    /// The type that it is written as, which is the one that [`Self::name`] gives.
+    /// Returns the type that values are written as, which is the one that [`Self::name`] gives.
     pub(super) fn as_written(self) -> Self {
         if self == Self::F16 { Self::F32 } else { self }
     }
@@ -103,7 +103,7 @@ impl Scalar {
 pub(super) struct Element {
     pub name: String,
     pub count: u64,
-    /// Those that are not lists.
+    /// The properties that are not lists.
     pub properties: Vec<(String, Scalar)>,
     pub lists: Vec<List>,
 }
@@ -138,7 +138,7 @@ pub(super) struct PlyHeader {
     /// The text of its `obj_info` lines.
     pub object_info: Vec<String>,
     pub elements: Vec<Element>,
-    /// Where the body starts.
+    /// The header's length, which is where the body starts.
     pub bytes: u64,
 }
 
@@ -191,7 +191,8 @@ impl PlyHeader {
             }
             ["property", "list", length, item, name] => {
                 let Element { properties, lists, .. } = self.elements.last_mut()?;
-                let [length, item] = [Scalar::named(length)?, Scalar::named(item)?];
+                let length = Scalar::named(length)?;
+                let item = Scalar::named(item)?;
                 lists.push(List { name: (*name).to_owned(), position: properties.len(), length, item });
             }
             ["property", scalar, name] => {

@@ -1,4 +1,4 @@
-//! PLY in its three meanings: trained splats, PlayCanvas's compressed splats, and plain point clouds.
+//! Opens the three kinds of PLY file: trained splats, PlayCanvas's compressed splats, and plain point clouds.
 
 mod compressed;
 mod extras;
@@ -68,7 +68,7 @@ fn harmonics(table: &Table) -> Result<(Vec<[Column; 3]>, u8)> {
     Ok(((0..count).map(|k| [0, 1, 2].map(|channel| columns[channel * count + k])).collect(), degree))
 }
 
-/// A point among the first positions if they huddle too far out for `f32`, or else zero.
+/// Returns an origin among the first positions if they cluster too far from zero for `f32`, and otherwise zero.
 fn survey_origin(table: &Table, xyz: [Column; 3]) -> Result<DVec3> {
     if !xyz.iter().any(Column::is_wider_than_f32) {
         return Ok(DVec3::ZERO);
@@ -76,7 +76,7 @@ fn survey_origin(table: &Table, xyz: [Column; 3]) -> Result<DVec3> {
     let bytes = table.read(0..table.len().min(super::BATCH_SPLATS))?;
     let mut positions: Vec<DVec3> =
         table.rows(&bytes).map(|row| DVec3::from(xyz.map(|c| c.get_f64(row)))).filter(|p| p.is_finite()).collect();
-    // The median, so that one stray point cannot move it.
+    // The origin is at the median, so that one stray point cannot move it.
     positions.sort_by(|a, b| a.length_squared().total_cmp(&b.length_squared()));
     let typical = positions.get(positions.len() / 2).copied().unwrap_or_default();
     let near_it = positions.iter().filter(|position| position.distance(typical) < typical.length() / 4.0).count();

@@ -9,7 +9,7 @@ use super::header::{Element, Encoding, PlyHeader};
 use super::row_reader::RowReader;
 use crate::source::Blob;
 
-/// Those elements of one file. Their rows are read only when they are copied.
+/// One file's elements other than its splats. Their rows are read only when they are copied.
 #[derive(Clone)]
 pub(crate) struct OtherElements {
     file: Blob,
@@ -29,7 +29,7 @@ impl OtherElements {
         self.header.elements.iter().filter(|element| self.is_other(element)).map(|element| element.name.as_str())
     }
 
-    /// The lines that declare them in a header. In each, the lists come last.
+    /// Returns the header lines that declare these elements. In each element, the lists come last.
     pub(crate) fn declarations(&self) -> Vec<String> {
         let mut lines = Vec::new();
         for element in self.header.elements.iter().filter(|element| self.is_other(element)) {
@@ -40,7 +40,7 @@ impl OtherElements {
         lines
     }
 
-    /// Gives `sink` each of their rows, as little-endian bytes.
+    /// Passes each row of these elements to `sink`, as little-endian bytes.
     pub(crate) fn copy_rows(&self, mut sink: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
         let encoding = self.header.encoding;
         let mut reader = RowReader::new(&self.file, self.header.bytes, encoding)?;
@@ -48,6 +48,7 @@ impl OtherElements {
         let mut lists = Vec::new();
         for element in self.header.elements.iter().filter(|element| has_values(element)) {
             let is_other = self.is_other(element);
+            // Binary rows of a fixed size can be skipped without reading them.
             if !is_other && encoding != Encoding::Ascii && element.lists.is_empty() {
                 reader = RowReader::new(&self.file, reader.offset().saturating_add(element.bytes()), encoding)?;
                 continue;

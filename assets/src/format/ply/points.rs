@@ -1,4 +1,4 @@
-//! A PLY file that is a plain point cloud.
+//! Decodes a PLY file that is a plain point cloud, making a round splat of each point.
 
 use std::ops::Range;
 

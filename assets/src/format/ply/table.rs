@@ -18,7 +18,7 @@ use crate::source::Blob;
 #[derive(Clone, Copy)]
 pub(super) struct Column {
     offset: usize,
-    /// How it is stored in a row, which for a text file is always as `f64`.
+    /// The type of the value in a row, which for a text file is always `f64`.
     stored: Scalar,
     pub declared: Scalar,
 }
@@ -90,6 +90,8 @@ impl Table {
         let start =
             if is_text { ply.bytes } else { earlier().map(Element::bytes).fold(ply.bytes, u64::saturating_add) };
         let original = file.slice(start, file.size().saturating_sub(start))?;
+        // Text is indexed now and parsed by batch. Binary rows with lists are copied without them, and others read in
+        // place.
         let (body, batch_offsets) = if is_text {
             let earlier_rows = earlier().map(|element| element.count).fold(0, u64::saturating_add);
             (original.clone(), index_lines(&original, earlier_rows, count)?)
@@ -102,12 +104,12 @@ impl Table {
         Ok(Self { body, original, encoding: ply.encoding, count, columns, element, row_bytes, batch_offsets })
     }
 
-    /// Its properties that are lists.
+    /// Returns the element's list properties.
     pub(super) fn lists(&self) -> &[List] {
         &self.element.lists
     }
 
-    /// Reads the lists of one batch of rows: the little-endian bytes of each row's.
+    /// Reads the lists of one batch of rows, as little-endian bytes for each row.
     pub(super) fn read_lists(&self, rows: Range<usize>) -> Result<Vec<Vec<u8>>> {
         if self.lists().is_empty() || rows.is_empty() {
             return Ok(Vec::new());
@@ -158,7 +160,7 @@ impl Table {
         }
     }
 
-    /// Splits what [`Self::read`] gave.
+    /// Splits the bytes from [`Self::read`] into rows.
     pub(super) fn rows<'a>(&self, bytes: &'a [u8]) -> impl Iterator<Item = &'a [u8]> + use<'a> {
         bytes.chunks_exact(self.row_bytes)
     }
@@ -172,7 +174,9 @@ impl Table {
             self.body.read_range((rows.start * self.row_bytes) as u64, (rows.len() * self.row_bytes) as u64)?;
         if self.encoding == Encoding::BigEndian && self.lists().is_empty() {
             for row in bytes.chunks_exact_mut(self.row_bytes) {
-                self.columns.iter().for_each(|(_, column)| row[column.offset..][..column.stored.size()].reverse());
+                for (_, column) in &self.columns {
+                    row[column.offset..][..column.stored.size()].reverse();
+                }
             }
         }
         Ok(bytes)

@@ -1,4 +1,4 @@
-//! The PLY that trainers write: one row of named properties for each splat.
+//! Decodes the PLY that trainers write, which has one row of named properties for each splat.
 
 use std::ops::Range;
 
@@ -88,7 +88,7 @@ struct Vertices {
     extra: ExtraColumns,
 }
 
-/// A row's position, measured from `origin` before it is narrowed.
+/// Reads a row's position, subtracting `origin` before narrowing to `f32`.
 pub(super) fn position(columns: &[Column; 3], row: &[u8], origin: DVec3) -> Vec3 {
     vec3(|axis| (columns[axis].get_f64(row) - origin[axis]) as f32)
 }
@@ -116,7 +116,9 @@ impl Rows for Vertices {
                 },
             };
             let sh = batch.push(self.smoothing.map_or(splat, |width| smoothed(splat, width.get(row))));
-            sh.iter_mut().zip(&self.sh).for_each(|(coefficient, columns)| *coefficient = triple(columns, row));
+            for (coefficient, columns) in sh.iter_mut().zip(&self.sh) {
+                *coefficient = triple(columns, row);
+            }
         }
         Ok(())
     }

@@ -15,7 +15,7 @@ pub(super) struct Extensions<T: Default> {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub(super) struct BufferRole {
-    /// Whether the buffer is only for those who cannot decompress, and so may have no data.
+    /// Whether the buffer is only for readers that cannot decompress, and so may have no data.
     pub fallback: bool,
 }
 
@@ -32,7 +32,7 @@ pub(super) struct CompressedView {
 }
 
 impl CompressedView {
-    /// How many there are once it has been unpacked.
+    /// Returns the view's size in bytes once it is decompressed.
     pub(super) fn bytes(&self) -> u64 {
         u64::from(self.count) * u64::from(self.byte_stride)
     }
