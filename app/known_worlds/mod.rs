@@ -56,7 +56,10 @@ pub(crate) fn identify(state: &Path, url: &str) -> Result<WorldId> {
     let mut predecessor = None;
     // The strongest match is taken. The list is in order of last opening, so the world that was opened last wins a tie.
     let matches = known.iter().enumerate().filter_map(|(index, world)| Some((world.match_kind(&seen)?, index)));
-    let world = match matches.max() {
+    let best = matches.max();
+    let original =
+        best.filter(|&(kind, index)| known[index].is_original_in(kind)).map(|(_, index)| known[index].key.clone());
+    let world = match best.filter(|_| original.is_none()) {
         // Nothing has changed, so the list need not be written.
         Some((_, index)) if index + 1 == known.len() && known[index].last_seen == seen => {
             return Ok(WorldId { key: known[index].key.clone(), path, predecessor });
@@ -74,8 +77,8 @@ pub(crate) fn identify(state: &Path, url: &str) -> Result<WorldId> {
             // The first key for a path is the one that release 0.1 stored that world under.
             let mut keys = [seen.path.clone()].into_iter().chain((2..).map(|number| format!("{}#{number}", seen.path)));
             let key = keys.find(|key| known.iter().all(|world| world.key != *key)).unwrap_or_default();
-            if let Some(original) = known.iter().rfind(|world| world.is_original_of(&seen)) {
-                copy_data(state, &original.key, &key);
+            if let Some(original) = original {
+                copy_data(state, &original, &key);
             }
             KnownWorld { key, last_seen: seen, seen_before: None }
         }
@@ -106,12 +109,16 @@ fn read(list_path: &Path) -> Result<Vec<KnownWorld>> {
 }
 
 /// Why a world is taken for one that was seen before, from the weakest reason to the strongest.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum MatchKind {
-    /// The world has the name and a layer of one that has gone, as after a move to another disk.
-    Moved,
+    /// The world has the name and a layer of another. It has been moved to another disk if that one has gone, and is
+    /// otherwise a copy.
+    LookAlike,
     /// The world has no name, and has the path and a layer of one that has gone.
     Replaced,
+    /// The world is in the folder that another had before its present one. It has been moved back if that one has gone,
+    /// and is otherwise a copy, such as the old version that a deployment has set aside.
+    EarlierFolder,
     /// The world is the same file of the same folder, which has been renamed or moved.
     Renamed,
     /// The world has the path, the name and a layer of another. A deployment may keep the old version, and the new one
@@ -122,28 +129,27 @@ enum MatchKind {
 }
 
 impl KnownWorld {
-    /// Whether a world that is not this one is a copy of it, or an old version that a deployment has set aside.
-    fn is_original_of(&self, seen: &Fingerprint) -> bool {
-        (!seen.name.is_empty() && seen.resembles(&self.last_seen)) || self.was_in_folder_of(seen)
-    }
-
-    fn was_in_folder_of(&self, seen: &Fingerprint) -> bool {
-        self.seen_before.as_ref().is_some_and(|before| seen.is_same_file(before))
+    /// Whether a world that matches this one in this way is a copy of it, rather than this world itself.
+    fn is_original_in(&self, kind: MatchKind) -> bool {
+        matches!(kind, MatchKind::LookAlike | MatchKind::EarlierFolder) && !self.last_seen.has_gone()
     }
 
     fn match_kind(&self, seen: &Fingerprint) -> Option<MatchKind> {
         let last = &self.last_seen;
-        let fingerprints = || [last].into_iter().chain(&self.seen_before);
+        let is_new_version_of = |before: &Fingerprint| seen.takes_place_of(before) && !seen.is_same_file(before);
         if seen.is_same_file(last) && seen.path == last.path {
             Some(MatchKind::Unmoved)
-        } else if !seen.name.is_empty() && fingerprints().any(|before| seen.takes_place_of(before)) {
+        } else if !seen.name.is_empty() && [last].into_iter().chain(&self.seen_before).any(is_new_version_of) {
             Some(MatchKind::Deployed)
-        } else if seen.is_same_file(last) || (self.was_in_folder_of(seen) && last.has_gone()) {
+        } else if seen.is_same_file(last) {
             Some(MatchKind::Renamed)
+        } else if self.seen_before.as_ref().is_some_and(|before| seen.is_same_file(before)) {
+            Some(MatchKind::EarlierFolder)
         } else if seen.takes_place_of(last) {
             (last.folder.is_none() || last.has_gone()).then_some(MatchKind::Replaced)
         } else {
-            (seen.resembles(last) && last.has_gone()).then_some(MatchKind::Moved)
+            // A world with no name is never taken for a copy, since little else says that the two are related.
+            (seen.resembles(last) && (!seen.name.is_empty() || last.has_gone())).then_some(MatchKind::LookAlike)
         }
     }
 }
