@@ -190,9 +190,10 @@ async fn a_thronged_room_keeps_no_last_minute_and_a_sound_one_again_afterwards()
         for _ in 0..20 {
             runtime.step().await.unwrap();
         }
-        runtime.save_last_minute(product.path("minute.log")).await.unwrap();
-        let dump = product.run(&["replay", "minute.log", "--dump", "--message", "Tick"]).succeeded().stdout;
-        assert_eq!(dump.lines().count() > 10, is_kept);
+        let saved = runtime.save_last_minute(product.path("minute.log")).await;
+        assert_eq!([saved.is_ok(), product.path("minute.log").exists()], [is_kept; 2], "{saved:?}");
     }
+    let dump = product.run(&["replay", "minute.log", "--dump", "--message", "Tick"]).succeeded().stdout;
+    assert!(dump.lines().count() > 10);
     assert_eq!(product.json(&["replay", "minute.log"])["complete"], true);
 }
