@@ -129,7 +129,7 @@ fn a_dropped_file_opens_and_a_bad_one_leaves_the_place_as_it_was() {
     desktop.x(&["windowfocus", "--sync", &desktop.window]);
     desktop.drop_file("scrap.ply").unwrap();
     desktop.find_window("scrap - Enfilade");
-    assert!(desktop.log().contains("nowhere to stand"));
+    desktop.until("the warning", || desktop.log().contains("nowhere to stand").then_some(()));
     assert_eq!(desktop.close().last().unwrap()["gait"], "Fly");
 }
 
