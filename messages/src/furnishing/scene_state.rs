@@ -40,7 +40,7 @@ pub struct SceneState {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
-#[expect(missing_docs, reason = "they are the fields of a tableau")]
+#[expect(missing_docs, reason = "they are the fields of a scene state")]
 pub enum Change {
     #[serde(rename = "ware")]
     Asset(AssetId, Option<Arc<Result<Asset>>>),
