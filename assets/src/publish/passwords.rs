@@ -71,11 +71,15 @@ fn user_info_in(bytes: &[u8]) -> Vec<Range<usize>> {
 fn user_info_length(text: &[u8], is_in_double_quotes: bool) -> Option<usize> {
     const MAX_AUTHORITY: usize = 4096;
     let text = &text[..text.len().min(MAX_AUTHORITY)];
-    // A password may have almost any punctuation, so only what plainly closes a string in a script ends the URL.
-    let closes_string =
-        |at: usize| b"'`]".contains(&text[at]) && !text.get(at + 1).is_some_and(u8::is_ascii_alphanumeric);
-    let ends_authority = |&at: &usize| {
-        text[at] <= b' ' || br#"/\?#"<>"#.contains(&text[at]) || (!is_in_double_quotes && closes_string(at))
+    let ends_authority = |&at: &usize| match text[at] {
+        // A backslash escapes an apostrophe in a script, and is itself escaped if that script is in JSON.
+        b'\\' => text[at..].iter().find(|&&byte| byte != b'\\') != Some(&b'\''),
+        // A password may have almost any punctuation, so only what plainly closes a string in a script ends the URL.
+        b'\'' | b'`' | b']' => {
+            let is_in_word = text[..at].ends_with(b"\\") || text.get(at + 1).is_some_and(u8::is_ascii_alphanumeric);
+            !is_in_double_quotes && !is_in_word
+        }
+        byte => byte <= b' ' || br#"/?#"<>"#.contains(&byte),
     };
     let end = (0..text.len()).find(ends_authority).unwrap_or(text.len());
     memchr::memrchr(b'@', &text[..end]).map(|at| at + 1)
@@ -93,6 +97,7 @@ mod tests {
             ("'https://ann:it's,é@a.example','b@c'", "'https://a.example','b@c'"),
             (r#""https://o'brien:2024(a);p@ss,']!@a.example/""#, r#""https://a.example/""#),
             ("'https://ann:123;(a)@a.example'", "'https://a.example'"),
+            (r"'https://o\'brien:it\\'-s@a.example'", "'https://a.example'"),
             ("http://ann@mail.example:pw@a.example http://b:c@d", "http://a.example http://d"),
         ] {
             assert_eq!(without_passwords(text.to_owned(), "a"), published);
