@@ -1,0 +1,1 @@
+//! Enfilade's simulation, with no threads, clock, files or network.

@@ -1,0 +1,1 @@
+//! Aligns, joins, edits, checks and publishes Enfilade's worlds.
