@@ -3,14 +3,14 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use enfilade_core::Scheduler;
 use enfilade_messages::fault::Fault;
 use enfilade_messages::{Result, TICK_SECS};
 use ractor::{Actor, ActorProcessingErr, ActorRef, RpcReplyPort};
 use tokio::task::AbortHandle;
 use tokio::time::Instant;
 
-use super::scheduler::Scheduler;
-use crate::runtime::{Link, Pace};
+use crate::Pace;
 
 /// A clock that is further behind than this skips the lost time, instead of running ticks to catch up.
 const MAX_BACKLOG: Duration = Duration::from_millis(250);
@@ -28,7 +28,6 @@ pub(crate) enum ClockMsg {
 
 pub(crate) struct Clock {
     pub pace: Pace,
-    pub link: Link,
 }
 
 pub(crate) struct ClockState {
@@ -79,44 +78,33 @@ impl Actor for Clock {
         // Errors in sending a reply are ignored, since they only mean that the host has stopped waiting.
         match message {
             ClockMsg::Due(due) => {
-                scheduler.admit_inputs(false).await;
-                if self.link.is_paused() {
-                    scheduler.run_wall_tick().await
-                } else {
-                    scheduler.run_tick().await
-                }
                 // The next tick is scheduled only now, so ticks never queue up. After a collapse, none is.
-                if scheduler.publish().await.is_ok() {
+                if scheduler.tick_in_real_time().await.is_ok() {
                     let next = next_due(due);
                     let wait = next.saturating_duration_since(Instant::now());
                     *tick_timer = Some(myself.send_after(wait, move || ClockMsg::Due(next)).abort_handle());
                 }
             }
             ClockMsg::Settle(reply) => {
-                scheduler.admit_inputs(true).await;
-                _ = reply.send(scheduler.publish().await);
+                _ = reply.send(scheduler.settle().await);
             }
             ClockMsg::Step(reply) => {
-                scheduler.admit_inputs(true).await;
+                scheduler.begin_step().await;
                 // Steps normally run at full speed, but are slowed to real time while a server is awaited.
                 *last_step_due =
                     scheduler.waits_for_network().then(|| next_due(last_step_due.unwrap_or_else(Instant::now)));
                 if let Some(due) = *last_step_due {
                     tokio::time::sleep_until(due).await;
                 }
-                scheduler.run_tick().await;
-                // A space that was restarted in this tick may need a job to build its colliders before it can finish
-                // the tick.
-                scheduler.collect_job_outputs(true).await;
-                _ = reply.send(scheduler.publish().await);
+                _ = reply.send(scheduler.end_step().await);
             }
-            ClockMsg::SaveLastMinute(path, reply) => _ = reply.send(scheduler.save_last_minute(&path).await),
-            ClockMsg::UnfiredFaults(reply) => _ = reply.send(Ok(scheduler.fault_injector().unfired())),
+            ClockMsg::SaveLastMinute(path, reply) => _ = reply.send(scheduler.save_last_minute(path).await),
+            ClockMsg::UnfiredFaults(reply) => _ = reply.send(Ok(scheduler.unfired_faults())),
             ClockMsg::Finish(reply) => {
                 if let Some(timer) = tick_timer {
                     timer.abort();
                 }
-                _ = reply.send(scheduler.finish().await);
+                _ = reply.send(scheduler.shut_down().await);
                 myself.stop(None);
             }
         }

@@ -22,59 +22,48 @@
 //! adds `MongoStore`; `server` and `client` add the modules of those names, for shared worlds; and `simulation` adds
 //! `Simulation`, the test kit.
 //!
-//! This crate knows nothing of wgpu, winit or egui, reads no environment, and keeps nothing global.
+//! The simulation itself is in `enfilade-core`. This crate runs it on ractor, and adds threads, files and the network.
+//! It knows nothing of wgpu, winit or egui, reads no environment, and keeps nothing global.
 
 #![cfg_attr(not(test), warn(clippy::disallowed_methods))]
 
-mod behaviours;
 #[cfg(feature = "client")]
 pub mod client;
-pub mod component;
-mod faults;
-pub mod host;
+mod clock;
+mod executor;
 mod journal;
-mod kernel;
-mod ledger;
-mod physics;
-mod publisher;
 mod runtime;
 #[cfg(feature = "server")]
 pub mod server;
+#[cfg(feature = "simulation")]
 mod simulation;
 #[cfg(any(feature = "client", feature = "server"))]
 mod socket;
-mod space;
 mod store;
-mod streamer;
 #[cfg(any(feature = "cluster", feature = "http"))]
 mod tls;
-mod transitions;
 #[cfg(feature = "http")]
 mod web;
-mod world;
 
-pub use journal::{Divergence, Log, Playback, Replay};
-pub use physics::Navigator;
-pub use publisher::state_hash;
-pub use runtime::{Events, Link, Options, Pace, Runtime};
+#[doc(inline)]
+pub use enfilade_core::{
+    Divergence, Events, Link, Navigator, NoStore, Options, Pace, PlacePool, Playback, Replay, Store, component, host,
+    state_hash,
+};
+pub use journal::Log;
+pub use runtime::Runtime;
 #[cfg(feature = "simulation")]
 pub use simulation::Simulation;
-pub use space::PlacePool;
 #[cfg(feature = "cluster")]
 pub use store::MongoStore;
 #[cfg(feature = "sqlite")]
 pub use store::SqliteStore;
-pub use store::{EditLogOp, MemoryStore, NoStore, Registry, Store, unlocking};
+pub use store::{EditLogOp, MemoryStore, Registry, unlocking};
 #[cfg(feature = "http")]
 pub use web::{Web, WebOptions};
 
 #[doc(hidden)]
-pub use self::{
-    journal::is_of_kind,
-    runtime::Role,
+pub use {
+    enfilade_core::{Role, journal::is_of_kind},
     store::{Contents, Fence, Portable, Term},
 };
-
-/// The body of an `async fn` is compiled in each crate that awaits it, with all that it spawns. The large ones are
-/// returned as this instead, so that they are compiled once, here.
-type BoxFuture<'a, T> = std::pin::Pin<Box<dyn Future<Output = T> + Send + 'a>>;

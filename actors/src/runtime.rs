@@ -1,30 +1,23 @@
 //! [`Runtime`], with which a host starts the actors, opens worlds, steps the clock and shuts down.
 
-mod events;
-mod link;
-mod options;
-
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use enfilade_core::executor::BoxFuture;
+use enfilade_core::{OpenRequest, Scheduler, stopped};
+use enfilade_messages::Result;
 use enfilade_messages::atlas::Atlas;
-use enfilade_messages::command::Command;
 use enfilade_messages::definition::Target;
-use enfilade_messages::event::Event;
 use enfilade_messages::fault::Fault;
-use enfilade_messages::snapshot::{Opening, Snapshot};
-use enfilade_messages::{Code, Problem, Result};
-pub use events::Events;
-pub use link::Link;
-pub(crate) use link::{LinkInput, SharedStatus};
-pub use options::{Options, Pace, Role};
+use enfilade_messages::snapshot::Snapshot;
 use ractor::rpc::CallResult;
 use ractor::{Actor, ActorRef, RpcReplyPort};
 use tokio::task::JoinHandle;
 
-use crate::BoxFuture;
-use crate::kernel::clock::{Clock, ClockMsg};
-use crate::kernel::scheduler::Scheduler;
+use crate::clock::{Clock, ClockMsg};
+use crate::executor::RactorExecutor;
+use crate::journal::JournalHandle;
+use crate::{Link, Options, Pace};
 
 /// A tree of actors on the host's tokio runtime, whose timers must be enabled. Any number may share a process.
 /// Dropping it stops them, but only [`Self::shut_down`] saves progress, completes a log and waits for them.
@@ -45,11 +38,11 @@ impl Runtime {
     pub(crate) fn start_with_lag(options: Options, lag: Option<fastrand::Rng>) -> BoxFuture<'static, Result<Self>> {
         Box::pin(async move {
             options.validate()?;
-            let (link, channels) = Link::new();
             let pace = options.pace;
-            link.set_paused(options.start_paused);
-            let scheduler = Scheduler::new(options, lag, channels).await?;
-            let spawned = Actor::spawn(None, Clock { pace, link: link.clone() }, scheduler).await;
+            let executor = RactorExecutor::start().await?;
+            let journal = JournalHandle::start(&options).await?;
+            let (scheduler, link) = Scheduler::start(options, Box::new(executor), Some(Box::new(journal)), lag).await;
+            let spawned = Actor::spawn(None, Clock { pace }, scheduler).await;
             let (clock, task) = spawned.map_err(|_| stopped())?;
             Ok(Self { clock, task, link, pace })
         })
@@ -63,40 +56,22 @@ impl Runtime {
     /// Asks for a world, and waits until it is live or has failed, in which case the old one stays. A stepped clock is
     /// stepped only if there is a server, a backoff or a restart to wait for.
     pub async fn open(&self, target: Target) -> Result<Arc<Snapshot>> {
-        self.open_by(target.url.clone(), Command::Open(target)).await
+        self.await_outcome(OpenRequest::for_target(&self.link, target)?).await
     }
 
     /// Like [`Self::open`], but for a world whose file has been read already.
     pub async fn open_atlas(&self, atlas: Atlas) -> Result<Arc<Snapshot>> {
-        self.open_by(atlas.target.url.clone(), Command::OpenAtlas(Box::new(atlas))).await
+        self.await_outcome(OpenRequest::for_atlas(&self.link, atlas)?).await
     }
 
-    /// Sends a command that opens the world at the URL `wanted`, and steps until the snapshot shows how that ended.
-    async fn open_by(&self, wanted: String, command: Command) -> Result<Arc<Snapshot>> {
-        let cancelled = |why: &str| Err(Problem::new(Code::Cancelled, why).in_file(&wanted));
-        let requests_before = self.link.snapshot().requests;
-        let mut events = self.link.subscribe();
-        if !self.link.send(command) {
-            return cancelled("the runtime takes no more commands");
-        }
+    /// Steps until a request to open a world has its outcome.
+    async fn await_outcome(&self, mut request: OpenRequest) -> Result<Arc<Snapshot>> {
         if self.pace == Pace::Stepped {
             self.settle().await?;
         }
         loop {
-            let snapshot = self.link.snapshot();
-            if events.take().any(|timed| matches!(timed.event, Event::WorldRefused { url } if url == wanted)) {
-                return cancelled("another world is being opened");
-            }
-            // Until the count of requests changes, the snapshot's `opening` is about an earlier request.
-            if snapshot.requests != requests_before {
-                // A world's generation is the number of the request that opened it.
-                let live_generation = snapshot.realm.as_ref().map(|realm| realm.generation);
-                match &snapshot.opening {
-                    Opening::Loading { .. } => {}
-                    Opening::Failed(problem) => return Err(problem.clone()),
-                    Opening::Idle if live_generation == Some(snapshot.requests) => return Ok(snapshot),
-                    _ => return cancelled("opening it was cancelled"),
-                }
+            if let Some(snapshot) = request.outcome(&self.link)? {
+                return Ok(snapshot);
             }
             self.step().await?;
         }
@@ -128,7 +103,7 @@ impl Runtime {
     }
 
     /// Saves visitors' progress, stops every actor, waits for their tasks and threads, and completes the log. A thread
-    /// that is stuck is [abandoned](Event::ActorAbandoned). Fails if any of the log could not be written.
+    /// that is stuck is [abandoned](enfilade_messages::event::Event::ActorAbandoned). Fails if any of the log could not be written.
     pub async fn shut_down(mut self) -> Result<()> {
         let finished = self.ask(ClockMsg::Finish).await;
         _ = (&mut self.task).await;
@@ -148,9 +123,4 @@ impl Drop for Runtime {
     fn drop(&mut self) {
         self.clock.kill();
     }
-}
-
-/// The error for a request to a runtime that is no longer running.
-pub(crate) fn stopped() -> Problem {
-    Problem::new(Code::Crashed, "the runtime's clock has stopped")
 }

@@ -48,7 +48,7 @@ impl Simulation {
         let tokio = tokio.expect("tokio needs nothing that can fail");
         let chaos = options.chaos;
         let lag = chaos.map(|seed| fastrand::Rng::with_seed(!seed));
-        let started = Runtime::start_with_lag(Options { pace: Pace::Stepped, is_audited: true, ..options }, lag);
+        let started = Runtime::start_with_lag(options.with_pace(Pace::Stepped).with_is_audited(true), lag);
         let runtime = or_panic(tokio.block_on(started));
         let link = runtime.link().clone();
         let subscription = link.subscribe();

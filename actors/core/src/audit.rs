@@ -165,7 +165,7 @@ mod tests {
     use enfilade_messages::event::Stage;
 
     use super::*;
-    use crate::{Options, Runtime};
+    use crate::{InlineRuntime, Options};
 
     const ADA: VisitorId = VisitorId(0);
 
@@ -199,14 +199,11 @@ mod tests {
         }
     }
 
-    #[tokio::test]
-    async fn each_broken_promise_is_caught() {
-        let folder = tempfile::tempdir().unwrap();
-        let runtime = Runtime::start(Options::default()).await.unwrap();
-        let yard = folder.path().join("yard.json");
-        std::fs::write(&yard, r#"{"baseLayer": {"colliders": [{"type": "box"}]}}"#).unwrap();
+    #[test]
+    fn each_broken_promise_is_caught() {
+        let mut runtime = InlineRuntime::start(Options::default()).unwrap();
         runtime.link().send(Command::Join(ADA));
-        let snapshot = runtime.open(Target::new(yard.to_string_lossy())).await.unwrap();
+        let snapshot = runtime.open(Target::new("demo")).unwrap();
 
         let breakages: [(Breakage, &str); 7] = [
             (|case| case.bodies.push((address::world().path, vec![ADA])), "is in both"),

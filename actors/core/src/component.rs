@@ -2,6 +2,7 @@
 //! the registry that holds both Enfilade's components and the host's.
 //!
 //! ```
+//! # use enfilade_core as enfilade_actors;
 //! use enfilade_actors::component::{Component, Cue, Scene};
 //! use enfilade_messages::Result;
 //!

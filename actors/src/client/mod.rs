@@ -32,8 +32,8 @@ use failover::{FailoverFiles, Servers};
 pub use remote::{Remote, Status};
 pub use url::ServerUrl;
 
-use crate::BoxFuture;
 use crate::{Options, Role, Runtime, Store};
+use enfilade_core::executor::BoxFuture;
 
 #[doc(hidden)]
 pub use self::follow::{FollowAction, Follower};
@@ -82,8 +82,9 @@ fn join_boxed(url: &ServerUrl, mut options: ClientOptions) -> BoxFuture<'_, Resu
         let bookmark = Bookmark::new(wire_pose.layer.as_str().into(), None, wire_pose.motion().pose);
         let store = Arc::new(InitialStore(progress.clone().with_bookmark(Some(bookmark))));
         let rules = options.runtime.rules.with_visitor(welcome.body);
-        let runtime =
-            Runtime::start(Options { rules, role: Role::Client, store: Some(store), ..options.runtime }).await?;
+        let mut runtime_options = options.runtime.with_rules(rules).with_store(Some(store));
+        runtime_options.role = Role::Client;
+        let runtime = Runtime::start(runtime_options).await?;
         runtime.link().send(Command::Join(SELF));
         let remote =
             connection::start(runtime.link().clone(), dialer, socket, greeting, options.patience, options.avatar)?;

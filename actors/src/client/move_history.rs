@@ -9,7 +9,7 @@ use std::time::Duration;
 use enfilade_messages::wire::{FromClient, UPDATES_PER_SECOND, WirePose};
 use tokio::time::Instant;
 
-use crate::physics::limited_distance;
+use enfilade_core::limited_distance;
 
 /// The history holds half a minute of walking.
 const MAX_MOVES: usize = 30 * UPDATES_PER_SECOND as usize;

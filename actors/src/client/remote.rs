@@ -15,7 +15,7 @@ use tokio::sync::oneshot;
 
 use super::{Admin, SELF};
 use crate::Link;
-use crate::runtime::stopped;
+use enfilade_core::stopped;
 
 /// The longest key of a layer or a waypoint that is sent to a server.
 const MAX_KEY_BYTES: usize = 1024;

@@ -1,4 +1,4 @@
-//! The log's file format, and [`Log`], which opens such a file.
+//! The log's file format.
 //!
 //! A log is eight magic bytes, then blocks. A block is a 32-bit little-endian length and a checksummed zstd frame of
 //! CBOR. The first block holds the header, and each later one an array of records.
@@ -6,14 +6,13 @@
 use std::fmt::Display;
 use std::fs::{File, TryLockError};
 use std::io::{self, BufReader, Read, Seek, SeekFrom};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
+use enfilade_core::journal::StoredBlock;
 use enfilade_messages::log::{Cbor, Header, LOG_FORMAT, Record};
 use enfilade_messages::{Code, Problem, Result};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-
-use super::secrets::Secrets;
 
 const MAGIC: &[u8; 8] = b"ENFLOG\r\n";
 /// The most bytes that a block may have, compressed or not.
@@ -57,62 +56,24 @@ pub(super) fn block(contents: &impl Serialize) -> io::Result<Vec<u8>> {
     Ok([&(frame.len() as u32).to_le_bytes(), frame.as_slice()].concat())
 }
 
-/// A log on disk, which can be [verified](Self::verify) or [played](Self::play). A log that was cut short is read up to
-/// its last whole block.
-///
-/// ```
-/// use enfilade_actors::{Log, Options, Runtime};
-///
-/// # #[tokio::main]
-/// # async fn main() -> enfilade_messages::Result<()> {
-/// # let folder = tempfile::tempdir().unwrap();
-/// # let path = folder.path().join("run.log");
-/// let runtime = Runtime::start(Options::default().with_record(Some(path.clone()))).await?;
-/// runtime.step().await?;
-/// runtime.shut_down().await?;
-///
-/// assert!(Log::open(path)?.verify(&Options::default(), None)?.complete);
-/// # Ok(())
-/// # }
-/// ```
-#[derive(Clone, Debug)]
-pub struct Log {
-    /// The versions and settings that the log was recorded with.
-    #[doc(hidden)]
-    pub header: Header,
-    pub(super) path: PathBuf,
-    /// The byte offset of the first block of records.
-    pub(super) start: u64,
-    pub(super) secrets: Secrets,
-}
-
-impl Log {
-    /// Opens a log, and reads its header.
-    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
-        let path = path.as_ref();
-        let bad = |message: &str| Problem::new(Code::BadLog, message).in_file(path.display());
-        let mut blocks = Blocks::open(path, 0)?;
-        let mut magic = [0; MAGIC.len()];
-        if blocks.file.read_exact(&mut magic).is_err() || magic != *MAGIC {
-            return Err(bad("it is not an Enfilade log; make one with --record"));
-        }
-        blocks.offset = MAGIC.len() as u64;
-        let damaged = |why: &dyn Display| bad(&format!("its header is damaged: {why}"));
-        // The header is read untyped at first, so that a newer format is reported as such, and not as damage.
-        let header: Option<ciborium::Value> = blocks.read().map_err(|why| damaged(&why))?;
-        let header = header.ok_or_else(|| bad("it was cut short before the end of its header"))?;
-        if header.deserialized().is_ok_and(|Version { format }| format > LOG_FORMAT) {
-            return Err(bad("it was recorded by a newer Enfilade; upgrade to read it"));
-        }
-        let header = header.deserialized().map_err(|why| damaged(&why))?;
-        Ok(Self { header, path: path.to_owned(), start: blocks.offset, secrets: Secrets::read(path) })
+/// Reads the header of a log, and returns it with the byte offset of the first block of records.
+pub(super) fn read_header(path: &Path) -> Result<(Header, u64)> {
+    let bad = |message: &str| Problem::new(Code::BadLog, message).in_file(path.display());
+    let mut blocks = Blocks::open(path, 0)?;
+    let mut magic = [0; MAGIC.len()];
+    if blocks.file.read_exact(&mut magic).is_err() || magic != *MAGIC {
+        return Err(bad("it is not an Enfilade log; make one with --record"));
     }
-
-    /// The log's records, in order, with no password or signature in any URL. The iterator ends after the first error.
-    #[doc(hidden)]
-    pub fn records(&self) -> Result<Box<dyn Iterator<Item = Result<Record>> + Send>> {
-        Ok(Box::new(Blocks::open(&self.path, self.start)?.records()))
+    blocks.offset = MAGIC.len() as u64;
+    let damaged = |why: &dyn Display| bad(&format!("its header is damaged: {why}"));
+    // The header is read untyped at first, so that a newer format is reported as such, and not as damage.
+    let header: Option<ciborium::Value> = blocks.read().map_err(|why| damaged(&why))?;
+    let header = header.ok_or_else(|| bad("it was cut short before the end of its header"))?;
+    if header.deserialized().is_ok_and(|Version { format }| format > LOG_FORMAT) {
+        return Err(bad("it was recorded by a newer Enfilade; upgrade to read it"));
     }
+    let header = header.deserialized().map_err(|why| damaged(&why))?;
+    Ok((header, blocks.offset))
 }
 
 /// The only field that the header of a later format is sure to have.
@@ -137,13 +98,6 @@ impl Blocks {
         let file = File::open(path).and_then(seek);
         let file = file.map_err(|error| Problem::new(Code::Unreadable, error.to_string()).in_file(&name))?;
         Ok(Self { name, file: BufReader::new(file), offset, tick: Some(0) })
-    }
-
-    pub(super) fn records(self) -> impl Iterator<Item = Result<Record>> {
-        self.flat_map(|block| match block {
-            Ok((_, records)) => Vec::from_iter(records.into_iter().map(Ok)),
-            Err(problem) => vec![Err(problem)],
-        })
     }
 
     /// Reads the next block. Returns `None` if the file ends before the block does.
@@ -171,7 +125,7 @@ impl Blocks {
 }
 
 impl Iterator for Blocks {
-    type Item = Result<(u64, Vec<Record>)>;
+    type Item = Result<StoredBlock>;
 
     fn next(&mut self) -> Option<Self::Item> {
         let tick = self.tick.take()?;
@@ -179,7 +133,7 @@ impl Iterator for Blocks {
         Some(match self.read::<Vec<Record>>().transpose()? {
             Ok(records) => {
                 self.tick = Some(records.last().map_or(tick, Record::tick));
-                Ok((offset, records))
+                Ok(StoredBlock { offset, records })
             }
             Err(why) => {
                 Err(Problem::new(Code::BadLog, format!("it is damaged after tick {tick}: {why}")).in_file(&self.name))

@@ -14,7 +14,7 @@ use tokio::task::JoinSet;
 
 use super::access::OnLoopback;
 use super::{Limits, Server};
-use crate::BoxFuture;
+use enfilade_core::executor::BoxFuture;
 
 /// A request's head is refused if it has not ended once this much has been read. A single read can take in more.
 const MAX_HEAD_BYTES: usize = 32 << 10;

@@ -59,8 +59,8 @@ pub use options::{Limits, ServerOptions};
 use rooms::Rooms;
 use tokio::sync::Semaphore;
 
-use crate::BoxFuture;
 use crate::Link;
+use enfilade_core::executor::BoxFuture;
 
 /// The room that a guest is in unless they name another. It is always open.
 pub const MAIN_ROOM: &str = "main";

@@ -17,7 +17,7 @@ use super::progress::{LeaseTerms, RoomStore};
 use super::room_feed::RoomFeed;
 use super::sessions::SessionManager;
 use super::{MAIN_ROOM, RoomServices, off_thread};
-use crate::{EditLogOp, Link, Options, Pace, Role, Runtime, Store};
+use crate::{EditLogOp, Link, Pace, Role, Runtime, Store};
 
 /// A room is not evicted sooner than this, so that whoever opened it has time to join, and nobody can make rooms churn.
 const MIN_LIFETIME_SECS: f64 = 5.0;
@@ -90,10 +90,10 @@ impl Room {
             room: name.clone(),
             terms: room_services.bridge.as_ref().map(|_| terms.clone()),
         });
-        let pace = Pace::RealTime;
-        let role = Role::Server;
-        let store = Some(store as Arc<dyn Store>);
-        let runtime = Runtime::start(Options { pace, role, store, record, ..options.runtime.clone() }).await?;
+        let mut runtime_options = options.runtime.clone().with_pace(Pace::RealTime).with_record(record);
+        runtime_options.role = Role::Server;
+        runtime_options.store = Some(store as Arc<dyn Store>);
+        let runtime = Runtime::start(runtime_options).await?;
         runtime.open_atlas(world_revision.world_source.atlas.clone()).await?;
 
         let link = runtime.link().clone();

@@ -7,10 +7,10 @@ mod mongo;
 mod portable;
 #[cfg(feature = "sqlite")]
 mod sqlite;
-mod store_actor;
 
 use std::time::SystemTime;
 
+pub(crate) use enfilade_core::Store;
 use enfilade_messages::Result;
 use enfilade_messages::definition::WaypointId;
 use enfilade_messages::edit::{AuditAction, AuditEntry, Edit};
@@ -23,46 +23,7 @@ pub use portable::{Contents, Portable};
 use serde::{Deserialize, Serialize};
 #[cfg(feature = "sqlite")]
 pub use sqlite::SqliteStore;
-pub(crate) use store_actor::StoreActor;
 use tokio::sync::watch;
-
-/// Somewhere to keep progress. A world goes by the URL that it was opened with, or on a server by the name of its room.
-/// Calls may block: they are made off the actors' threads.
-///
-/// ```
-/// use enfilade_actors::{MemoryStore, Options, Store};
-/// use enfilade_messages::{Result, id::VisitorId, passage::Saved};
-///
-/// /// Keeps what visitors unlock, and starts each at the spawn every time.
-/// #[derive(Default)]
-/// struct Kiosk(MemoryStore);
-///
-/// impl Store for Kiosk {
-///     fn recall(&self, world: &str, visitor: VisitorId) -> Result<Saved> {
-///         let mut saved = self.0.recall(world, visitor)?;
-///         saved.bookmark = None;
-///         Ok(saved)
-///     }
-///
-///     fn keep(&self, world: &str, visitor: VisitorId, saved: &Saved) -> Result<()> {
-///         self.0.keep(world, visitor, saved)
-///     }
-/// }
-///
-/// let options = Options::default().with_store(Some(std::sync::Arc::new(Kiosk::default())));
-/// ```
-pub trait Store: Send + Sync {
-    /// A visitor's progress in a world; the default if they have none.
-    fn recall(&self, world: &str, visitor: VisitorId) -> Result<Saved>;
-
-    /// Adds to a visitor's unlocks and visits, which are never taken away, and moves their bookmark if there is one.
-    fn keep(&self, world: &str, visitor: VisitorId, saved: &Saved) -> Result<()>;
-
-    /// Does [`keep`](Self::keep) for many records. A store that can write them faster together should override it.
-    fn keep_all(&self, records: &[(&str, VisitorId, &Saved)]) -> Result<()> {
-        records.iter().try_for_each(|&(world, visitor, saved)| self.keep(world, visitor, saved))
-    }
-}
 
 /// All that a server keeps. A write must survive a crash once its call has returned.
 ///
@@ -167,18 +128,4 @@ fn decode_edit(text: &str, store: impl std::fmt::Display) -> Result<Edit> {
 
 pub(crate) fn now_millis() -> u64 {
     SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as u64
-}
-
-/// Keeps nothing, so that every visit to a world is the first.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct NoStore;
-
-impl Store for NoStore {
-    fn recall(&self, _: &str, _: VisitorId) -> Result<Saved> {
-        Ok(Saved::default())
-    }
-
-    fn keep(&self, _: &str, _: VisitorId, _: &Saved) -> Result<()> {
-        Ok(())
-    }
 }

@@ -1,6 +1,7 @@
 //! The host's own actors, which are supervised and logged like Enfilade's.
 //!
 //! ```
+//! # use enfilade_core as enfilade_actors;
 //! use enfilade_actors::host::{Actor, Context, Crew, Input, Restart};
 //! use enfilade_messages::command::Command;
 //! use enfilade_messages::event::Event;

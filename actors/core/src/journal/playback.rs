@@ -13,11 +13,10 @@ use enfilade_messages::protocol::PieceHandle;
 use enfilade_messages::snapshot::Snapshot;
 use enfilade_messages::{Code, Problem, Result};
 
-use super::Log;
-use super::file::Blocks;
 use super::playback_assets::PlaybackAssets;
 use super::replay_spaces::ReplaySpaces;
 use super::replayer::Replayer;
+use super::{LogReader, StoredBlock};
 use crate::kernel::address;
 use crate::streamer::PiecePool;
 
@@ -27,7 +26,7 @@ type Records = Box<dyn Iterator<Item = Result<Record>> + Send>;
 #[derive(Clone, Copy)]
 struct SeekPoint {
     tick: u64,
-    /// The byte offset of the block that begins with the checkpoint.
+    /// The offset of the block that begins with the checkpoint.
     offset: u64,
 }
 
@@ -41,7 +40,7 @@ struct PlayPosition {
 
 /// A log that is being watched.
 pub struct Playback {
-    log: Log,
+    log: Box<dyn LogReader>,
     /// The checkpoints, in order. There is at least one.
     checkpoints: Vec<SeekPoint>,
     ticks: RangeInclusive<u64>,
@@ -57,17 +56,18 @@ pub struct Playback {
     playback_assets: PlaybackAssets,
 }
 
-impl Log {
-    /// Reads the log through once, to find its checkpoints and events. Places are loaded from `library` as they are
-    /// needed. This works for a log of any simulation version, and for a damaged log as far as the damage.
-    pub fn play(&self, library: &Library) -> Result<Playback> {
-        self.header.rules.validate().map_err(|problem| problem.in_file(self.path.display()))?;
+impl Playback {
+    /// Reads a log through once, to find its checkpoints and events.
+    #[doc(hidden)]
+    pub fn new(log: Box<dyn LogReader>, library: &Library) -> Result<Self> {
+        let rules = log.header().rules;
+        rules.validate().map_err(|problem| problem.in_file(log.name()))?;
         let mut checkpoints = Vec::new();
         let mut events = Vec::new();
         let mut warnings = Vec::new();
         let mut last_tick = 0;
-        for block in Blocks::open(&self.path, self.start)? {
-            let (offset, records) = match block {
+        for block in log.blocks(None)? {
+            let StoredBlock { offset, records } = match block {
                 Ok(block) => block,
                 Err(problem) => {
                     warnings.push(problem);
@@ -87,15 +87,14 @@ impl Log {
         }
         let Some(&SeekPoint { tick: first_tick, .. }) = checkpoints.first() else {
             let empty = Problem::new(Code::BadLog, "it was cut short before its first tick");
-            return Err(warnings.pop().unwrap_or(empty.in_file(self.path.display())));
+            return Err(warnings.pop().unwrap_or(empty.in_file(log.name())));
         };
-        let mut replay_spaces = ReplaySpaces::new(library, self.header.rules.visitor);
+        let mut replay_spaces = ReplaySpaces::new(library, rules.visitor);
         replay_spaces.warnings = Some(warnings.into_iter().map(Problem::into_warning).collect());
         let replayer = Replayer::new(replay_spaces, &Default::default());
-        let log = self.clone();
         let library = library.clone();
-        let pool = PiecePool::new(self.header.rules.loading.stream_pool_mb);
-        Ok(Playback {
+        let pool = PiecePool::new(rules.loading.stream_pool_mb);
+        Ok(Self {
             log,
             checkpoints,
             ticks: first_tick..=last_tick,
@@ -108,9 +107,7 @@ impl Log {
             playback_assets: PlaybackAssets::default(),
         })
     }
-}
 
-impl Playback {
     /// The ticks that the log has.
     pub fn ticks(&self) -> RangeInclusive<u64> {
         self.ticks.clone()
@@ -130,7 +127,7 @@ impl Playback {
     /// on from the current position or from a checkpoint, and blocks while places load.
     pub fn seek(&mut self, tick: u64) -> Result<Arc<Snapshot>> {
         self.play_to(tick.clamp(*self.ticks.start(), *self.ticks.end()))
-            .map_err(|problem| problem.in_file(self.log.path.display()))?;
+            .map_err(|problem| problem.in_file(self.log.name()))?;
         let shown = self.replayer.snapshot.clone();
         let lod_trees = shown.spaces.iter().flat_map(|space| &space.place.splats);
         let find = |key: &ContentHash| {
@@ -164,16 +161,13 @@ impl Playback {
         let resumable_ticks = checkpoint.tick.saturating_sub(1)..=tick;
         let mut records = match self.position.take() {
             Some(position) if resumable_ticks.contains(&position.tick) => position.records,
-            _ => {
-                let records: Records = Box::new(Blocks::open(&self.log.path, checkpoint.offset)?.records());
-                records.peekable()
-            }
+            _ => self.log.records_from(Some(checkpoint.offset))?.peekable(),
         };
         let publisher = address::publisher().path;
         while let Some(record) = records.next_if(|record| record.as_ref().is_ok_and(|record| record.tick() <= tick)) {
             let mut record = record?;
             // A file can often be fetched without its URL's query, so a missing secret is not an error here.
-            self.log.secrets.restore(&mut record);
+            _ = self.log.restore_secrets(&mut record);
             match record {
                 Record::Checkpoint { tick, actors } => match actors.iter().find(|(actor, _)| *actor == publisher) {
                     Some((_, state)) => {

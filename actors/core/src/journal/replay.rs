@@ -8,10 +8,9 @@ use enfilade_messages::log::{Cbor, Delivery, Outcome, Record, SIMULATION, Turn};
 use enfilade_messages::{Code, Problem, Result};
 use serde::Serialize;
 
-use super::Log;
+use super::LogReader;
 use super::replay_spaces::ReplaySpaces;
 use super::replayer::Replayer;
-use super::secrets::Secrets;
 use crate::kernel::{ActorKind, address, delivery_checksum};
 use crate::{Options, state_hash};
 
@@ -80,59 +79,44 @@ impl Divergence {
     }
 }
 
-impl Log {
-    /// Runs the log again, on this thread, through tick `until` or to its end. Of the options, only the `library`, the
-    /// `crew` and the `repertoire` are used, and they should be as they were in the recorded run. A panic that the log
-    /// recorded happens again.
-    ///
-    /// Fails if the log is damaged or is of another simulation version, or if an asset is missing or has changed.
-    pub fn verify(&self, options: &Options, until: Option<u64>) -> Result<Replay> {
-        let in_log = |problem: Problem| problem.in_file(self.path.display());
-        if self.header.simulation != SIMULATION {
-            let theirs = self.header.simulation;
-            let remedy = if theirs > SIMULATION { ", or upgrade to verify it" } else { "" };
-            let message = format!(
-                "it has simulation version {theirs}, and this Enfilade verifies {SIMULATION}; it can still be dumped and viewed{remedy}"
-            );
-            return Err(in_log(Problem::new(Code::BadLog, message)));
-        }
-        self.header.rules.validate().map_err(in_log)?;
-        let replayer = Replayer::new(ReplaySpaces::new(&options.library, self.header.rules.visitor), options);
-        let mut verifier = Verifier { replayer, replay: Replay::default() };
-        let mut records = self.restored_records()?;
-        if let Some(first) = records.next().transpose()? {
-            verifier.begin(&first).map_err(in_log)?;
-        }
-        for record in records {
-            let record = record?;
-            if until.is_some_and(|until| record.tick() > until) {
-                break;
-            }
-            verifier.replay.ticks = record.tick();
-            verifier.replay.diverged = match verifier.verify_record(&record) {
-                Err(problem) if problem.code == Code::BadLog => Some(Divergence::of_undecodable(&record)),
-                result => result.map_err(in_log)?,
-            };
-            if verifier.replay.diverged.is_some() {
-                break;
-            }
-        }
-        Ok(Replay { hash: state_hash(&verifier.replayer.snapshot), ..verifier.replay })
+/// Runs a log again, on this thread, through tick `until` or to its end.
+pub fn verify(log: &dyn LogReader, options: &Options, until: Option<u64>) -> Result<Replay> {
+    let in_log = |problem: Problem| problem.in_file(log.name());
+    let header = log.header();
+    if header.simulation != SIMULATION {
+        let theirs = header.simulation;
+        let remedy = if theirs > SIMULATION { ", or upgrade to verify it" } else { "" };
+        let message = format!(
+            "it has simulation version {theirs}, and this Enfilade verifies {SIMULATION}; it can still be dumped and viewed{remedy}"
+        );
+        return Err(in_log(Problem::new(Code::BadLog, message)));
     }
-
-    /// The records with their secret URLs put back. Checksums cover those URLs, so a missing one is an error.
-    fn restored_records(&self) -> Result<impl Iterator<Item = Result<Record>>> {
-        Ok(self.records()?.map(|record| {
-            let mut record = record?;
-            if self.secrets.restore(&mut record) {
-                return Ok(record);
-            }
-            let secrets = Secrets::path_for(&self.path);
-            let message =
-                format!("the passwords and queries of its URLs are needed, and are not in {}", secrets.display());
-            Err(Problem::new(Code::BadLog, message).in_file(self.path.display()))
-        }))
+    header.rules.validate().map_err(in_log)?;
+    let replayer = Replayer::new(ReplaySpaces::new(&options.library, header.rules.visitor), options);
+    let mut verifier = Verifier { replayer, replay: Replay::default() };
+    // Checksums cover the secret parts of URLs, so a missing secret is an error.
+    let mut records = log.records_from(None)?.map(|record| {
+        let mut record = record?;
+        log.restore_secrets(&mut record).map(|()| record)
+    });
+    if let Some(first) = records.next().transpose()? {
+        verifier.begin(&first).map_err(in_log)?;
     }
+    for record in records {
+        let record = record?;
+        if until.is_some_and(|until| record.tick() > until) {
+            break;
+        }
+        verifier.replay.ticks = record.tick();
+        verifier.replay.diverged = match verifier.verify_record(&record) {
+            Err(problem) if problem.code == Code::BadLog => Some(Divergence::of_undecodable(&record)),
+            result => result.map_err(in_log)?,
+        };
+        if verifier.replay.diverged.is_some() {
+            break;
+        }
+    }
+    Ok(Replay { hash: state_hash(&verifier.replayer.snapshot), ..verifier.replay })
 }
 
 struct Verifier {

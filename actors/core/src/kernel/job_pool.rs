@@ -1,25 +1,22 @@
-//! Starts the threads of a runtime's jobs, and hands their outputs to the scheduler in a repeatable order.
+//! Keeps track of a runtime's jobs, and hands their outputs to the scheduler in a repeatable order.
 
-use std::sync::Arc;
-use std::thread::{JoinHandle, Thread};
-
-use enfilade_assets::Library;
 use enfilade_messages::id::ActorPath;
 
-use super::deadline_timer::DeadlineTimer;
-use super::incarnation::Incarnation;
-use super::job::{Job, JobOutput, JobSignal, Wait, Work};
+use super::job_context::{JobRequest, JobSignal, JobSources, Wait};
+use super::mailbox::Envelope;
+use super::{Incarnation, Job};
+use crate::executor::{Executor, JobHandle, Precision, before};
 use crate::faults::FetchFaults;
-use crate::{PlacePool, Store};
 
-/// How many signals may wait in a job's channel. A job that is further ahead of the actors blocks.
-const SIGNAL_LIMIT: usize = 4096;
+/// What a job passes on to the actors: a message, or the reason why it panicked.
+pub(super) enum JobOutput {
+    Envelope(Envelope),
+    Panicked(String),
+}
 
 pub(super) struct JobPool {
-    library: Library,
-    pool: Option<PlacePool>,
-    store: Arc<dyn Store>,
-    /// The jobs, in the order that they were started. A cancelled job stays until its thread has ended.
+    sources: JobSources,
+    /// The jobs, in the order that they were started. A cancelled job stays until it has ended.
     jobs: Vec<RunningJob>,
     /// In the test kit, this draws a delay of 0 to 2 wall ticks after each output, to vary the timing of loads.
     lag: Option<fastrand::Rng>,
@@ -29,10 +26,9 @@ pub(super) struct JobPool {
 
 struct RunningJob {
     owner: Incarnation,
-    signals: flume::Receiver<JobSignal>,
-    thread: JoinHandle<()>,
+    handle: Box<dyn JobHandle>,
     /// The number of waits in progress, indexed by [`Wait`].
-    waits: [i32; 2],
+    waits: [u32; 2],
     /// Whether the job has been silent for so long that it is treated as waiting for a server. A host's own `Files` or
     /// `Store` may be doing just that, without saying so.
     is_silent: bool,
@@ -41,33 +37,22 @@ struct RunningJob {
 }
 
 impl JobPool {
-    pub(super) fn new(
-        library: Library,
-        pool: Option<PlacePool>,
-        store: Arc<dyn Store>,
-        lag: Option<fastrand::Rng>,
-        max_silence_secs: f64,
-    ) -> Self {
-        Self { library, pool, store, jobs: Vec::new(), lag, max_silence_secs }
+    pub(super) fn new(sources: JobSources, lag: Option<fastrand::Rng>, max_silence_secs: f64) -> Self {
+        Self { sources, jobs: Vec::new(), lag, max_silence_secs }
     }
 
-    /// Starts a job on a new thread. Fails if the thread cannot be started.
-    pub(super) fn spawn(
+    /// Has the executor start a job. Fails if it cannot.
+    pub(super) fn start(
         &mut self,
+        executor: &mut dyn Executor,
         owner: Incarnation,
-        work: Work,
+        job: Job,
         fetch_faults: FetchFaults,
         tick: u64,
     ) -> std::io::Result<()> {
-        let (sender, signals) = flume::bounded(SIGNAL_LIMIT);
-        let library = self.library.clone();
-        let pool = self.pool.clone();
-        let store = self.store.clone();
-        let job = Job { library, pool, store, fetch_faults, owner: owner.clone(), signals: sender };
-        let span = tracing::info_span!("job", actor = %owner.path, tick);
-        let run = move || span.in_scope(|| job.run(work));
-        let thread = std::thread::Builder::new().name("enfilade-job".to_owned()).spawn(run)?;
-        self.jobs.push(RunningJob { owner, signals, thread, waits: [0; 2], is_silent: false, lags_until: 0 });
+        let sources = self.sources.clone();
+        let handle = executor.start_job(JobRequest { job, owner: owner.clone(), sources, fetch_faults, tick })?;
+        self.jobs.push(RunningJob { owner, handle, waits: [0; 2], is_silent: false, lags_until: 0 });
         Ok(())
     }
 
@@ -102,7 +87,7 @@ impl JobPool {
         &mut self,
         wait_for_local_work: bool,
         wall_tick: u64,
-        deadline_timer: &DeadlineTimer,
+        executor: &dyn Executor,
     ) -> Option<(Incarnation, JobOutput)> {
         let mut index = 0;
         while let Some(job) = self.jobs.get_mut(index) {
@@ -111,51 +96,60 @@ impl JobPool {
             let signal = if is_wanted && wall_tick < job.lags_until {
                 None
             } else if is_wanted && wait_for_local_work && is_working_locally {
-                tokio::select! {
-                    biased;
-                    signal = job.signals.recv_async() => signal.ok(),
-                    () = deadline_timer.after(self.max_silence_secs) => {
-                        job.is_silent = true;
-                        None
-                    }
-                }
+                let mut deadline = executor.deadline(self.max_silence_secs, Precision::Coarse);
+                let signal = before(&mut deadline, job.handle.signal()).await;
+                job.is_silent = signal.is_none();
+                signal.flatten()
             } else {
                 // A cancelled job is drained too, so that it cannot block on a full channel, and so that its end is
                 // seen.
-                job.signals.try_recv().ok()
+                job.handle.try_signal()
             };
             if signal.is_some() {
                 job.is_silent = false;
             }
             // The index moves on only when this job has nothing more to give.
-            match signal {
-                None => index += 1,
-                Some(JobSignal::Output(output)) if is_wanted => {
-                    job.lags_until = self.lag.as_mut().map_or(0, |random| wall_tick + random.u64(0..3));
-                    return Some((job.owner.clone(), output));
+            let output = match signal {
+                None => {
+                    index += 1;
+                    continue;
                 }
-                Some(JobSignal::Output(_)) => {}
-                Some(JobSignal::Waits(wait, change)) => job.waits[wait as usize] += change,
-                Some(JobSignal::Finished) => _ = self.jobs.remove(index).thread.join(),
+                Some(JobSignal::BeganWait(wait)) => {
+                    job.waits[wait as usize] += 1;
+                    continue;
+                }
+                Some(JobSignal::EndedWait(wait)) => {
+                    job.waits[wait as usize] -= 1;
+                    continue;
+                }
+                Some(JobSignal::Finished) => {
+                    self.jobs.remove(index).handle.join();
+                    continue;
+                }
+                Some(JobSignal::Sent(envelope)) => JobOutput::Envelope(envelope),
+                Some(JobSignal::Panicked(reason)) => JobOutput::Panicked(reason),
+            };
+            if is_wanted {
+                job.lags_until = self.lag.as_mut().map_or(0, |random| wall_tick + random.u64(0..3));
+                return Some((job.owner.clone(), output));
             }
         }
         None
     }
 
-    /// Waits for every job's thread to end, and discards their outputs. The jobs must have been cancelled first.
+    /// Waits for every job to end, and discards their outputs. The jobs must have been cancelled first.
     pub(super) async fn join_all(&mut self) {
-        while let Some(job) = self.jobs.last() {
+        while let Some(job) = self.jobs.last_mut() {
             // The job stays in the list during the wait, so that `abandon` finds it if this future is dropped.
-            let has_ended = matches!(job.signals.recv_async().await, Ok(JobSignal::Finished) | Err(_));
+            let has_ended = matches!(job.handle.signal().await, Some(JobSignal::Finished) | None);
             if has_ended && let Some(job) = self.jobs.pop() {
-                _ = job.thread.join();
+                job.handle.join();
             }
         }
     }
 
-    /// Forgets the remaining jobs, and returns the owner and the thread of each that is still running.
-    pub(super) fn abandon(&mut self) -> Vec<(ActorPath, Thread)> {
-        let running = self.jobs.drain(..).filter(|job| !job.thread.is_finished());
-        running.map(|job| (job.owner.path, job.thread.thread().clone())).collect()
+    /// Forgets the remaining jobs, and returns the owner and the thread's name of each that is still running.
+    pub(super) fn abandon(&mut self) -> Vec<(ActorPath, String)> {
+        self.jobs.drain(..).filter_map(|job| Some((job.owner.path, job.handle.abandon()?))).collect()
     }
 }

@@ -65,7 +65,7 @@ pub(crate) fn delivery_checksum(delivery: &Delivery<Cbor>, effects_checksum: u32
 /// One turn's messages, as a `Vec` of their actor's own message type.
 pub(crate) type Mail = Box<dyn Any + Send>;
 
-/// A [`Logic`] of any type. The shell, the scheduler and a replay are written once, against this.
+/// A [`Logic`] of any type. The runner, the scheduler and a replay are written once, against this.
 pub(crate) trait DynLogic: Send + Sync {
     /// An empty mailbox for this logic's messages.
     fn new_mailbox(&self) -> AnyMailbox;

@@ -10,8 +10,8 @@ use super::logic::Mail;
 pub(super) use super::roles::AnyMailbox;
 
 /// A message of any type with its recipient's path, ready to be posted.
-pub(crate) struct Envelope {
-    pub to: ActorPath,
+pub struct Envelope {
+    pub(super) to: ActorPath,
     post: Post,
 }
 

@@ -9,9 +9,8 @@ use enfilade_messages::supervision::Ending;
 use serde::Serialize;
 
 use super::address::Address;
-use super::job::{Job, Work};
 use super::mailbox::{Envelope, Protocol, envelope};
-use super::{DynLogic, Logic};
+use super::{DynLogic, Job, Logic};
 use crate::component::Repertoire;
 use crate::host::Handlers;
 
@@ -33,7 +32,7 @@ pub(crate) enum Effect {
     Start(ActorPath, Box<dyn DynLogic>),
     Stop(ActorPath),
     BackOff(u64, ActorPath),
-    Offload(Work),
+    Job(Box<Job>),
     HoldRealTime(u64),
     Emit(Event),
     Publish(Arc<Snapshot>),
@@ -91,10 +90,10 @@ impl Outbox {
         self.effects.push(Effect::BackOff(ticks, child));
     }
 
-    /// Runs slow work as a job, on a thread of its own. The job is cancelled if this actor ends.
-    pub(crate) fn offload(&mut self, work: impl FnOnce(&Job) + Send + 'static) {
+    /// Runs slow work outside the tick. The job is cancelled if this actor ends.
+    pub(crate) fn start_job(&mut self, job: Job) {
         self.note_effect("offload");
-        self.effects.push(Effect::Offload(Box::new(work)));
+        self.effects.push(Effect::Job(Box::new(job)));
     }
 
     /// Holds a stepped clock to real time for `ticks`, so that a backoff really gives a server time to recover.

@@ -1,7 +1,7 @@
 //! Times the stages of each space's load from its progress events, and writes the durations to the tracing log.
 
 use std::collections::BTreeMap;
-use std::time::Instant;
+use std::time::Duration;
 
 use enfilade_messages::event::{Event, Stage};
 use enfilade_messages::id::SpaceId;
@@ -13,17 +13,18 @@ pub(super) struct Stopwatch {
 
 struct CurrentStage {
     stage: Stage,
-    began: Instant,
+    /// The uptime at which the stage began.
+    began: Duration,
 }
 
 impl Stopwatch {
-    pub(super) fn on_event(&mut self, event: &Event, tick: u64) {
+    pub(super) fn on_event(&mut self, event: &Event, tick: u64, uptime: impl Fn() -> Duration) {
         match event {
             Event::SpaceProgress { space, stage, .. } => {
-                let begin_stage = || CurrentStage { stage: *stage, began: Instant::now() };
+                let begin_stage = || CurrentStage { stage: *stage, began: uptime() };
                 let current = self.loads.entry(space.clone()).or_insert_with(begin_stage);
                 if current.stage != *stage {
-                    let millis = current.began.elapsed().as_millis() as u64;
+                    let millis = (uptime() - current.began).as_millis() as u64;
                     tracing::info!(space = &*space.0, tick, stage = ?current.stage, millis, "a stage ended");
                     *current = begin_stage();
                 }

@@ -7,14 +7,11 @@ use std::time::Duration;
 use enfilade_messages::id::ActorPath;
 use enfilade_messages::protocol::ChildEvent;
 use enfilade_messages::vitals::Vitals;
-use ractor::{Actor, ActorProcessingErr, ActorRef, SupervisionEvent};
-use tokio::task::JoinHandle;
 
-use super::DynLogic;
-use super::incarnation::Incarnation;
 use super::mailbox::{AnyMailbox, Envelope};
 use super::scheduler::PendingTurn;
-use super::shell::ShellHandle;
+use super::{ActorRunner, DynLogic, Incarnation};
+use crate::executor::{ActorHandle, Executor};
 use crate::faults::Injection;
 
 /// For how many wall ticks the deepest queue and the slowest turn are remembered.
@@ -37,8 +34,7 @@ pub(super) struct ActorNode {
     pub is_stopping: bool,
     /// Whether the actor has panicked in this round, and has not yet been removed from the tree.
     pub has_panicked: bool,
-    pub task: JoinHandle<()>,
-    pub shell: ShellHandle,
+    pub handle: Box<dyn ActorHandle>,
     /// An exponential moving average of the durations of turns.
     mean_turn: Duration,
     slowest_turn: Peak<Duration>,
@@ -72,30 +68,16 @@ impl ActorNode {
     }
 }
 
+#[derive(Default)]
 pub(super) struct ActorTree {
     pub nodes: BTreeMap<ActorPath, ActorNode>,
     /// The actors that are to have a turn in the next round.
     pub ready: BTreeSet<ActorPath>,
     /// How often each actor has been restarted. The key is the name alone, so a count spans generations.
     pub restarts: BTreeMap<Arc<str>, u32>,
-    shell_parent: ActorRef<()>,
-    /// The tasks that shutdown waits for: the shell parent's, and those of ended actors that may not have exited yet.
-    tasks: Vec<JoinHandle<()>>,
 }
 
 impl ActorTree {
-    pub(super) async fn new() -> Self {
-        let (shell_parent, task) =
-            Actor::spawn(None, ShellParent, ()).await.expect("the shells' parent cannot fail to start");
-        Self {
-            nodes: BTreeMap::new(),
-            ready: BTreeSet::new(),
-            restarts: BTreeMap::new(),
-            shell_parent,
-            tasks: vec![task],
-        }
-    }
-
     /// Whether an actor is running, and is not in the middle of a turn.
     pub(super) fn is_idle(&self, path: &ActorPath) -> bool {
         self.nodes.get(path).is_some_and(|node| node.pending_turn.is_none())
@@ -121,13 +103,14 @@ impl ActorTree {
     /// Spawns an actor at a path that is free.
     pub(super) async fn spawn_actor(
         &mut self,
+        executor: &mut dyn Executor,
         path: ActorPath,
         logic: Box<dyn DynLogic>,
         supervisor: Option<ActorPath>,
     ) {
         let incarnation = Incarnation::new(path.clone());
         let mailbox = logic.new_mailbox();
-        let (shell, task) = ShellHandle::spawn(logic, incarnation.clone(), self.shell_parent.get_cell()).await;
+        let handle = executor.start_actor(ActorRunner::new(path.clone(), logic)).await;
         // A restarted child is in its parent's list already, and keeps its place there.
         if let Some(parent) = supervisor.as_ref().and_then(|supervisor| self.nodes.get_mut(supervisor))
             && !parent.children.contains(&path)
@@ -144,8 +127,7 @@ impl ActorTree {
             drop_mail_until: 0,
             is_stopping: false,
             has_panicked: false,
-            task,
-            shell,
+            handle,
             mean_turn: Duration::ZERO,
             slowest_turn: Default::default(),
             deepest: Default::default(),
@@ -153,31 +135,15 @@ impl ActorTree {
         self.nodes.insert(path, node);
     }
 
-    /// Kills an actor, removes it from the tree, and returns its node. Its children must have been ended first.
-    pub(super) fn kill_actor(&mut self, path: &ActorPath) -> Option<ActorNode> {
-        let node = self.nodes.remove(path)?;
-        node.shell.kill();
+    /// Removes an actor from the tree, and returns its node. Its children must have been ended first.
+    pub(super) fn remove_actor(&mut self, path: &ActorPath) -> Option<ActorNode> {
         self.ready.remove(path);
-        Some(node)
+        self.nodes.remove(path)
     }
 
     pub(super) fn remove_child(&mut self, supervisor: &ActorPath, child: &ActorPath) {
         if let Some(node) = self.nodes.get_mut(supervisor) {
             node.children.retain(|other| other != child);
-        }
-    }
-
-    /// Keeps the task of a killed actor for `join_all` to wait on, and forgets the tasks that have exited.
-    pub(super) fn reap(&mut self, task: JoinHandle<()>) {
-        self.tasks.retain(|task| !task.is_finished());
-        self.tasks.push(task);
-    }
-
-    /// Waits for every task to exit. Every actor must have been killed first.
-    pub(super) async fn join_all(&mut self) {
-        self.shell_parent.kill();
-        while let Some(task) = self.tasks.pop() {
-            _ = task.await;
         }
     }
 
@@ -202,35 +168,10 @@ impl ActorTree {
 }
 
 impl Drop for ActorTree {
-    /// A ractor actor keeps running after its last reference is dropped, so each must be killed.
+    /// Ending the incarnations cancels their jobs.
     fn drop(&mut self) {
         for node in self.nodes.values() {
             node.incarnation.end();
-            node.shell.kill();
         }
-        self.shell_parent.kill();
-    }
-}
-
-/// The ractor parent of every shell. It ignores their deaths, where ractor's default would stop it too. The kernel's
-/// own supervisors decide what follows a death.
-struct ShellParent;
-
-impl Actor for ShellParent {
-    type Msg = ();
-    type State = ();
-    type Arguments = ();
-
-    async fn pre_start(&self, _: ActorRef<()>, (): ()) -> Result<(), ActorProcessingErr> {
-        Ok(())
-    }
-
-    async fn handle_supervisor_evt(
-        &self,
-        _: ActorRef<()>,
-        _: SupervisionEvent,
-        (): &mut (),
-    ) -> Result<(), ActorProcessingErr> {
-        Ok(())
     }
 }

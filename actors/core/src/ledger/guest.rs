@@ -23,7 +23,7 @@ use crate::kernel::Outbox;
 use crate::physics::limited_distance;
 
 /// How many inputs may be queued for one guest.
-pub(crate) const MAX_CLIENT_INPUTS: usize = 1024;
+pub const MAX_CLIENT_INPUTS: usize = 1024;
 /// How many of a guest's moves are validated in one tick.
 const MOVES_PER_TICK: u8 = 8;
 /// How many seconds' worth of credit a guest can save up, since moves arrive in bursts.

@@ -15,7 +15,7 @@ use enfilade_messages::id::{SpaceKey, VisitorId};
 use enfilade_messages::place::PlaceHandle;
 use enfilade_messages::protocol::{Entry, MoveCheck, MoveStep, Moved, Movement, PhysicsMsg, RuntimeMsg, SpaceMsg};
 use enfilade_messages::visitor::Motion;
-pub(crate) use move_check::limited_distance;
+pub use move_check::limited_distance;
 pub use rapier::Navigator;
 use serde::{Deserialize, Serialize};
 

@@ -15,7 +15,7 @@ const MAX_RISE_METRES: f64 = 0.8;
 const SPAWN_RADIUS_METRES: f64 = 0.3;
 
 /// The distance of a move that counts against a guest's speed limit, in metres. Downward movement is free.
-pub(crate) fn limited_distance(from: &Motion, to: &Motion) -> f64 {
+pub fn limited_distance(from: &Motion, to: &Motion) -> f64 {
     let offset = to.pose.point() - from.pose.point();
     offset.with_y(offset.y.max(0.0)).length()
 }

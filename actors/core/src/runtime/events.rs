@@ -1,8 +1,7 @@
 //! A subscription to a runtime's events.
 
+use async_broadcast::{Receiver, RecvError, TryRecvError};
 use enfilade_messages::event::{Event, TimedEvent};
-use tokio::sync::broadcast::Receiver;
-use tokio::sync::broadcast::error::{RecvError, TryRecvError};
 
 /// Every event from the time of [subscribing](crate::Link::subscribe). By the time that an event is received, the
 /// latest snapshot already shows it.
@@ -22,9 +21,9 @@ impl Events {
 
     /// Waits for the next event. Returns `None` once the runtime has ended.
     pub async fn next(&mut self) -> Option<TimedEvent> {
-        match self.receiver.recv().await {
+        match self.receiver.recv_direct().await {
             Ok(timed) => Some(self.note_tick(timed)),
-            Err(RecvError::Lagged(count)) => Some(self.missed(count)),
+            Err(RecvError::Overflowed(count)) => Some(self.missed(count)),
             Err(RecvError::Closed) => None,
         }
     }
@@ -33,7 +32,7 @@ impl Events {
     pub fn take(&mut self) -> impl Iterator<Item = TimedEvent> + '_ {
         std::iter::from_fn(|| match self.receiver.try_recv() {
             Ok(timed) => Some(self.note_tick(timed)),
-            Err(TryRecvError::Lagged(count)) => Some(self.missed(count)),
+            Err(TryRecvError::Overflowed(count)) => Some(self.missed(count)),
             Err(TryRecvError::Empty | TryRecvError::Closed) => None,
         })
     }

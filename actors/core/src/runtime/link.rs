@@ -13,11 +13,9 @@ use enfilade_messages::fault::Fault;
 use enfilade_messages::snapshot::Snapshot;
 use enfilade_messages::vitals::Vitals;
 use enfilade_messages::{Problem, Result};
-use tokio::sync::{Notify, broadcast};
 
 use super::Events;
 use crate::host::{self, Actor, Address};
-use crate::kernel::scheduler::LinkChannels;
 
 /// How many inputs may wait for the next tick, and how many events for a subscriber.
 const QUEUE_LIMIT: usize = 4096;
@@ -30,6 +28,13 @@ pub(crate) enum LinkInput {
     Fault(Fault),
 }
 
+/// The scheduler's end of the channels to its [`Link`].
+pub(crate) struct LinkChannels {
+    pub inputs: flume::Receiver<LinkInput>,
+    pub events: async_broadcast::Sender<TimedEvent>,
+    pub shared_status: Arc<SharedStatus>,
+}
+
 /// The state that the scheduler shares with all links. The methods of [`Link`] explain each field.
 #[derive(Default)]
 pub(crate) struct SharedStatus {
@@ -39,26 +44,28 @@ pub(crate) struct SharedStatus {
     pub collapse: OnceLock<Problem>,
     pub is_steady: AtomicBool,
     pub is_paused: AtomicBool,
-    pub published: Notify,
+    /// This is notified after each snapshot.
+    pub published: event_listener::Event,
 }
 
-/// A connection to a [`Runtime`](crate::Runtime) that never blocks, and so suits a render thread. Clone it freely.
+/// A connection to a runtime that never blocks, and so suits a render thread. Clone it freely.
 #[derive(Clone)]
 #[doc(alias = "RuntimeHandle")]
 pub struct Link {
     inputs: flume::Sender<LinkInput>,
     /// This receiver is never read, and only makes subscriptions. Holding a sender instead would keep subscriptions
     /// open after the runtime had ended.
-    events: Arc<broadcast::Receiver<TimedEvent>>,
-    pub(super) shared_status: Arc<SharedStatus>,
+    events: async_broadcast::InactiveReceiver<TimedEvent>,
+    shared_status: Arc<SharedStatus>,
 }
 
 impl Link {
-    pub(super) fn new() -> (Self, LinkChannels) {
+    pub(crate) fn new() -> (Self, LinkChannels) {
         let (sender, inputs) = flume::bounded(QUEUE_LIMIT);
-        let (events, receiver) = broadcast::channel(QUEUE_LIMIT);
+        let (mut events, receiver) = async_broadcast::broadcast(QUEUE_LIMIT);
+        events.set_overflow(true);
         let shared_status = Arc::<SharedStatus>::default();
-        let link = Self { inputs: sender, events: Arc::new(receiver), shared_status: shared_status.clone() };
+        let link = Self { inputs: sender, events: receiver.deactivate(), shared_status: shared_status.clone() };
         (link, LinkChannels { inputs, events, shared_status })
     }
 
@@ -91,7 +98,7 @@ impl Link {
     /// Waits for the next snapshot. Fails if the runtime has collapsed.
     pub async fn published(&self) -> Result<()> {
         // The wait is registered before the check, so that a collapse between the two cannot be missed.
-        let published = self.shared_status.published.notified();
+        let published = self.shared_status.published.listen();
         if self.collapse().is_none() {
             published.await;
         }
@@ -100,7 +107,7 @@ impl Link {
 
     /// The events from now on. Each subscriber gets them all.
     pub fn subscribe(&self) -> Events {
-        Events::new(self.events.resubscribe(), self.snapshot().tick)
+        Events::new(self.events.activate_cloned(), self.snapshot().tick)
     }
 
     /// The statistics of each running actor, in the order of the tree. The timings are at most ten ticks old.

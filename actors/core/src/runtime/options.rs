@@ -14,7 +14,7 @@ use crate::component::Repertoire;
 use crate::host::Crew;
 use crate::{PlacePool, Store};
 
-/// How to start a [`Runtime`](crate::Runtime). Start from the default, and set what you need.
+/// How to start a runtime. Start from the default, and set what you need.
 #[derive(Clone, Default, Setters)]
 #[setters(prefix = "with_")]
 #[non_exhaustive]
@@ -23,8 +23,7 @@ pub struct Options {
     pub rules: Rules,
     /// Where places come from: by default the local disk, but any [`Files`](enfilade_assets::source::Files) will do.
     pub library: Library,
-    /// Where visitors' unlocks and last positions are kept; by default, in a [`MemoryStore`](crate::MemoryStore) of
-    /// this runtime's own.
+    /// Where visitors' unlocks and last positions are kept; by default, in memory, until the runtime ends.
     pub store: Option<Arc<dyn Store>>,
     /// Where to look for places that other runtimes have loaded already.
     pub pool: Option<PlacePool>,
@@ -60,7 +59,9 @@ pub struct Options {
 }
 
 impl Options {
-    pub(super) fn validate(&self) -> Result<()> {
+    /// Fails if a runtime cannot be started with these options.
+    #[doc(hidden)]
+    pub fn validate(&self) -> Result<()> {
         self.rules.validate()?;
         self.faults.iter().try_for_each(Fault::validate)?;
         self.crew.validate()
@@ -85,7 +86,7 @@ pub enum Role {
 #[non_exhaustive]
 #[doc(alias = "ClockMode")]
 pub enum Pace {
-    /// The host runs each tick, with [`Runtime::step`](crate::Runtime::step).
+    /// The host runs each tick, with the runtime's `step`.
     #[default]
     Stepped,
     /// Ticks run sixty times a second, by the wall clock.

@@ -1,26 +1,13 @@
 //! The `loader` actor makes one attempt at a load, for its watchdog. A job does the work, and is cancelled when the
 //! actor stops.
 
-use std::cell::Cell;
-use std::collections::BTreeMap;
-use std::io;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-
-use enfilade_assets::source::{Blob, Files, Listing, ReadAt};
-use enfilade_messages::definition::SpaceDef;
-use enfilade_messages::event::Stage;
-use enfilade_messages::place::PlaceHandle;
-use enfilade_messages::protocol::{LoadEvent, LoadOutput, LoadRequest, LoaderMsg, PieceHandle, WatchdogMsg};
-use enfilade_messages::realm::Progress;
+use enfilade_messages::protocol::{LoaderMsg, WatchdogMsg};
 use enfilade_messages::settings::Body;
-use enfilade_messages::{Code, Problem, Result};
 use serde::{Deserialize, Serialize};
 
+use super::LoadJob;
 use crate::kernel::address::{self, Load};
 use crate::kernel::{Job, Logic, Outbox};
-
-/// A download smaller than this is an index or a definition, and does not count towards the load's progress.
-const MIN_PROGRESS_BYTES: u64 = 64 << 10;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Loader {
@@ -38,130 +25,8 @@ impl Logic for Loader {
                 out.send(address::watchdog(&self.load), WatchdogMsg::Heard { attempt: self.attempt, event });
             }
             LoaderMsg::Load(request) => {
-                let load = self.load.clone();
-                let body = self.body;
-                out.offload(move |job| {
-                    let reporter = Reporter { job: job.clone(), load, files: Arc::default() };
-                    let result = reporter.run(request, &body);
-                    _ = reporter.send_event(reporter.classify(result));
-                });
+                out.start_job(Job::Load(LoadJob { load: self.load.clone(), request, body: self.body }));
             }
         }
-    }
-}
-
-/// Runs a load on the job's thread, and reports its progress to the loader. It wraps the library's [`Files`], so that
-/// fetching and reading send heartbeats and can be cancelled.
-#[derive(Clone)]
-struct Reporter {
-    job: Job,
-    load: Load,
-    /// Each URL that has been asked for, and whether it is still being fetched.
-    files: Arc<Mutex<BTreeMap<String, bool>>>,
-}
-
-impl Reporter {
-    fn run(&self, request: LoadRequest, body: &Body) -> Result<LoadOutput> {
-        let library = self.job.library.clone().with_files(Arc::new(self.clone()));
-        let last_progress = Cell::new(None);
-        // Unchanged progress is no heartbeat, and only checks for cancellation.
-        let report = |stage, done| {
-            let progress = Progress::at(stage, done);
-            if last_progress.replace(Some(progress)) == Some(progress) {
-                self.job.is_wanted()
-            } else {
-                self.report(progress)
-            }
-        };
-        match request {
-            LoadRequest::World(target) => library.atlas(&target).map(Box::new).map(LoadOutput::World),
-            LoadRequest::Piece(piece_ref) => {
-                Ok(LoadOutput::Piece(PieceHandle::new(piece_ref.key, library.piece(&piece_ref)?)))
-            }
-            LoadRequest::Asset(id, request) => Ok(LoadOutput::Asset(id, Box::new(library.asset(&request)?))),
-            LoadRequest::Place { map, splat_budget } => {
-                let space_def = SpaceDef { splat_budget, ..library.space_def(&map)? };
-                let load = || library.load(&space_def, body, &report).map(Arc::new);
-                let place = self.job.pool.clone().unwrap_or_default().get_or_load(&space_def, *body, load)?;
-                Ok(LoadOutput::Place(PlaceHandle::new(place)))
-            }
-        }
-    }
-
-    /// Turns a load's result into an event. Damage is reported as an interruption, which is retried, if a download may
-    /// only have been cut short.
-    fn classify(&self, result: Result<LoadOutput>) -> LoadEvent {
-        let problem = match (result, self.job.fetch_faults.damaged()) {
-            (Ok(output), None) => return LoadEvent::Done(output),
-            (Err(problem), None) => problem,
-            // Not every format would notice an injected fault, and a log must name only what can be loaded again.
-            (result, Some(url)) => {
-                let found = result.err().map(|problem| format!(": {}", problem.message)).unwrap_or_default();
-                Problem::new(Code::Interrupted, format!("an injected fault damaged it on its way{found}")).in_file(url)
-            }
-        };
-        let is_damage =
-            matches!(problem.code, Code::Empty | Code::NotACapture | Code::Truncated | Code::Corrupt | Code::Syntax);
-        // `doubt` invalidates a cached download, so every URL must be visited.
-        let doubted = self.files().keys().filter(|url| is_damage && self.job.library.files.doubt(url)).count();
-        LoadEvent::Failed(if doubted > 0 { problem.with_code(Code::Interrupted) } else { problem })
-    }
-
-    fn report(&self, progress: Progress) -> Result<()> {
-        let awaited = self.files().iter().find(|(_, is_awaited)| **is_awaited).map(|(url, _)| url.clone());
-        self.send_event(LoadEvent::Progress { progress, awaited })
-    }
-
-    fn files(&self) -> MutexGuard<'_, BTreeMap<String, bool>> {
-        self.files.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    fn send_event(&self, event: LoadEvent) -> Result<()> {
-        self.job.send(address::loader(&self.load), LoaderMsg::Heard(event))
-    }
-}
-
-impl Files for Reporter {
-    fn open(&self, url: &str) -> Result<Blob> {
-        let last_bytes = Cell::new(0);
-        let watcher = |bytes: u64, total: Option<u64>| {
-            let done =
-                total.filter(|&total| total >= MIN_PROGRESS_BYTES).map_or(0.0, |total| bytes as f32 / total as f32);
-            if last_bytes.replace(bytes) == bytes {
-                self.job.is_wanted()
-            } else {
-                self.report(Progress::at(Stage::Fetch, done))
-            }
-        };
-        self.files().insert(url.to_owned(), true);
-        let file = self.report(Progress::default()).and_then(|()| self.job.fetch(url, &watcher));
-        self.files().insert(url.to_owned(), false);
-        self.report(Progress::default())?;
-        file.map(|file| Blob::new(file.name(), WatchedFile { reporter: self.clone(), file: file.clone() }, file.size()))
-    }
-
-    fn list(&self, folder: &str) -> Option<Listing> {
-        self.job.library.files.list(folder)
-    }
-
-    fn renew(&self) {
-        self.job.library.files.renew();
-    }
-}
-
-/// A file whose reads send heartbeats, since a large archive is unpacked before there is any other progress to report.
-struct WatchedFile {
-    reporter: Reporter,
-    file: Blob,
-}
-
-impl ReadAt for WatchedFile {
-    fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
-        const BYTES_PER_HEARTBEAT: u64 = 8 << 20;
-        let Self { reporter, file } = self;
-        file.read_at(offset, buffer)?;
-        let is_heartbeat_due = offset % BYTES_PER_HEARTBEAT + buffer.len() as u64 >= BYTES_PER_HEARTBEAT;
-        let result = if is_heartbeat_due { reporter.report(Progress::default()) } else { reporter.job.is_wanted() };
-        result.map_err(io::Error::other)
     }
 }

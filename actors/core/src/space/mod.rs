@@ -1,6 +1,7 @@
 //! The actor of one space. It has the space's assets loaded, supervises its physics and its behaviours, and tells the
 //! world when the space is ready to be entered.
 
+mod load_job;
 mod loader;
 mod pool;
 mod watchdog;
@@ -11,6 +12,7 @@ use enfilade_messages::place::PlaceHandle;
 use enfilade_messages::protocol::{BehavioursMsg, LoadRequest, PhysicsMsg, SpaceMsg, WorldMsg};
 use enfilade_messages::settings::Rules;
 use enfilade_messages::supervision::Restart;
+pub(crate) use load_job::LoadJob;
 pub(crate) use loader::Loader;
 pub use pool::PlacePool;
 use serde::{Deserialize, Serialize};
@@ -19,7 +21,7 @@ pub(crate) use watchdog::Watchdog;
 use crate::Role;
 use crate::behaviours::Behaviours;
 use crate::kernel::address::{self, Load};
-use crate::kernel::{ActorKind, Logic, Outbox, Supervisor};
+use crate::kernel::{ActorKind, Job, Logic, Outbox, Supervisor};
 use crate::physics::{CollisionWorld, Physics};
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -84,11 +86,9 @@ impl Space {
                 Watchdog::start(&self.key, self.rules, request.clone(), &mut self.supervisor, out)
             }
             LoadPhase::BuildingColliders(collision_world) => {
-                let key = self.key.clone();
-                let collision_world = collision_world.clone();
-                out.offload(move |job| {
-                    collision_world.build();
-                    _ = job.send(address::space(&key), SpaceMsg::CollisionWorldBuilt);
+                out.start_job(Job::BuildColliders {
+                    space: self.key.clone(),
+                    collision_world: collision_world.clone(),
                 });
             }
             LoadPhase::Loaded(collision_world) => {

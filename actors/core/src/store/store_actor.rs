@@ -1,10 +1,8 @@
-//! The `store` actor runs the ledger's reads and writes of progress on a job's thread: one batch at a time, the writes
+//! The `store` actor runs the ledger's reads and writes of progress in a job: one batch at a time, the writes
 //! before the reads.
 //!
 //! An operation that fails is kept, and is retried until it succeeds. A visitor whose progress cannot be read is let in
 //! without it meanwhile, so a read may be answered twice: first with nothing, and later with the progress.
-
-use std::time::Duration;
 
 use enfilade_messages::event::Event;
 use enfilade_messages::passage::Saved;
@@ -12,14 +10,12 @@ use enfilade_messages::protocol::{RuntimeMsg, StoreMsg, StoreOp, StoreOutcome};
 use enfilade_messages::{Code, Problem, TICKS_PER_SECOND};
 use serde::{Deserialize, Serialize};
 
-use super::Store;
-use crate::kernel::{Logic, Outbox, address};
+use super::StoreJob;
+use crate::kernel::{Job, Logic, Outbox, address};
 
 /// How long a batch may take before visitors are let in without their progress.
 const OVERDUE_SECS: u32 = 10;
-/// The pauses between the attempts at one batch. They keep a brief failure from reaching any visitor.
-const PAUSES: [Duration; 2] = [Duration::from_millis(50), Duration::from_millis(200)];
-/// How long after the last of those attempts a failed operation is tried again.
+/// How long after a failed batch its operations are tried again.
 const RETRY_SECS: u32 = 2;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -87,20 +83,9 @@ impl Logic for StoreActor {
 
 impl StoreActor {
     fn begin_batch(&mut self, out: &mut Outbox) {
-        let ops = self.in_flight.clone();
-        let pauses = if self.is_failing { &[] } else { PAUSES.as_slice() };
         self.batch_count += 1;
         out.send_after((OVERDUE_SECS * TICKS_PER_SECOND).into(), address::store(), StoreMsg::Overdue(self.batch_count));
-        out.offload(move |job| {
-            let mut outcome = run_batch(&*job.store, &ops);
-            for &pause in pauses {
-                if outcome.problem.is_some() {
-                    std::thread::sleep(pause);
-                    outcome = run_batch(&*job.store, &ops);
-                }
-            }
-            _ = job.send(address::store(), StoreMsg::Done(outcome));
-        });
+        out.start_job(Job::Store(StoreJob { ops: self.in_flight.clone(), should_retry: !self.is_failing }));
     }
 
     fn finish_batch(&mut self, StoreOutcome { found, is_written, problem }: StoreOutcome, out: &mut Outbox) {
@@ -143,25 +128,6 @@ fn enqueue(queue: &mut Vec<StoreOp>, op: StoreOp) {
         }
         None => queue.push(op),
     }
-}
-
-/// Runs the writes and then the reads. The outcome has one entry in `found` for each read, in order, and the first
-/// error.
-fn run_batch(store: &dyn Store, ops: &[StoreOp]) -> StoreOutcome {
-    let writes = ops.iter().filter_map(|op| Some((&*op.world, op.visitor, op.saved.as_ref()?)));
-    let writes = Vec::from_iter(writes);
-    let problem = if writes.is_empty() { None } else { store.keep_all(&writes).err() };
-    let mut outcome = StoreOutcome { found: Vec::new(), is_written: problem.is_none(), problem };
-    for read in ops.iter().filter(|op| op.saved.is_none()) {
-        match store.recall(&read.world, read.visitor) {
-            Ok(saved) => outcome.found.push(Some(saved)),
-            Err(problem) => {
-                outcome.problem.get_or_insert(problem);
-                outcome.found.push(None);
-            }
-        }
-    }
-    outcome
 }
 
 /// Sends the ledger the result of a read. Does nothing for a write.

@@ -5,7 +5,6 @@
 //! If the root has escalated, or has passed its restart limit, the runtime collapses instead.
 
 use std::sync::Arc;
-use std::thread::Thread;
 
 use ciborium::Value;
 use enfilade_messages::command::Command;
@@ -58,10 +57,15 @@ impl RootCheckpoint {
 
 impl Scheduler {
     /// Starts an actor, after stopping any that is at its path. `supervisor` is `None` only for the root.
-    pub(super) async fn start(&mut self, actor: ActorPath, logic: Box<dyn DynLogic>, supervisor: Option<ActorPath>) {
+    pub(super) async fn start_actor(
+        &mut self,
+        actor: ActorPath,
+        logic: Box<dyn DynLogic>,
+        supervisor: Option<ActorPath>,
+    ) {
         self.stop(&actor).await;
         self.recorder.add(Record::Started { tick: self.tick, actor: actor.clone(), state: logic.encode() });
-        self.tree.spawn_actor(actor.clone(), logic, supervisor).await;
+        self.tree.spawn_actor(&mut *self.executor, actor.clone(), logic, supervisor).await;
         self.has_tree_changed = true;
         self.run_lifecycle_turn(&actor, Lifecycle::Start).await;
     }
@@ -103,16 +107,11 @@ impl Scheduler {
             Box::pin(self.stop(child)).await;
         }
 
-        let Some(mut node) = self.tree.kill_actor(actor) else { return };
-        // If a handler is still running, its thread is stuck in code that cannot be interrupted. Its task may never
-        // end, so it is not kept among those that shutdown waits for.
-        let pending_turn = node.pending_turn.take();
-        let stuck_thread = if pending_turn.is_some() { node.incarnation.swap_thread(None) } else { None };
-        match stuck_thread {
-            Some(thread) => self.report_abandoned(actor, &thread),
-            None => self.tree.reap(node.task),
+        let Some(node) = self.tree.remove_actor(actor) else { return };
+        if let Some(thread) = node.handle.kill() {
+            self.report_abandoned(actor, thread);
         }
-        if let Some(turn) = pending_turn {
+        if let Some(turn) = node.pending_turn {
             self.record_turn(actor, turn, Outcome::Lost);
         }
         self.recorder.add(Record::Ended { tick: self.tick, actor: actor.clone(), ending: ending.clone() });
@@ -128,8 +127,7 @@ impl Scheduler {
     }
 
     /// Tells the host that a thread is stuck, and will not be waited for.
-    pub(super) fn report_abandoned(&mut self, actor: &ActorPath, thread: &Thread) {
-        let thread = format!("{} ({:?})", thread.name().unwrap_or("unnamed"), thread.id());
+    pub(super) fn report_abandoned(&mut self, actor: &ActorPath, thread: String) {
         tracing::warn!(%actor, tick = self.tick, thread, "a thread is stuck in blocking code, and has been abandoned");
         self.emit(Event::ActorAbandoned { actor: actor.name.to_string(), thread });
     }
@@ -153,7 +151,7 @@ impl Scheduler {
         // The events since the last commit describe what is being undone, so the host must never see them. Those about
         // failures and restarts are still true.
         self.events.retain(|timed| timed.event.is_supervision());
-        self.start(root.clone(), self.root_checkpoint.root.copy(), None).await;
+        self.start_actor(root.clone(), self.root_checkpoint.root.copy(), None).await;
         self.emit(Event::ActorRestarted { actor: root.name.to_string(), reason });
         self.post(address::runtime(), RuntimeMsg::Start);
         if self.root_checkpoint.has_ticked {

@@ -1,6 +1,6 @@
 //! The scheduler, which runs ticks and is the only path between the actors and the outside.
 //!
-//! For each tick, the clock makes three calls:
+//! A runtime drives the scheduler through the methods in [`steps`]. Each tick has three phases:
 //!
 //! 1. [`Scheduler::admit_inputs`] delivers what the host has sent, and what background jobs have produced.
 //! 2. [`Scheduler::run_tick`] sends the root actor its tick and fires the timers. While the clock is paused,
@@ -14,47 +14,41 @@
 //! There are two counts of time. A *tick* is a step of the simulation, and is what actors and logs see. A *wall tick*
 //! is counted whether or not the clock is paused, and drives timers, backoffs and deadlines.
 
+mod effects;
 mod lifecycle;
 mod publishing;
 mod rounds;
+mod steps;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use enfilade_messages::Problem;
 use enfilade_messages::event::{Event, TimedEvent};
 use enfilade_messages::id::ActorPath;
 use enfilade_messages::protocol::{ChildEvent, HostedMsg, RuntimeMsg};
 use enfilade_messages::supervision::Ending;
-use enfilade_messages::{Code, Problem, Result};
 use lifecycle::RootCheckpoint;
 pub(super) use rounds::PendingTurn;
 use rounds::STEPPED_HANG_FACTOR;
-use tokio::sync::broadcast;
 
-use super::DynLogic;
 use super::address::{self, Address};
-use super::deadline_timer::DeadlineTimer;
-use super::incarnation::Incarnation;
-use super::job::JobOutput;
-use super::job_pool::JobPool;
+use super::job_context::JobSources;
+use super::job_pool::{JobOutput, JobPool};
 use super::mailbox::{Envelope, Protocol, envelope};
 use super::stopwatch::Stopwatch;
 use super::tree::ActorTree;
+use super::{DynLogic, Incarnation};
+use crate::audit::Auditor;
 use crate::component::Repertoire;
+use crate::executor::{BoxFuture, Executor};
 use crate::faults::FaultInjector;
 use crate::host::Handlers;
-use crate::journal::Recorder;
+use crate::journal::{Journal, Recorder};
 use crate::ledger::Ledger;
-use crate::runtime::{LinkInput, SharedStatus, stopped};
-use crate::simulation::Auditor;
-use crate::{MemoryStore, Options, Pace, Role};
-
-/// The scheduler's end of the channels to its [`Link`](crate::Link).
-pub(crate) struct LinkChannels {
-    pub inputs: flume::Receiver<LinkInput>,
-    pub events: broadcast::Sender<TimedEvent>,
-    pub shared_status: Arc<SharedStatus>,
-}
+use crate::runtime::{LinkChannels, LinkInput, stopped};
+use crate::store::DefaultStore;
+use crate::{Link, Options, Pace, Role};
 
 /// What happens when a timer fires.
 enum Timer {
@@ -71,7 +65,8 @@ struct RealTimeHold {
     owner: Incarnation,
 }
 
-pub(crate) struct Scheduler {
+/// Runs one tree of actors, for a runtime.
+pub struct Scheduler {
     /// The number of ticks begun so far.
     tick: u64,
     /// Like `tick`, but it also advances while the clock is paused.
@@ -89,7 +84,7 @@ pub(crate) struct Scheduler {
     /// The wall tick by which every backoff is over, and every dropped message has been sent again.
     unsteady_until: u64,
     job_pool: JobPool,
-    deadline_timer: DeadlineTimer,
+    executor: Box<dyn Executor>,
     fault_injector: FaultInjector,
     auditor: Option<Auditor>,
     recorder: Recorder,
@@ -114,32 +109,42 @@ pub(crate) struct Scheduler {
 }
 
 impl Drop for Scheduler {
-    /// Nothing supervises the clock. If the clock ends without a shutdown, this wakes those who wait for a snapshot.
+    /// Nothing supervises the scheduler. If it is dropped without a shutdown, this wakes those who wait for a snapshot.
     fn drop(&mut self) {
         if !self.has_finished {
             self.channels.shared_status.collapse.get_or_init(stopped);
-            self.channels.shared_status.published.notify_waiters();
+            self.channels.shared_status.published.notify(usize::MAX);
         }
     }
 }
 
 impl Scheduler {
-    /// Starts the root actor, and runs until the tree has come to rest. With `lag`, each output of a job is followed by
-    /// a random delay of a few ticks; the test kit uses that to vary the timing of loads.
-    pub(crate) async fn new(options: Options, lag: Option<fastrand::Rng>, channels: LinkChannels) -> Result<Self> {
-        let no_thread = |error| Problem::new(Code::Crashed, format!("a thread cannot be started: {error}"));
+    /// Starts the root actor, and runs until the tree has come to rest. The options must have been validated.
+    ///
+    /// Without a `journal`, nothing is recorded. With `lag`, each output of a job is followed by a random delay of a
+    /// few ticks; the test kit uses that to vary the timing of loads.
+    pub fn start(
+        options: Options,
+        executor: Box<dyn Executor>,
+        journal: Option<Box<dyn Journal>>,
+        lag: Option<fastrand::Rng>,
+    ) -> BoxFuture<'static, (Self, Link)> {
+        let (link, channels) = Link::new();
+        link.set_paused(options.start_paused);
         let root: Box<dyn DynLogic> = Box::new(Ledger::new(&options));
         let hang_secs = options.rules.supervision.hang_seconds;
         let max_job_silence_secs = options.rules.loading.watchdog_seconds.max(hang_secs * STEPPED_HANG_FACTOR);
+        let store = options.store.unwrap_or_else(|| Arc::new(DefaultStore::default()));
+        let sources = JobSources { library: options.library, pool: options.pool, store };
         let mut scheduler = Self {
             tick: 0,
             wall_tick: 0,
             pace: options.pace,
             role: options.role,
             hang_secs,
-            deadline_timer: DeadlineTimer::start().map_err(no_thread)?,
-            recorder: Recorder::start(&options, root.copy()).await?,
-            tree: ActorTree::new().await,
+            executor,
+            recorder: Recorder::new(journal, root.copy()),
+            tree: ActorTree::default(),
             handlers: options.crew.handlers(),
             repertoire: options.repertoire,
             timers: BTreeMap::new(),
@@ -147,13 +152,7 @@ impl Scheduler {
             unsteady_until: 0,
             auditor: (options.is_audited || options.chaos.is_some()).then(|| Auditor::new(options.chaos)),
             fault_injector: FaultInjector::new(options.faults, options.chaos, options.rules),
-            job_pool: JobPool::new(
-                options.library,
-                options.pool,
-                options.store.unwrap_or_else(|| Arc::new(MemoryStore::default())),
-                lag,
-                max_job_silence_secs,
-            ),
+            job_pool: JobPool::new(sources, lag, max_job_silence_secs),
             stopwatch: Stopwatch::default(),
             channels,
             events: Vec::new(),
@@ -165,16 +164,18 @@ impl Scheduler {
             collapse: None,
             has_finished: false,
         };
-        // The root gets no `Started` record, since the recorder has opened the log with a checkpoint of it.
-        scheduler.tree.spawn_actor(address::runtime().path, root, None).await;
-        scheduler.post(address::runtime(), RuntimeMsg::Start);
-        scheduler.run_rounds().await;
-        Ok(scheduler)
+        Box::pin(async move {
+            // The root gets no `Started` record, since the recorder has opened the log with a checkpoint of it.
+            scheduler.tree.spawn_actor(&mut *scheduler.executor, address::runtime().path, root, None).await;
+            scheduler.post(address::runtime(), RuntimeMsg::Start);
+            scheduler.run_rounds().await;
+            (scheduler, link)
+        })
     }
 
     /// Delivers the host's inputs and the jobs' outputs, between ticks. With `wait_for_local_work`, this also waits for
     /// all that local jobs have yet to send, so that their speed cannot show in the simulation.
-    pub(crate) async fn admit_inputs(&mut self, wait_for_local_work: bool) {
+    async fn admit_inputs(&mut self, wait_for_local_work: bool) {
         // While the root is late with a turn, inputs stay in the link's queue. That queue is bounded, so the host gets
         // backpressure, where a mailbox would overflow.
         if self.tree.is_idle(&address::runtime().path) {
@@ -207,9 +208,8 @@ impl Scheduler {
     }
 
     /// Delivers the jobs' outputs one at a time. The mail that each causes is handled before the next is taken.
-    pub(crate) async fn collect_job_outputs(&mut self, wait_for_local_work: bool) {
-        while let Some((owner, output)) =
-            self.job_pool.next(wait_for_local_work, self.wall_tick, &self.deadline_timer).await
+    async fn collect_job_outputs(&mut self, wait_for_local_work: bool) {
+        while let Some((owner, output)) = self.job_pool.next(wait_for_local_work, self.wall_tick, &*self.executor).await
         {
             self.deliver_job_output(&owner, output).await;
         }
@@ -225,7 +225,7 @@ impl Scheduler {
     }
 
     /// Runs one tick of the simulation.
-    pub(crate) async fn run_tick(&mut self) {
+    async fn run_tick(&mut self) {
         self.tick += 1;
         // A root that is late with a turn misses this tick, so that ticks do not pile up in its mailbox.
         if self.tree.is_idle(&address::runtime().path) {
@@ -236,7 +236,7 @@ impl Scheduler {
     }
 
     /// Advances deadlines, faults and timers by one tick's time, and delivers all the mail that is then waiting.
-    pub(crate) async fn run_wall_tick(&mut self) {
+    async fn run_wall_tick(&mut self) {
         self.wall_tick += 1;
         self.real_time_holds.retain(|hold| hold.until > self.wall_tick && !hold.owner.has_ended());
         // Late turns come first, so that an actor that has just caught up counts as idle when faults are dealt.
@@ -255,16 +255,6 @@ impl Scheduler {
         self.run_rounds().await;
     }
 
-    /// Whether anything is waiting for a server. If so, a stepped clock must keep to real time, or its timeouts would
-    /// expire before the server could answer.
-    pub(crate) fn waits_for_network(&self) -> bool {
-        self.role == Role::Client || !self.real_time_holds.is_empty() || self.job_pool.is_on_network()
-    }
-
-    pub(crate) fn fault_injector(&self) -> &FaultInjector {
-        &self.fault_injector
-    }
-
     /// Whether no actor is late with a turn, is waiting to be restarted or is having its mail dropped.
     fn is_steady(&self) -> bool {
         self.wall_tick >= self.unsteady_until && self.tree.nodes.values().all(|node| node.pending_turn.is_none())
@@ -277,7 +267,7 @@ impl Scheduler {
 
     /// Queues an event for the next commit, and updates the scheduler's own state that depends on events.
     fn emit(&mut self, event: Event) {
-        self.stopwatch.on_event(&event, self.tick);
+        self.stopwatch.on_event(&event, self.tick, || self.executor.uptime());
         match &event {
             Event::VisitorSpawned { .. } => self.fault_injector.note_spawn(self.tick),
             Event::ActorEscalated { .. } => self.is_report_due = true,

@@ -3,8 +3,6 @@
 //! A commit publishes a snapshot, copies the root as a checkpoint, runs the audit, releases the held events, and
 //! updates the log and the status that links read.
 
-use std::path::Path;
-use std::pin::pin;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
@@ -15,9 +13,10 @@ use enfilade_messages::protocol::{HostedMsg, PublisherMsg, RuntimeMsg};
 use enfilade_messages::{Result, ticks_in};
 
 use super::Scheduler;
+use crate::audit::AuditInput;
+use crate::executor::{Precision, before};
 use crate::journal::ActorCopies;
 use crate::kernel::{ActorKind, DynLogic, address};
-use crate::simulation::AuditInput;
 use crate::{Role, state_hash};
 
 /// How often the shared vitals are updated while the tree is steady and unchanged.
@@ -34,7 +33,7 @@ const SHUTDOWN_HANG_FACTOR: f64 = 10.0;
 
 impl Scheduler {
     /// Publishes a snapshot and commits what has happened since the last one. Fails if the runtime has collapsed.
-    pub(crate) async fn publish(&mut self) -> Result<()> {
+    pub(super) async fn publish(&mut self) -> Result<()> {
         self.request_snapshot().await;
         // The publisher may have failed on that request and been restarted at once, so it is asked one more time.
         if !self.has_new_snapshot {
@@ -79,8 +78,8 @@ impl Scheduler {
 
     /// A copy of an actor's state, or `None` if the actor is not running or is in the middle of a turn.
     async fn copy_actor(&mut self, actor: &ActorPath) -> Option<Box<dyn DynLogic>> {
-        let copy = self.tree.nodes.get(actor).filter(|node| node.pending_turn.is_none())?.shell.copy();
-        copy.await.ok()
+        let handle = &self.tree.nodes.get(actor).filter(|node| node.pending_turn.is_none())?.handle;
+        Some(handle.copy().await?.0)
     }
 
     /// A copy of each idle actor that `is_wanted` accepts.
@@ -128,7 +127,7 @@ impl Scheduler {
                 self.post(address::host(address::name_in_role(hosted)), HostedMsg::Event(event.clone()));
             }
             self.recorder.add(Record::Event { tick: self.tick, event: Cbor::of(event) });
-            _ = self.channels.events.send(timed);
+            _ = self.channels.events.try_broadcast(timed);
         }
     }
 
@@ -141,7 +140,7 @@ impl Scheduler {
             }
         }
         // A large room keeps no log, unless the run is being recorded to a file.
-        if self.is_large_room() && self.recorder.suspend() {
+        if !self.recorder.has_journal() || (self.is_large_room() && self.recorder.suspend()) {
             return;
         }
         // A replay can begin at any checkpoint, so one needs the state of every actor, and a snapshot that matches.
@@ -170,20 +169,16 @@ impl Scheduler {
             }
             shared_status.collapse.get_or_init(|| problem);
         }
-        shared_status.published.notify_waiters();
+        shared_status.published.notify(usize::MAX);
     }
 
     /// The record that completes a log. A replay must arrive at its hash.
-    fn end_record(&self) -> Record {
+    pub(super) fn end_record(&self) -> Record {
         Record::End { tick: self.tick, hash: state_hash(&self.channels.shared_status.snapshot.load()) }
     }
 
-    pub(crate) async fn save_last_minute(&mut self, path: &Path) -> Result<()> {
-        self.recorder.save_last_minute(self.wall_tick, self.end_record(), path.to_owned()).await
-    }
-
-    /// Saves the visitors' progress, stops every actor, waits for their tasks and threads, and completes the log.
-    pub(crate) async fn finish(&mut self) -> Result<()> {
+    /// The body of [`Self::shut_down`].
+    pub(super) async fn finish(&mut self) -> Result<()> {
         self.has_finished = true;
         self.fault_injector.stop_chaos();
         self.job_pool.disable_lag();
@@ -199,32 +194,25 @@ impl Scheduler {
         // left or time runs out.
         self.post(address::runtime(), RuntimeMsg::Close);
         self.run_rounds().await;
-        let mut deadline = pin!(self.deadline_timer.after(self.hang_secs * SHUTDOWN_HANG_FACTOR));
-        loop {
-            let next = tokio::select! {
-                biased;
-                next = self.job_pool.next(true, self.wall_tick, &self.deadline_timer) => next,
-                () = &mut deadline => None,
-            };
-            let Some((owner, output)) = next else { break };
+        let patience_secs = self.hang_secs * SHUTDOWN_HANG_FACTOR;
+        let mut deadline = self.executor.deadline(patience_secs, Precision::Coarse);
+        while let Some(Some((owner, output))) =
+            before(&mut deadline, self.job_pool.next(true, self.wall_tick, &*self.executor)).await
+        {
             self.deliver_job_output(&owner, output).await;
         }
 
         // Stopping the root stops every actor, which cancels their jobs. A thread that has not ended by the second
         // deadline is abandoned.
         self.stop(&address::runtime().path).await;
-        let deadline = self.deadline_timer.after(self.hang_secs * SHUTDOWN_HANG_FACTOR);
+        let mut deadline = self.executor.deadline(patience_secs, Precision::Coarse);
         let join_all = async {
-            self.tree.join_all().await;
+            self.executor.join_actors().await;
             self.job_pool.join_all().await;
         };
-        tokio::select! {
-            biased;
-            () = join_all => {}
-            () = deadline => {}
-        }
+        before(&mut deadline, join_all).await;
         for (owner, thread) in self.job_pool.abandon() {
-            self.report_abandoned(&owner, &thread);
+            self.report_abandoned(&owner, thread);
         }
         self.release_events();
         self.recorder.finish(self.wall_tick, self.end_record()).await

@@ -9,23 +9,21 @@
 //! actor has hung, and is failed. A stepped clock never goes on without a slow turn, since that would change the
 //! result.
 
-use std::pin::{Pin, pin};
-use std::time::Duration;
+use std::future::poll_fn;
+use std::task::{Context, Poll, Waker};
 
 use enfilade_messages::event::Event;
 use enfilade_messages::fault::{FaultKind, INJECTED};
 use enfilade_messages::id::ActorPath;
 use enfilade_messages::log::{Cbor, Delivery, Outcome, Record, Turn};
-use enfilade_messages::supervision::Ending;
 use enfilade_messages::{TICK_SECS, ticks_in};
-use tokio::sync::oneshot::{self, error::TryRecvError};
 
-use super::{RealTimeHold, Scheduler, Timer};
+use super::Scheduler;
+use super::effects::TurnResult;
 use crate::Pace;
+use crate::executor::{Precision, before};
 use crate::faults::{Injection, StrikeCandidate};
-use crate::kernel::incarnation::Incarnation;
-use crate::kernel::shell::{TurnFault, TurnReply};
-use crate::kernel::{Effect, TurnContext, delivery_checksum};
+use crate::kernel::{TurnContext, TurnReply, TurnRequest, delivery_checksum};
 
 /// The most messages that may wait for one actor. An actor with more is failed.
 const MAIL_LIMIT: usize = 65_536;
@@ -43,18 +41,16 @@ pub(in crate::kernel) struct PendingTurn {
     tick: u64,
     /// The mail, encoded. The scheduler keeps this copy so that the log has it even if the actor dies of it.
     inbox: Vec<Delivery<Cbor>>,
-    reply: oneshot::Receiver<TurnReply>,
     /// The fault that was injected into this turn.
     injection: Option<Injection>,
-    /// Releases a handler that an injected delay or hang is holding up. For a hang, it is never used.
-    gate: Option<oneshot::Sender<()>>,
+    /// The mail, while an injected fault keeps it from the actor. Only a delay ever lets it through.
+    held_request: Option<TurnRequest>,
 }
 
-/// How one actor's turn ended.
-struct TurnResult {
-    incarnation: Incarnation,
-    /// What the actor has asked for, or the reason why it has failed.
-    effects: Result<Vec<Effect>, String>,
+impl PendingTurn {
+    fn has_fault(&self, kind: FaultKind) -> bool {
+        self.injection.is_some_and(|injection| injection.kind == kind)
+    }
 }
 
 impl Scheduler {
@@ -152,23 +148,20 @@ impl Scheduler {
         // hang.
         let mut is_awaited = false;
         if failure.is_none() && (injection.is_some() || !inbox.is_empty()) {
-            let (gate, turn_fault) = match fault_kind {
-                None => (None, None),
-                Some(FaultKind::Panic) => (None, Some(TurnFault::Panic)),
-                // For a delay or a hang, the handler waits at a gate.
-                Some(_) => {
-                    let (gate, opened) = oneshot::channel();
-                    (Some(gate), Some(TurnFault::Wait(opened)))
-                }
-            };
             let turn_context =
                 TurnContext { tick: self.tick, handlers: self.handlers.clone(), repertoire: self.repertoire.clone() };
-            let reply = node.shell.send_turn(turn_context, mailbox.take_mail(), turn_fault);
-            // A gated turn is late from the start. `poll_late_turns` times it in wall ticks, so the fault plays out
-            // alike with either clock.
-            is_awaited = gate.is_none();
+            let request = TurnRequest { turn_context, mail: mailbox.take_mail() };
+            // The scheduler acts out every fault itself, so that each plays out alike with any executor. A delayed or
+            // hung turn is late from the start, and `poll_late_turns` times it in wall ticks.
+            let held_request = if fault_kind.is_some() {
+                Some(request)
+            } else {
+                node.handle.begin_turn(request);
+                None
+            };
+            is_awaited = matches!(fault_kind, None | Some(FaultKind::Panic));
             node.pending_turn =
-                Some(PendingTurn { wall_tick: self.wall_tick, tick: self.tick, inbox, reply, injection, gate });
+                Some(PendingTurn { wall_tick: self.wall_tick, tick: self.tick, inbox, injection, held_request });
         }
         for fault in new_faults {
             self.emit(Event::ActorStruck { actor: actor.name.to_string(), fault: fault.kind });
@@ -187,31 +180,45 @@ impl Scheduler {
             Pace::Stepped => Some(self.hang_secs * STEPPED_HANG_FACTOR),
             Pace::RealTime => wait_until_hung.then_some(self.hang_secs),
         };
-        let may_be_late = hang_timeout_secs.is_none();
-        // The short deadline uses tokio's timer, which is precise. The deadline timer is coarse, but it fires even if a
-        // blocked handler has stalled tokio's timers, and it does not jump ahead when tokio's clock is paused.
-        let wall_deadline = self.deadline_timer.after(hang_timeout_secs.unwrap_or(ROUND_SECS));
-        let mut deadline = pin!(async {
-            tokio::select! {
-                biased;
-                () = async { tokio::time::sleep(Duration::from_secs_f64(ROUND_SECS)).await }, if may_be_late => {}
-                () = wall_deadline => {}
-            }
-            // If the whole process was held up, the actors have not run either. Let them run before they are checked.
-            tokio::task::yield_now().await;
-        });
-        let mut has_passed = false;
+        let deadline = match hang_timeout_secs {
+            Some(secs) => self.executor.deadline(secs, Precision::Coarse),
+            None => self.executor.deadline(ROUND_SECS, Precision::Fine),
+        };
+        // One deadline serves the whole round. Once it has passed, replies are only checked for, without waiting.
+        let mut deadline = Some(deadline);
         // Replies are taken in the order of `actors`, and not as they come, so thread timing cannot reorder effects.
         for &actor in actors {
-            let Some(turn) = self.tree.nodes.get_mut(actor).and_then(|node| node.pending_turn.as_mut()) else {
-                continue;
-            };
-            match reply_by_deadline(&mut turn.reply, deadline.as_mut(), &mut has_passed).await {
-                Err(TryRecvError::Empty) if may_be_late => tracing::debug!(%actor, tick = self.tick, "left behind"),
-                Err(TryRecvError::Empty) => results.push(self.hang_failure(actor)),
-                // Either the actor has replied, or it has panicked and so closed the channel.
-                reply => results.extend(self.finish_turn(actor, reply.ok())),
+            let mut reply = None;
+            if let Some(pending_deadline) = &mut deadline {
+                reply = before(pending_deadline, poll_fn(|context| self.poll_turn(actor, context))).await;
             }
+            if reply.is_none() {
+                deadline = None;
+                reply = self.check_turn(actor);
+            }
+            match reply {
+                Some(reply) => results.extend(self.finish_turn(actor, reply)),
+                None if hang_timeout_secs.is_some() => results.push(self.hang_failure(actor)),
+                None => tracing::debug!(%actor, tick = self.tick, "left behind"),
+            }
+        }
+    }
+
+    /// Polls for the end of an actor's pending turn. An error describes a panic.
+    fn poll_turn(&mut self, actor: &ActorPath, context: &mut Context<'_>) -> Poll<Result<TurnReply, String>> {
+        let node = self.tree.nodes.get_mut(actor).expect("no actor ends while turns are being awaited");
+        match &node.pending_turn {
+            Some(turn) if turn.has_fault(FaultKind::Panic) => Poll::Ready(Err(format!("{INJECTED} panic"))),
+            Some(turn) if turn.held_request.is_some() => Poll::Pending,
+            _ => node.handle.poll_turn(context),
+        }
+    }
+
+    /// Like [`Self::poll_turn`], but nobody is woken if the turn ends later.
+    fn check_turn(&mut self, actor: &ActorPath) -> Option<Result<TurnReply, String>> {
+        match self.poll_turn(actor, &mut Context::from_waker(Waker::noop())) {
+            Poll::Ready(reply) => Some(reply),
+            Poll::Pending => None,
         }
     }
 
@@ -222,24 +229,23 @@ impl Scheduler {
         let late_actors = Vec::from_iter(late_nodes.map(|(actor, _)| actor.clone()));
         let mut results = Vec::new();
         for actor in &late_actors {
-            let Some(turn) = self.tree.nodes.get_mut(actor).and_then(|node| node.pending_turn.as_mut()) else {
-                continue;
-            };
+            let Some(node) = self.tree.nodes.get_mut(actor) else { continue };
+            let Some(turn) = &mut node.pending_turn else { continue };
             let waited_ticks = self.wall_tick - turn.wall_tick;
             let is_delay_over = turn
                 .injection
                 .is_some_and(|fault| fault.kind == FaultKind::Delay && waited_ticks >= fault.ticks.unwrap_or(1));
-            if is_delay_over && let Some(gate) = turn.gate.take() {
+            if is_delay_over && let Some(request) = turn.held_request.take() {
                 // The handler only starts now, so it is awaited like a new turn. That makes the delay last exactly as
                 // many ticks as the fault says.
-                _ = gate.send(());
+                node.handle.begin_turn(request);
                 self.await_turns(&[actor], false, &mut results).await;
                 continue;
             }
-            match turn.reply.try_recv() {
-                Err(TryRecvError::Empty) if waited_ticks < ticks_in(self.hang_secs) => {}
-                Err(TryRecvError::Empty) => results.push(self.hang_failure(actor)),
-                reply => results.extend(self.finish_turn(actor, reply.ok())),
+            match self.check_turn(actor) {
+                Some(reply) => results.extend(self.finish_turn(actor, reply)),
+                None if waited_ticks >= ticks_in(self.hang_secs) => results.push(self.hang_failure(actor)),
+                None => {}
             }
         }
         self.apply_results(results).await;
@@ -248,17 +254,17 @@ impl Scheduler {
     /// The result for an actor that has hung. Its turn stays pending, and `end` logs that turn as lost.
     fn hang_failure(&self, actor: &ActorPath) -> TurnResult {
         let node = &self.tree.nodes[actor];
-        // A fault is to blame only while its gate is shut. Once the handler has been released, the hang is its own.
-        let gated_turn = node.pending_turn.as_ref().filter(|turn| turn.gate.is_some());
-        let cause = match gated_turn.and_then(|turn| turn.injection) {
+        // A fault is to blame only while it holds the mail. Once the handler has begun, the hang is its own.
+        let held_turn = node.pending_turn.as_ref().filter(|turn| turn.held_request.is_some());
+        let cause = match held_turn.and_then(|turn| turn.injection) {
             Some(injection) => format!("{INJECTED} {}", injection.kind),
             None => "it hung".to_owned(),
         };
         TurnResult { incarnation: node.incarnation.clone(), effects: Err(format!("{cause}: it missed its deadline")) }
     }
 
-    /// Ends an actor's pending turn, and logs it. `reply` is `None` if the actor panicked.
-    fn finish_turn(&mut self, actor: &ActorPath, reply: Option<TurnReply>) -> Option<TurnResult> {
+    /// Ends an actor's pending turn, and logs it. An error describes a panic.
+    fn finish_turn(&mut self, actor: &ActorPath, reply: Result<TurnReply, String>) -> Option<TurnResult> {
         let node = self.tree.nodes.get_mut(actor)?;
         let incarnation = node.incarnation.clone();
         let turn = node.pending_turn.take()?;
@@ -266,13 +272,16 @@ impl Scheduler {
         if node.mailbox.as_dyn().depth() > 0 {
             self.tree.ready.insert(actor.clone());
         }
-        let Some(TurnReply { effects, checksums, state_checksum, duration }) = reply else {
-            node.has_panicked = true;
-            // A replay expects a `Panicked` turn to panic again. An injected panic would not, so it is logged as lost.
-            let is_injected = turn.injection.is_some_and(|injection| injection.kind == FaultKind::Panic);
-            self.record_turn(actor, turn, if is_injected { Outcome::Lost } else { Outcome::Panicked });
-            let reason = if is_injected { format!("{INJECTED} panic") } else { incarnation.panic_reason() };
-            return Some(TurnResult { incarnation, effects: Err(reason) });
+        let TurnReply { effects, checksums, state_checksum, duration } = match reply {
+            Ok(reply) => reply,
+            Err(reason) => {
+                node.has_panicked = true;
+                // A replay expects a `Panicked` turn to panic again. An injected panic would not, so it is logged as
+                // lost.
+                let outcome = if turn.has_fault(FaultKind::Panic) { Outcome::Lost } else { Outcome::Panicked };
+                self.record_turn(actor, turn, outcome);
+                return Some(TurnResult { incarnation, effects: Err(reason) });
+            }
         };
         node.note_turn(turn.inbox.len(), duration, self.wall_tick);
         let seals = turn
@@ -292,55 +301,6 @@ impl Scheduler {
         self.recorder.add(Record::Turn(Turn { tick: self.tick, actor, late, inbox: turn.inbox, outcome }));
     }
 
-    /// Applies each actor's effects in the order that it asked for them. A failure ends the actor.
-    async fn apply_results(&mut self, results: Vec<TurnResult>) {
-        for TurnResult { incarnation, effects } in results {
-            let effects = effects.unwrap_or_else(|reason| vec![Effect::End(Ending::Failed(reason))]);
-            for effect in effects {
-                // The actor's supervisor may have stopped it in this same round, or its last effect may have ended it.
-                // The check is on the incarnation, since a new actor may be running at the same path already.
-                if !incarnation.has_ended() {
-                    self.apply_effect(&incarnation, effect).await;
-                }
-            }
-        }
-    }
-
-    async fn apply_effect(&mut self, actor: &Incarnation, effect: Effect) {
-        match effect {
-            Effect::Send(envelope) => self.tree.post(envelope, &actor.path),
-            Effect::SendAfter(ticks, envelope) => self.set_timer(actor, ticks, Timer::Envelope(envelope)),
-            Effect::BackOff(ticks, child) => {
-                self.set_timer(actor, ticks, Timer::Backoff(child));
-                self.unsteady_until = self.unsteady_until.max(self.wall_tick.saturating_add(ticks));
-            }
-            Effect::Start(path, logic) => self.start(path, logic, Some(actor.path.clone())).await,
-            Effect::Stop(path) => {
-                self.stop(&path).await;
-                self.tree.remove_child(&actor.path, &path);
-            }
-            Effect::End(ending) => self.end(&actor.path, ending).await,
-            Effect::Offload(work) => {
-                let fetch_faults = self.fault_injector.fetch_faults(&actor.path);
-                if let Err(error) = self.job_pool.spawn(actor.clone(), work, fetch_faults, self.tick) {
-                    self.end(&actor.path, Ending::Failed(format!("it could not start a thread: {error}"))).await;
-                }
-            }
-            Effect::HoldRealTime(ticks) => {
-                self.real_time_holds.push(RealTimeHold { until: self.wall_tick + ticks, owner: actor.clone() });
-            }
-            Effect::Emit(event) => self.emit(event),
-            Effect::Publish(snapshot) => {
-                self.channels.shared_status.snapshot.store(snapshot);
-                self.has_new_snapshot = true;
-            }
-        }
-    }
-
-    fn set_timer(&mut self, owner: &Incarnation, ticks: u64, timer: Timer) {
-        self.timers.entry(self.wall_tick.saturating_add(ticks)).or_default().push((owner.clone(), timer));
-    }
-
     /// Injects the faults that are due at the start of this wall tick.
     pub(super) fn inject_due_faults(&mut self) {
         let candidates =
@@ -358,23 +318,4 @@ impl Scheduler {
             self.emit(Event::ActorStruck { actor: actor.name.to_string(), fault: injection.kind });
         }
     }
-}
-
-/// Waits for a reply until the deadline. The error is `Empty` if none has come by then, and `Closed` if none ever will.
-///
-/// One deadline serves a whole round, and a future must not be polled again once it has completed. So `has_passed`
-/// records that it has, after which replies are only checked for, without waiting.
-async fn reply_by_deadline(
-    reply: &mut oneshot::Receiver<TurnReply>,
-    deadline: Pin<&mut impl Future<Output = ()>>,
-    has_passed: &mut bool,
-) -> Result<TurnReply, TryRecvError> {
-    if !*has_passed {
-        tokio::select! {
-            biased;
-            reply = &mut *reply => return reply.map_err(|_| TryRecvError::Closed),
-            () = deadline => *has_passed = true,
-        }
-    }
-    reply.try_recv()
 }

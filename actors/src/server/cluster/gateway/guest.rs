@@ -13,11 +13,11 @@ use enfilade_messages::snapshot::VisitorView;
 use enfilade_messages::ticks_in;
 use enfilade_messages::wire::WirePose;
 
-use crate::ledger::guest::MAX_CLIENT_INPUTS;
 use crate::server::cluster::NodeId;
 use crate::server::cluster::messages::{GuestPresence, HybridTime, PeerMessage, ToGateway, ToLayerOwner};
 use crate::server::cluster::peers::Peers;
 use crate::server::room_feed::Notice;
+use enfilade_core::MAX_CLIENT_INPUTS;
 
 pub(super) struct GatewayGuest {
     visitor: VisitorId,

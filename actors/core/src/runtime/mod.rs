@@ -1,0 +1,20 @@
+//! What a host holds: the options that start a runtime, the link to it, and the runtime that needs no threads.
+
+mod events;
+mod inline;
+mod link;
+mod open_request;
+mod options;
+
+use enfilade_messages::{Code, Problem};
+pub use events::Events;
+pub use inline::InlineRuntime;
+pub use link::Link;
+pub(crate) use link::{LinkChannels, LinkInput};
+pub use open_request::OpenRequest;
+pub use options::{Options, Pace, Role};
+
+/// The error for a request to a runtime that is no longer running.
+pub fn stopped() -> Problem {
+    Problem::new(Code::Crashed, "the runtime's clock has stopped")
+}
