@@ -9,7 +9,7 @@ use crate::furnishing::Act;
 use crate::geometry::Pose;
 use crate::id::{ContentHash, VisitorId};
 use crate::passage::{Request, Saved};
-use crate::protocol::{ClientInput, GuestProfile, NodeCommand, RemoteUpdate};
+use crate::protocol::{ClientInput, GuestProfile, RemoteUpdate};
 use crate::visitor::{Gait, Intent};
 
 /// A request from the host. A command takes effect between two ticks.
@@ -70,10 +70,6 @@ pub enum Command {
     #[doc(hidden)]
     #[serde(rename = "Hear")]
     RemoteUpdate(RemoteUpdate),
-    /// Passes on a command from this runtime's cluster node.
-    #[doc(hidden)]
-    #[serde(rename = "Direct")]
-    FromNode(NodeCommand),
 }
 
 /// A renderer's feedback to the runtime after a frame. A report never affects simulated state.

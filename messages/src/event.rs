@@ -9,7 +9,6 @@ use crate::fault::{FaultKind, INJECTED};
 use crate::id::{SpaceId, VisitorId};
 use crate::passage::{MoveRejection, Reason, Via};
 use crate::problem::Severity;
-use crate::protocol::{NestedCbor, NodeEvent};
 
 /// An [`Event`], with the tick at which it happened.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -150,13 +149,6 @@ pub enum Event {
     /// A server has processed all the input that a guest's client sent before a mark.
     #[serde(rename = "visitor:marked")]
     VisitorMarked { visitor: VisitorId, mark: u64 },
-    /// A runtime has a message for its cluster node.
-    #[doc(hidden)]
-    #[serde(rename = "node:dispatch")]
-    ToNode {
-        #[serde(rename = "dispatch")]
-        node_event: NestedCbor<NodeEvent>,
-    },
     /// Somebody in a shared world has said something.
     #[serde(rename = "visitor:said")]
     VisitorSaid { visitor: VisitorId, name: String, text: String },

@@ -23,7 +23,7 @@ const MAX_TICKS_WITHOUT_BODY: u64 = 10 * TICKS_PER_SECOND as u64;
 pub(crate) struct AuditInput<'a> {
     pub snapshot: &'a Snapshot,
     /// The events that have not yet been released to the host.
-    pub events: &'a [TimedEvent],
+    pub events: Vec<&'a TimedEvent>,
     /// The visitors whose bodies each physics actor has. An actor that is late with a turn is left out.
     pub bodies: Vec<(ActorPath, Vec<VisitorId>)>,
     pub vitals: Vec<Vitals>,
@@ -69,7 +69,7 @@ impl Auditor {
     /// Checks that no visitor has two bodies or has vanished from the snapshot, and then checks each visitor.
     fn check_visitors(&mut self, input: &AuditInput<'_>) -> CheckResult {
         let AuditInput { snapshot, events, bodies, .. } = input;
-        for timed in *events {
+        for timed in events {
             if let Event::VisitorLeft { visitor, .. } = &timed.event {
                 self.visitors.remove(visitor);
             }
@@ -128,7 +128,7 @@ impl Auditor {
         }
         // A space that has been retired, or has failed, begins again if it is loaded again.
         let mut before = std::mem::take(&mut self.progress);
-        for timed in *events {
+        for timed in events {
             if let Event::SpaceRetired { space } | Event::SpaceError { space, will_retry: false, .. } = &timed.event {
                 before.retain(|key, _| key.id != *space);
             }
@@ -181,7 +181,13 @@ mod tests {
         fn check_with(&self, auditor: &mut Auditor) -> Result<()> {
             let bodies = self.bodies.clone();
             let vitals = self.vitals.clone();
-            auditor.check(&AuditInput { snapshot: &self.snapshot, events: &[], bodies, vitals, is_settled: true })
+            auditor.check(&AuditInput {
+                snapshot: &self.snapshot,
+                events: Vec::new(),
+                bodies,
+                vitals,
+                is_settled: true,
+            })
         }
 
         fn settle(&mut self, id: &str, residency: Residency) {

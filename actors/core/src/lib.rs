@@ -31,6 +31,7 @@ pub mod component;
 pub mod executor;
 mod faults;
 pub mod host;
+mod jobs;
 #[doc(hidden)]
 pub mod journal;
 mod kernel;
@@ -38,6 +39,7 @@ mod ledger;
 mod physics;
 mod publisher;
 mod runtime;
+mod scheduler;
 mod space;
 mod store;
 mod streamer;
@@ -53,8 +55,8 @@ pub use store::{NoStore, Store};
 
 #[doc(hidden)]
 pub use self::{
-    kernel::scheduler::Scheduler,
     ledger::guest::MAX_CLIENT_INPUTS,
     physics::limited_distance,
-    runtime::{OpenRequest, Role, stopped},
+    runtime::{LedgerInput, OpenRequest, Output, Role, stopped},
+    scheduler::Scheduler,
 };

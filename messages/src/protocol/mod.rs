@@ -136,6 +136,8 @@ pub enum RuntimeMsg {
     /// The runtime is about to end.
     Close,
     Child(ChildEvent),
+    /// A command from the cluster node that runs this runtime.
+    FromNode(NodeCommand),
 }
 
 impl Message for RuntimeMsg {

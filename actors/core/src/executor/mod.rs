@@ -14,7 +14,8 @@ pub use futures_util::future::BoxFuture;
 use futures_util::future::{Either, select};
 pub(crate) use inline::InlineExecutor;
 
-pub use crate::kernel::{ActorCopy, ActorRunner, Incarnation, JobRequest, JobSignal, TurnReply, TurnRequest};
+pub use crate::jobs::{JobHost, JobRequest, JobSignal};
+pub use crate::kernel::{ActorCopy, ActorRunner, Incarnation, TurnReply, TurnRequest};
 
 /// Runs actors' turns and jobs for one scheduler.
 pub trait Executor: Send + Sync {
@@ -71,18 +72,6 @@ pub trait JobHandle: Send + Sync {
 
     /// Gives up on a job. If it is still running, the name of its thread is returned.
     fn abandon(self: Box<Self>) -> Option<String>;
-}
-
-/// What a running job asks of its executor.
-pub trait JobHost: Send + Sync {
-    /// Passes a signal to the job's [`JobHandle`]. Returns false if the job is to give up.
-    fn signal(&self, signal: JobSignal) -> bool;
-
-    /// Pauses the job before it tries something again.
-    fn sleep(&self, duration: Duration);
-
-    /// Holds the job until its owner has ended. No later signal reaches the handle before then.
-    fn wait_for_end(&self, owner: &Incarnation);
 }
 
 /// Waits for a future, or returns `None` if the deadline passes first. A deadline that has passed must not be used

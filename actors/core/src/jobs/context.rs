@@ -1,19 +1,17 @@
-//! What a running [`Job`] can use: its sources of data, and its signals to the job pool.
+//! What a running job can use: its sources of data, and its signals to the job pool.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::time::Duration;
 
 use enfilade_assets::Library;
 use enfilade_assets::source::{Blob, Watcher, is_remote};
 use enfilade_messages::fault::FaultKind;
+use enfilade_messages::protocol::Message;
 use enfilade_messages::{Code, Problem, Result};
 
-use super::address::Address;
-use super::mailbox::{Envelope, Protocol, envelope};
-use super::{Incarnation, Job, describe_panic};
-use crate::executor::JobHost;
 use crate::faults::FetchFaults;
+use crate::kernel::address::Address;
+use crate::kernel::{Envelope, Incarnation, envelope};
 use crate::{PlacePool, Store};
 
 /// The sources of data that all of a runtime's jobs share.
@@ -24,27 +22,16 @@ pub(crate) struct JobSources {
     pub store: Arc<dyn Store>,
 }
 
-/// A job with all that it needs, apart from somewhere to run.
-pub struct JobRequest {
-    pub(super) job: Job,
-    pub(super) owner: Incarnation,
-    pub(super) sources: JobSources,
-    pub(super) fetch_faults: FetchFaults,
-    /// The tick in which the job was asked for.
-    pub(super) tick: u64,
-}
+/// What a running job asks of its executor.
+pub trait JobHost: Send + Sync {
+    /// Passes a signal to the job's handle. Returns false if the job is to give up.
+    fn signal(&self, signal: JobSignal) -> bool;
 
-impl JobRequest {
-    /// Runs the job on this thread. Its last signal is [`JobSignal::Finished`], even if it panics.
-    pub fn run(self, host: Arc<dyn JobHost>) {
-        let Self { job, owner, sources, fetch_faults, tick } = self;
-        let _span = tracing::info_span!("job", actor = %owner.path, tick).entered();
-        let context = JobContext { sources, fetch_faults, owner, host };
-        if let Err(panic) = catch_unwind(AssertUnwindSafe(|| job.run(&context))) {
-            _ = context.signal(JobSignal::Panicked(describe_panic(&*panic)));
-        }
-        _ = context.signal(JobSignal::Finished);
-    }
+    /// Pauses the job before it tries something again.
+    fn sleep(&self, duration: Duration);
+
+    /// Holds the job until its owner has ended. No later signal reaches the handle before then.
+    fn wait_for_end(&self, owner: &Incarnation);
 }
 
 /// What a job tells the job pool.
@@ -71,32 +58,32 @@ pub enum Wait {
 
 /// The context of a running job.
 #[derive(Clone)]
-pub(crate) struct JobContext {
+pub(super) struct JobContext {
     pub sources: JobSources,
     pub fetch_faults: FetchFaults,
-    owner: Incarnation,
-    host: Arc<dyn JobHost>,
+    pub owner: Incarnation,
+    pub host: Arc<dyn JobHost>,
 }
 
 impl JobContext {
     /// Sends a message. Fails if the job has been cancelled.
-    pub(crate) fn send<M: Protocol>(&self, to: Address<M>, message: M) -> Result<()> {
+    pub(super) fn send<M: Message>(&self, to: Address<M>, message: M) -> Result<()> {
         self.is_wanted()?;
         self.signal(JobSignal::Sent(envelope(to, message)))
     }
 
     /// Fails if the job has been cancelled, which happens when its owner ends.
-    pub(crate) fn is_wanted(&self) -> Result<()> {
+    pub(super) fn is_wanted(&self) -> Result<()> {
         if self.owner.has_ended() { Err(cancelled()) } else { Ok(()) }
     }
 
     /// Pauses before something is tried again, if the executor can.
-    pub(crate) fn sleep(&self, duration: Duration) {
+    pub(super) fn sleep(&self, duration: Duration) {
         self.host.sleep(duration);
     }
 
     /// Makes one attempt to fetch a file. An injected fault may make the attempt stall or fail, or damage the file.
-    pub(crate) fn fetch(&self, url: &str, watcher: Watcher<'_>) -> Result<Blob> {
+    pub(super) fn fetch(&self, url: &str, watcher: Watcher<'_>) -> Result<Blob> {
         let fetch = || self.sources.library.files.fetch(url, watcher);
         let attempt = || if is_remote(url) { self.wait(Wait::Network, fetch) } else { fetch() };
         match self.fetch_faults.strike(url) {
@@ -119,7 +106,7 @@ impl JobContext {
         self.signal(JobSignal::EndedWait(wait)).and(fetched)
     }
 
-    fn signal(&self, signal: JobSignal) -> Result<()> {
+    pub(super) fn signal(&self, signal: JobSignal) -> Result<()> {
         if self.host.signal(signal) { Ok(()) } else { Err(cancelled()) }
     }
 }

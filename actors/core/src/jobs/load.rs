@@ -14,20 +14,15 @@ use enfilade_messages::realm::Progress;
 use enfilade_messages::settings::Body;
 use enfilade_messages::{Code, Problem, Result};
 
-use crate::kernel::JobContext;
+use super::JobContext;
+use crate::kernel::LoadJob;
 use crate::kernel::address::{self, Load};
 
 /// A download smaller than this is an index or a definition, and does not count towards the load's progress.
 const MIN_PROGRESS_BYTES: u64 = 64 << 10;
 
-pub(crate) struct LoadJob {
-    pub(super) load: Load,
-    pub(super) request: LoadRequest,
-    pub(super) body: Body,
-}
-
 impl LoadJob {
-    pub(crate) fn run(self, context: &JobContext) {
+    pub(super) fn run(self, context: &JobContext) {
         let reporter = Reporter { context: context.clone(), load: self.load, files: Arc::default() };
         let result = reporter.run(self.request, &self.body);
         _ = reporter.send_event(reporter.classify(result));

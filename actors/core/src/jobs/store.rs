@@ -4,20 +4,15 @@ use std::time::Duration;
 
 use enfilade_messages::protocol::{StoreMsg, StoreOp, StoreOutcome};
 
-use super::Store;
-use crate::kernel::{JobContext, address};
+use super::JobContext;
+use crate::Store;
+use crate::kernel::{StoreJob, address};
 
 /// The pauses between the attempts at one batch. They keep a brief failure from reaching any visitor.
 const PAUSES: [Duration; 2] = [Duration::from_millis(50), Duration::from_millis(200)];
 
-pub(crate) struct StoreJob {
-    pub(super) ops: Vec<StoreOp>,
-    /// Whether a failed batch is attempted again at once. That is pointless if the store is known to be failing.
-    pub(super) should_retry: bool,
-}
-
 impl StoreJob {
-    pub(crate) fn run(self, context: &JobContext) {
+    pub(super) fn run(self, context: &JobContext) {
         let store = &*context.sources.store;
         let mut outcome = run_batch(store, &self.ops);
         for pause in PAUSES {

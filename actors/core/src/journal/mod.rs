@@ -3,6 +3,7 @@
 //! `recorder` gathers records into blocks for a [`Journal`]. `replay` verifies a log by running every actor again, and
 //! `playback` runs only the publisher; both read a [`LogReader`], and use `replayer`. The file format is not known here.
 
+mod decode;
 mod log_reader;
 mod playback;
 mod playback_assets;

@@ -11,11 +11,12 @@ use enfilade_messages::log::{Cbor, Delivery, Turn};
 use enfilade_messages::protocol::PublisherMsg;
 use enfilade_messages::snapshot::Snapshot;
 
+use super::decode::decode_actor;
 use super::replay_spaces::ReplaySpaces;
 use crate::Options;
 use crate::behaviours::Repertoire;
 use crate::host::Handlers;
-use crate::kernel::{DynLogic, Effect, Outbox, TurnContext, address, decode_actor};
+use crate::kernel::{DynLogic, Effect, Outbox, TurnContext, address};
 
 const MAX_EVENTS: usize = 1 << 16;
 

@@ -1,13 +1,59 @@
-//! Typed, stable names for actors. An address is plain data, and outlives restarts: the tree looks up the actor that is
+//! The table of actors' roles, and their typed, stable names. An address is plain data, and outlives restarts: the tree looks up the actor that is
 //! running there when mail is posted.
 
 use std::marker::PhantomData;
 
 use enfilade_messages::furnishing::AssetId;
 use enfilade_messages::id::{ActorPath, SpaceKey};
+use enfilade_messages::protocol;
 use serde::{Deserialize, Serialize};
 
-pub(crate) use super::roles::addresses::*;
+/// Generates, for each role, the function that makes its addresses and its variant of [`ActorKind`].
+macro_rules! roles {
+    ($($role:ident($($subject:ident: $type:ty)?) => $kind:ident, $message:ident;)*) => {
+        $(pub(crate) fn $role($($subject: $type)?) -> Address<protocol::$message> {
+            Address::new(stringify!($role), ($($subject)?))
+        })*
+
+        /// A kind of actor, named after its [`Logic`](super::Logic).
+        #[derive(Clone, Copy, PartialEq, Eq)]
+        pub(crate) enum ActorKind {
+            $($kind,)*
+        }
+
+        impl ActorKind {
+            /// The kind of the actor at a path. The clock and other senders that are not actors have none.
+            pub(crate) fn of(actor: &ActorPath) -> Option<Self> {
+                match role(actor) {
+                    $(stringify!($role) => Some(Self::$kind),)*
+                    _ => None,
+                }
+            }
+
+            /// Whether the actor at a path is of this kind.
+            pub(crate) fn includes(self, actor: &ActorPath) -> bool {
+                Self::of(actor) == Some(self)
+            }
+        }
+    };
+}
+
+roles! {
+    runtime() => Ledger, RuntimeMsg;
+    store() => StoreActor, StoreMsg;
+    publisher() => Publisher, PublisherMsg;
+    world() => World, WorldMsg;
+    preloader() => Preloader, PreloaderMsg;
+    space(key: &SpaceKey) => Space, SpaceMsg;
+    watchdog(load: &Load) => Watchdog, WatchdogMsg;
+    loader(load: &Load) => Loader, LoaderMsg;
+    physics(key: &SpaceKey) => Physics, PhysicsMsg;
+    behaviours(key: &SpaceKey) => Behaviours, BehavioursMsg;
+    transitions() => Transitions, TransitionsMsg;
+    streamer() => Streamer, StreamerMsg;
+    crew() => HostSupervisor, CrewMsg;
+    host(name: &str) => Hosted, HostedMsg;
+}
 
 /// The name of an actor that takes messages of type `M`.
 pub(crate) struct Address<M> {
@@ -16,13 +62,13 @@ pub(crate) struct Address<M> {
 }
 
 impl<M> Address<M> {
-    pub(super) fn new(role: &str, subject: impl Subject) -> Self {
+    fn new(role: &str, subject: impl Subject) -> Self {
         Self { path: subject.path(role), message: PhantomData }
     }
 }
 
 /// The part of an address that distinguishes an actor from the others in its role, such as a space's key.
-pub(super) trait Subject {
+trait Subject {
     fn path(self, role: &str) -> ActorPath;
 }
 
@@ -50,7 +96,7 @@ fn fixed_path(name: &str) -> ActorPath {
 }
 
 /// The role of the actor at a path, which is the part of its name before the first slash.
-pub(super) fn role(path: &ActorPath) -> &str {
+fn role(path: &ActorPath) -> &str {
     path.name.split_once('/').map_or(&path.name, |(role, _)| role)
 }
 

@@ -13,7 +13,7 @@ pub struct Incarnation {
 }
 
 impl Incarnation {
-    pub(super) fn new(path: ActorPath) -> Self {
+    pub(crate) fn new(path: ActorPath) -> Self {
         Self { path, has_ended: Arc::default() }
     }
 
@@ -22,7 +22,7 @@ impl Incarnation {
         self.has_ended.load(Ordering::Relaxed)
     }
 
-    pub(super) fn end(&self) {
+    pub(crate) fn end(&self) {
         self.has_ended.store(true, Ordering::Relaxed);
     }
 }

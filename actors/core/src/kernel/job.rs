@@ -3,12 +3,11 @@
 //! A job is plain data, so the executor is free to choose where it runs. A job spreads any heavy computation over rayon.
 
 use enfilade_messages::id::SpaceKey;
-use enfilade_messages::protocol::SpaceMsg;
+use enfilade_messages::protocol::{LoadRequest, StoreOp};
+use enfilade_messages::settings::Body;
 
-use super::{JobContext, address};
+use super::address::Load;
 use crate::physics::CollisionWorld;
-use crate::space::LoadJob;
-use crate::store::StoreJob;
 
 /// Work that an actor has asked for.
 pub(crate) enum Job {
@@ -20,15 +19,14 @@ pub(crate) enum Job {
     Store(StoreJob),
 }
 
-impl Job {
-    pub(super) fn run(self, context: &JobContext) {
-        match self {
-            Self::Load(job) => job.run(context),
-            Self::BuildColliders { space, collision_world } => {
-                collision_world.build();
-                _ = context.send(address::space(&space), SpaceMsg::CollisionWorldBuilt);
-            }
-            Self::Store(job) => job.run(context),
-        }
-    }
+pub(crate) struct LoadJob {
+    pub load: Load,
+    pub request: LoadRequest,
+    pub body: Body,
+}
+
+pub(crate) struct StoreJob {
+    pub ops: Vec<StoreOp>,
+    /// Whether a failed batch is attempted again at once. That is pointless if the store is known to be failing.
+    pub should_retry: bool,
 }

@@ -1,7 +1,5 @@
 //! The [`Logic`] trait, which every subsystem implements as a plain state machine, and its type-erased form.
 
-use std::any::Any;
-
 use enfilade_messages::Result;
 use enfilade_messages::id::VisitorId;
 use enfilade_messages::log::{Cbor, Delivery};
@@ -11,7 +9,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::Outbox;
-use super::mailbox::{AnyMailbox, Mailbox, Protocol};
+use super::mailbox::{DynMailbox, Mail, Mailbox};
 
 /// A function that attaches a loaded place to a handle that was read from a log.
 pub(crate) type Relink<'a> = &'a mut dyn FnMut(&mut PlaceHandle) -> Result<()>;
@@ -19,7 +17,7 @@ pub(crate) type Relink<'a> = &'a mut dyn FnMut(&mut PlaceHandle) -> Result<()>;
 /// A subsystem's state machine. It must read no clock, file, socket or random source, so that the same mail always has
 /// the same effects. Its serialised form must be its whole state, since a replay begins from that.
 pub(crate) trait Logic: Clone + Serialize + DeserializeOwned + Send + Sync + 'static {
-    type Message: Protocol;
+    type Message: Message;
 
     fn handle(&mut self, message: Self::Message, out: &mut Outbox);
 
@@ -62,13 +60,10 @@ pub(crate) fn delivery_checksum(delivery: &Delivery<Cbor>, effects_checksum: u32
     hasher.finalize()
 }
 
-/// One turn's messages, as a `Vec` of their actor's own message type.
-pub(crate) type Mail = Box<dyn Any + Send>;
-
 /// A [`Logic`] of any type. The runner, the scheduler and a replay are written once, against this.
 pub(crate) trait DynLogic: Send + Sync {
     /// An empty mailbox for this logic's messages.
-    fn new_mailbox(&self) -> AnyMailbox;
+    fn new_mailbox(&self) -> Box<dyn DynMailbox>;
 
     /// Takes a turn, as [`take_turn`] does. Panics if the mail did not come from [`Self::new_mailbox`].
     fn take_turn(&mut self, mail: Mail, out: &mut Outbox) -> Vec<u32>;
@@ -91,8 +86,8 @@ pub(crate) trait DynLogic: Send + Sync {
 }
 
 impl<L: Logic> DynLogic for L {
-    fn new_mailbox(&self) -> AnyMailbox {
-        L::Message::erase_mailbox(Mailbox::default())
+    fn new_mailbox(&self) -> Box<dyn DynMailbox> {
+        Box::new(Mailbox::<L::Message>::default())
     }
 
     fn take_turn(&mut self, mail: Mail, out: &mut Outbox) -> Vec<u32> {

@@ -1,41 +1,39 @@
 //! The queue of messages that wait for one actor. A message keeps its type all the way from the sender's outbox to the
 //! recipient's handler, so it is never decoded on the way.
 
+use std::any::Any;
+
 use enfilade_messages::id::ActorPath;
 use enfilade_messages::log::{Cbor, Delivery};
 use enfilade_messages::protocol::{ChildEvent, Frequency, Lifecycle, Message};
 
 use super::address::{self, Address};
-use super::logic::Mail;
-pub(super) use super::roles::AnyMailbox;
 
 /// A message of any type with its recipient's path, ready to be posted.
 pub struct Envelope {
-    pub(super) to: ActorPath,
+    pub(crate) to: ActorPath,
     post: Post,
 }
 
 /// Holds a typed message, and pushes it into a mailbox under the sender's path.
-type Post = Box<dyn FnOnce(&mut AnyMailbox, ActorPath) + Send>;
+type Post = Box<dyn FnOnce(&mut dyn DynMailbox, ActorPath) + Send>;
 
-pub(super) fn envelope<M: Protocol>(to: Address<M>, message: M) -> Envelope {
-    let post = |mailbox: &mut AnyMailbox, from| M::downcast_mailbox(mailbox).mail.push(Delivery { from, message });
+pub(crate) fn envelope<M: Message>(to: Address<M>, message: M) -> Envelope {
+    let post = |mailbox: &mut dyn DynMailbox, from| {
+        let mailbox = (mailbox as &mut dyn Any).downcast_mut::<Mailbox<M>>();
+        mailbox.expect("a path has only one type of address").mail.push(Delivery { from, message });
+    };
     Envelope { to: to.path, post: Box::new(post) }
 }
 
 impl Envelope {
-    pub(super) fn post(self, mailbox: &mut AnyMailbox, from: &ActorPath) {
+    pub(crate) fn post(self, mailbox: &mut dyn DynMailbox, from: &ActorPath) {
         (self.post)(mailbox, from.clone());
     }
 }
 
-/// A message type that has a variant in [`AnyMailbox`]. The `roles!` macro implements this.
-pub(crate) trait Protocol: Message {
-    fn erase_mailbox(mailbox: Mailbox<Self>) -> AnyMailbox;
-
-    /// Panics if the mailbox is for another message type, which typed addresses rule out.
-    fn downcast_mailbox(mailbox: &mut AnyMailbox) -> &mut Mailbox<Self>;
-}
+/// One turn's messages, as a `Vec` of their actor's own message type.
+pub(crate) type Mail = Box<dyn Any + Send>;
 
 pub(crate) struct Mailbox<M: Message> {
     mail: Vec<Delivery<M>>,
@@ -48,7 +46,7 @@ impl<M: Message> Default for Mailbox<M> {
 }
 
 /// What can be done with a mailbox without knowing its protocol.
-pub(super) trait DynMailbox {
+pub(crate) trait DynMailbox: Any + Send {
     /// The number of messages that are waiting.
     fn depth(&self) -> usize;
 

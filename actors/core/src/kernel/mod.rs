@@ -1,32 +1,25 @@
-//! The actor kernel: the code that runs, schedules and supervises every subsystem.
+//! What every actor is written against.
 //!
-//! A subsystem is a [`Logic`]: it takes a message and notes in an [`Outbox`] what should happen. The [scheduler]
-//! delivers mail in rounds: what is sent in one round arrives in the next, sorted by sender. All actors with mail take
-//! their turns at once, wherever the [executor](crate::executor) runs them. So the order of messages never depends on
-//! thread timing, and no actor ever has more than one turn in flight.
+//! A subsystem is a [`Logic`]: it takes a message, and notes in an [`Outbox`] what should happen. It names other actors
+//! by their [addresses](address), restarts its children with a [`Supervisor`], and asks for slow work as a [`Job`]. The
+//! [scheduler](crate::scheduler) carries all that out.
 
 pub(crate) mod address;
 mod incarnation;
 mod job;
-mod job_context;
-mod job_pool;
 mod logic;
 mod mailbox;
 mod outbox;
-mod roles;
 mod runner;
-pub(crate) mod scheduler;
-mod stopwatch;
 mod supervisor;
-mod tree;
 
+pub(crate) use address::ActorKind;
 pub use incarnation::Incarnation;
-pub(crate) use job::Job;
-pub(crate) use job_context::JobContext;
-pub use job_context::{JobRequest, JobSignal};
+pub(crate) use job::{Job, LoadJob, StoreJob};
 pub(crate) use logic::{DynLogic, Logic, delivery_checksum};
+pub use mailbox::Envelope;
+pub(crate) use mailbox::{DynMailbox, envelope};
 pub(crate) use outbox::{Effect, Outbox, TurnContext};
-pub(crate) use roles::{ActorKind, decode_actor};
 pub(crate) use runner::describe_panic;
 pub use runner::{ActorCopy, ActorRunner, TurnReply, TurnRequest};
 pub(crate) use supervisor::{RestartDecision, Supervisor};

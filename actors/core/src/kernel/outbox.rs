@@ -4,12 +4,13 @@ use std::sync::Arc;
 
 use enfilade_messages::event::Event;
 use enfilade_messages::id::ActorPath;
+use enfilade_messages::protocol::{Message, NodeEvent};
 use enfilade_messages::snapshot::Snapshot;
 use enfilade_messages::supervision::Ending;
 use serde::Serialize;
 
 use super::address::Address;
-use super::mailbox::{Envelope, Protocol, envelope};
+use super::mailbox::{Envelope, envelope};
 use super::{DynLogic, Job, Logic};
 use crate::component::Repertoire;
 use crate::host::Handlers;
@@ -35,6 +36,7 @@ pub(crate) enum Effect {
     Job(Box<Job>),
     HoldRealTime(u64),
     Emit(Event),
+    NotifyNode(NodeEvent),
     Publish(Arc<Snapshot>),
     End(Ending),
 }
@@ -60,14 +62,14 @@ impl Outbox {
     }
 
     /// Delivers a message in the next round. It is lost if nobody is at the address.
-    pub(crate) fn send<M: Protocol>(&mut self, to: Address<M>, message: M) {
+    pub(crate) fn send<M: Message>(&mut self, to: Address<M>, message: M) {
         self.note_effect(("send", &to.path, &message));
         self.effects.push(Effect::Send(envelope(to, message)));
     }
 
     /// Delivers a message at the start of a later tick, unless the sender has ended by then. Timers keep running while
     /// a real-time clock is paused.
-    pub(crate) fn send_after<M: Protocol>(&mut self, ticks: u64, to: Address<M>, message: M) {
+    pub(crate) fn send_after<M: Message>(&mut self, ticks: u64, to: Address<M>, message: M) {
         self.note_effect(("after", ticks, &to.path, &message));
         self.effects.push(Effect::SendAfter(ticks.max(1), envelope(to, message)));
     }
@@ -85,7 +87,7 @@ impl Outbox {
     }
 
     /// Asks that this actor be told, after `ticks`, that a child is due to be restarted.
-    pub(super) fn back_off(&mut self, ticks: u64, child: ActorPath) {
+    pub(crate) fn back_off(&mut self, ticks: u64, child: ActorPath) {
         self.note_effect(("back off", ticks, &child));
         self.effects.push(Effect::BackOff(ticks, child));
     }
@@ -108,6 +110,12 @@ impl Outbox {
         self.effects.push(Effect::Emit(event));
     }
 
+    /// Sends the runtime's cluster node a message, in order with the events.
+    pub(crate) fn notify_node(&mut self, event: NodeEvent) {
+        self.note_effect(("notify node", &event));
+        self.effects.push(Effect::NotifyNode(event));
+    }
+
     /// Whether an event has been emitted in this turn.
     pub(crate) fn has_emitted(&self) -> bool {
         self.effects.iter().any(|effect| matches!(effect, Effect::Emit(_)))
@@ -126,7 +134,7 @@ impl Outbox {
     }
 
     /// Returns a checksum of the effects that have been added since the last call.
-    pub(super) fn take_checksum(&mut self) -> u32 {
+    pub(crate) fn take_checksum(&mut self) -> u32 {
         let checksum = crc32fast::hash(&self.effect_bytes);
         self.effect_bytes.clear();
         checksum

@@ -7,28 +7,28 @@ use std::time::Duration;
 use enfilade_messages::TICKS_PER_SECOND;
 use enfilade_messages::id::ActorPath;
 
-use super::logic::Mail;
+use super::mailbox::Mail;
 use super::{DynLogic, Effect, Outbox, TurnContext};
 
 /// All of an actor's mail for one round.
 pub struct TurnRequest {
-    pub(super) turn_context: TurnContext,
-    pub(super) mail: Mail,
+    pub(crate) turn_context: TurnContext,
+    pub(crate) mail: Mail,
 }
 
 /// The result of a turn that ended without a panic.
 pub struct TurnReply {
-    pub(super) effects: Vec<Effect>,
+    pub(crate) effects: Vec<Effect>,
     /// For each message, a checksum of the effects that it caused.
-    pub(super) checksums: Vec<u32>,
+    pub(crate) checksums: Vec<u32>,
     /// A checksum of the actor's state after the turn. It is taken only in the first turn of each second.
-    pub(super) state_checksum: Option<u32>,
+    pub(crate) state_checksum: Option<u32>,
     /// How long the turn took. An executor that has a clock sets this.
     pub duration: Duration,
 }
 
 /// A copy of an actor's state, from which it can be restarted or logged.
-pub struct ActorCopy(pub(super) Box<dyn DynLogic>);
+pub struct ActorCopy(pub(crate) Box<dyn DynLogic>);
 
 /// One actor's state, ready to be given turns.
 pub struct ActorRunner {
@@ -39,7 +39,7 @@ pub struct ActorRunner {
 }
 
 impl ActorRunner {
-    pub(super) fn new(path: ActorPath, logic: Box<dyn DynLogic>) -> Self {
+    pub(crate) fn new(path: ActorPath, logic: Box<dyn DynLogic>) -> Self {
         Self { path, logic, last_checksum_second: None }
     }
 

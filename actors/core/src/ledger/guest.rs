@@ -9,17 +9,14 @@
 
 use std::collections::VecDeque;
 
-use enfilade_messages::event::Event;
-use enfilade_messages::passage::{Aperture, MoveRejection, Reason, Saved, Standing, Via};
-use enfilade_messages::protocol::{ClientInput, GuestHandoff, GuestProfile, MoveCheck};
+use enfilade_messages::passage::{Reason, Standing};
+use enfilade_messages::protocol::{ClientInput, GuestHandoff, GuestProfile};
 use enfilade_messages::realm::{Realm, ShutDoor};
-use enfilade_messages::snapshot::{Correction, VisitorView};
+use enfilade_messages::snapshot::VisitorView;
 use enfilade_messages::visitor::Motion;
 use enfilade_messages::{TICK_SECS, ticks_in};
 use serde::{Deserialize, Serialize};
 
-use super::visitor_record::{PendingPublish, PendingRequest, VisitorRecord};
-use crate::kernel::Outbox;
 use crate::physics::limited_distance;
 
 /// How many inputs may be queued for one guest.
@@ -40,15 +37,15 @@ pub(super) struct Guest {
     #[serde(rename = "licence")]
     pub profile: GuestProfile,
     #[serde(rename = "claims")]
-    client_inputs: VecDeque<ClientInput>,
+    pub client_inputs: VecDeque<ClientInput>,
     /// How many more moves may be validated in this tick.
     #[serde(rename = "claims_left")]
-    moves_left: u8,
+    pub moves_left: u8,
     /// A marker from the input queue that is yet to be acknowledged. It is held while a passage waits for its far side.
-    mark: Option<u64>,
+    pub mark: Option<u64>,
     /// The move that physics is validating.
     #[serde(rename = "tried")]
-    move_to_check: Motion,
+    pub move_to_check: Motion,
     /// How many metres the guest may still move.
     pub credit: f64,
     /// The tick since which inputs have been held back. It is cleared once the queue has drained.
@@ -64,7 +61,7 @@ pub(super) struct Guest {
 impl Guest {
     pub(super) const MAX_CREDIT_TICKS: u64 = (MAX_CREDIT_SECS / TICK_SECS) as u64;
 
-    fn new(profile: GuestProfile) -> Self {
+    pub(super) fn new(profile: GuestProfile) -> Self {
         let credit = SPEED_TOLERANCE * profile.top_speed() * MAX_CREDIT_SECS;
         Self {
             profile,
@@ -130,7 +127,13 @@ impl Guest {
     /// Whether the next move must be held back, because it enters a layer that the client has loaded and the server has
     /// not. Rejecting the move would punish the guest for the server's delay. This also starts and ends the wait's
     /// timer.
-    fn is_waiting_for_load(&mut self, view: &VisitorView, standing: &Standing, realm: &Realm, tick: u64) -> bool {
+    pub(super) fn is_waiting_for_load(
+        &mut self,
+        view: &VisitorView,
+        standing: &Standing,
+        realm: &Realm,
+        tick: u64,
+    ) -> bool {
         if self.client_inputs.is_empty() {
             self.waiting_since = None;
         }
@@ -155,69 +158,12 @@ impl Guest {
         self.credit = (self.credit - limited_distance(from, to)).max(0.0);
     }
 
+    /// How far the next move may go. A guide has no speed limit.
+    pub(super) fn reach(&self) -> Option<f64> {
+        (!self.profile.member.is_guide).then(|| self.credit.min(self.metres_in(LONGEST_MOVE_SECS)))
+    }
+
     fn metres_in(&self, secs: f64) -> f64 {
         SPEED_TOLERANCE * self.profile.top_speed() * secs
-    }
-}
-
-impl VisitorRecord {
-    /// Hands the visitor to a new client. Any earlier client's credit is kept, so reconnecting does not refill it.
-    pub(super) fn make_guest(&mut self, profile: GuestProfile) {
-        let guest = Guest::new(profile);
-        let credit = self.guest.as_ref().map_or(guest.credit, |before| before.credit);
-        self.guest = Some(Box::new(Guest { credit, ..guest }));
-    }
-
-    /// Has `transitions` check a guest where they stand, after a change to flags, progress or the world. A local
-    /// visitor is checked every tick anyway, but a guest who stands still sends no moves.
-    pub(super) fn recheck_guest(&mut self) {
-        self.pending_work.needs_transition_check |= self.guest.is_some() && self.view.is_some();
-    }
-
-    /// Handles a guest's queued inputs in order, up to the first that needs a request, and returns that request.
-    /// Call it only when no request is in flight, so that every earlier input has been fully handled.
-    pub(super) fn next_client_input(&mut self, realm: &Realm, out: &mut Outbox) -> Option<PendingRequest> {
-        loop {
-            let guest = self.guest.as_mut().filter(|guest| guest.moves_left > 0)?;
-            let view = self.view.as_ref()?;
-            if let Some(mark) = guest.mark.take_if(|_| self.standing.waiting.is_none()) {
-                out.emit(Event::VisitorMarked { visitor: self.id, mark });
-            }
-            if guest.is_waiting_for_load(view, &self.standing, realm, out.tick()) {
-                return None;
-            }
-            match guest.client_inputs.pop_front()? {
-                ClientInput::Mark(mark) => guest.mark = Some(mark),
-                ClientInput::Act(act) => self.act(act, realm, out),
-                ClientInput::Grant(waypoint) => {
-                    self.grant_progress(Saved::default().with_unlocked([waypoint].into()), realm, out)
-                }
-                ClientInput::Travel(request) => return Some(PendingRequest::Travel(request)),
-                // The client made this move before it had heard of the latest correction.
-                ClientInput::Move { correction, .. } if correction != view.correction.count => {}
-                ClientInput::Move { space, .. } if space != view.space.id => self.correct(MoveRejection::Layer, out),
-                ClientInput::Move { motion, .. } => {
-                    guest.move_to_check = motion;
-                    guest.moves_left -= 1;
-                    return Some(PendingRequest::MoveStep);
-                }
-            }
-        }
-    }
-
-    pub(super) fn move_check(&self, guest: &Guest, serial: u32, shut: Vec<Aperture>) -> MoveCheck {
-        // A guide has no speed limit.
-        let is_limited = !guest.profile.member.is_guide;
-        let reach = is_limited.then(|| guest.credit.min(guest.metres_in(LONGEST_MOVE_SECS)));
-        MoveCheck { visitor: self.id, epoch: self.epoch, serial, motion: guest.move_to_check, reach, shut }
-    }
-
-    /// Rejects a guest's move. The guest stays where they are, and their client is sent a correction.
-    pub(super) fn correct(&mut self, reason: MoveRejection, out: &mut Outbox) {
-        let Some(view) = &mut self.view else { return };
-        let through = Some(reason.as_str().into());
-        view.correction = Correction { count: view.correction.count + 1, via: Via::Correction, through };
-        self.pending_work.to_publish = PendingPublish::All;
-        out.emit(Event::VisitorCorrected { visitor: self.id, space: view.space.id.clone(), reason });
     }
 }

@@ -17,12 +17,12 @@
 mod children;
 mod company;
 pub(crate) mod guest;
-mod handoff;
 mod opening;
 mod owned_layers;
 mod progress;
 mod rejoin_limits;
 mod scene_checkpoints;
+mod scene_ticks;
 mod streaming;
 mod visitor_record;
 
@@ -96,6 +96,7 @@ impl Logic for Ledger {
         match message {
             RuntimeMsg::Start => self.start_children(out),
             RuntimeMsg::Command(command) => self.apply_command(command, out),
+            RuntimeMsg::FromNode(command) => self.apply_node_command(command, out),
             RuntimeMsg::Tick { is_shown } => {
                 for record in self.visitors.values_mut() {
                     record.begin_tick(is_shown);
@@ -212,7 +213,6 @@ impl Ledger {
             }
             Command::Join(visitor) => self.join(visitor, out),
             Command::AdmitGuest(visitor, profile) => self.join_guest(visitor, *profile, out),
-            Command::FromNode(command) => self.apply_node_command(command, out),
             Command::RemoteUpdate(update) => self.company.apply_update(update, out),
             Command::Unlock(visitor, waypoint) => {
                 let saved = Saved::default().with_unlocked([waypoint].into());
@@ -295,7 +295,7 @@ impl Ledger {
     /// Applies changes of flags that began in this runtime and, in a cluster, passes them on to the other nodes.
     fn change_flags(&mut self, changes: impl IntoIterator<Item = (String, bool)>, out: &mut Outbox) {
         for (flag, set) in self.apply_flags(changes, out) {
-            self.owned_layers.notify_node(&NodeEvent::Flag(flag, set), out);
+            self.owned_layers.notify_node(NodeEvent::Flag(flag, set), out);
         }
     }
 

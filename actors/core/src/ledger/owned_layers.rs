@@ -8,19 +8,15 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use enfilade_messages::event::Event;
 use enfilade_messages::id::{SpaceId, VisitorId};
 use enfilade_messages::passage::{Saved, Standing};
-use enfilade_messages::protocol::{
-    ClientInput, GuestHandoff, LayerState, NestedCbor, NodeCommand, NodeEvent, Redirect, WorldMsg,
-};
+use enfilade_messages::protocol::{ClientInput, GuestHandoff, LayerState, NodeCommand, NodeEvent, Redirect, WorldMsg};
 use enfilade_messages::realm::Realm;
 use enfilade_messages::snapshot::VisitorView;
 use serde::{Deserialize, Serialize};
 
 use super::Ledger;
-use super::handoff::HandoffCause;
-use super::visitor_record::{PendingPublish, PendingRequest, VisitorRecord};
+use super::visitor_record::{HandoffCause, PendingPublish, PendingRequest, VisitorRecord};
 use crate::kernel::{Outbox, address};
 
 /// The layers that this runtime simulates. Outside a cluster it has no list, and simulates them all.
@@ -33,9 +29,9 @@ impl OwnedLayers {
     }
 
     /// Sends an event to the cluster node that runs this runtime. Outside a cluster it does nothing.
-    pub(super) fn notify_node(&self, event: &NodeEvent, out: &mut Outbox) {
+    pub(super) fn notify_node(&self, event: NodeEvent, out: &mut Outbox) {
         if self.0.is_some() {
-            out.emit(Event::ToNode { node_event: NestedCbor::new(event) });
+            out.notify_node(event);
         }
     }
 
@@ -70,7 +66,7 @@ impl Ledger {
         let Some(realm) = self.checkpoint.live.as_ref().filter(|_| before != now) else { return };
         for layer in before.difference(&now) {
             let layer_state = self.scene_checkpoints.layer_state(&realm.key(layer), out.tick());
-            self.owned_layers.notify_node(&NodeEvent::Disowned(layer.clone(), layer_state.map(Box::new)), out);
+            self.owned_layers.notify_node(NodeEvent::Disowned(layer.clone(), layer_state.map(Box::new)), out);
         }
         for (layer, layer_state) in layers.into_iter().filter(|(layer, _)| !before.contains(layer)) {
             self.scene_checkpoints.inherit(realm.key(&layer), layer_state.map(|state| *state), out);
@@ -94,14 +90,14 @@ impl Ledger {
         }
         for (visitor, redirect) in redirects {
             self.remove_visitor(visitor, out);
-            self.owned_layers.notify_node(&NodeEvent::Redirected(visitor, Box::new(redirect)), out);
+            self.owned_layers.notify_node(NodeEvent::Redirected(visitor, Box::new(redirect)), out);
         }
     }
 
     /// Takes in a guest from a gateway. A handoff without a view is a newcomer's, who joins in the usual way.
     fn attach_guest(&mut self, visitor: VisitorId, mut handoff: GuestHandoff, out: &mut Outbox) {
         let Some(realm) = self.checkpoint.live.clone() else { return };
-        self.owned_layers.notify_node(&NodeEvent::Attached(visitor, handoff.attachment), out);
+        self.owned_layers.notify_node(NodeEvent::Attached(visitor, handoff.attachment), out);
         match handoff.view.take() {
             None => self.join_guest(visitor, handoff.guest_profile.clone(), out),
             Some(view) => {

@@ -4,15 +4,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use enfilade_messages::definition::WaypointId;
-use enfilade_messages::event::Event;
 use enfilade_messages::passage::{Bookmark, Saved, Standing};
 use enfilade_messages::protocol::{StoreMsg, StoreOp};
 use enfilade_messages::realm::Realm;
 use enfilade_messages::snapshot::VisitorView;
 use serde::{Deserialize, Serialize};
 
-use super::visitor_record::{PendingPublish, VisitorRecord};
 use crate::kernel::{Outbox, address};
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -84,44 +81,6 @@ impl ProgressCache {
             let generation = realm.generation;
             let write = StoreOp { world, generation, visitor: view.id, saved: Some(saved) };
             out.send(address::store(), StoreMsg::Do(write));
-        }
-    }
-}
-
-impl VisitorRecord {
-    /// Adds to the visitor's unlocked waypoints and visited layers.
-    pub(super) fn grant_progress(&mut self, saved: Saved, realm: &Realm, out: &mut Outbox) {
-        if !saved.unlocked.is_subset(&self.standing.unlocked) || !saved.visited.is_subset(&self.standing.visited) {
-            self.add_progress(saved, realm, out);
-        }
-    }
-
-    /// Gives a visitor who spawned while the store could not be read their progress, once a retry has read it.
-    pub(super) fn restore_progress(&mut self, realm: &Realm, out: &mut Outbox) {
-        let is_read = self.standing.lacks_progress && !self.progress.is_unread(realm.generation);
-        if let Some(saved) = self.progress.get(realm.generation).filter(|_| is_read).cloned() {
-            Arc::make_mut(&mut self.standing).lacks_progress = false;
-            self.add_progress(saved, realm, out);
-        }
-    }
-
-    fn add_progress(&mut self, Saved { unlocked, visited, .. }: Saved, realm: &Realm, out: &mut Outbox) {
-        for WaypointId { space, key } in unlocked.difference(&self.standing.unlocked).cloned() {
-            out.emit(Event::WaypointUnlocked { visitor: self.id, space, waypoint: key });
-        }
-        let standing = Arc::make_mut(&mut self.standing);
-        standing.unlocked.extend(unlocked);
-        standing.visited.extend(visited);
-        if let Some(view) = &mut self.view {
-            view.standing = self.standing.clone();
-            self.pending_work.to_publish = PendingPublish::All;
-            // A transition result that is on its way would write the old standing back.
-            if self.is_awaiting_transitions() {
-                self.serial = self.serial.wrapping_add(1);
-            }
-            self.sync_standing(out);
-            self.recheck_guest();
-            self.save(realm, out);
         }
     }
 }

@@ -1,49 +1,37 @@
-//! Holds the checkpoint of each space's objects, and drives the `behaviours` actors that change them.
-//!
-//! Each tick, the ledger sends a space's `behaviours` a [`SceneTick`] with the visitors who are in the space and what
-//! they have done. The reply is a delta, which is applied to the checkpoint and passed on to the publisher. No visitor
-//! waits for that reply, and a restarted `behaviours` resumes from the checkpoint.
+//! Holds the checkpoint of each space's objects, from which a restarted `behaviours` actor resumes.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use enfilade_messages::definition::CorridorStyle;
-use enfilade_messages::event::Event;
-use enfilade_messages::furnishing::{Act, Change, Prop, SceneState};
-use enfilade_messages::id::{ContentHash, SpaceId, SpaceKey};
-use enfilade_messages::passage::Via;
+use enfilade_messages::furnishing::{Change, Prop, SceneState};
+use enfilade_messages::id::{ContentHash, SpaceKey};
 use enfilade_messages::protocol::{
-    BehavioursMsg, LayerState, Occupant, Passage, PublisherMsg, SceneCheckpoint, SceneDelta, SceneTick, VisitorAction,
-    WorldState,
+    BehavioursMsg, LayerState, PublisherMsg, SceneCheckpoint, SceneDelta, SceneTick, WorldState,
 };
-use enfilade_messages::realm::{Realm, Residency};
+use enfilade_messages::realm::Residency;
 use glam::DVec3;
 use serde::{Deserialize, Serialize};
 
-use super::Ledger;
-use super::visitor_record::VisitorRecord;
 use crate::kernel::{Outbox, address};
 
-/// How many of a visitor's actions may be queued. Further ones are ignored.
-const MAX_QUEUED_ACTIONS: usize = 64;
 /// No step reaches a prop that is further away than this.
 const PROP_REACH_METRES: f64 = 2.0;
 /// By how many ticks a server's clock may seem to have drifted before a client follows it. Less is network jitter.
 const DRIFT_TICKS: u64 = 6;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
-pub(super) struct SceneCheckpoints(BTreeMap<SpaceKey, SceneEntry>);
+pub(super) struct SceneCheckpoints(pub BTreeMap<SpaceKey, SceneEntry>);
 
 #[derive(Clone, Default, Serialize, Deserialize)]
-struct SceneEntry {
+pub(super) struct SceneEntry {
     /// The hash of the object definitions that the checkpoint is for. It is `None` on a client that has been sent a
     /// space's state before loading the space.
     hash: Option<ContentHash>,
     #[serde(rename = "record")]
-    checkpoint: Arc<SceneCheckpoint>,
+    pub checkpoint: Arc<SceneCheckpoint>,
     /// The last scene tick sent, with its tick number, until a delta arrives. An actor that restarts within that tick
     /// is sent it again.
-    unanswered: Option<(u64, SceneTick)>,
+    pub unanswered: Option<(u64, SceneTick)>,
 }
 
 impl SceneCheckpoints {
@@ -163,7 +151,7 @@ impl SceneCheckpoints {
             .collect()
     }
 
-    fn apply_delta(&mut self, key: SpaceKey, delta: SceneDelta, out: &mut Outbox) {
+    pub(super) fn apply_delta(&mut self, key: SpaceKey, delta: SceneDelta, out: &mut Outbox) {
         if let Some(entry) = self.0.get_mut(&key) {
             entry.unanswered = None;
             Arc::make_mut(&mut entry.checkpoint).apply(&delta);
@@ -181,112 +169,4 @@ impl SceneEntry {
             PublisherMsg::SceneState(key, Some(Box::new(self.checkpoint.scene_state.clone()))),
         );
     }
-}
-
-impl Ledger {
-    /// Sends a tick to each owned, ready space that has visitors in it or objects that are still busy.
-    pub(super) fn send_scene_ticks(&mut self, out: &mut Outbox) {
-        let Some(realm) = &self.checkpoint.live else { return };
-        for (key, SceneEntry { checkpoint, unanswered, .. }) in &mut self.scene_checkpoints.0 {
-            if !self.owned_layers.contains(&key.id) {
-                continue;
-            }
-            let occupants =
-                Vec::from_iter(self.visitors.values_mut().filter_map(|record| record.as_occupant(key, checkpoint)));
-            if (!occupants.is_empty() || checkpoint.is_busy()) && realm.place(&key.id).is_some() {
-                let scene_tick = SceneTick { occupants: occupants.into(), flags: self.flags.clone() };
-                *unanswered = Some((out.tick(), scene_tick.clone()));
-                out.send(address::behaviours(key), BehavioursMsg::SceneTick(scene_tick));
-            }
-        }
-    }
-
-    pub(super) fn on_scene_changed(&mut self, key: SpaceKey, mut delta: SceneDelta, out: &mut Outbox) {
-        let is_live = self.checkpoint.live.as_ref().is_some_and(|realm| realm.generation == key.generation);
-        // Flags belong to the live world, so a space of any other may not change them.
-        self.change_flags(std::mem::take(&mut delta.flags).into_iter().filter(|_| is_live), out);
-        self.scene_checkpoints.apply_delta(key, delta, out);
-    }
-}
-
-/// A visitor's actions that `behaviours` has yet to acknowledge. They are sent with every scene tick until it has.
-#[derive(Clone, Default, Serialize, Deserialize)]
-pub(super) struct VisitorActions {
-    /// The space that the queued actions apply to. An action in another space discards them.
-    space: Option<SpaceKey>,
-    /// The queued actions, each with its sequence number.
-    waiting: Vec<(u64, VisitorAction)>,
-    /// The latest sequence number.
-    count: u64,
-}
-
-impl VisitorActions {
-    fn add(&mut self, space: SpaceKey, action: VisitorAction, tick: u64) {
-        if self.space.replace(space.clone()) != Some(space) {
-            self.waiting.clear();
-        }
-        // Of consecutive reaches, only the last matters.
-        if matches!(action, VisitorAction::Act(Act::Reach(_))) {
-            self.waiting.pop_if(|(_, last)| matches!(last, VisitorAction::Act(Act::Reach(_))));
-        }
-        // Starting from the tick makes the number rise even if the visitor leaves and comes back with a new record.
-        self.count = (self.count + 1).max(tick << 16);
-        if self.waiting.len() < MAX_QUEUED_ACTIONS {
-            self.waiting.push((self.count, action));
-        }
-    }
-}
-
-impl VisitorRecord {
-    pub(super) fn act(&mut self, act: Act, realm: &Realm, out: &mut Outbox) {
-        let Some(space) = self.space.clone() else { return };
-        if has_objects(realm, &space.id) {
-            self.actions.add(space, VisitorAction::Act(act), out.tick());
-        } else if act == Act::Interact {
-            out.emit(Event::ObjectRefused { visitor: self.id, space: space.id });
-        }
-    }
-
-    /// Drops the actions that were meant for the space being left, and queues the corridor's cinematic, if it has one.
-    pub(super) fn queue_passage_actions(
-        &mut self,
-        Passage { to, via, through, .. }: &Passage,
-        realm: &Realm,
-        tick: u64,
-    ) {
-        if self.actions.space.as_ref().is_none_or(|space| space.id != *to) {
-            self.actions.waiting.clear();
-        }
-        let mut corridors = realm.atlas.corridors.iter().filter(|corridor| corridor.style == CorridorStyle::Cinematic);
-        let taken = corridors.find(|corridor| *via == Via::Corridor && through.as_ref() == Some(&corridor.key));
-        // A cinematic plays only in the corridor's forward direction.
-        let forward = taken.filter(|corridor| corridor.to_layer == *to);
-        if let Some(cinematic) = forward.and_then(|corridor| corridor.cinematic.clone()) {
-            self.actions.add(realm.key(to), VisitorAction::Watch(cinematic), tick);
-        }
-    }
-
-    /// Describes the visitor for a scene tick, if they are in `space`, and drops the actions that have been
-    /// acknowledged.
-    fn as_occupant(&mut self, space: &SpaceKey, checkpoint: &SceneCheckpoint) -> Option<Occupant> {
-        let motion = self.view.as_ref().filter(|view| view.space == *space)?.current;
-        let done = checkpoint.visits.get(&self.id).map_or(0, |visit| visit.done);
-        let is_here = self.actions.space.as_ref() == Some(space);
-        if is_here {
-            self.actions.waiting.retain(|(number, _)| *number > done);
-        }
-        // A server is not sent a guest's steering, so their velocity stands in for it.
-        let steering = match self.guest {
-            Some(_) => {
-                DVec3::new(motion.velocity.dot(motion.pose.forward()), motion.velocity.dot(motion.pose.right()), 0.0)
-            }
-            None => DVec3::new(self.intent.forward, self.intent.right, self.intent.ana).clamp_length_max(100.0),
-        };
-        let actions = if is_here { self.actions.waiting.clone() } else { Vec::new() };
-        Some(Occupant { visitor: self.id, pose: motion.pose, steering, is_grounded: motion.grounded, actions })
-    }
-}
-
-fn has_objects(realm: &Realm, id: &SpaceId) -> bool {
-    realm.place(id).is_some_and(|place| place.space_def.object_defs.hash.is_some())
 }

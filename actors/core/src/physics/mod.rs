@@ -1,6 +1,7 @@
 //! The `physics` actor of one space. It holds the motion of each visitor there, steps local visitors, and validates the
 //! moves of guests. The movement itself is computed by the back end of its [`CollisionWorld`].
 
+mod backend;
 mod collision_world;
 mod hyper;
 mod move_check;
@@ -10,7 +11,8 @@ mod rapier;
 
 use std::collections::BTreeMap;
 
-pub(crate) use collision_world::{Collision, CollisionWorld, Grip, Pusher};
+pub(crate) use backend::{Collision, Grip, Pusher};
+pub(crate) use collision_world::CollisionWorld;
 use enfilade_messages::id::{SpaceKey, VisitorId};
 use enfilade_messages::place::PlaceHandle;
 use enfilade_messages::protocol::{Entry, MoveCheck, MoveStep, Moved, Movement, PhysicsMsg, RuntimeMsg, SpaceMsg};

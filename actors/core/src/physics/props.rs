@@ -11,7 +11,7 @@ use enfilade_messages::place::Place;
 use enfilade_messages::settings::Body;
 use glam::{DVec3, DVec4, Vec3, Vec4};
 
-use super::collision_world::{Collision, Grip, Props, Pusher, SteppedProps};
+use super::backend::{Collision, Grip, Props, Pusher, SteppedProps};
 
 /// How far a visitor may press into a prop. The penetration itself pushes the prop, so this works for guests too, whose
 /// moves are not simulated here.

@@ -8,21 +8,39 @@ use std::sync::{Arc, OnceLock};
 use arc_swap::{ArcSwap, ArcSwapOption};
 use ciborium::Value;
 use enfilade_messages::command::Command;
-use enfilade_messages::event::TimedEvent;
 use enfilade_messages::fault::Fault;
+use enfilade_messages::protocol::{NodeCommand, RuntimeMsg};
 use enfilade_messages::snapshot::Snapshot;
 use enfilade_messages::vitals::Vitals;
 use enfilade_messages::{Problem, Result};
 
-use super::Events;
+use super::{Events, Output};
 use crate::host::{self, Actor, Address};
 
 /// How many inputs may wait for the next tick, and how many events for a subscriber.
 const QUEUE_LIMIT: usize = 4096;
 
+/// An input for the root actor, from the host or from a cluster node.
+#[derive(Clone)]
+pub enum LedgerInput {
+    /// A command from the host.
+    Command(Command),
+    /// A command from the cluster node that runs the runtime.
+    FromNode(NodeCommand),
+}
+
+impl From<LedgerInput> for RuntimeMsg {
+    fn from(input: LedgerInput) -> Self {
+        match input {
+            LedgerInput::Command(command) => Self::Command(command),
+            LedgerInput::FromNode(command) => Self::FromNode(command),
+        }
+    }
+}
+
 /// What a link queues for the scheduler.
 pub(crate) enum LinkInput {
-    Command(Command),
+    Ledger(LedgerInput),
     /// A message for the host's actor of this name.
     Tell(Arc<str>, Value),
     Fault(Fault),
@@ -31,7 +49,7 @@ pub(crate) enum LinkInput {
 /// The scheduler's end of the channels to its [`Link`].
 pub(crate) struct LinkChannels {
     pub inputs: flume::Receiver<LinkInput>,
-    pub events: async_broadcast::Sender<TimedEvent>,
+    pub outputs: async_broadcast::Sender<Output>,
     pub shared_status: Arc<SharedStatus>,
 }
 
@@ -55,7 +73,7 @@ pub struct Link {
     inputs: flume::Sender<LinkInput>,
     /// This receiver is never read, and only makes subscriptions. Holding a sender instead would keep subscriptions
     /// open after the runtime had ended.
-    events: async_broadcast::InactiveReceiver<TimedEvent>,
+    events: async_broadcast::InactiveReceiver<Output>,
     shared_status: Arc<SharedStatus>,
 }
 
@@ -66,13 +84,19 @@ impl Link {
         events.set_overflow(true);
         let shared_status = Arc::<SharedStatus>::default();
         let link = Self { inputs: sender, events: receiver.deactivate(), shared_status: shared_status.clone() };
-        (link, LinkChannels { inputs, events, shared_status })
+        (link, LinkChannels { inputs, outputs: events, shared_status })
     }
 
     /// Queues a command for the next tick. Returns false, having done nothing, if 4096 inputs are waiting already or
     /// the runtime has ended.
     pub fn send(&self, command: Command) -> bool {
-        self.inputs.try_send(LinkInput::Command(command)).is_ok()
+        self.send_input(LedgerInput::Command(command))
+    }
+
+    /// Like [`Self::send`], but a cluster node can also send its own commands.
+    #[doc(hidden)]
+    pub fn send_input(&self, input: LedgerInput) -> bool {
+        self.inputs.try_send(LinkInput::Ledger(input)).is_ok()
     }
 
     /// Queues a message for one of the host's own actors, as [`Self::send`] does a command.

@@ -7,9 +7,9 @@ mod open_request;
 mod options;
 
 use enfilade_messages::{Code, Problem};
-pub use events::Events;
+pub use events::{Events, Output};
 pub use inline::InlineRuntime;
-pub use link::Link;
+pub use link::{LedgerInput, Link};
 pub(crate) use link::{LinkChannels, LinkInput};
 pub use open_request::OpenRequest;
 pub use options::{Options, Pace, Role};

@@ -3,6 +3,7 @@
 use enfilade_messages::supervision::Ending;
 
 use super::{RealTimeHold, Scheduler, Timer};
+use crate::Output;
 use crate::kernel::{Effect, Incarnation};
 
 /// How one actor's turn ended.
@@ -52,6 +53,7 @@ impl Scheduler {
                 self.real_time_holds.push(RealTimeHold { until: self.wall_tick + ticks, owner: actor.clone() });
             }
             Effect::Emit(event) => self.emit(event),
+            Effect::NotifyNode(event) => self.outputs.push(Output::ToNode(event)),
             Effect::Publish(snapshot) => {
                 self.channels.shared_status.snapshot.store(snapshot);
                 self.has_new_snapshot = true;

@@ -2,11 +2,10 @@
 
 use enfilade_messages::id::ActorPath;
 
-use super::job_context::{JobRequest, JobSignal, JobSources, Wait};
-use super::mailbox::Envelope;
-use super::{Incarnation, Job};
 use crate::executor::{Executor, JobHandle, Precision, before};
 use crate::faults::FetchFaults;
+use crate::jobs::{JobRequest, JobSignal, JobSources, Wait};
+use crate::kernel::{Envelope, Incarnation, Job};
 
 /// What a job passes on to the actors: a message, or the reason why it panicked.
 pub(super) enum JobOutput {

@@ -7,7 +7,6 @@
 use std::sync::Arc;
 
 use ciborium::Value;
-use enfilade_messages::command::Command;
 use enfilade_messages::event::Event;
 use enfilade_messages::id::ActorPath;
 use enfilade_messages::log::{Outcome, Record};
@@ -16,14 +15,14 @@ use enfilade_messages::supervision::{Ending, Policy};
 use enfilade_messages::{Code, Problem};
 
 use super::Scheduler;
-use crate::kernel::mailbox::envelope;
-use crate::kernel::{DynLogic, address};
+use crate::LedgerInput;
+use crate::kernel::{DynLogic, address, envelope};
 
 /// A copy of the root actor from the last commit, and the inputs since then, from which the tree can be restarted.
 pub(super) struct RootCheckpoint {
     root: Box<dyn DynLogic>,
     /// The commands that the host has sent since the copy was taken.
-    pub commands: Vec<Command>,
+    pub commands: Vec<LedgerInput>,
     /// Whether the root has since been sent a tick that followed a published snapshot. A restart repeats that tick.
     pub has_ticked: bool,
     /// The messages that the host has since sent to its own actors, each with its recipient's name.
@@ -87,7 +86,7 @@ impl Scheduler {
         if node.pending_turn.is_some() || node.has_panicked {
             return;
         }
-        if node.mailbox.as_dyn().post_lifecycle(lifecycle) {
+        if node.mailbox.post_lifecycle(lifecycle) {
             // This round is nested in the one whose effects are being applied. Recursive futures must be boxed.
             Box::pin(self.run_round(std::slice::from_ref(actor), true)).await;
         }
@@ -150,7 +149,7 @@ impl Scheduler {
         self.root_checkpoint.restarts.push(self.wall_tick);
         // The events since the last commit describe what is being undone, so the host must never see them. Those about
         // failures and restarts are still true.
-        self.events.retain(|timed| timed.event.is_supervision());
+        self.outputs.retain(|output| output.event().is_some_and(|timed| timed.event.is_supervision()));
         self.start_actor(root.clone(), self.root_checkpoint.root.copy(), None).await;
         self.emit(Event::ActorRestarted { actor: root.name.to_string(), reason });
         self.post(address::runtime(), RuntimeMsg::Start);
@@ -167,7 +166,7 @@ impl Scheduler {
             std::mem::take(&mut self.root_checkpoint.commands)
         };
         for command in commands {
-            self.tree.post(envelope(address::runtime(), RuntimeMsg::Command(command)), &address::link());
+            self.tree.post(envelope(address::runtime(), command.into()), &address::link());
         }
     }
 }

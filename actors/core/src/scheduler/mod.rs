@@ -9,16 +9,22 @@
 //!    that is the point which the whole tree is rolled back to if its root fails.
 //!
 //! Each call posts some mail and then runs [rounds] until no mail is left. In a round, every actor that has mail takes
-//! one turn, in which it handles all of that mail. [`lifecycle`] starts and stops actors, and [`publishing`] commits.
+//! one turn, in which it handles all of that mail. What is sent in one round arrives in the next, sorted by sender, so
+//! the order of messages never depends on where or how fast the [executor](crate::executor) runs the turns.
+//! [`lifecycle`] starts and stops actors, and [`publishing`] commits.
 //!
 //! There are two counts of time. A *tick* is a step of the simulation, and is what actors and logs see. A *wall tick*
 //! is counted whether or not the clock is paused, and drives timers, backoffs and deadlines.
 
 mod effects;
+mod job_pool;
 mod lifecycle;
+mod pending_turn;
 mod publishing;
 mod rounds;
 mod steps;
+mod stopwatch;
+mod tree;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -26,29 +32,27 @@ use std::sync::Arc;
 use enfilade_messages::Problem;
 use enfilade_messages::event::{Event, TimedEvent};
 use enfilade_messages::id::ActorPath;
-use enfilade_messages::protocol::{ChildEvent, HostedMsg, RuntimeMsg};
+use enfilade_messages::protocol::{ChildEvent, HostedMsg, Message, RuntimeMsg};
 use enfilade_messages::supervision::Ending;
+use job_pool::{JobOutput, JobPool};
 use lifecycle::RootCheckpoint;
-pub(super) use rounds::PendingTurn;
 use rounds::STEPPED_HANG_FACTOR;
+use stopwatch::Stopwatch;
+use tree::ActorTree;
 
-use super::address::{self, Address};
-use super::job_context::JobSources;
-use super::job_pool::{JobOutput, JobPool};
-use super::mailbox::{Envelope, Protocol, envelope};
-use super::stopwatch::Stopwatch;
-use super::tree::ActorTree;
-use super::{DynLogic, Incarnation};
 use crate::audit::Auditor;
 use crate::component::Repertoire;
 use crate::executor::{BoxFuture, Executor};
 use crate::faults::FaultInjector;
 use crate::host::Handlers;
+use crate::jobs::JobSources;
 use crate::journal::{Journal, Recorder};
+use crate::kernel::address::{self, Address};
+use crate::kernel::{DynLogic, Envelope, Incarnation, envelope};
 use crate::ledger::Ledger;
 use crate::runtime::{LinkChannels, LinkInput, stopped};
 use crate::store::DefaultStore;
-use crate::{Link, Options, Pace, Role};
+use crate::{Link, Options, Output, Pace, Role};
 
 /// What happens when a timer fires.
 enum Timer {
@@ -90,8 +94,8 @@ pub struct Scheduler {
     recorder: Recorder,
     stopwatch: Stopwatch,
     channels: LinkChannels,
-    /// Events that are held back until the snapshot that shows them has been published.
-    events: Vec<TimedEvent>,
+    /// Events and messages to a cluster node, which are held back until the snapshot that shows them is published.
+    outputs: Vec<Output>,
     /// Whether the publisher has produced a snapshot since the last call of `publish` ended.
     has_new_snapshot: bool,
     /// Whether the last call of `publish` got a snapshot. The root is told, so that it does not run ahead of what the
@@ -155,7 +159,7 @@ impl Scheduler {
             job_pool: JobPool::new(sources, lag, max_job_silence_secs),
             stopwatch: Stopwatch::default(),
             channels,
-            events: Vec::new(),
+            outputs: Vec::new(),
             has_new_snapshot: false,
             was_published: true,
             is_report_due: false,
@@ -199,9 +203,9 @@ impl Scheduler {
                 self.root_checkpoint.host_messages.push((name.clone(), message.clone()));
                 envelope(address::host(&name), HostedMsg::Told(message))
             }
-            LinkInput::Command(command) => {
+            LinkInput::Ledger(command) => {
                 self.root_checkpoint.commands.push(command.clone());
-                envelope(address::runtime(), RuntimeMsg::Command(command))
+                envelope(address::runtime(), command.into())
             }
         };
         self.tree.post(envelope, &address::link());
@@ -261,7 +265,7 @@ impl Scheduler {
     }
 
     /// Posts a message whose sender is the clock.
-    fn post<M: Protocol>(&mut self, to: Address<M>, message: M) {
+    fn post<M: Message>(&mut self, to: Address<M>, message: M) {
         self.tree.post(envelope(to, message), &address::clock());
     }
 
@@ -274,6 +278,6 @@ impl Scheduler {
             Event::ActorRestarted { actor, .. } => *self.tree.restarts.entry(actor.as_str().into()).or_default() += 1,
             _ => {}
         }
-        self.events.push(TimedEvent { tick: self.tick, event });
+        self.outputs.push(Output::Event(TimedEvent { tick: self.tick, event }));
     }
 }

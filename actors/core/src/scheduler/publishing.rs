@@ -17,7 +17,7 @@ use crate::audit::AuditInput;
 use crate::executor::{Precision, before};
 use crate::journal::ActorCopies;
 use crate::kernel::{ActorKind, DynLogic, address};
-use crate::{Role, state_hash};
+use crate::{Output, Role, state_hash};
 
 /// How often the shared vitals are updated while the tree is steady and unchanged.
 const VITALS_WALL_TICKS: u64 = 10;
@@ -103,7 +103,7 @@ impl Scheduler {
             bodies: physics.into_iter().map(|(actor, physics)| (actor, physics.bodies())).collect(),
             vitals: self.tree.vitals(address::runtime().path, self.wall_tick),
             is_settled: self.is_steady() && self.job_pool.is_idle(),
-            events: &self.events,
+            events: self.outputs.iter().filter_map(Output::event).collect(),
         };
         match auditor.check(&input) {
             Ok(()) => self.auditor = Some(auditor),
@@ -118,16 +118,17 @@ impl Scheduler {
     /// next round, which is after this commit.
     fn release_events(&mut self) {
         let crew = self.tree.nodes.get(&address::crew().path).map(|crew| crew.children.clone()).unwrap_or_default();
-        for timed in std::mem::take(&mut self.events) {
-            let TimedEvent { event, .. } = &timed;
-            // An actor is not sent its own reports.
-            let is_from =
-                |hosted: &ActorPath| matches!(event, Event::ActorReported { actor, .. } if **actor == *hosted.name);
-            for hosted in crew.iter().filter(|hosted| !is_from(hosted)) {
-                self.post(address::host(address::name_in_role(hosted)), HostedMsg::Event(event.clone()));
+        for output in std::mem::take(&mut self.outputs) {
+            if let Some(TimedEvent { event, .. }) = output.event() {
+                // An actor is not sent its own reports.
+                let is_from =
+                    |hosted: &ActorPath| matches!(event, Event::ActorReported { actor, .. } if **actor == *hosted.name);
+                for hosted in crew.iter().filter(|hosted| !is_from(hosted)) {
+                    self.post(address::host(address::name_in_role(hosted)), HostedMsg::Event(event.clone()));
+                }
+                self.recorder.add(Record::Event { tick: self.tick, event: Cbor::of(event) });
             }
-            self.recorder.add(Record::Event { tick: self.tick, event: Cbor::of(event) });
-            _ = self.channels.events.try_broadcast(timed);
+            _ = self.channels.outputs.try_broadcast(output);
         }
     }
 

@@ -15,14 +15,15 @@ use std::task::{Context, Poll, Waker};
 use enfilade_messages::event::Event;
 use enfilade_messages::fault::{FaultKind, INJECTED};
 use enfilade_messages::id::ActorPath;
-use enfilade_messages::log::{Cbor, Delivery, Outcome, Record, Turn};
+use enfilade_messages::log::{Outcome, Record, Turn};
 use enfilade_messages::{TICK_SECS, ticks_in};
 
 use super::Scheduler;
 use super::effects::TurnResult;
+use super::pending_turn::PendingTurn;
 use crate::Pace;
 use crate::executor::{Precision, before};
-use crate::faults::{Injection, StrikeCandidate};
+use crate::faults::StrikeCandidate;
 use crate::kernel::{TurnContext, TurnReply, TurnRequest, delivery_checksum};
 
 /// The most messages that may wait for one actor. An actor with more is failed.
@@ -32,26 +33,6 @@ const ROUND_SECS: f64 = 2.0 * TICK_SECS;
 /// A stepped clock waits this many times `hang_secs` for a turn. It is generous because it cannot give up on a turn
 /// without changing the result.
 pub(super) const STEPPED_HANG_FACTOR: f64 = 20.0;
-
-/// A turn that an actor has been given, and whose reply the scheduler has not yet taken.
-pub(in crate::kernel) struct PendingTurn {
-    /// The wall tick in which the turn began.
-    pub wall_tick: u64,
-    /// The tick in which the turn began.
-    tick: u64,
-    /// The mail, encoded. The scheduler keeps this copy so that the log has it even if the actor dies of it.
-    inbox: Vec<Delivery<Cbor>>,
-    /// The fault that was injected into this turn.
-    injection: Option<Injection>,
-    /// The mail, while an injected fault keeps it from the actor. Only a delay ever lets it through.
-    held_request: Option<TurnRequest>,
-}
-
-impl PendingTurn {
-    fn has_fault(&self, kind: FaultKind) -> bool {
-        self.injection.is_some_and(|injection| injection.kind == kind)
-    }
-}
 
 impl Scheduler {
     /// Runs rounds until no mail is left, except for that of actors that are late with a turn.
@@ -92,7 +73,7 @@ impl Scheduler {
     /// instead.
     fn begin_turn(&mut self, actor: &ActorPath) -> Result<bool, String> {
         let Some(node) = self.tree.nodes.get_mut(actor) else { return Ok(false) };
-        let mailbox = node.mailbox.as_dyn();
+        let mailbox = &mut node.mailbox;
         if mailbox.depth() > MAIL_LIMIT {
             return Err(format!("over {MAIL_LIMIT} messages were waiting for it"));
         }
@@ -269,7 +250,7 @@ impl Scheduler {
         let incarnation = node.incarnation.clone();
         let turn = node.pending_turn.take()?;
         // Mail that came while the actor was late has been passed over by `begin_turn`, and needs a turn now.
-        if node.mailbox.as_dyn().depth() > 0 {
+        if node.mailbox.depth() > 0 {
             self.tree.ready.insert(actor.clone());
         }
         let TurnReply { effects, checksums, state_checksum, duration } = match reply {

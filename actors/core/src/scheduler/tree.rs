@@ -8,11 +8,10 @@ use enfilade_messages::id::ActorPath;
 use enfilade_messages::protocol::ChildEvent;
 use enfilade_messages::vitals::Vitals;
 
-use super::mailbox::{AnyMailbox, Envelope};
-use super::scheduler::PendingTurn;
-use super::{ActorRunner, DynLogic, Incarnation};
+use super::pending_turn::PendingTurn;
 use crate::executor::{ActorHandle, Executor};
 use crate::faults::Injection;
+use crate::kernel::{ActorRunner, DynLogic, DynMailbox, Envelope, Incarnation};
 
 /// For how many wall ticks the deepest queue and the slowest turn are remembered.
 const PEAK_WINDOW_WALL_TICKS: u64 = 120;
@@ -20,7 +19,7 @@ const PEAK_WINDOW_WALL_TICKS: u64 = 120;
 /// The scheduler's record of one running actor.
 pub(super) struct ActorNode {
     pub incarnation: Incarnation,
-    pub mailbox: AnyMailbox,
+    pub mailbox: Box<dyn DynMailbox>,
     pub supervisor: Option<ActorPath>,
     /// The children, in the order that they were first started. A failed child keeps its place until it is stopped.
     pub children: Vec<ActorPath>,
@@ -89,13 +88,13 @@ impl ActorTree {
             return tracing::debug!(%from, to = %envelope.to, "mail for nobody");
         };
         self.ready.insert(envelope.to.clone());
-        envelope.post(&mut node.mailbox, from);
+        envelope.post(&mut *node.mailbox, from);
     }
 
     /// Puts an event about a child in its supervisor's mailbox, for the next round.
     pub(super) fn report(&mut self, supervisor: &ActorPath, event: ChildEvent) {
         if let Some(node) = self.nodes.get_mut(supervisor) {
-            node.mailbox.as_dyn().report(event);
+            node.mailbox.report(event);
             self.ready.insert(supervisor.clone());
         }
     }
@@ -155,7 +154,7 @@ impl ActorTree {
             let Some(node) = self.nodes.get_mut(&path) else { continue };
             pending.extend(node.children.iter().rev().map(|child| (child.clone(), level + 1)));
             let mut vitals = Vitals::new(path, level);
-            vitals.queued = node.mailbox.as_dyn().depth();
+            vitals.queued = node.mailbox.depth();
             vitals.deepest = node.deepest.value;
             vitals.mean_turn = node.mean_turn;
             vitals.slowest_turn = node.slowest_turn.value;

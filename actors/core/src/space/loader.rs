@@ -5,9 +5,8 @@ use enfilade_messages::protocol::{LoaderMsg, WatchdogMsg};
 use enfilade_messages::settings::Body;
 use serde::{Deserialize, Serialize};
 
-use super::LoadJob;
 use crate::kernel::address::{self, Load};
-use crate::kernel::{Job, Logic, Outbox};
+use crate::kernel::{Job, LoadJob, Logic, Outbox};
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Loader {

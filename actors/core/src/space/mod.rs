@@ -1,7 +1,6 @@
 //! The actor of one space. It has the space's assets loaded, supervises its physics and its behaviours, and tells the
 //! world when the space is ready to be entered.
 
-mod load_job;
 mod loader;
 mod pool;
 mod watchdog;
@@ -12,7 +11,6 @@ use enfilade_messages::place::PlaceHandle;
 use enfilade_messages::protocol::{BehavioursMsg, LoadRequest, PhysicsMsg, SpaceMsg, WorldMsg};
 use enfilade_messages::settings::Rules;
 use enfilade_messages::supervision::Restart;
-pub(crate) use load_job::LoadJob;
 pub(crate) use loader::Loader;
 pub use pool::PlacePool;
 use serde::{Deserialize, Serialize};

@@ -16,7 +16,7 @@ pub struct PlacePool(Arc<Mutex<Places>>);
 type Places = Vec<(Body, Weak<Place>)>;
 
 impl PlacePool {
-    pub(super) fn get_or_load(
+    pub(crate) fn get_or_load(
         &self,
         space_def: &SpaceDef,
         body: Body,

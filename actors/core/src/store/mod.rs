@@ -1,7 +1,6 @@
 //! The [`Store`] trait, through which visitors' unlocks and last positions are kept, and the actor that uses it.
 
 mod store_actor;
-mod store_job;
 
 use std::collections::BTreeMap;
 use std::sync::{Mutex, PoisonError};
@@ -10,7 +9,6 @@ use enfilade_messages::Result;
 use enfilade_messages::id::VisitorId;
 use enfilade_messages::passage::Saved;
 pub(crate) use store_actor::StoreActor;
-pub(crate) use store_job::StoreJob;
 
 /// Somewhere to keep progress. A world goes by the URL that it was opened with, or on a server by the name of its room.
 /// Calls may block: they are made in jobs, outside the tick.

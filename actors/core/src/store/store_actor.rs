@@ -10,8 +10,7 @@ use enfilade_messages::protocol::{RuntimeMsg, StoreMsg, StoreOp, StoreOutcome};
 use enfilade_messages::{Code, Problem, TICKS_PER_SECOND};
 use serde::{Deserialize, Serialize};
 
-use super::StoreJob;
-use crate::kernel::{Job, Logic, Outbox, address};
+use crate::kernel::{Job, Logic, Outbox, StoreJob, address};
 
 /// How long a batch may take before visitors are let in without their progress.
 const OVERDUE_SECS: u32 = 10;

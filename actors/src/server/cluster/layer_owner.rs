@@ -4,6 +4,7 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::time::{Duration, Instant};
 
+use enfilade_core::LedgerInput;
 use enfilade_messages::command::Command;
 use enfilade_messages::id::VisitorId;
 use enfilade_messages::protocol::{ClientInput, NestedCbor, NodeCommand, Redirect};
@@ -25,7 +26,7 @@ const MISSING_TIMEOUT: Duration = Duration::from_secs(2);
 pub(super) struct LayerOwner {
     guests: BTreeMap<VisitorId, HostedGuest>,
     /// Commands that wait for room in the runtime's queue.
-    commands: VecDeque<Command>,
+    commands: VecDeque<LedgerInput>,
 }
 
 /// A guest who is attached to this node.
@@ -51,12 +52,12 @@ impl HostedGuest {
 
 impl LayerOwner {
     pub(super) fn enqueue(&mut self, node_command: NodeCommand) {
-        self.commands.push_back(Command::FromNode(node_command));
+        self.commands.push_back(LedgerInput::FromNode(node_command));
     }
 
     /// Sends queued commands to the runtime, in order, until its queue is full.
     pub(super) fn flush(&mut self, link: &Link) {
-        while self.commands.pop_front_if(|command| link.send(command.clone())).is_some() {}
+        while self.commands.pop_front_if(|command| link.send_input(command.clone())).is_some() {}
     }
 
     pub(super) fn is_behind(&self) -> bool {
@@ -86,7 +87,8 @@ impl LayerOwner {
                     last_seen: now,
                 };
                 self.guests.insert(visitor, guest);
-                Command::FromNode(NodeCommand::Attach(visitor, Box::new(handoff)))
+                self.enqueue(NodeCommand::Attach(visitor, Box::new(handoff)));
+                return Some(());
             }
             // Only the guest's current gateway may speak for them.
             _ if guest?.gateway != gateway => return None,
@@ -102,7 +104,7 @@ impl LayerOwner {
                 Command::Leave(visitor)
             }
         };
-        self.commands.push_back(command);
+        self.commands.push_back(LedgerInput::Command(command));
         Some(())
     }
 
@@ -115,7 +117,7 @@ impl LayerOwner {
 
     pub(super) fn evict_unconfirmed(&mut self) {
         let unconfirmed = self.guests.extract_if(.., |_, guest| guest.is_unconfirmed);
-        self.commands.extend(unconfirmed.map(|(visitor, _)| Command::Leave(visitor)));
+        self.commands.extend(unconfirmed.map(|(visitor, _)| LedgerInput::Command(Command::Leave(visitor))));
     }
 
     /// Records that the runtime has begun an attachment.
@@ -176,7 +178,7 @@ impl LayerOwner {
     /// Repairs any difference between the attached guests and the runtime's, which an actor's restart can cause.
     pub(super) fn reconcile(&mut self, snapshot: &Snapshot, peers: &mut Peers, now: Instant) {
         let orphans = snapshot.company.roster.keys().filter(|visitor| !self.guests.contains_key(visitor));
-        self.commands.extend(orphans.map(|&visitor| Command::Leave(visitor)));
+        self.commands.extend(orphans.map(|&visitor| LedgerInput::Command(Command::Leave(visitor))));
         for (&visitor, guest) in &mut self.guests {
             if now - guest.last_seen > MISSING_TIMEOUT {
                 guest.send_to_gateway(visitor, ToGateway::Lost, peers);

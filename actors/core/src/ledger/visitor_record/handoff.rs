@@ -17,11 +17,11 @@ use enfilade_messages::visitor::{Gait, Intent, Look, Motion};
 use glam::{DAffine3, DVec3};
 use serde::{Deserialize, Serialize};
 
-use super::visitor_record::{PendingPublish, PendingRequest, VisitorRecord};
+use super::{PendingPublish, PendingRequest, VisitorRecord};
 use crate::kernel::{Outbox, address};
 
 #[derive(Clone, Serialize, Deserialize)]
-pub(super) enum HandoffCause {
+pub(in crate::ledger) enum HandoffCause {
     Spawn,
     /// The host has placed the visitor, or they have fallen out of the world and been put back.
     Placement,
@@ -30,13 +30,13 @@ pub(super) enum HandoffCause {
 
 impl VisitorRecord {
     /// Whether the visitor is in a space, or on their way into or out of it.
-    pub(super) fn needs(&self, space: &SpaceKey) -> bool {
+    pub(in crate::ledger) fn needs(&self, space: &SpaceKey) -> bool {
         self.space.as_ref() == Some(space) || self.view.as_ref().is_some_and(|view| view.space == *space)
     }
 
     /// Puts the visitor in a ready space of the live world, if they are not in one and there is one to go to. It is
     /// called whenever a space's state or the visitor's progress changes, and does nothing if all is well.
-    pub(super) fn ensure_placed(&mut self, realm: &Realm, flags: &Flags, out: &mut Outbox) {
+    pub(in crate::ledger) fn ensure_placed(&mut self, realm: &Realm, flags: &Flags, out: &mut Outbox) {
         let is_live = |space: &&SpaceKey| space.generation == realm.generation;
         let is_entering_guest = self.guest.is_some() && matches!(self.pending_request, Some(PendingRequest::Admission));
         match (self.space.as_ref().filter(is_live), &self.view) {
@@ -131,7 +131,13 @@ impl VisitorRecord {
     }
 
     /// Begins a handoff: within the visitor's space, or `to` another. It replaces any request in flight.
-    pub(super) fn hand_off(&mut self, to: Option<SpaceKey>, entry: Entry, cause: HandoffCause, out: &mut Outbox) {
+    pub(in crate::ledger) fn hand_off(
+        &mut self,
+        to: Option<SpaceKey>,
+        entry: Entry,
+        cause: HandoffCause,
+        out: &mut Outbox,
+    ) {
         if let Some(old) = to.and_then(|to| self.space.replace(to)) {
             out.send(address::physics(&old), PhysicsMsg::Release(self.id));
         }
@@ -150,20 +156,26 @@ impl VisitorRecord {
     }
 
     /// Requests admission to physics under a new epoch: by the handoff under way, or else just as the visitor was.
-    pub(super) fn admit(&mut self) {
+    pub(in crate::ledger) fn admit(&mut self) {
         self.epoch += 1;
         self.set_request(PendingRequest::Admission);
     }
 
     /// Removes the visitor from the snapshot.
-    pub(super) fn hide(&mut self, out: &mut Outbox) {
+    pub(in crate::ledger) fn hide(&mut self, out: &mut Outbox) {
         if self.view.take().is_some() {
             out.send(address::publisher(), PublisherMsg::Visitor(self.id, None));
         }
     }
 
     /// Finishes a handoff, now that physics has placed the visitor in `space`.
-    pub(super) fn arrive(&mut self, space: SpaceKey, motion: Motion, cause: &HandoffCause, out: &mut Outbox) {
+    pub(in crate::ledger) fn arrive(
+        &mut self,
+        space: SpaceKey,
+        motion: Motion,
+        cause: &HandoffCause,
+        out: &mut Outbox,
+    ) {
         let before = self.view.take().unwrap_or_else(|| VisitorView::new(self.id, space.clone(), motion));
         let visitor = self.id;
         let from = before.space.id.clone();

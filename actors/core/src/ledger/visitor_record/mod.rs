@@ -11,9 +11,15 @@
 //! transition result or not at all. So while either actor is slow or is restarting the visitor stands still, and
 //! afterwards goes on exactly as they would have.
 
+mod actions;
+mod guest_moves;
+mod handoff;
+mod unlocks;
+
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use actions::VisitorActions;
 use enfilade_messages::command::Command;
 use enfilade_messages::event::Event;
 use enfilade_messages::id::{SpaceKey, VisitorId};
@@ -25,12 +31,12 @@ use enfilade_messages::protocol::{
 use enfilade_messages::realm::Realm;
 use enfilade_messages::snapshot::VisitorView;
 use enfilade_messages::visitor::{Intent, Motion};
+pub(super) use handoff::HandoffCause;
 use serde::{Deserialize, Serialize};
 
 use super::guest::Guest;
-use super::handoff::HandoffCause;
 use super::progress::ProgressCache;
-use super::scene_checkpoints::{SceneCheckpoints, VisitorActions};
+use super::scene_checkpoints::SceneCheckpoints;
 use crate::kernel::{Outbox, address};
 
 /// No step reaches a door that is further away than this.

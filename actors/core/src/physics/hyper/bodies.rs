@@ -8,8 +8,7 @@ use enfilade_messages::settings::Body;
 use glam::{DVec4, Vec3, Vec4};
 
 use super::Hyperterrain;
-use super::walk::sphere_heights;
-use crate::physics::collision_world::{Grip, Props, Pusher, SteppedProps};
+use crate::physics::backend::{Grip, Props, Pusher, SteppedProps};
 use crate::physics::props::{Impact, grip_velocity, push_and_list_active};
 
 const SOLVER_ITERATIONS: usize = 16;
@@ -251,4 +250,12 @@ impl Contact {
         let body = &mut bodies[self.second];
         body.velocity += impulse * body.inverse_mass;
     }
+}
+
+/// The height above the feet of each sphere's centre, for a column whose lowest point is at `bottom`.
+pub(super) fn sphere_heights(body: &Body, bottom: f64) -> impl Iterator<Item = f64> + Clone + use<> {
+    let lowest = bottom + body.radius;
+    let span = (body.height - body.radius - lowest).max(0.0);
+    let gaps = (span / body.radius).ceil().clamp(1.0, 16.0);
+    (0..=gaps as u32).map(move |index| lowest + span * f64::from(index) / gaps)
 }

@@ -14,7 +14,7 @@ use enfilade_messages::settings::Body;
 use enfilade_messages::visitor::{Gait, Motion};
 use glam::DVec4;
 
-use super::collision_world::{Grip, PhysicsBackend, Props, Pusher, SteppedProps};
+use super::backend::{Grip, PhysicsBackend, Props, Pusher, SteppedProps};
 use super::props::Doors;
 
 /// How far under a portal or a waypoint the floor is looked for, and how far beyond the last collider a kill plane is,

@@ -8,12 +8,11 @@ use enfilade_messages::TICK_SECS;
 use enfilade_messages::geometry::Pose;
 use enfilade_messages::hyper::{Gap, Ray};
 use enfilade_messages::protocol::MoveStep;
-use enfilade_messages::settings::Body;
 use enfilade_messages::visitor::{Gait, Motion};
 use glam::{DVec2, DVec3, DVec4};
 
 use super::Hyperterrain;
-use super::bodies::penetration;
+use super::bodies::{penetration, sphere_heights};
 use crate::physics::move_step::{self, MAX_SPEED};
 use crate::physics::props::deflect;
 
@@ -132,14 +131,6 @@ impl Hyperterrain {
         });
         gaps.filter(|gap| gap.width < -EPSILON).min_by(|a, b| a.width.total_cmp(&b.width))
     }
-}
-
-/// The height above the feet of each sphere's centre, for a column whose lowest point is at `bottom`.
-pub(super) fn sphere_heights(body: &Body, bottom: f64) -> impl Iterator<Item = f64> + Clone + use<> {
-    let lowest = bottom + body.radius;
-    let span = (body.height - body.radius - lowest).max(0.0);
-    let gaps = (span / body.radius).ceil().clamp(1.0, 16.0);
-    (0..=gaps as u32).map(move |index| lowest + span * f64::from(index) / gaps)
 }
 
 /// A visitor's body during the substeps of one tick.

@@ -13,7 +13,7 @@ use glam::{DVec4, Vec3};
 pub use route::Navigator;
 pub(super) use terrain::Terrain;
 
-use super::collision_world::{Grip, PhysicsBackend, Props, Pusher, SteppedProps};
+use super::backend::{Grip, PhysicsBackend, Props, Pusher, SteppedProps};
 
 impl Terrain {
     /// Converts a point from the space's frame to rapier's, which is relative to the colliders' origin.

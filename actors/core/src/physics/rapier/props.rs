@@ -15,7 +15,7 @@ use rapier3d::prelude::{
 };
 
 use super::Terrain;
-use crate::physics::collision_world::{Grip, Props, Pusher, SteppedProps};
+use crate::physics::backend::{Grip, Props, Pusher, SteppedProps};
 use crate::physics::props::{Impact, grip_velocity, push_and_list_active};
 
 /// The solver has no warm start from the last tick, so it needs more iterations. With too few, a stack creeps.

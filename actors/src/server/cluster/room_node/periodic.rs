@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
-use enfilade_messages::event::Event;
+use enfilade_core::Output;
 use enfilade_messages::protocol::{NestedCbor, NodeCommand, NodeEvent};
 use enfilade_messages::snapshot::Snapshot;
 
@@ -80,16 +80,12 @@ impl RoomNodeTask {
 
     /// Sends the results of a tick to the gateways: first the events, then the guests' views, then the replicas.
     pub(super) fn report(&mut self, events: &mut Events, now: Instant) {
-        for timed in events.take() {
-            self.room_feed.room_services.metrics.count_event(&timed.event);
-            match timed.event {
-                Event::ToNode { node_event } => {
-                    if let Some(node_event) = node_event.open() {
-                        self.handle_node_event(node_event);
-                    }
-                }
-                event => {
-                    if let Some(notice) = Notice::of(event) {
+        for output in events.take_outputs() {
+            match output {
+                Output::ToNode(node_event) => self.handle_node_event(node_event),
+                Output::Event(timed) => {
+                    self.room_feed.room_services.metrics.count_event(&timed.event);
+                    if let Some(notice) = Notice::of(timed.event) {
                         self.layer_owner.notify(notice, &mut self.peers);
                     }
                 }

@@ -1,0 +1,49 @@
+//! Adds to a visitor's unlocked waypoints and visited layers, on the word of the host, a server or the store.
+
+use std::sync::Arc;
+
+use enfilade_messages::definition::WaypointId;
+use enfilade_messages::event::Event;
+use enfilade_messages::passage::Saved;
+use enfilade_messages::realm::Realm;
+
+use super::{PendingPublish, VisitorRecord};
+use crate::kernel::Outbox;
+
+impl VisitorRecord {
+    /// Adds to the visitor's unlocked waypoints and visited layers.
+    pub(in crate::ledger) fn grant_progress(&mut self, saved: Saved, realm: &Realm, out: &mut Outbox) {
+        if !saved.unlocked.is_subset(&self.standing.unlocked) || !saved.visited.is_subset(&self.standing.visited) {
+            self.add_progress(saved, realm, out);
+        }
+    }
+
+    /// Gives a visitor who spawned while the store could not be read their progress, once a retry has read it.
+    pub(in crate::ledger) fn restore_progress(&mut self, realm: &Realm, out: &mut Outbox) {
+        let is_read = self.standing.lacks_progress && !self.progress.is_unread(realm.generation);
+        if let Some(saved) = self.progress.get(realm.generation).filter(|_| is_read).cloned() {
+            Arc::make_mut(&mut self.standing).lacks_progress = false;
+            self.add_progress(saved, realm, out);
+        }
+    }
+
+    fn add_progress(&mut self, Saved { unlocked, visited, .. }: Saved, realm: &Realm, out: &mut Outbox) {
+        for WaypointId { space, key } in unlocked.difference(&self.standing.unlocked).cloned() {
+            out.emit(Event::WaypointUnlocked { visitor: self.id, space, waypoint: key });
+        }
+        let standing = Arc::make_mut(&mut self.standing);
+        standing.unlocked.extend(unlocked);
+        standing.visited.extend(visited);
+        if let Some(view) = &mut self.view {
+            view.standing = self.standing.clone();
+            self.pending_work.to_publish = PendingPublish::All;
+            // A transition result that is on its way would write the old standing back.
+            if self.is_awaiting_transitions() {
+                self.serial = self.serial.wrapping_add(1);
+            }
+            self.sync_standing(out);
+            self.recheck_guest();
+            self.save(realm, out);
+        }
+    }
+}
