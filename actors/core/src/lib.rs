@@ -26,6 +26,7 @@
 
 mod audit;
 mod behaviours;
+pub mod client;
 pub mod component;
 #[doc(hidden)]
 pub mod executor;
@@ -37,6 +38,7 @@ mod kernel;
 mod ledger;
 mod physics;
 mod publisher;
+mod route_follower;
 mod runtime;
 mod space;
 mod store;
@@ -47,6 +49,7 @@ mod world;
 pub use journal::{Divergence, Playback, Replay};
 pub use physics::Navigator;
 pub use publisher::state_hash;
+pub use route_follower::RouteFollower;
 pub use runtime::{Events, InlineRuntime, Link, Options, Pace};
 pub use space::PlacePool;
 pub use store::{NoStore, Store};

@@ -23,12 +23,12 @@ impl Servers {
     }
 
     pub(super) fn current(&self) -> &HttpClient {
-        &self.http_clients[self.current.load(Ordering::Relaxed) % self.http_clients.len()]
+        &self.http_clients[self.current.load(Ordering::Relaxed)]
     }
 
-    /// Switches to the next server, wrapping round. Only the task that dials calls this.
-    pub(super) fn fail_over(&self) {
-        self.current.fetch_add(1, Ordering::Relaxed);
+    /// Makes the server with this index the current one. Only the transport calls this.
+    pub(super) fn select(&self, index: usize) {
+        self.current.store(index, Ordering::Relaxed);
     }
 
     /// Rewrites a URL on any of the servers to the same path on the current one. Other URLs are unchanged.

@@ -5,41 +5,36 @@
 //!
 //! A client is an ordinary runtime with one visitor, whom it moves without waiting for the server. A task beside the
 //! runtime reports those moves to the server, and turns the server's messages into commands, so a client's log replays
-//! like any other.
+//! like any other. The task only drives a WebSocket: the protocol is in [`enfilade_core::client`].
 
 mod admin;
-mod connection;
-mod dial;
+mod driver;
 mod failover;
-mod follow;
-mod inbound_queue;
-mod move_history;
-mod reconciler;
 mod remote;
+mod transport;
 mod url;
 
+use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
 use std::time::Duration;
 
 pub use admin::Admin;
 use derive_setters::Setters;
-use dial::{Dialer, Greeting};
+use enfilade_core::client::{Client, Connection, ConnectionOptions};
+#[doc(inline)]
+pub use enfilade_core::client::{SELF, Status};
+use enfilade_core::executor::BoxFuture;
 use enfilade_messages::Result;
 use enfilade_messages::command::Command;
-use enfilade_messages::id::VisitorId;
-use enfilade_messages::passage::{Bookmark, Saved};
 use failover::{FailoverFiles, Servers};
-pub use remote::{Remote, Status};
+pub use remote::Remote;
+use transport::Transport;
 pub use url::ServerUrl;
 
-use crate::{Options, Role, Runtime, Store};
-use enfilade_core::executor::BoxFuture;
+use crate::{Options, Runtime};
 
 #[doc(hidden)]
-pub use self::follow::{FollowAction, Follower};
-
-/// The id of a client's own visitor in its snapshots and events. Other visitors have the ids that the server gave them.
-pub const SELF: VisitorId = VisitorId(0);
+pub use enfilade_core::client::{FollowAction, Follower};
 
 /// How to [`join`]. Start from the default, and set what you need.
 #[derive(Clone, Default, Setters)]
@@ -76,32 +71,22 @@ fn join_boxed(url: &ServerUrl, mut options: ClientOptions) -> BoxFuture<'_, Resu
         let servers = Servers::new(url, &options.spares, options.uses_proxy)?;
         let files = options.runtime.library.files.clone();
         options.runtime.library.files = Arc::new(FailoverFiles { files, servers: servers.clone() });
-        let dialer = Dialer::new(servers, &options)?;
-        let (socket, greeting) = dialer.dial().await.map_err(|close_reason| dialer.problem(&close_reason))?;
-        let Greeting { welcome, wire_pose, progress, .. } = &greeting;
-        let bookmark = Bookmark::new(wire_pose.layer.as_str().into(), None, wire_pose.motion().pose);
-        let store = Arc::new(InitialStore(progress.clone().with_bookmark(Some(bookmark))));
-        let rules = options.runtime.rules.with_visitor(welcome.body);
-        let mut runtime_options = options.runtime.with_rules(rules).with_store(Some(store));
-        runtime_options.role = Role::Client;
-        let runtime = Runtime::start(runtime_options).await?;
+        let connection_options = ConnectionOptions {
+            servers: servers.http_clients.iter().map(|client| client.url.to_string()).collect(),
+            room: url.room.clone(),
+            token: url.token.clone(),
+            secret: options.secret,
+            name: options.name,
+            patience: options.patience,
+            jitter_seed: RandomState::new().hash_one(()),
+        };
+        let mut transport = Transport::new(servers.clone());
+        let mut connection = Connection::new(connection_options, transport.now())?;
+        let greeting = driver::await_greeting(&mut connection, &mut transport).await?;
+        let runtime = Runtime::start(greeting.runtime_options(options.runtime)).await?;
         runtime.link().send(Command::Join(SELF));
-        let remote =
-            connection::start(runtime.link().clone(), dialer, socket, greeting, options.patience, options.avatar)?;
+        let client = Client::new(connection, greeting, url.world(), options.avatar, transport.now())?;
+        let remote = driver::spawn(client, transport, runtime.link().clone(), Admin(servers));
         Ok((runtime, remote))
     })
-}
-
-/// A store that only supplies the progress and position that the server sent on joining. It saves nothing, since the
-/// server keeps the visitor's progress.
-struct InitialStore(Saved);
-
-impl Store for InitialStore {
-    fn recall(&self, _: &str, _: VisitorId) -> Result<Saved> {
-        Ok(self.0.clone())
-    }
-
-    fn keep(&self, _: &str, _: VisitorId, _: &Saved) -> Result<()> {
-        Ok(())
-    }
 }

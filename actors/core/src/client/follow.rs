@@ -1,8 +1,6 @@
 //! Makes a client's visitor follow a guide: they walk along the guide's footprints, and teleport to the guide if they
 //! get stuck.
 
-use std::collections::VecDeque;
-
 use enfilade_messages::company::Figure;
 use enfilade_messages::id::{SpaceId, VisitorId};
 use enfilade_messages::snapshot::Snapshot;
@@ -10,6 +8,7 @@ use enfilade_messages::ticks_in;
 use glam::DVec3;
 
 use super::SELF;
+use crate::RouteFollower;
 
 /// The distance between recorded footprints, in metres.
 const FOOTPRINT_SPACING: f64 = 0.3;
@@ -26,12 +25,14 @@ const STUCK_SECS: f64 = 1.5;
 pub struct Follower {
     guide: VisitorId,
     /// The guide's positions that the follower has yet to reach, oldest first.
-    footprints: VecDeque<(SpaceId, DVec3)>,
+    route: RouteFollower<Footprint>,
     heading: DVec3,
-    /// The distance to the next footprint when the follower last made progress.
-    nearest_distance: f64,
-    /// The tick at which the follower last made progress; `None` restarts the timer.
-    stuck_since: Option<u64>,
+}
+
+#[derive(Clone, Debug)]
+struct Footprint {
+    space: SpaceId,
+    position: DVec3,
 }
 
 /// What a [`Follower`] is to do.
@@ -46,7 +47,7 @@ pub enum FollowAction {
         /// Whether the guide is so far ahead that it is worth running.
         is_urgent: bool,
     },
-    /// Ask the server for a [teleport](super::Remote::go_to) to the guide.
+    /// Ask the server for a teleport to the guide.
     Teleport,
     /// Give up: the guide has left.
     Lost,
@@ -57,13 +58,7 @@ impl Follower {
     pub fn of_next_guide(snapshot: &Snapshot, other: Option<VisitorId>) -> Option<Self> {
         let mut guides = snapshot.company.roster.iter().filter(|&(&id, member)| member.is_guide && Some(id) > other);
         let (&guide, _) = guides.next()?;
-        Some(Self {
-            guide,
-            footprints: VecDeque::new(),
-            heading: DVec3::ZERO,
-            nearest_distance: f64::INFINITY,
-            stuck_since: None,
-        })
+        Some(Self { guide, route: RouteFollower::new(Vec::new(), REACHED_DISTANCE), heading: DVec3::ZERO })
     }
 
     /// The guide who is followed.
@@ -87,55 +82,44 @@ impl Follower {
         }
 
         // Footprints are dropped up to the last one that has been reached, or else up to the first one in this space.
-        let last_reached =
-            self.footprints.iter().rposition(|(space, at)| space == here && at.distance(feet) < REACHED_DISTANCE);
-        let first_here = self.footprints.iter().position(|(space, _)| space == here);
+        let is_here = |footprint: &Footprint| footprint.space == *here;
+        let is_reached =
+            |footprint: &Footprint| is_here(footprint) && footprint.position.distance(feet) < REACHED_DISTANCE;
+        let last_reached = self.route.corners().iter().rposition(is_reached);
+        let first_here = self.route.corners().iter().position(is_here);
+        self.route.pass(last_reached.map(|index| index + 1).or(first_here).unwrap_or(0));
         let is_near = guide.is_some_and(|guide| {
             guide.space == *here && guide.pose.point().distance(me.current.pose.point()) < FOLLOW_DISTANCE
         });
-        let passed = last_reached.map(|index| index + 1).or(first_here).unwrap_or(0);
-        self.footprints.drain(..passed);
-        if passed > 0 || is_near {
-            self.nearest_distance = f64::INFINITY;
-            self.stuck_since = None;
-        }
         if is_near {
+            self.route.reset_progress();
             return FollowAction::Stay;
         }
         // Where the footprints end at a door or a corridor, the last heading is kept, which leads through it.
-        if let Some(offset) = self.footprints.front().filter(|(space, _)| space == here).map(|(_, at)| *at - feet) {
+        if let Some(next) = self.route.corners().front().filter(|next| is_here(next)) {
+            let offset = next.position - feet;
             self.heading = offset.with_y(0.0).normalize_or_zero();
-            if offset.length() < self.nearest_distance - REACHED_DISTANCE {
-                self.nearest_distance = offset.length();
-                self.stuck_since = None;
-            }
+            self.route.record_distance(offset.length());
         }
-        let stuck_since = *self.stuck_since.get_or_insert(snapshot.tick);
-        if snapshot.tick > stuck_since + ticks_in(STUCK_SECS) {
-            self.footprints = VecDeque::new();
+        if self.route.stalled_ticks(snapshot.tick) > ticks_in(STUCK_SECS) {
+            self.route = RouteFollower::new(Vec::new(), REACHED_DISTANCE);
             self.heading = DVec3::ZERO;
-            self.nearest_distance = f64::INFINITY;
-            self.stuck_since = None;
             return FollowAction::Teleport;
         }
         match self.heading {
             DVec3::ZERO => FollowAction::Stay,
             heading => FollowAction::Walk {
                 heading,
-                is_urgent: self.footprints.len() as f64 * FOOTPRINT_SPACING > 3.0 * FOLLOW_DISTANCE,
+                is_urgent: self.route.corners().len() as f64 * FOOTPRINT_SPACING > 3.0 * FOLLOW_DISTANCE,
             },
         }
     }
 
     /// Adds a footprint if the guide has moved far enough from the last, or into another space.
     fn track(&mut self, Figure { space, pose, .. }: &Figure) {
-        if self
-            .footprints
-            .back()
-            .is_none_or(|(last, at)| last != space || at.distance(pose.position) > FOOTPRINT_SPACING)
-        {
-            self.footprints.drain(..(self.footprints.len() + 1).saturating_sub(MAX_FOOTPRINTS));
-            self.footprints.push_back((space.clone(), pose.position));
+        let last = self.route.corners().back();
+        if last.is_none_or(|last| last.space != *space || last.position.distance(pose.position) > FOOTPRINT_SPACING) {
+            self.route.push(Footprint { space: space.clone(), position: pose.position }, MAX_FOOTPRINTS);
         }
     }
 }

@@ -17,7 +17,6 @@ use enfilade_messages::wire::{
 };
 
 use super::SELF;
-use crate::Link;
 
 /// The most commands that may wait here, and the most visitors in the roster. Exceeding either closes the connection.
 const MAX_WAITING: usize = 1 << 18;
@@ -153,24 +152,22 @@ impl InboundQueue {
     }
 
     /// Allows more commands to be sent. This is called when the runtime publishes a snapshot, and so has emptied its
-    /// own queue, and before a sync is answered.
+    /// own queue, and when a mark is echoed.
     pub(super) fn reset_send_budget(&mut self) {
         self.sent = 0;
         self.has_sent_view = false;
     }
 
     /// Sends the runtime as many waiting commands as the budget allows, and then the latest view.
-    pub(super) fn deliver(&mut self, link: &Link) {
-        while self.sent < MAX_SENT_PER_SNAPSHOT
-            && self.waiting.front().is_some_and(|command| link.send(command.clone()))
-        {
+    pub(super) fn deliver(&mut self, send: &mut dyn FnMut(Command) -> bool) {
+        while self.sent < MAX_SENT_PER_SNAPSHOT && self.waiting.front().is_some_and(|command| send(command.clone())) {
             self.waiting.pop_front();
             self.sent += 1;
         }
         let crowd = || {
             Command::RemoteUpdate(RemoteUpdate::Crowd(self.view.spots().iter().map(QuantisedPose::figure).collect()))
         };
-        if self.has_new_view && !self.has_sent_view && link.send(crowd()) {
+        if self.has_new_view && !self.has_sent_view && send(crowd()) {
             self.has_new_view = false;
             self.has_sent_view = true;
         }

@@ -7,9 +7,8 @@ use std::collections::VecDeque;
 use std::time::Duration;
 
 use enfilade_messages::wire::{FromClient, UPDATES_PER_SECOND, WirePose};
-use tokio::time::Instant;
 
-use enfilade_core::limited_distance;
+use crate::physics::limited_distance;
 
 /// The history holds half a minute of walking.
 const MAX_MOVES: usize = 30 * UPDATES_PER_SECOND as usize;
@@ -34,7 +33,7 @@ struct Resend {
     /// The last pose that was sent.
     from: WirePose,
     /// When the next message may be sent.
-    due: Instant,
+    due: Duration,
     metres_per_sec: f64,
 }
 
@@ -52,7 +51,7 @@ impl MoveHistory {
 
     /// Queues the moves made since the visitor was last at `from`, where the server has started a new session. Returns
     /// false, and queues nothing, if the history does not pass through `from`.
-    pub(super) fn start_resend(&mut self, epoch: u32, from: &WirePose, top_speed: f64) -> bool {
+    pub(super) fn start_resend(&mut self, epoch: u32, from: &WirePose, top_speed: f64, now: Duration) -> bool {
         let is_there = |pose: &WirePose| {
             pose.layer == from.layer
                 && pose.motion().pose.point().distance(from.motion().pose.point()) < SAME_POSITION_METRES
@@ -63,21 +62,19 @@ impl MoveHistory {
             .range(last..)
             .map(|wire_pose| FromClient::Move { epoch, wire_pose: wire_pose.clone() })
             .collect();
-        self.resend =
-            Some(Resend { from: from.clone(), due: Instant::now(), metres_per_sec: RESEND_SPEED_FACTOR * top_speed });
+        self.resend = Some(Resend { from: from.clone(), due: now, metres_per_sec: RESEND_SPEED_FACTOR * top_speed });
         true
     }
 
     /// When `pace` must next be called, if a resend is in progress.
-    pub(super) fn due(&self) -> Option<Instant> {
+    pub(super) fn due(&self) -> Option<Duration> {
         self.resend.as_ref().map(|resend| resend.due)
     }
 
     /// Queues outgoing messages, and returns those that may be sent now. Unless a resend is in progress, that is all of
     /// them.
-    pub(super) fn pace(&mut self, messages: impl Iterator<Item = FromClient>) -> Vec<FromClient> {
+    pub(super) fn pace(&mut self, messages: impl Iterator<Item = FromClient>, now: Duration) -> Vec<FromClient> {
         self.backlog.extend(messages);
-        let now = Instant::now();
         let mut ready = Vec::new();
         while self.resend.as_ref().is_none_or(|resend| resend.due <= now)
             && let Some(message) = self.backlog.pop_front()
@@ -96,7 +93,7 @@ impl MoveHistory {
 
 impl Resend {
     /// Postpones the next message by the time that this one's move takes at the resend speed.
-    fn delay_after(&mut self, message: &FromClient, now: Instant) {
+    fn delay_after(&mut self, message: &FromClient, now: Duration) {
         let mut metres = 0.0;
         if let FromClient::Move { wire_pose, .. } = message {
             let from = std::mem::replace(&mut self.from, wire_pose.clone());
@@ -105,6 +102,6 @@ impl Resend {
         }
         // If sending is late, up to 100 ms is caught up. Any more would be a burst.
         let secs = MIN_MESSAGE_SECS.max(metres / self.metres_per_sec).min(1.0);
-        self.due = self.due.max(now - Duration::from_millis(100)) + Duration::from_secs_f64(secs);
+        self.due = self.due.max(now.saturating_sub(Duration::from_millis(100))) + Duration::from_secs_f64(secs);
     }
 }

@@ -1,6 +1,8 @@
 //! Client-side reconciliation. It reports the visitor's moves to the server, and teleports the visitor when the server
 //! places them somewhere else.
 
+use std::time::Duration;
+
 use enfilade_messages::TICKS_PER_SECOND;
 use enfilade_messages::command::Command;
 use enfilade_messages::id::SpaceId;
@@ -46,8 +48,8 @@ struct TeleportAttempt {
 impl Reconciler {
     /// Starts a session in which the server has the visitor at `wire_pose`. If the move history passes through that
     /// pose, the later moves are resent. Otherwise the visitor is teleported there.
-    pub(super) fn begin(&mut self, epoch: u32, wire_pose: &WirePose, top_speed: f64) {
-        if !self.move_history.start_resend(epoch, wire_pose, top_speed) {
+    pub(super) fn begin(&mut self, epoch: u32, wire_pose: &WirePose, top_speed: f64, now: Duration) {
+        if !self.move_history.start_resend(epoch, wire_pose, top_speed, now) {
             let pending_teleport = PendingTeleport {
                 teleport: teleport(wire_pose, Via::Correction, None),
                 is_from_greeting: true,
