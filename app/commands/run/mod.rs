@@ -1,32 +1,28 @@
 //! `enfilade run`: steps the whole actor system by a script, with no window, and as fast as it will go unless it has
 //! joined a server.
 
-mod objects;
-mod script;
-mod script_runner;
-mod shared_world;
-mod stepper;
+mod driver;
 
 use std::io::BufRead;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use driver::CommandLineDriver;
 use enfilade_actors::client::ServerUrl;
 use enfilade_actors::{NoStore, Options, state_hash};
 use enfilade_assets::json;
+use enfilade_core::agent::{Agent, Step, StepReport, Stepper, object_reports};
 use enfilade_messages::fault::Fault;
 use enfilade_messages::{Code, Problem, Result};
-use script::Step;
-use script_runner::{ScriptRunner, StepReport};
+use pollster::block_on;
 use serde_json::json;
-use stepper::Stepper;
 
 use crate::app_context::{AppContext, ME};
 use crate::cli::Corrections;
 use crate::headless_renderer::RendererArgs;
 use crate::output::{is_same_output, unwritable};
 use crate::output::{say, warn};
-use crate::server_connection::{Credentials, GuestAppearance};
+use crate::server_connection::Credentials;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -95,29 +91,24 @@ pub(crate) fn run(app_context: &AppContext, args: &Args) -> Result<()> {
     if urls.is_empty() {
         app_context.check_before_recording(&target, args.record.as_deref())?;
     }
-    let server =
-        (!urls.is_empty()).then(|| (urls, GuestAppearance { name: args.name.clone(), avatar: args.avatar.clone() }));
-    let stepper = Stepper::start(app_context, options, server, args.trace.as_deref(), args.audio.as_deref())?;
-    let mut runner = ScriptRunner::new(app_context, stepper, &args.renderer);
+    let driver = CommandLineDriver::start(app_context, args, options, urls)?;
+    let mut agent = Agent::new(driver, app_context.library.clone(), &app_context.settings.rules());
     let mut reports = Vec::new();
     // An error is held back until the runtime has been shut down and the results so far have been printed.
-    let script_result = runner.open(target).and_then(|opened| opened).and_then(|()| match script {
+    let script_result = block_on(agent.open(target)).and_then(|opened| opened).and_then(|()| match script {
         Some(steps) => {
             for step in &steps {
-                reports.push(runner.run_step(step)?);
+                reports.push(block_on(agent.run_step(step))?);
             }
             Ok(())
         }
-        None => run_interactive(&mut runner, args.json.then_some(&mut reports)),
+        None => run_interactive(&mut agent, args.json.then_some(&mut reports)),
     });
 
-    let ScriptRunner { mut stepper, first_timeout, .. } = runner;
-    let snapshot = stepper.snapshot();
-    let ticks = stepper.ticks;
-    let unfired = stepper.unfired_faults();
-    let events = std::mem::take(&mut stepper.events);
-    let unexpected_failure = stepper.unexpected_failure.take();
-    let finished = stepper.finish();
+    let snapshot = agent.stepper.snapshot();
+    let Stepper { driver, events, unexpected_failure, ticks, .. } = agent.stepper;
+    let unfired = driver.unfired_faults();
+    let finished = driver.finish();
     let visitor = snapshot.visitor(ME);
     let hash = state_hash(&snapshot).to_string();
     if args.json {
@@ -129,7 +120,7 @@ pub(crate) fn run(app_context: &AppContext, args: &Args) -> Result<()> {
             "ticks": ticks,
             "hash": hash,
             "flags": snapshot.flags,
-            "objects": objects::objects(&snapshot),
+            "objects": object_reports(&snapshot),
             "steps": reports,
             "events": events,
         }))?;
@@ -140,7 +131,7 @@ pub(crate) fn run(app_context: &AppContext, args: &Args) -> Result<()> {
         say(format_args!("{ticks} ticks; hash {hash}"))?;
     }
 
-    let timeout = first_timeout.map(|number| format!("step {number} timed out"));
+    let timeout = agent.first_timeout.map(|number| format!("step {number} timed out"));
     let result = script_result.and(finished).and(unfired).and_then(|unfired| {
         let unfired = unfired.first().map(|fault| format!("a fault never fired: {fault}"));
         match timeout.or(unexpected_failure).or(unfired) {
@@ -174,7 +165,7 @@ fn read_faults(app_context: &AppContext, url: &str) -> Result<Vec<Fault>> {
 
 /// Takes steps from standard input, and answers each with its report and its events before reading the next. With no
 /// `reports` to collect, events are not kept either, so a run can go on for ever.
-fn run_interactive(runner: &mut ScriptRunner<'_>, mut reports: Option<&mut Vec<StepReport>>) -> Result<()> {
+fn run_interactive(agent: &mut Agent<CommandLineDriver<'_>>, mut reports: Option<&mut Vec<StepReport>>) -> Result<()> {
     let mut events_printed = 0;
     for (number, line) in (1..).zip(std::io::stdin().lock().split(b'\n')) {
         let at_line = |problem: Problem| problem.in_file(format_args!("standard input, line {number}"));
@@ -185,9 +176,9 @@ fn run_interactive(runner: &mut ScriptRunner<'_>, mut reports: Option<&mut Vec<S
         if line.trim().is_empty() {
             continue;
         }
-        let report = runner.run_step(&json::parse(&line).map_err(at_line)?)?;
+        let report = block_on(agent.run_step(&json::parse(&line).map_err(at_line)?))?;
         let mut answer = json!(report);
-        let Stepper { events, ticks, .. } = &mut runner.stepper;
+        let Stepper { events, ticks, .. } = &mut agent.stepper;
         answer["tick"] = json!(ticks);
         answer["events"] = json!(events[events_printed..]);
         say(answer)?;

@@ -1,4 +1,4 @@
-//! The steps of a script that act on objects, and the list of objects in a run's JSON result.
+//! The steps of a script that act on objects, and the list of objects in a run's result.
 
 use enfilade_messages::command::Command;
 use enfilade_messages::event::Event;
@@ -9,24 +9,25 @@ use enfilade_messages::visitor::Intent;
 use enfilade_messages::{Result, ticks_in};
 use serde::Serialize;
 
-use super::script_runner::{Outcome, ScriptRunner};
-use crate::app_context::ME;
-use crate::hands::read_file;
+use super::{Agent, Driver, Outcome, TimedActs};
+use crate::client::SELF;
 
 /// How long the result of an act is waited for. Unless a server or a fault delays it, an act takes one tick.
 const ACT_TIMEOUT_SECS: f64 = 10.0;
 
-/// One object of the visitor's space.
-#[derive(Serialize)]
-pub(super) struct ObjectReport<'a> {
+/// One object of the visitor's space, to be serialised.
+#[derive(Debug, Serialize)]
+pub struct ObjectReport<'a> {
     id: &'a str,
     state: &'static str,
     position: Vec<f64>,
     visible: bool,
 }
 
-pub(super) fn objects(snapshot: &Snapshot) -> Vec<ObjectReport<'_>> {
-    let Some((place, scene_state)) = snapshot.visitor(ME).and_then(|me| snapshot.place_and_scene(&me.space.id)) else {
+/// Lists the objects of the space that the agent's visitor is in.
+pub fn object_reports(snapshot: &Snapshot) -> Vec<ObjectReport<'_>> {
+    let Some((place, scene_state)) = snapshot.visitor(SELF).and_then(|me| snapshot.place_and_scene(&me.space.id))
+    else {
         return Vec::new();
     };
     let objects = place.object_defs().iter().map(|(id, object)| ObjectReport {
@@ -44,27 +45,28 @@ pub(super) fn objects(snapshot: &Snapshot) -> Vec<ObjectReport<'_>> {
     objects.collect()
 }
 
-impl ScriptRunner<'_> {
+impl<D: Driver> Agent<D> {
     /// Uses the object in focus. If that does nothing and the visitor is in a portal with one destination, takes the
     /// portal.
-    pub(super) fn interact(&mut self) -> Result<Outcome> {
+    pub(super) async fn interact(&mut self) -> Result<Outcome> {
         let (_, place) = self.motion_and_place();
         let verdict = |event: &Event| match event {
-            Event::ObjectInteract { visitor: ME, .. } => Some(true),
-            Event::ObjectRefused { visitor: ME, .. } => Some(false),
+            Event::ObjectInteract { visitor: SELF, .. } => Some(true),
+            Event::ObjectRefused { visitor: SELF, .. } => Some(false),
             _ => None,
         };
-        let is_done = !place.object_defs().is_empty() && self.act_until(Act::Interact, verdict)?;
+        let is_done = !place.object_defs().is_empty() && self.act_until(Act::Interact, verdict).await?;
         if !is_done && self.visitor().standing.portals(&place).count() == 1 {
-            return self.travel(Request::Portal("#1".into()));
+            return self.travel(Request::Portal("#1".into())).await;
         }
         Ok(Outcome::of(is_done))
     }
 
     /// Does an act other than interacting. The step is refused if there is nothing to drop, answer, dismiss or skip.
-    pub(super) fn act(&mut self, act: Act) -> Result<Outcome> {
+    pub(super) async fn act(&mut self, act: Act) -> Result<Outcome> {
         let snapshot = self.stepper.snapshot();
-        let VisitorUi { focus, window, dialogue, cinematic, .. } = snapshot.visitor_ui(ME).cloned().unwrap_or_default();
+        let VisitorUi { focus, window, dialogue, cinematic, .. } =
+            snapshot.visitor_ui(SELF).cloned().unwrap_or_default();
         let is_possible = match act {
             Act::Drop => focus.is_some_and(|focus| focus.verb == "throw"),
             Act::Answer(choice) => {
@@ -72,53 +74,53 @@ impl ScriptRunner<'_> {
             }
             Act::Dismiss => window.is_some(),
             Act::Skip => cinematic.or(dialogue).is_some(),
-            _ => return self.act_and_step([act]).map(|()| Outcome::Done),
+            _ => return self.act_and_step([act]).await.map(|()| Outcome::Done),
         };
         let is_done = |event: &Event| {
             use Event::{CinematicEnded, DialogueEnded, PropReleased, WindowClosed};
             matches!(
                 event,
-                PropReleased { visitor: ME, .. }
-                    | WindowClosed { visitor: ME, .. }
-                    | CinematicEnded { visitor: ME, .. }
-                    | DialogueEnded { visitor: ME, .. }
+                PropReleased { visitor: SELF, .. }
+                    | WindowClosed { visitor: SELF, .. }
+                    | CinematicEnded { visitor: SELF, .. }
+                    | DialogueEnded { visitor: SELF, .. }
             )
             .then_some(true)
         };
-        Ok(Outcome::of(is_possible && self.act_until(act, is_done)?))
+        Ok(Outcome::of(is_possible && self.act_until(act, is_done).await?))
     }
 
-    /// Plays a file of tracked hands, and leaves the hands as its last line has them.
-    pub(super) fn play_hands(&mut self, url: &str) -> Result<()> {
+    /// Plays a file of tracked hands.
+    pub(super) async fn play_hands(&mut self, url: &str) -> Result<Outcome> {
+        let Some(timed_acts) = self.stepper.driver.read_hands(url).await? else { return Ok(Outcome::Refused) };
         let mut ticks = 0;
-        for (time, reading) in read_file(&self.app_context.library, url)? {
-            for _ in ticks..ticks_in(time) {
-                self.steer(Intent::default())?;
+        for TimedActs { secs, acts } in timed_acts {
+            for _ in ticks..ticks_in(secs) {
+                self.steer(Intent::default()).await?;
             }
-            let acts = self.hands.apply_reading(&reading);
-            self.act_and_step(acts)?;
-            ticks = ticks.max(ticks_in(time)) + 1;
+            self.act_and_step(acts).await?;
+            ticks = ticks.max(ticks_in(secs)) + 1;
         }
-        Ok(())
+        Ok(Outcome::Done)
     }
 
     /// Sends some acts, and stands still for one move step.
-    fn act_and_step(&mut self, acts: impl IntoIterator<Item = Act>) -> Result<()> {
+    async fn act_and_step(&mut self, acts: impl IntoIterator<Item = Act>) -> Result<()> {
         for act in acts {
-            self.stepper.send(Command::Act(ME, act));
+            self.stepper.send(Command::Act(SELF, act));
         }
-        self.steer(Intent::default())
+        self.steer(Intent::default()).await
     }
 
     /// Sends an act, and stands still until `verdict` says from an event whether it succeeded. Returns false on a
     /// timeout.
-    fn act_until(&mut self, act: Act, verdict: impl Fn(&Event) -> Option<bool>) -> Result<bool> {
+    async fn act_until(&mut self, act: Act, verdict: impl Fn(&Event) -> Option<bool>) -> Result<bool> {
         // A server must know where the visitor is first.
-        self.stepper.sync()?;
+        self.stepper.sync().await?;
         let events_before = self.stepper.events.len();
         let mut act = Some(act);
         for _ in 0..ticks_in(ACT_TIMEOUT_SECS) {
-            self.act_and_step(act.take())?;
+            self.act_and_step(act.take()).await?;
             if let Some(verdict) = self.stepper.events[events_before..].iter().find_map(|timed| verdict(&timed.event)) {
                 return Ok(verdict);
             }

@@ -10,14 +10,18 @@ use enfilade_messages::visitor::Look;
 use glam::{DVec2, DVec3, DVec4, UVec2};
 use serde::Deserialize;
 
-use crate::headless_renderer::{MAX_SIDE, check_picture_names};
+use super::{MAX_SIDE, Screenshot, check_picture_names};
 
 /// No step may last longer than a day.
 const MAX_SECS: f64 = 86_400.0;
 
+/// One step of a script. It is made only by deserialising, which validates it.
 #[derive(Debug, Deserialize)]
 #[serde(try_from = "Fields")]
-pub(super) enum Step {
+pub struct Step(pub(super) Verb);
+
+#[derive(Debug)]
+pub(super) enum Verb {
     WalkTo {
         point: Point,
         timeout_ticks: u64,
@@ -41,11 +45,7 @@ pub(super) enum Step {
     Jump,
     Reset(Reset),
     Open(String),
-    Screenshot {
-        picture: PathBuf,
-        depth: Option<PathBuf>,
-        size: UVec2,
-    },
+    Screenshot(Screenshot),
     Travel(Request),
     Interact,
     Act(Act),
@@ -175,42 +175,42 @@ impl TryFrom<Fields> for Step {
         }
 
         let timeout_ticks = fields.timeout.map(ticks_in);
-        let wait = |ticks| Self::Move(Move { ticks: Some(ticks), ..Move::default() });
+        let wait = |ticks| Verb::Move(Move { ticks: Some(ticks), ..Move::default() });
         // A step such as `{"jump": false}` is valid, and does nothing.
         let unless_false =
-            |is_wanted: Option<bool>, step| is_wanted.map(|is_wanted| if is_wanted { step } else { wait(0) });
+            |is_wanted: Option<bool>, verb| is_wanted.map(|is_wanted| if is_wanted { verb } else { wait(0) });
         let actions = [
-            fields.walk_to.map(|point| Self::WalkTo { point, timeout_ticks: timeout_ticks.unwrap_or(ticks_in(20.0)) }),
-            fields.go_to.map(|point| Self::GoTo { point, timeout_ticks }),
-            fields.walk.map(|secs| Self::Walk { ticks: ticks_in(secs) }),
-            fields.face.map(|yaw| Self::Face(Look { yaw, pitch: fields.pitch.unwrap_or(0.0) })),
-            fields.move_w.map(|secs| Self::MoveW { ticks: ticks_in(secs.abs()), sign: secs.signum() }),
-            fields.turn_w.map(|degrees| Self::TurnW(degrees % 360.0)),
-            unless_false(fields.jump, Self::Jump),
+            fields.walk_to.map(|point| Verb::WalkTo { point, timeout_ticks: timeout_ticks.unwrap_or(ticks_in(20.0)) }),
+            fields.go_to.map(|point| Verb::GoTo { point, timeout_ticks }),
+            fields.walk.map(|secs| Verb::Walk { ticks: ticks_in(secs) }),
+            fields.face.map(|yaw| Verb::Face(Look { yaw, pitch: fields.pitch.unwrap_or(0.0) })),
+            fields.move_w.map(|secs| Verb::MoveW { ticks: ticks_in(secs.abs()), sign: secs.signum() }),
+            fields.turn_w.map(|degrees| Verb::TurnW(degrees % 360.0)),
+            unless_false(fields.jump, Verb::Jump),
             fields.wait.map(|secs| wait(ticks_in(secs))),
-            fields.r#move.map(Self::Move),
-            fields.reset.map(Self::Reset),
-            fields.choose.map(|space| Self::Travel(Request::Portal(space.as_str().into()))),
-            fields.warp.map(|waypoint| Self::Travel(Request::Waypoint(waypoint))),
-            fields.visit.map(|layer| Self::Travel(Request::Layer(layer.as_str().into()))),
-            unless_false(fields.interact, Self::Interact),
-            unless_false(fields.drop, Self::Act(Act::Drop)),
-            unless_false(fields.dismiss, Self::Act(Act::Dismiss)),
-            unless_false(fields.skip, Self::Act(Act::Skip)),
-            unless_false(fields.reload, Self::Reload),
-            fields.answer.map(|choice| Self::Act(Act::Answer(choice))),
-            fields.press.map(|digit| Self::Act(Act::Press(digit))),
-            fields.hands.map(Self::Hands),
-            fields.flag.map(|name| Self::SetFlag(name, fields.set.unwrap_or(true))),
-            fields.open.map(Self::Open),
-            fields.say.map(Self::Say),
-            fields.point.map(Self::Point),
-            fields.follow.map(|secs| Self::Follow { ticks: ticks_in(secs) }),
-            fields.screenshot.map(|picture| Self::Screenshot { picture, depth: fields.depth, size }),
+            fields.r#move.map(Verb::Move),
+            fields.reset.map(Verb::Reset),
+            fields.choose.map(|space| Verb::Travel(Request::Portal(space.as_str().into()))),
+            fields.warp.map(|waypoint| Verb::Travel(Request::Waypoint(waypoint))),
+            fields.visit.map(|layer| Verb::Travel(Request::Layer(layer.as_str().into()))),
+            unless_false(fields.interact, Verb::Interact),
+            unless_false(fields.drop, Verb::Act(Act::Drop)),
+            unless_false(fields.dismiss, Verb::Act(Act::Dismiss)),
+            unless_false(fields.skip, Verb::Act(Act::Skip)),
+            unless_false(fields.reload, Verb::Reload),
+            fields.answer.map(|choice| Verb::Act(Act::Answer(choice))),
+            fields.press.map(|digit| Verb::Act(Act::Press(digit))),
+            fields.hands.map(Verb::Hands),
+            fields.flag.map(|name| Verb::SetFlag(name, fields.set.unwrap_or(true))),
+            fields.open.map(Verb::Open),
+            fields.say.map(Verb::Say),
+            fields.point.map(Verb::Point),
+            fields.follow.map(|secs| Verb::Follow { ticks: ticks_in(secs) }),
+            fields.screenshot.map(|picture| Verb::Screenshot(Screenshot { picture, depth: fields.depth, size })),
         ];
         let mut actions = actions.into_iter().flatten();
         match (actions.next(), actions.next()) {
-            (Some(step), None) => Ok(step),
+            (Some(verb), None) => Ok(Self(verb)),
             _ => Err("a step must have exactly one action, such as {\"walk\": 2}".to_owned()),
         }
     }

@@ -1,7 +1,6 @@
 //! The steps of a script that need a server: speaking, pointing and following a guide. Also lists the visitors in
 //! sight.
 
-use enfilade_actors::client::{FollowAction, Follower, Remote};
 use enfilade_messages::Result;
 use enfilade_messages::company::Figure;
 use enfilade_messages::event::Event;
@@ -10,11 +9,12 @@ use enfilade_messages::id::{SpaceId, VisitorId};
 use enfilade_messages::visitor::{Intent, Look};
 use serde::Serialize;
 
-use super::script_runner::{Outcome, ScriptRunner};
+use super::{Agent, Driver, Outcome};
+use crate::client::{FollowAction, Follower, Recipient};
 
 /// Another visitor who is in sight, as a step's report lists them.
-#[derive(Serialize)]
-pub(super) struct VisiblePeer {
+#[derive(Clone, Debug, Serialize)]
+pub struct VisiblePeer {
     visitor: VisitorId,
     name: Option<String>,
     space: SpaceId,
@@ -23,10 +23,10 @@ pub(super) struct VisiblePeer {
     mirror: bool,
 }
 
-impl ScriptRunner<'_> {
+impl<D: Driver> Agent<D> {
     /// Lists the visitors in sight, or returns `None` if there is no server.
     pub(super) fn others(&self) -> Option<Vec<VisiblePeer>> {
-        self.stepper.connection.as_ref()?;
+        self.stepper.driver.session()?;
         let snapshot = self.stepper.snapshot();
         let describe = |Figure { visitor, is_mirror, space, pose, .. }| {
             let name = snapshot.company.name_of(visitor).map(str::to_owned);
@@ -44,32 +44,34 @@ impl ScriptRunner<'_> {
 
     /// Sends something to the room, and waits for the server. The step is refused if there is no server, or if it
     /// throttles the message.
-    pub(super) fn send_to_room(&mut self, send: impl FnOnce(&Remote) -> bool) -> Result<Outcome> {
-        let is_sent = self.stepper.connection.as_ref().is_some_and(|connection| send(&connection.remote));
+    pub(super) async fn send_to_room(&mut self, recipient: Recipient) -> Result<Outcome> {
+        let is_sent = self.stepper.driver.session().is_some_and(|session| session.deliver(recipient));
         let events_before = self.stepper.events.len();
-        self.stepper.sync()?;
+        self.stepper.sync().await?;
         let is_throttled =
             self.stepper.events[events_before..].iter().any(|timed| timed.event == Event::SessionThrottled);
         Ok(Outcome::of(is_sent && !is_throttled))
     }
 
-    pub(super) fn follow_guide(&mut self, ticks: u64) -> Result<Outcome> {
-        let remote = self.stepper.connection.as_ref().map(|connection| connection.remote.clone());
-        let Some((remote, mut follower)) = remote.zip(Follower::of_next_guide(&self.stepper.snapshot(), None)) else {
+    pub(super) async fn follow_guide(&mut self, ticks: u64) -> Result<Outcome> {
+        let follower = Follower::of_next_guide(&self.stepper.snapshot(), None);
+        let Some(mut follower) = follower.filter(|_| self.stepper.driver.session().is_some()) else {
             return Ok(Outcome::Refused);
         };
         for _ in 0..ticks {
+            let session = self.stepper.driver.session().expect("a driver keeps its session");
             let mut intent = Intent::default();
             match follower.lead(&self.stepper.snapshot()) {
                 FollowAction::Lost => return Ok(Outcome::Failed),
                 FollowAction::Stay => {}
-                FollowAction::Teleport => _ = remote.go_to(follower.guide()),
+                FollowAction::Teleport => _ = session.deliver(Recipient::of_teleport_to(follower.guide())),
                 FollowAction::Walk { heading, is_urgent } => {
-                    intent.forward = self.body.speed * if is_urgent { remote.status().welcome.run_factor } else { 1.0 };
+                    intent.forward =
+                        self.body.speed * if is_urgent { session.status().welcome.run_factor } else { 1.0 };
                     intent.look = Some(Look { yaw: yaw_of(heading), pitch: 0.0 });
                 }
             }
-            self.steer(intent)?;
+            self.steer(intent).await?;
         }
         Ok(Outcome::Done)
     }
