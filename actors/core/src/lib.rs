@@ -24,6 +24,7 @@
 
 #![cfg_attr(not(test), warn(clippy::disallowed_methods))]
 
+pub mod agent;
 mod audit;
 mod behaviours;
 pub mod client;
@@ -58,6 +59,5 @@ pub use store::{NoStore, Store};
 pub use self::{
     kernel::scheduler::Scheduler,
     ledger::guest::MAX_CLIENT_INPUTS,
-    physics::limited_distance,
     runtime::{OpenRequest, Role, stopped},
 };

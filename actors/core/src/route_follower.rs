@@ -4,8 +4,9 @@ use std::collections::VecDeque;
 
 /// The corners that a walker has yet to reach, and their progress towards the first.
 ///
-/// At each tick or frame, the caller [passes](Self::pass) the corners that count as reached, [records](Self::record_distance)
-/// the distance to the next, and gives up if the walker has [stalled](Self::stalled_ticks) for too long.
+/// At each tick or frame, the caller [passes](Self::pass) the corners that count as reached,
+/// [records](Self::record_distance) the distance to the next, and gives up if the walker has
+/// [stalled](Self::stalled_ticks) for too long.
 #[derive(Clone, Debug)]
 pub struct RouteFollower<Corner> {
     corners: VecDeque<Corner>,

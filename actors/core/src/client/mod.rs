@@ -7,7 +7,7 @@
 //! 2. The driver starts a runtime with [`Greeting::runtime_options`], and sends it `Command::Join(SELF)`.
 //! 3. The driver wraps the connection in a [`Client`], and drives that until its [`Status`] has `ended`.
 //!
-//! The host's commands pass through [`Recipient::of_command`], which says whether each is for the runtime or for the server.
+//! [`Recipient`] says whether each of the host's requests is for the runtime or for the server.
 
 mod connection;
 mod follow;

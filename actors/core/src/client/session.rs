@@ -49,8 +49,8 @@ pub struct Client {
 }
 
 impl Client {
-    /// Starts a session on a connection that has just yielded `greeting`. The world's relative URLs are resolved against
-    /// `target`. Fails if the world cannot be read, or has no such avatar.
+    /// Starts a session on a connection that has just yielded `greeting`. The world's relative URLs are resolved
+    /// against `target`. Fails if the world cannot be read, or has no such avatar.
     pub fn new(
         connection: Connection,
         greeting: Greeting,
