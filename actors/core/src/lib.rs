@@ -24,8 +24,10 @@
 
 #![cfg_attr(not(test), warn(clippy::disallowed_methods))]
 
+pub mod agent;
 mod audit;
 mod behaviours;
+pub mod client;
 pub mod component;
 #[doc(hidden)]
 pub mod executor;
@@ -38,6 +40,7 @@ mod kernel;
 mod ledger;
 mod physics;
 mod publisher;
+mod route_follower;
 mod runtime;
 mod scheduler;
 mod space;
@@ -49,6 +52,7 @@ mod world;
 pub use journal::{Divergence, Playback, Replay};
 pub use physics::Navigator;
 pub use publisher::state_hash;
+pub use route_follower::RouteFollower;
 pub use runtime::{Events, InlineRuntime, Link, Options, Pace};
 pub use space::PlacePool;
 pub use store::{NoStore, Store};
@@ -56,7 +60,6 @@ pub use store::{NoStore, Store};
 #[doc(hidden)]
 pub use self::{
     ledger::guest::MAX_CLIENT_INPUTS,
-    physics::limited_distance,
     runtime::{LedgerInput, OpenRequest, Output, Role, stopped},
     scheduler::Scheduler,
 };
