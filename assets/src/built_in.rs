@@ -28,7 +28,7 @@ mod demo {
 }
 
 /// What the URLs of the built-in world's files begin with.
-pub(crate) const BUILT_IN: &str = "demo:";
+pub const BUILT_IN: &str = "demo:";
 /// The version of the built-in world's splats, for the cache.
 pub(crate) const VERSION: u32 = demo::VERSION;
 

@@ -32,6 +32,6 @@ pub(crate) fn vec3_at(bytes: &[u8], at: usize) -> Vec3 {
 }
 
 /// Builds a vector by calling `component` with each axis's index.
-pub(crate) fn vec3(component: impl FnMut(usize) -> f32) -> Vec3 {
+pub fn vec3(component: impl FnMut(usize) -> f32) -> Vec3 {
     Vec3::from(std::array::from_fn(component))
 }

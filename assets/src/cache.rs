@@ -47,7 +47,8 @@ pub(crate) fn cached<T: Entry>(
     Ok(value)
 }
 
-pub(crate) fn hash_of(value: &impl Serialize) -> ContentHash {
+/// Hashes a value as it is serialised.
+pub fn hash_of(value: &impl Serialize) -> ContentHash {
     ContentHash::of_digest(blake3::hash(&postcard::to_stdvec(value).expect("it is plain data")).as_bytes())
 }
 

@@ -36,6 +36,12 @@ fn text_of(file: &Blob) -> Result<String> {
         .map_err(|problem| problem.in_file(file.name()))
 }
 
+/// Reads the text of a space file or a world file.
+pub fn definition_text(file: &Blob) -> Result<String> {
+    limits::file_size(file.size(), limits::MAX_SPACE_BYTES, "a space file or a world file")?;
+    text(&file.read_all()?)
+}
+
 /// Parses JSON. Keys that `T` does not have are ignored.
 pub fn parse<T: DeserializeOwned>(text: &str) -> Result<T> {
     parse_with(text, |parser| serde_path_to_error::deserialize(parser))

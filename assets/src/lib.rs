@@ -20,33 +20,24 @@
 
 #![cfg_attr(not(test), warn(clippy::disallowed_methods))]
 
-// `format` reads every splat format as batches; `summary`, `write` and `quantise` are its sinks. `align` fits two captures
-// together, and `join` makes doors and worlds of that, as drafts of their files.
+// `format` reads every splat format as batches, and `quantise` is the sink that loading uses. What is hidden from the docs
+// is public only for Enfilade's other crates.
 
-#[doc(hidden)]
-#[allow(
-    clippy::disallowed_methods,
-    reason = "a fit is written to a file, and only what is read from that is simulated"
-)]
-pub mod align;
 mod answers;
-mod built_in;
+#[doc(hidden)]
+pub mod built_in;
 mod bytes;
 mod cache;
-mod check;
-mod collider;
+#[doc(hidden)]
+pub mod collider;
 #[doc(hidden)]
 pub mod detect;
-#[doc(hidden)]
-pub mod draft;
 #[doc(hidden)]
 pub mod format;
 mod gltf;
 #[doc(hidden)]
 pub mod hints;
 mod hyper;
-#[doc(hidden)]
-pub mod join;
 #[doc(hidden)]
 pub mod json;
 mod library;
@@ -56,34 +47,29 @@ pub mod limits;
 mod lod;
 mod model;
 pub mod object;
-mod parse;
-mod place;
-mod publish;
+#[doc(hidden)]
+pub mod parse;
+#[doc(hidden)]
+pub mod place;
 #[doc(hidden)]
 pub mod quantise;
-mod site;
 pub mod source;
 mod stats;
 mod streamed;
-#[doc(hidden)]
-pub mod summary;
 mod survey;
-mod world_source;
-#[doc(hidden)]
-pub mod write;
 
 pub use library::Library;
 
 #[doc(hidden)]
 pub use self::{
     answers::{Answer, Answers},
-    check::{Checker, CutOff, Fits, ValidateComponents},
-    library::Progress,
+    bytes::vec3,
+    cache::hash_of,
+    library::{Packed, Progress},
     parse::suggest,
     place::dropped_note,
-    publish::PublishRules,
-    site::{PackedSite, Sink},
-    world_source::{Manifest, Served, TrimmedCapture, WorldSource, find_waypoint, pinning_warning},
+    stats::quantile,
+    survey::{LEAST_OPACITY, Plane},
 };
 
 /// The error for something that this build was made without.

@@ -7,17 +7,18 @@ use derive_setters::Setters;
 use enfilade_messages::atlas::Atlas;
 use enfilade_messages::definition::{DEMO, SpaceDef, Target};
 use enfilade_messages::event::Stage;
-use enfilade_messages::id::ContentHash;
 use enfilade_messages::splat::{LodTree, SplatCloud};
 use enfilade_messages::{Code, Problem, Result};
 
-pub(crate) use crate::built_in::BUILT_IN;
+use crate::built_in::BUILT_IN;
 use crate::cache::{Entry, Reader, Writer, cached};
-use crate::format::{Capture, sniff};
+use crate::format::Capture;
+use crate::format::sniff::{self, Kind};
+use crate::format::sog::set::Set;
 use crate::hints::Hints;
 use crate::lod::{self, MergedLods};
 use crate::object::Catalogue;
-use crate::source::{Blob, Disk, Files, ReadAt, extension, is_folder, is_remote, world_file_in};
+use crate::source::{Blob, Disk, Files, extension, is_folder, is_remote, world_file_in};
 use crate::streamed::Stream;
 use crate::{Answers, built_in, parse, quantise};
 
@@ -50,7 +51,8 @@ impl Default for Library {
 }
 
 /// A packed capture, and what was learnt in decoding it.
-pub(crate) struct Packed {
+#[doc(hidden)]
+pub struct Packed {
     pub cloud: SplatCloud,
     pub dropped: usize,
     pub hints: Hints,
@@ -80,6 +82,13 @@ impl Library {
 
 #[doc(hidden)]
 impl Library {
+    /// Reads the text of a world file as if it had been found at `url`. No map is read.
+    pub fn atlas_in(url: &str, text: &str, target: &Target) -> Result<Atlas> {
+        let (mut atlas, notes) = parse::world(&Blob::from_vec(url, text.into()), target)?.into_result()?;
+        atlas.notes = notes;
+        Ok(atlas)
+    }
+
     /// Reads a space file, a La-Fabrik map or a bare capture, and fails on its first error. An error in an object or in
     /// the story is only a warning.
     pub fn space_def(&self, map: &Target) -> Result<SpaceDef> {
@@ -107,6 +116,25 @@ impl Library {
         sniff::kind(&self.files.open(url)?).map(drop).map_err(|problem| problem.in_file(url))
     }
 
+    /// Opens every file that a capture is made of, and decodes none.
+    pub fn open_all_of(&self, url: &str) -> Result<()> {
+        let file = self.files.open(url)?;
+        match sniff::kind(&file)? {
+            Kind::StreamedSog => {
+                // A missing member loses only its own detail, so its error is ignored.
+                let Set { urls, environment, .. } = Set::read(&file)?;
+                for member in urls.iter().chain(&environment) {
+                    _ = self.capture(member);
+                }
+                Ok(())
+            }
+            Kind::Capture(format) if !format.has_siblings => Ok(()),
+            Kind::Capture(_) | Kind::Zip | Kind::Space | Kind::World | Kind::Fabrik | Kind::Rust4d => {
+                self.capture(url).map(drop)
+            }
+        }
+    }
+
     /// Decodes and packs a splat file, and nothing more.
     pub fn splats(&self, url: &str, progress: Progress<'_>) -> Result<SplatCloud> {
         Ok(self.quantise(url, progress)?.cloud)
@@ -114,12 +142,17 @@ impl Library {
 
     /// Loads the splats from which a bare capture's orientation and colliders are found, and the hints about its frame.
     pub fn splats_to_stand_on(&self, url: &str, notes: &mut Vec<Problem>) -> Result<(SplatCloud, Hints)> {
-        let no_progress = &|_, _| Ok(());
-        let packed = match self.stream_at(url)? {
-            Some(stream) => stream.floor(self, true, no_progress)?,
-            None => self.quantise(url, no_progress)?,
-        };
+        let packed = self.floor(url)?;
         Ok((packed.cloud, self.with_sidecars(url, packed.hints, notes)))
+    }
+
+    /// Decodes and packs a capture or, of a streamed set, the level that the floor is found from.
+    pub fn floor(&self, url: &str) -> Result<Packed> {
+        let no_progress = &|_, _| Ok(());
+        match self.stream_at(url)? {
+            Some(stream) => stream.floor(self, true, no_progress),
+            None => self.quantise(url, no_progress),
+        }
     }
 
     pub(crate) fn quantise(&self, url: &str, progress: Progress<'_>) -> Result<Packed> {
@@ -153,19 +186,9 @@ impl Library {
         Ok(lod.over(cloud))
     }
 
-    /// Hashes a capture's file, so that a later export can be detected. For a set of files, only the index is hashed.
-    pub(crate) fn fingerprint(&self, url: &str) -> Result<String> {
-        const BLOCK_BYTES: u64 = 1 << 20;
-        let file = self.files.open(url)?;
-        let mut hasher = blake3::Hasher::new();
-        let mut block = vec![0; BLOCK_BYTES as usize];
-        for start in (0..file.size()).step_by(block.len()) {
-            let block = &mut block[..BLOCK_BYTES.min(file.size() - start) as usize];
-            file.read_at(start, block)
-                .map_err(|error| Problem::new(Code::Unreadable, error.to_string()).in_file(url))?;
-            hasher.update(block);
-        }
-        Ok(ContentHash::of_digest(hasher.finalize().as_bytes()).to_string())
+    /// Whether a capture is a streamed set, with levels of detail of its own.
+    pub fn is_streamed(&self, url: &str) -> Result<bool> {
+        Ok(self.stream_at(url)?.is_some())
     }
 
     pub(crate) fn stream_at(&self, url: &str) -> Result<Option<Stream>> {
@@ -178,7 +201,7 @@ impl Library {
     }
 
     /// Opens a world's or a space's own file.
-    pub(crate) fn open(&self, url: &str) -> Result<Blob> {
+    pub fn open(&self, url: &str) -> Result<Blob> {
         match self.built_in(url) {
             Some(file) => Ok(file),
             None if url == DEMO => Err(crate::missing_feature("the demo", "demo").in_file(url)),
@@ -188,7 +211,7 @@ impl Library {
     }
 
     /// Opens a file of the built-in world, other than a capture.
-    pub(crate) fn built_in(&self, url: &str) -> Option<Blob> {
+    pub fn built_in(&self, url: &str) -> Option<Blob> {
         built_in::file(url)
     }
 

@@ -15,8 +15,6 @@ pub(crate) const MAX_COLMAP_TEXT_BYTES: u64 = 2 << 30;
 
 /// The most boxes that may be erased from one capture.
 pub(crate) const MAX_ERASED: usize = 256;
-/// The most scans that a folder may have, to be made a world. Each is tried against every other.
-pub(crate) const MAX_SCANS: usize = 48;
 /// The most connectors in a space.
 pub(crate) const MAX_CONNECTORS: usize = 256;
 

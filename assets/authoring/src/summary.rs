@@ -1,11 +1,10 @@
 //! Counts, bounds and means of a capture, in its file frame.
 
+use enfilade_assets::format::Capture;
 use enfilade_messages::Result;
 use enfilade_messages::geometry::Bounds;
 use enfilade_messages::splat::Splat;
 use glam::DVec3;
-
-use crate::format::Capture;
 
 /// Figures over all of a capture's usable splats.
 #[derive(Clone, Debug, PartialEq)]

@@ -32,7 +32,7 @@ struct Baked {
     boxes: Vec<(Vec3, Vec3, Quat, bool)>,
 }
 
-pub(crate) fn bake(Generated { solids, spawn }: &Generated) -> Vec<u8> {
+pub fn bake(Generated { solids, spawn }: &Generated) -> Vec<u8> {
     let boxes = solids.boxes.iter().map(|it| (it.centre, it.half_size, it.rotation, it.is_fence)).collect();
     let spawn = spawn.map(|(feet, yaw)| Pose::new(feet, yaw, 0.0));
     let text = serde_json::to_vec(&Baked { version: VERSION, origin: solids.origin, spawn, boxes });

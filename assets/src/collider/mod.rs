@@ -20,7 +20,8 @@ mod sparse;
 mod spawn;
 mod view;
 
-pub(crate) use baked::{bake, unbake};
+pub use baked::bake;
+pub(crate) use baked::unbake;
 use columns::Columns;
 use enfilade_messages::Result;
 use enfilade_messages::geometry::{Bounds, Pose, Transform, yaw_of};
@@ -32,7 +33,7 @@ use glam::{DAffine3, DQuat, DVec3, Vec3};
 pub(crate) use model::read_model;
 use serde::{Deserialize, Serialize};
 use spawn::SpawnFinder;
-pub(crate) use view::best_viewpoint;
+pub use view::best_viewpoint;
 
 use crate::cache::{Entry, Reader, Writer};
 use crate::stats::quantile;
@@ -68,7 +69,7 @@ pub(crate) struct Viewpoints {
 
 /// The colliders and the spawn that are generated from a capture.
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Generated {
+pub struct Generated {
     pub solids: Solids,
     /// The spawn's position and yaw, or `None` if there is nowhere to stand.
     pub spawn: Option<(DVec3, f64)>,

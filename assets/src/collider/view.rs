@@ -57,7 +57,7 @@ struct Pixel {
 }
 
 /// Picks the one of `spots` that has the best view of a loaded capture, and faces that view.
-pub(crate) fn best_viewpoint(place: &Place, spots: &[DVec3], body: &Body) -> Option<Pose> {
+pub fn best_viewpoint(place: &Place, spots: &[DVec3], body: &Body) -> Option<Pose> {
     let middle = *spots.first()?;
     let stretch = place.transform.scale.per_axis().abs().max_element() as f32;
     let lod_tree = place.splats.as_ref()?;

@@ -66,7 +66,7 @@ impl Evidence {
 
     /// The evidence of several scans of one place, taken together. Each comes with the transform from its file frame
     /// to the frame that they share.
-    pub(crate) fn pooled(scans: &[(&ScanEvidence, DAffine3)]) -> Self {
+    pub fn pooled(scans: &[(&ScanEvidence, DAffine3)]) -> Self {
         let origin = scans
             .first()
             .map_or(DVec3::ZERO, |(scan, shared_from_file)| shared_from_file.transform_point3(scan.origin));
@@ -138,14 +138,14 @@ impl Evidence {
 }
 
 /// One scan's share of the evidence, kept until it is known how the scans fit together.
-pub(crate) struct ScanEvidence {
+pub struct ScanEvidence {
     survey: Survey,
     prior: Prior,
     origin: DVec3,
 }
 
 impl ScanEvidence {
-    pub(crate) fn of(cloud: &SplatCloud, hints: &Hints) -> Self {
+    pub fn of(cloud: &SplatCloud, hints: &Hints) -> Self {
         let survey = Survey::of(cloud);
         Self { prior: Prior::new(hints, cloud, &survey), survey, origin: cloud.origin }
     }

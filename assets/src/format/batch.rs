@@ -49,7 +49,8 @@ impl Batch {
     }
 
     /// One splat's extra properties.
-    pub(crate) fn extra(&self, index: usize) -> &[u8] {
+    #[inline]
+    pub fn extra(&self, index: usize) -> &[u8] {
         self.extra.as_ref().map_or(&[], |extra| &extra.bytes[extra.ranges[index].clone()])
     }
 
@@ -67,7 +68,8 @@ impl Batch {
     }
 
     /// One splat's higher harmonics.
-    pub(crate) fn sh(&self, index: usize) -> &[Vec3] {
+    #[inline]
+    pub fn sh(&self, index: usize) -> &[Vec3] {
         &self.sh[index * self.sh_count..][..self.sh_count]
     }
 

@@ -16,7 +16,7 @@ mod points;
 mod retouch;
 pub(crate) mod sniff;
 pub(crate) mod sog;
-pub(crate) mod spz;
+pub mod spz;
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -30,11 +30,11 @@ use enfilade_messages::{Code, Problem, Result};
 use glam::{DVec3, Quat};
 pub use known::extensions;
 pub(crate) use known::is_sparse_cloud;
-pub use ply::Extras;
-pub(crate) use ply::OtherElements;
+pub use ply::{Extras, OtherElements};
 use rayon::prelude::*;
 use retouch::Retouch;
 use sniff::Kind;
+pub use sniff::is_world_file;
 
 use crate::hints::Hints;
 use crate::source::{Archive, Blob, Files};
@@ -80,7 +80,8 @@ impl Header {
 }
 
 /// Splats that can be decoded in any order, by several threads.
-pub(crate) trait Rows: Send + Sync {
+#[allow(clippy::len_without_is_empty, reason = "no decoder asks")]
+pub trait Rows: Send + Sync {
     fn len(&self) -> usize;
 
     /// Appends these rows to `batch`. The range starts at a multiple of [`BATCH_SPLATS`].
@@ -138,7 +139,8 @@ impl Capture {
     }
 
     /// Applies a space's colour gain, crop, erased boxes and choice of antialiasing to the capture.
-    pub(crate) fn retouched(self, splat: &SplatReference, space_from_file: &Transform) -> Self {
+    #[must_use]
+    pub fn retouched(self, splat: &SplatReference, space_from_file: &Transform) -> Self {
         let retouch = splat.is_retouched().then(|| Retouch::new(splat, space_from_file, self.header.origin));
         Self { retouch, ..self.antialiased(splat.antialiased) }
     }
@@ -153,7 +155,7 @@ impl Capture {
     }
 
     /// A capture that is computed rather than read.
-    pub(crate) fn generated(header: Header, rows: impl Rows + 'static) -> Self {
+    pub fn generated(header: Header, rows: impl Rows + 'static) -> Self {
         Self::new(header, vec![ready(rows)])
     }
 
@@ -164,7 +166,7 @@ impl Capture {
     }
 
     /// Decodes the capture, with the values of the extra properties that its header lists.
-    pub(crate) fn decode_with_extras(&self, sink: impl FnMut(&Batch) -> Result<()>) -> Result<usize> {
+    pub fn decode_with_extras(&self, sink: impl FnMut(&Batch) -> Result<()>) -> Result<usize> {
         if self.header.extras.properties.is_empty() {
             return self.decode(sink);
         }

@@ -68,6 +68,11 @@ pub(crate) fn kind(file: &Blob) -> Result<Kind> {
     }
 }
 
+/// Whether a file is a world file. It is an error if the file is of no kind that can be opened.
+pub fn is_world_file(file: &Blob) -> Result<bool> {
+    Ok(matches!(kind(file)?, Kind::World))
+}
+
 /// The first format with a sign that `is_shown` accepts.
 fn capture_with(is_shown: impl Fn(&Format, &Signature) -> bool) -> Option<Kind> {
     FORMATS

@@ -17,14 +17,14 @@ use crate::hints::Hints;
 use crate::limits;
 use crate::source::Blob;
 
-pub(crate) const MAGIC: &[u8; 4] = b"NGSP";
-pub(crate) const ANTIALIASED: u8 = 0x01;
+pub const MAGIC: &[u8; 4] = b"NGSP";
+pub const ANTIALIASED: u8 = 0x01;
 /// SPZ scales colour by this, where other formats use the degree-0 basis function.
-pub(crate) const COLOUR_SCALE: f32 = 0.15;
-pub(crate) const HAS_EXTENSIONS: u8 = 0x02;
+pub const COLOUR_SCALE: f32 = 0.15;
+pub const HAS_EXTENSIONS: u8 = 0x02;
 /// Spark's level-of-detail tree, in which every level is present at once.
 const HAS_TREE: u8 = 0x80;
-pub(crate) const FRAME_EXTENSION: u32 = 0xADBE_0003;
+pub const FRAME_EXTENSION: u32 = 0xADBE_0003;
 const MAX_EXTENSION_BYTES: u64 = 16 << 20;
 
 pub(super) fn open(file: &Blob) -> Result<Capture> {
@@ -203,7 +203,7 @@ impl Rows for Spz {
 }
 
 /// The directions of X, Y and Z in one of SPZ's sixteen coordinate systems, in a frame that is right, up and back.
-pub(crate) fn coordinate_system(number: u32) -> Option<DMat3> {
+pub fn coordinate_system(number: u32) -> Option<DMat3> {
     const SYSTEMS: [&[u8; 3]; 16] = [
         b"LDB", b"RDB", b"LUB", b"RUB", b"LDF", b"RDF", b"LUF", b"RUF", b"LFD", b"RFD", b"LFU", b"RFU", b"LBD", b"RBD",
         b"LBU", b"RBU",

@@ -16,7 +16,7 @@ const STRENGTHS: [(&str, UpSource); 3] =
 
 impl Hints {
     /// The comments that record these hints. There are none for what any trained PLY is taken to say.
-    pub(crate) fn as_comments(&self) -> Vec<String> {
+    pub fn as_comments(&self) -> Vec<String> {
         let list = |numbers: &[f64]| Vec::from_iter(numbers.iter().map(|number| (number + 0.0).to_string())).join(" ");
         if let Some(transform) = self.space_from_file {
             return vec![format!("Enfilade placement: {}", list(&transform.to_affine().to_cols_array()))];

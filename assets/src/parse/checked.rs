@@ -11,8 +11,8 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use serde_path_to_error::{Path, Segment};
 
+use crate::json;
 use crate::source::{Blob, resolve};
-use crate::{json, limits};
 
 /// After this many values of the wrong type, a file is not read again.
 const MAX_TYPE_ERRORS: usize = 50;
@@ -21,7 +21,7 @@ const MAX_PROBLEMS: usize = 500;
 
 /// A value that was read from a file, with the problems that were found in it.
 #[derive(Debug)]
-pub(crate) struct Checked<T> {
+pub struct Checked<T> {
     pub value: T,
     pub problems: Vec<Problem>,
     pub file: String,
@@ -31,9 +31,7 @@ pub(crate) struct Checked<T> {
 
 impl<T: DeserializeOwned + JsonSchema> Checked<T> {
     pub(super) fn read(file: &Blob) -> Result<Self> {
-        let text = limits::file_size(file.size(), limits::MAX_SPACE_BYTES, "a space file or a world file")
-            .and_then(|()| json::text(&file.read_all()?))
-            .map_err(|problem| problem.in_file(file.name()))?;
+        let text = json::definition_text(file).map_err(|problem| problem.in_file(file.name()))?;
         let mut tree: Value = json::parse(&text).map_err(|problem| problem.in_file(file.name()))?;
         floats_to_integers(&mut tree);
         if let Some(version) = tree["version"].as_u64().filter(|&version| version > FILE_VERSION.into()) {
@@ -96,13 +94,13 @@ impl<T> Checked<T> {
     }
 
     /// The value and its warnings, or its first error.
-    pub(crate) fn into_result(self) -> Result<(T, Vec<Problem>)> {
+    pub fn into_result(self) -> Result<(T, Vec<Problem>)> {
         let error = self.problems.iter().find(|problem| problem.is_error()).cloned();
         error.map_or(Ok((self.value, self.problems)), Err)
     }
 
     /// Adds a problem at a path of the value.
-    pub(crate) fn note(&mut self, problem: Problem) {
+    pub fn note(&mut self, problem: Problem) {
         let has_room = self.problems.len() < MAX_PROBLEMS;
         if has_room || (problem.is_error() && !self.problems.iter().any(Problem::is_error)) {
             let path = self.as_written(&problem.path);
@@ -134,7 +132,7 @@ impl<T> Checked<T> {
     }
 
     /// Whether there is no error at or under a path of the value.
-    pub(crate) fn is_valid(&self, path: &str) -> bool {
+    pub fn is_valid(&self, path: &str) -> bool {
         let path = self.as_written(path);
         !self.problems.iter().any(|problem| problem.is_error() && problem.path.starts_with(&path))
     }

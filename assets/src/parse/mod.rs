@@ -9,12 +9,14 @@ mod story;
 mod world;
 
 pub use advice::suggest;
-pub(crate) use checked::Checked;
+pub use checked::Checked;
 use enfilade_messages::atlas::Atlas;
 use enfilade_messages::definition::{BaseLayer, SpaceDef, SplatReference, Target};
 use enfilade_messages::geometry::FARTHEST;
 use enfilade_messages::{Code, Problem, Result};
-pub(crate) use object_defs::{FILE_KEYS, files_of, is_dispensable, urls_of};
+pub(crate) use object_defs::is_dispensable;
+pub use object_defs::{FILE_KEYS, files_of, urls_of};
+pub use world::CAPTURE_TRANSFORM;
 pub(crate) use world::read as world;
 
 use crate::Library;
@@ -25,7 +27,7 @@ pub(crate) const SCALES: std::ops::RangeInclusive<f64> = 1e-6..=1e6;
 const TOO_FAR: &str = "it is too far from the origin; keep it within 100,000 km";
 
 /// Parses `file` as a world. The problems of a lone space or capture are left for [`space_def`] to report.
-pub(crate) fn atlas(library: &Library, file: &Blob, target: &Target) -> Result<Checked<Atlas>> {
+pub fn atlas(library: &Library, file: &Blob, target: &Target) -> Result<Checked<Atlas>> {
     if let Some(Kind::World) = kind(file)? {
         return world::read(file, target);
     }
@@ -33,7 +35,7 @@ pub(crate) fn atlas(library: &Library, file: &Blob, target: &Target) -> Result<C
 }
 
 /// Parses `file` as a space. A capture becomes a bare space, and another program's scene is imported.
-pub(crate) fn space_def(library: &Library, file: &Blob, target: &Target) -> Result<Checked<SpaceDef>> {
+pub fn space_def(library: &Library, file: &Blob, target: &Target) -> Result<Checked<SpaceDef>> {
     let bare = SpaceDef {
         target: target.clone(),
         id: stem(file.name()).as_str().into(),

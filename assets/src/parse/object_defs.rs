@@ -16,7 +16,7 @@ use crate::cache::hash_of;
 use crate::limits::{MAX_COMPONENTS, MAX_OBJECTS};
 
 /// The keys, of an object or a component, that name files: one, or a list or a table of them.
-pub(crate) const FILE_KEYS: [&str; 6] = ["url", "fallbacks", "poster", "fonts", "pictures", "sounds"];
+pub const FILE_KEYS: [&str; 6] = ["url", "fallbacks", "poster", "fonts", "pictures", "sounds"];
 
 /// Whether a field is one that the space can be walked without.
 pub(crate) fn is_dispensable(path: &str) -> bool {
@@ -26,7 +26,7 @@ pub(crate) fn is_dispensable(path: &str) -> bool {
 }
 
 /// Each URL of a file that an object names, with its key.
-pub(crate) fn urls_of(Object { url, settings, components, .. }: &mut Object) -> Vec<(String, &mut String)> {
+pub fn urls_of(Object { url, settings, components, .. }: &mut Object) -> Vec<(String, &mut String)> {
     let mut urls = Vec::from_iter(url.iter_mut().map(|url| ("url".to_owned(), url)));
     urls.extend(urls_in(settings).map(|(key, url)| (key.to_owned(), url)));
     for (index, component) in components.iter_mut().enumerate() {
@@ -36,7 +36,7 @@ pub(crate) fn urls_of(Object { url, settings, components, .. }: &mut Object) -> 
 }
 
 /// The files that a component names, each with its key. A link's `url` is a web page, and is never fetched.
-pub(crate) fn files_of(Component { name, settings }: &mut Component) -> impl Iterator<Item = (&str, &mut String)> {
+pub fn files_of(Component { name, settings }: &mut Component) -> impl Iterator<Item = (&str, &mut String)> {
     urls_in(settings).filter(move |_| name != "link")
 }
 

@@ -10,9 +10,11 @@ use enfilade_messages::{Code, Problem, Result};
 
 use super::space::check_transform_at;
 use super::{Checked, TOO_FAR, suggest};
-use crate::draft::CAPTURE_TRANSFORM;
 use crate::limits::{MAX_CORRIDORS, MAX_WAYPOINTS};
 use crate::source::{Blob, stem};
+
+/// The key of a world's layer that pins the frame of a bare capture.
+pub const CAPTURE_TRANSFORM: &str = "captureTransform";
 
 type Findings = Checked<WorldFile>;
 

@@ -13,7 +13,7 @@ use crate::survey::Survey;
 
 /// A capture's transform, and how far it can be trusted.
 #[derive(Default)]
-pub(crate) struct CaptureFrame {
+pub struct CaptureFrame {
     pub transform: Transform,
     pub scale_source: Option<ScaleSource>,
     pub doubts: Vec<Doubt>,

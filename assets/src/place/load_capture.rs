@@ -26,8 +26,9 @@ use crate::{Library, Progress, bytes, quantise};
 /// This many of a capture's cameras are enough to say where they went.
 const MAX_CAMERAS: usize = 256;
 
+/// The part of a place that depends on its capture.
 #[derive(Default)]
-pub(crate) struct LoadedCapture {
+pub struct LoadedCapture {
     pub splats: Option<Arc<LodTree>>,
     pub frame: CaptureFrame,
     /// The pose that sees the view which the capture's maker chose.
@@ -49,13 +50,10 @@ struct CaptureData {
     file_hashes: Vec<(String, ContentHash)>,
 }
 
+#[doc(hidden)]
 impl Library {
-    pub(crate) fn load_capture(
-        &self,
-        space_def: &SpaceDef,
-        body: &Body,
-        progress: Progress<'_>,
-    ) -> Result<LoadedCapture> {
+    /// Loads a space's capture, finds its frame, and generates its colliders.
+    pub fn load_capture(&self, space_def: &SpaceDef, body: &Body, progress: Progress<'_>) -> Result<LoadedCapture> {
         let layer = &space_def.layer;
         let Some(splat) = &layer.splat else {
             let door_plug_depths = vec![0.0; layer.connectors.len()];
@@ -122,8 +120,7 @@ impl Library {
         };
         let door_plug_depths = layer.connectors.iter().map(plug_depth_of).collect();
         let bulk = Some(bulk(&survey, space_from_cloud));
-        let unbake =
-            |url: &String| self.files.open(url).and_then(|file| collider::unbake(&file)).map_err(|it| it.in_file(url));
+        let unbake = |url: &String| self.baked_colliders(url).map_err(|it| it.in_file(url));
         let generated = generated.or_else(|| baked.map(unbake)).transpose()?.unwrap_or_default();
         file_hashes.extend(baked.map(|url| (url.clone(), hash_of(&generated))));
         Ok(LoadedCapture {
@@ -136,6 +133,11 @@ impl Library {
             notes,
             file_hashes,
         })
+    }
+
+    /// Reads the colliders that were baked when a world was packed.
+    pub fn baked_colliders(&self, url: &str) -> Result<Generated> {
+        collider::unbake(&self.files.open(url)?)
     }
 
     fn read(

@@ -13,15 +13,14 @@ use std::thread::ScopedJoinHandle;
 
 use enfilade_messages::definition::{Collider, ColliderKind, SpaceDef};
 use enfilade_messages::event::Stage;
-use enfilade_messages::geometry::{Bounds, Pose};
+use enfilade_messages::geometry::{Bounds, Pose, Transform};
 use enfilade_messages::hyper::{Hyperspace, Ray};
 use enfilade_messages::place::{Place, SolidBox, SolidMesh, Solids};
 use enfilade_messages::settings::Body;
 use enfilade_messages::{Code, Problem, Result};
 use frame::CaptureFrame;
 use glam::{DAffine3, DVec3, DVec4};
-pub(crate) use load_capture::LoadedCapture;
-pub use load_capture::dropped_note;
+pub use load_capture::{LoadedCapture, dropped_note};
 use recess::Recess;
 
 use crate::cache::hash_of;
@@ -162,6 +161,14 @@ impl Library {
         })
     }
 
+    /// The transform that a map opens with. For a bare capture, this reads all of it and runs detection.
+    pub fn space_from_file(&self, space_def: &SpaceDef) -> Result<Transform> {
+        if !space_def.bare {
+            return Ok(space_def.layer.transform);
+        }
+        Ok(self.load(space_def, &Body::default(), &|_, _| Ok(()))?.transform)
+    }
+
     /// Returns a place whose [solids](Place::solids) are those that a visitor at `pose` meets. A 3D place is returned
     /// unchanged.
     pub fn sliced_at(&self, place: &Arc<Place>, pose: Pose, body: &Body) -> Result<Arc<Place>> {
@@ -208,7 +215,7 @@ impl Library {
     }
 
     /// A model collider's triangles, measured from its position.
-    pub(crate) fn model(&self, Collider { url, transform, .. }: &Collider) -> Result<SolidMesh> {
+    pub fn model(&self, Collider { url, transform, .. }: &Collider) -> Result<SolidMesh> {
         let turn_and_scale = DAffine3::from_mat3(transform.to_affine().matrix3);
         collider::read_model(&*self.files, url.as_deref().unwrap_or_default(), turn_and_scale)
     }
@@ -220,7 +227,7 @@ pub(crate) fn join<T>(thread: ScopedJoinHandle<'_, T>) -> T {
 }
 
 /// Whether colliders are made from the splats. They are if the space asks for that, or lists only clearings or nothing.
-pub(crate) fn uses_splat_colliders(space_def: &SpaceDef) -> bool {
+pub fn uses_splat_colliders(space_def: &SpaceDef) -> bool {
     space_def.layer.colliders.as_ref().is_none_or(|colliders| {
         colliders.iter().any(|c| c.kind == ColliderKind::Splat)
             || colliders.iter().all(|c| c.kind == ColliderKind::Clear)

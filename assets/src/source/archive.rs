@@ -12,7 +12,8 @@ use super::{Blob, Files, Listing, extension};
 use crate::{format, limits};
 
 /// A zip file.
-pub(crate) struct Archive {
+#[doc(hidden)]
+pub struct Archive {
     file: Blob,
     zip: ZipArchive<Blob>,
     /// Each entry's URL, in the zip's order.
@@ -22,7 +23,7 @@ pub(crate) struct Archive {
 }
 
 impl Archive {
-    pub(crate) fn new(file: Blob) -> Result<Self> {
+    pub fn new(file: Blob) -> Result<Self> {
         let zip = ZipArchive::new(file.clone()).map_err(|error| {
             Problem::new(Code::Truncated, format!("the zip's directory cannot be read ({error}); was it cut short?"))
         })?;
@@ -35,7 +36,7 @@ impl Archive {
     }
 
     /// The URL of the one capture inside.
-    pub(crate) fn capture(&self) -> Result<&str> {
+    pub fn capture(&self) -> Result<&str> {
         let prefix = self.prefix;
         let is_junk = |url: &str| url[prefix..].split('/').any(|part| part.starts_with('.') || part == "__MACOSX");
         let files = || self.urls.iter().map(String::as_str).filter(|url| !url.ends_with('/') && !is_junk(url));
@@ -61,7 +62,7 @@ impl Archive {
     }
 
     /// A zip of only the entries with these URLs, or none if there are no others.
-    pub(crate) fn with_only(&self, kept: &BTreeSet<String>) -> Result<Option<Blob>> {
+    pub fn with_only(&self, kept: &BTreeSet<String>) -> Result<Option<Blob>> {
         if self.urls.iter().all(|url| url.ends_with('/') || kept.contains(url)) {
             return Ok(None);
         }

@@ -95,7 +95,8 @@ impl Blob {
     }
 
     /// Reads up to `size` bytes from the blob's start.
-    pub(crate) fn head(&self, size: u64) -> Result<Vec<u8>> {
+    #[doc(hidden)]
+    pub fn head(&self, size: u64) -> Result<Vec<u8>> {
         self.read_range(0, size.min(self.size))
     }
 

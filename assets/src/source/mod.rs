@@ -21,13 +21,10 @@
 
 mod archive;
 mod blob;
-mod copies;
 mod disk;
 mod memoising_files;
-mod recording_files;
 mod url;
 
-pub(crate) use archive::Archive;
 pub use blob::{Blob, ReadAt};
 pub use disk::Disk;
 #[doc(hidden)]
@@ -38,7 +35,7 @@ pub(crate) use self::url::{is_folder, sibling, world_file_in};
 
 #[doc(hidden)]
 pub use self::{
-    copies::{Copies, FileCopy},
+    archive::Archive,
     disk::relative,
     url::{extension, is_remote, resolve, stem, unsigned},
 };

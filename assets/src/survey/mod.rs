@@ -4,7 +4,8 @@ mod patch;
 
 use enfilade_messages::splat::{Splat, SplatCloud};
 use glam::{Affine3A, Vec3};
-pub(crate) use patch::{Moments, Plane};
+pub(crate) use patch::Moments;
+pub use patch::Plane;
 
 use crate::bytes::vec3;
 use crate::hints::CameraPose;
@@ -12,7 +13,7 @@ use crate::stats::quantile;
 
 const MAX_SAMPLES: usize = 150_000;
 /// Fainter splats are haze, not surface.
-pub(crate) const LEAST_OPACITY: f32 = 0.02;
+pub const LEAST_OPACITY: f32 = 0.02;
 
 /// A sample of a capture. Positions are relative to the cloud's origin.
 pub(crate) struct Survey {

@@ -89,8 +89,10 @@ impl Moments {
     }
 }
 
+/// A plane that was fitted to some points.
 #[derive(Clone, Copy)]
-pub(crate) struct Plane {
+pub struct Plane {
+    /// A unit vector across the plane, of either sign.
     pub normal: Vec3,
     /// The variance across the plane, over the lesser variance along it: 0 if flat, 1 if a blob or a line.
     pub roughness: f32,
@@ -98,7 +100,7 @@ pub(crate) struct Plane {
 
 impl Plane {
     /// The plane that best fits points of this covariance.
-    pub(crate) fn fitting(covariance: DMat3) -> Option<Self> {
+    pub fn fitting(covariance: DMat3) -> Option<Self> {
         // The adjugate's greatest eigenvector is the covariance's least, and repeated squaring leaves only that.
         let DMat3 { x_axis: x, y_axis: y, z_axis: z } = covariance;
         let adjugate = DMat3::from_cols(y.cross(z), z.cross(x), x.cross(y));

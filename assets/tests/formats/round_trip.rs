@@ -1,6 +1,6 @@
 //! What our writers write, our readers read, to within each format's steps.
 
-use enfilade_assets::write::{Output, convert};
+use enfilade_authoring::write::{Output, convert};
 use enfilade_messages::splat::{Filter, sh_count};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;

@@ -311,7 +311,7 @@ fn a_source_that_cannot_list_is_asked_for_nothing() {
 #[test]
 fn sidecars_are_found_while_a_world_is_edited_or_joined() {
     let project = Project::new().with("hall.ply", plain_ply()).with("sparse/0/images.bin", images_bin());
-    let (_, library) = enfilade_assets::draft::Drafts::over(&Library::default());
+    let (_, library) = enfilade_authoring::draft::Drafts::over(&Library::default());
     let url = project.path("hall.ply").to_string_lossy().into_owned();
     let hints = library.with_sidecars(&url, Hints::of_format(DVec3::NEG_Y), &mut Vec::new());
     assert!(!hints.cameras.is_empty() && hints.cameras == project.hints("hall.ply").cameras);

@@ -1,11 +1,10 @@
 //! Closest-point pairs between two surfaces, which both ICP and verification work from.
 
+use enfilade_assets::{quantile, vec3};
 use glam::{Affine3, Mat3, Vec3};
 
 use super::similarity::Similarity;
 use super::surface::{Surface, Surfel};
-use crate::bytes::vec3;
-use crate::stats::quantile;
 
 /// A surfel that is more than this many cells to the side of its closest is beyond the edge of the other surface.
 const MAX_LATERAL_OFFSET: f32 = 0.9;

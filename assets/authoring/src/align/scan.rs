@@ -1,5 +1,6 @@
 //! A capture prepared for registration: a pyramid of surfaces, their features, and the space that it saw to be empty.
 
+use enfilade_assets::{LEAST_OPACITY, quantile, vec3};
 use enfilade_messages::splat::SplatCloud;
 use glam::{DAffine3, DVec3, Vec3, Vec3Swizzles};
 
@@ -8,9 +9,6 @@ use super::free_space::FreeSpace;
 use super::grid::Grid;
 use super::surface::Surface;
 use super::voxel::{Voxel, VoxelCloud};
-use crate::bytes::vec3;
-use crate::stats::quantile;
-use crate::survey::LEAST_OPACITY;
 
 /// A larger capture is sampled down to about this many splats.
 const MAX_POINTS: usize = 200_000;

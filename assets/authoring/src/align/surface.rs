@@ -4,14 +4,13 @@
 
 use std::sync::OnceLock;
 
+use enfilade_assets::{Plane, quantile};
 use glam::{Mat3, Vec3};
 use rayon::prelude::*;
 
 use super::distinctiveness;
 use super::grid::Grid;
 use super::voxel::{Moments, Voxel, VoxelCloud};
-use crate::stats::quantile;
-use crate::survey::Plane;
 
 /// The squared radius of the smoothing kernel, in cells.
 const KERNEL_RADIUS_SQUARED: f32 = 3.2;

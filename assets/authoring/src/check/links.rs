@@ -1,5 +1,6 @@
 //! Checks each link between two spaces: that its target exists, and that both sides of a door agree.
 
+use enfilade_assets::suggest;
 use enfilade_messages::definition::{Link, LinkKind};
 use enfilade_messages::passage::Door;
 use enfilade_messages::place::Place;
@@ -7,7 +8,6 @@ use enfilade_messages::{Code, Problem};
 use glam::DVec3;
 
 use super::{CheckedMap, WorldCheck, named_at};
-use crate::parse::suggest;
 
 /// How far a link may change scale, and by how many degrees it may tilt, before a visitor would notice.
 const MAX_STRETCH: f64 = 0.02;

@@ -7,6 +7,9 @@ mod reach;
 
 use std::collections::BTreeMap;
 
+use enfilade_assets::parse::{self, Checked};
+use enfilade_assets::place::uses_splat_colliders;
+use enfilade_assets::{Library, Progress};
 use enfilade_messages::atlas::{Atlas, is_same_file};
 use enfilade_messages::definition::{ColliderKind, Layer, SpaceDef, Target};
 use enfilade_messages::furnishing::{ObjectDefs, SceneState};
@@ -17,10 +20,8 @@ use enfilade_messages::walkable::Goal;
 use enfilade_messages::{Code, Problem, Result};
 use glam::DVec3;
 
-use crate::collider::unbake;
-use crate::parse::{self, Checked};
-use crate::place::uses_splat_colliders;
-use crate::{Library, Progress, pinning_warning};
+use crate::fingerprint::fingerprint;
+use crate::pinning_warning;
 
 /// Says of each point whether a body fits with its feet there. The caller supplies this, since this crate has no
 /// physics.
@@ -43,26 +44,28 @@ pub struct Checker<'a> {
     pub validate_components: ValidateComponents<'a>,
 }
 
-#[doc(hidden)]
-impl Library {
-    /// Every problem with a target, and with all that it leads to.
-    pub fn check(&self, target: &Target, body: &Body, checker: Checker<'_>, progress: Progress<'_>) -> Vec<Problem> {
-        let world = match self.open(&target.url).and_then(|file| parse::atlas(self, &file, target)) {
-            Ok(world) => world,
-            Err(problem) => return vec![problem],
-        };
-        let mut check =
-            WorldCheck { library: self, body, checker, progress, world, maps: Vec::new(), layers: BTreeMap::new() };
-        // Visiting a layer may add the layers that its links lead to, so the list grows during this loop.
-        let mut next = 0;
-        while let Some(layer) = check.world.value.layers().get(next).cloned() {
-            check.visit(next, &layer);
-            next += 1;
-        }
-        links::check(&mut check);
-        objects::check_world(&mut check);
-        check.world.problems.into_iter().chain(check.maps.into_iter().flat_map(|map| map.parsed.problems)).collect()
+/// Finds every problem with a target, and with all that it leads to.
+pub fn check(
+    library: &Library,
+    target: &Target,
+    body: &Body,
+    checker: Checker<'_>,
+    progress: Progress<'_>,
+) -> Vec<Problem> {
+    let world = match library.open(&target.url).and_then(|file| parse::atlas(library, &file, target)) {
+        Ok(world) => world,
+        Err(problem) => return vec![problem],
+    };
+    let mut check = WorldCheck { library, body, checker, progress, world, maps: Vec::new(), layers: BTreeMap::new() };
+    // Visiting a layer may add the layers that its links lead to, so the list grows during this loop.
+    let mut next = 0;
+    while let Some(layer) = check.world.value.layers().get(next).cloned() {
+        check.visit(next, &layer);
+        next += 1;
     }
+    links::check(&mut check);
+    objects::check_world(&mut check);
+    check.world.problems.into_iter().chain(check.maps.into_iter().flat_map(|map| map.parsed.problems)).collect()
 }
 
 struct WorldCheck<'a> {
@@ -112,7 +115,7 @@ impl WorldCheck<'_> {
         }
         let place = place.map(|place| Place { splats: None, solids: Solids::default(), ..place });
         let splat = place.as_ref().and_then(|place| place.space_def.layer.splat.as_ref());
-        let fingerprint = splat.and_then(|splat| self.library.fingerprint(&splat.url).ok());
+        let fingerprint = splat.and_then(|splat| fingerprint(self.library, &splat.url).ok());
         self.maps.push(CheckedMap { parsed, place, fingerprint });
         Ok(self.maps.len() - 1)
     }
@@ -156,7 +159,7 @@ impl WorldCheck<'_> {
             if collider.kind == ColliderKind::Splat
                 && parsed.is_valid(&path)
                 && let Some(url) = &collider.url
-                && let Err(problem) = self.library.files.open(url).and_then(|file| unbake(&file))
+                && let Err(problem) = self.library.baked_colliders(url)
             {
                 parsed.note(named_at(format!("{path}.url"), &problem));
             }

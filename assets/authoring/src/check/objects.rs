@@ -3,15 +3,15 @@
 
 use std::collections::BTreeSet;
 
+use enfilade_assets::object::{missing_clip, missing_cue};
+use enfilade_assets::parse::Checked;
+use enfilade_assets::{Library, suggest};
 use enfilade_messages::definition::{CorridorStyle, SpaceDef};
 use enfilade_messages::furnishing::{Asset, AssetInfo, AssetRequest, Form};
 use enfilade_messages::hyper::Hypermesh;
 use enfilade_messages::{Code, Problem};
 
 use super::{ValidateComponents, WorldCheck, named_at};
-use crate::Library;
-use crate::object::{missing_clip, missing_cue};
-use crate::parse::{Checked, suggest};
 
 pub(super) fn check_space(
     library: &Library,

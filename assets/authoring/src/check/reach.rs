@@ -1,5 +1,6 @@
 //! Finds the connectors, waypoints and corridors that cannot be walked to.
 
+use enfilade_assets::parse::Checked;
 use enfilade_messages::atlas::is_same_file;
 use enfilade_messages::definition::SpaceDef;
 use enfilade_messages::geometry::{Bounds, Scale, Transform};
@@ -10,7 +11,6 @@ use enfilade_messages::{Code, Problem};
 use glam::DVec3;
 
 use super::WorldCheck;
-use crate::parse::Checked;
 
 /// Checks one space. A visitor starts from a spawn, or from the exit of a corridor.
 pub(super) fn check(check: &mut WorldCheck<'_>, parsed: &mut Checked<SpaceDef>, place: &Place) {

@@ -1,11 +1,11 @@
 //! Merges two sets of changes to one JSON file: a three-way merge.
 
+use enfilade_assets::json;
 use enfilade_messages::Result;
 use serde_json::{Map, Value};
 
 use super::patch::is_same;
 use super::rewritten;
-use crate::json;
 
 /// `theirs`, with the changes that took `base` to `ours`. Where the two clash, ours win.
 pub fn merged(base: &str, ours: &str, theirs: &str) -> Result<String> {

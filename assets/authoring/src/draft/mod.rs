@@ -11,6 +11,8 @@ use std::collections::BTreeMap;
 use std::path::{Component, PathBuf};
 use std::sync::{Arc, PoisonError, RwLock};
 
+use enfilade_assets::source::{Blob, Files, Listing, Watcher, is_remote};
+use enfilade_assets::{Library, json};
 use enfilade_messages::Result;
 use enfilade_messages::atlas::plain_path;
 pub use merge::merged;
@@ -20,14 +22,8 @@ pub(crate) use patch::to_cst;
 pub use reorient::{move_layer_to_space_file, reorient_layer, reorient_space};
 use serde_json::Value;
 
-use crate::source::{Blob, Files, Listing, Watcher, is_remote};
-use crate::{Library, json, limits};
-
 /// The pointer to a space file's connectors.
 pub const CONNECTORS: &str = "/baseLayer/connectors";
-
-/// The key of a world's layer that pins the frame of a bare capture.
-pub const CAPTURE_TRANSFORM: &str = "captureTransform";
 
 /// Texts that stand in for files, each under its [name](Drafts::name_of).
 pub type Texts = BTreeMap<String, Arc<str>>;
@@ -42,7 +38,7 @@ impl Drafts {
     /// Makes an empty set of drafts over a library's files, and a copy of the library that reads through the drafts.
     pub fn over(library: &Library) -> (Arc<Self>, Library) {
         let drafts = Arc::new(Self { under: library.files.clone(), texts: RwLock::default() });
-        (drafts.clone(), Library { files: drafts, ..library.clone() })
+        (drafts.clone(), library.clone().with_files(drafts))
     }
 
     /// The one spelling that a file is kept under.
@@ -81,9 +77,7 @@ impl Drafts {
     /// A file's text: its draft's, if it has one.
     pub fn text(&self, url: &str) -> Result<String> {
         let file = self.open(url)?;
-        limits::file_size(file.size(), limits::MAX_SPACE_BYTES, "a space file or a world file")
-            .and_then(|()| json::text(&file.read_all()?))
-            .map_err(|problem| problem.in_file(url))
+        json::definition_text(&file).map_err(|problem| problem.in_file(url))
     }
 
     /// A file's [text](Self::text), parsed as JSON.

@@ -1,12 +1,11 @@
 //! Rewrites no more of a JSON text than it must, so that its comments, its layout and its numbers stay as they were.
 
+use enfilade_assets::json;
 use enfilade_messages::maths::PortableMaths;
 use enfilade_messages::{Code, Problem, Result};
 use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstRootNode};
 use serde_json::{Map, Value};
-
-use crate::json;
 
 /// Returns `text`, changed as little as possible so that it parses as `tree`.
 pub(crate) fn rewritten(text: &str, tree: &Value) -> Result<String> {

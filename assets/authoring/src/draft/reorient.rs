@@ -1,12 +1,13 @@
 //! Changes a capture's scale or tilt, and moves along everything that has been placed in it.
 
+use enfilade_assets::parse::CAPTURE_TRANSFORM;
 use enfilade_messages::geometry::{Bounds, Transform};
 use glam::{DAffine3, DVec2, DVec3, Vec3Swizzles};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::{CAPTURE_TRANSFORM, rounded, unbake, value_at};
+use super::{rounded, unbake, value_at};
 
 /// Changes a space file's frame. An object keeps its size, since that is its own and not the capture's.
 pub fn reorient_space(space: &mut Value, new_from_old: DAffine3) {

@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use enfilade_assets::collider::best_viewpoint;
+use enfilade_assets::source::relative;
 use enfilade_messages::definition::{Connector, Link, LinkKind, SpaceDef};
 use enfilade_messages::geometry::{Pose, Transform, yaw_of};
 use enfilade_messages::id::SpaceId;
@@ -16,9 +18,7 @@ use serde_json::{Value, json};
 use super::reexport::is_file;
 use super::{Joiner, doorway, precedence};
 use crate::align::Fit;
-use crate::collider::best_viewpoint;
 use crate::draft::{CONNECTORS, Drafts, list_at, reorient_space, rewritten, rounded, unbake, unused, value_at};
-use crate::source::relative;
 
 /// A space is reoriented if a door would otherwise change scale by more than this share, or tilt by more than this.
 const MAX_STRETCH: f64 = 0.01;

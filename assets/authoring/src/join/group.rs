@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use enfilade_assets::detect::Evidence;
+use enfilade_assets::source::relative;
 use enfilade_messages::definition::{Overrides, SpaceFile, Target};
 use enfilade_messages::detection::{Doubt, ScaleSource};
 use enfilade_messages::place::Place;
@@ -11,8 +13,6 @@ use serde_json::json;
 
 use super::Joiner;
 use super::joined_world::FolderScan;
-use crate::detect::Evidence;
-use crate::source::relative;
 
 /// What the user knows of one scan in a folder. It holds for all the scans that are joined to that one.
 #[derive(Clone, Debug)]

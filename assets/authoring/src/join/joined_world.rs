@@ -2,6 +2,9 @@
 
 use std::path::Path;
 
+use enfilade_assets::detect::ScanEvidence;
+use enfilade_assets::source::{resolve, stem};
+use enfilade_assets::suggest;
 use enfilade_messages::definition::{FILE_VERSION, Overrides};
 use enfilade_messages::geometry::Transform;
 use enfilade_messages::{Code, Problem, Result};
@@ -10,10 +13,10 @@ use serde_json::json;
 
 use super::{Correction, End, GroupDoubt, Joiner, Seam};
 use crate::align::{Fit, Scan};
-use crate::detect::ScanEvidence;
 use crate::draft::{Drafts, rounded, unused};
-use crate::limits::MAX_SCANS;
-use crate::source::{resolve, stem};
+
+/// The most scans that a folder may have, to be made a world. Each is tried against every other.
+const MAX_SCANS: usize = 48;
 
 /// Two scans are duplicates if each shares more than this with the other.
 const DUPLICATE_OVERLAP: f64 = 0.93;
@@ -218,7 +221,7 @@ fn find(members: &[FolderScan], name: &str) -> Result<usize> {
         room.key == name || Path::new(&room.scan).file_name() == Path::new(name).file_name()
     };
     members.iter().position(is_it).ok_or_else(|| {
-        let advice = crate::suggest(name, members.iter().map(|member| &*member.room.key));
+        let advice = suggest(name, members.iter().map(|member| &*member.room.key));
         Problem::new(Code::Usage, format!("no scan is called {name:?}; {advice}"))
     })
 }

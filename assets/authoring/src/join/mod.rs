@@ -12,6 +12,9 @@ use std::path::Path;
 use std::sync::Arc;
 
 pub use door::{End, Joint, Seam};
+use enfilade_assets::built_in::BUILT_IN;
+use enfilade_assets::source::{is_remote, relative, resolve, stem};
+use enfilade_assets::{Library, quantise};
 use enfilade_messages::definition::{SpaceDef, Target};
 use enfilade_messages::geometry::Transform;
 use enfilade_messages::place::Place;
@@ -24,9 +27,6 @@ use serde_json::json;
 
 use crate::align::{Fit, Scan};
 use crate::draft::{Drafts, unused};
-use crate::library::Packed;
-use crate::source::{is_remote, relative, resolve, stem};
-use crate::{Library, quantise};
 
 /// Finds all that can be walked to from a place's spawn. The caller supplies this, since this crate has no physics.
 pub type Walk = fn(&Place, Body) -> Walkable;
@@ -51,7 +51,6 @@ impl Joiner {
     /// Prepares a capture for alignment. If `url` is a space file, its crop, erased boxes and gain are applied.
     pub fn scan(&self, url: &str) -> Result<Scan> {
         let library = &self.library;
-        let no_progress = &|_, _| Ok(());
         let space = self.space_def(url)?;
         let has_new_export = self.has_new_export(&space);
         let layer = space.layer;
@@ -61,9 +60,11 @@ impl Joiner {
             splat.crop = None;
             splat.erase = Vec::new();
         }
-        let Packed { cloud, .. } = match library.stream_at(&splat.url)?.filter(|_| !splat.is_retouched()) {
-            Some(stream) => stream.floor(library, true, no_progress)?,
-            None => quantise::packed(&library.capture(&splat.url)?.retouched(&splat, &layer.transform), no_progress)?,
+        let cloud = if splat.is_retouched() {
+            let capture = library.capture(&splat.url)?.retouched(&splat, &layer.transform);
+            quantise::pack(&capture, &|_, _| Ok(()))?.0
+        } else {
+            library.floor(&splat.url)?.cloud
         };
         Ok(Scan::of(&cloud))
     }
@@ -84,7 +85,7 @@ impl Joiner {
     pub fn space_for_pinned(&self, url: &str, capture_transform: Option<Transform>) -> Result<String> {
         let refuse = |message| Err(Problem::new(Code::Unwritable, message).in_file(url));
         let space_def = self.space_def(url)?;
-        if is_remote(url) || space_def.found_at.starts_with(crate::library::BUILT_IN) {
+        if is_remote(url) || space_def.found_at.starts_with(BUILT_IN) {
             return refuse("only files on this machine can be changed; `enfilade pack` makes a copy of a world");
         } else if !space_def.bare && self.drafts.tree(url).is_ok_and(|tree| tree.get("baseLayer").is_some()) {
             return Ok(space_def.found_at);

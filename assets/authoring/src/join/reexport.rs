@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 
 use super::Joiner;
 use crate::draft::{Drafts, rounded, unbake, value_at};
+use crate::fingerprint::fingerprint;
 
 impl Joiner {
     /// If just one of two linked captures has changed, their old fit and their new one tell how its file frame has
@@ -35,7 +36,7 @@ impl Joiner {
     }
 
     pub(super) fn hash_of(&self, space: &SpaceDef) -> Option<String> {
-        self.library.fingerprint(&space.layer.splat.as_ref()?.url).ok()
+        fingerprint(&self.library, &space.layer.splat.as_ref()?.url).ok()
     }
 
     /// Corrects a space's transform, each of its links and each link back, for a new file frame.

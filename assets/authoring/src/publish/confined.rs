@@ -3,9 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use enfilade_assets::source::{Blob, Files};
 use enfilade_messages::{Code, Problem, Result};
-
-use crate::source::{Blob, Files};
 
 /// A source that refuses the files on this machine that lie outside some folders, once links are followed.
 pub(super) struct Confined {

@@ -6,10 +6,9 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use std::time::SystemTime;
 
+use enfilade_assets::Library;
+use enfilade_assets::source::{Blob, Files, Listing, Watcher};
 use enfilade_messages::{Code, Problem, Result};
-
-use super::{Blob, Files, Listing, Watcher};
-use crate::Library;
 
 /// A smaller copy is kept in memory, where it needs no file descriptor.
 const MAX_IN_MEMORY_BYTES: u64 = 256 << 10;

@@ -4,7 +4,9 @@
 //! world's folder or in one that was allowed.
 
 mod confined;
+mod copies;
 mod passwords;
+mod recording_files;
 mod resources;
 mod zip;
 
@@ -13,19 +15,20 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use confined::Confined;
+pub use copies::{Copies, FileCopy};
+use enfilade_assets::Library;
+use enfilade_assets::built_in::BUILT_IN;
+use enfilade_assets::source::{Blob, is_remote};
 use enfilade_messages::atlas::Atlas;
 use enfilade_messages::definition::{ColliderKind, SpaceDef};
 use enfilade_messages::furnishing::{AssetInfo, AssetRequest};
 use enfilade_messages::{Code, Problem, Result};
 pub(crate) use passwords::{without_password, without_passwords};
+use recording_files::opened_by;
 use resources::FileKind;
 pub(crate) use resources::Resource;
 
 pub(crate) use self::zip::capture_only_zip;
-use crate::Library;
-use crate::collider::unbake;
-use crate::library::BUILT_IN;
-use crate::source::{Blob, is_remote};
 use crate::world_source::whole;
 
 /// What decides, besides the world itself, which files are published.
@@ -88,7 +91,7 @@ impl Publishable {
 
     /// The names of the files that a resource is made of now, or why none of them is published.
     pub(crate) fn files_of(&self, resource: &Resource) -> Result<BTreeSet<String>> {
-        let (opened, outcome) = self.library.opened_by(|library| load(library, resource));
+        let (opened, outcome) = opened_by(&self.library, |library| load(library, resource));
         outcome?;
         for name in opened.iter().filter(|name| !is_remote(name)) {
             passwords::refuse_if_has_password(&self.open(name)?)?;
@@ -109,7 +112,7 @@ fn load(library: &Library, resource: &Resource) -> Result<()> {
         Resource::Capture(url) => library.open_all_of(url),
         Resource::Collider(collider) => match (collider.kind, &collider.url) {
             (ColliderKind::Model, _) => library.model(collider).map(drop),
-            (ColliderKind::Splat, Some(url)) => unbake(&library.files.open(url)?).map(drop),
+            (ColliderKind::Splat, Some(url)) => library.baked_colliders(url).map(drop),
             _ => Ok(()),
         },
         Resource::Requested(request, _) if !whole::named_by(request).iter().any(is_on_disk) => Ok(()),

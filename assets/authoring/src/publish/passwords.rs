@@ -2,10 +2,9 @@
 
 use std::ops::Range;
 
+use enfilade_assets::source::Blob;
 use enfilade_messages::{Code, Problem, Result};
 use url::Url;
-
-use crate::source::Blob;
 
 /// A URL on the network as it is published. Its user name, which may be a token, and its password are left out, with a warning.
 pub(crate) fn without_password(url: &str) -> String {

@@ -3,12 +3,9 @@
 use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex, PoisonError};
 
+use enfilade_assets::Library;
+use enfilade_assets::source::{Blob, Files};
 use enfilade_messages::Result;
-
-use super::{Blob, Files};
-use crate::Library;
-use crate::format::sniff::{self, Kind};
-use crate::format::sog::set::Set;
 
 struct RecordingFiles {
     files: Arc<dyn Files>,
@@ -29,30 +26,12 @@ impl Files for RecordingFiles {
     }
 }
 
-impl Library {
-    /// Runs `read`, and returns the names of the files that it opened together with its result.
-    pub(crate) fn opened_by(&self, read: impl FnOnce(&Self) -> Result<()>) -> (BTreeSet<String>, Result<()>) {
-        let recorder = Arc::new(RecordingFiles { files: self.files.clone(), opened: Mutex::default() });
-        let outcome = read(&Self { files: recorder.clone(), cache: None, ..self.clone() });
-        (recorder.opened.lock().unwrap_or_else(PoisonError::into_inner).clone(), outcome)
-    }
-
-    /// Opens every file that a capture is made of, and decodes none.
-    pub(crate) fn open_all_of(&self, url: &str) -> Result<()> {
-        let file = self.files.open(url)?;
-        match sniff::kind(&file)? {
-            Kind::StreamedSog => {
-                // A missing member loses only its own detail, so its error is ignored.
-                let Set { urls, environment, .. } = Set::read(&file)?;
-                for member in urls.iter().chain(&environment) {
-                    _ = self.capture(member);
-                }
-                Ok(())
-            }
-            Kind::Capture(format) if !format.has_siblings => Ok(()),
-            Kind::Capture(_) | Kind::Zip | Kind::Space | Kind::World | Kind::Fabrik | Kind::Rust4d => {
-                self.capture(url).map(drop)
-            }
-        }
-    }
+/// Runs `read`, and returns the names of the files that it opened together with its result.
+pub(super) fn opened_by(
+    library: &Library,
+    read: impl FnOnce(&Library) -> Result<()>,
+) -> (BTreeSet<String>, Result<()>) {
+    let recorder = Arc::new(RecordingFiles { files: library.files.clone(), opened: Mutex::default() });
+    let outcome = read(&library.clone().with_files(recorder.clone()).with_cache(None));
+    (recorder.opened.lock().unwrap_or_else(PoisonError::into_inner).clone(), outcome)
 }

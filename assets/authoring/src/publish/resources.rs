@@ -2,13 +2,13 @@
 
 use std::collections::BTreeSet;
 
+use enfilade_assets::parse::files_of;
+use enfilade_assets::source::is_remote;
 use enfilade_messages::atlas::Atlas;
 use enfilade_messages::definition::{Collider, SpaceDef};
 use enfilade_messages::furnishing::{AssetRequest, ObjectDefs};
 
 use super::{Audience, PublishRules};
-use crate::parse::files_of;
-use crate::source::is_remote;
 use crate::world_source::whole;
 
 /// Something in a world that is made of files.

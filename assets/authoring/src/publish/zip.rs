@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
+use enfilade_assets::Library;
+use enfilade_assets::source::{Archive, Blob, Files};
 use enfilade_messages::Result;
 
-use crate::Library;
-use crate::source::{Archive, Blob, Files};
+use super::recording_files::opened_by;
 
 /// A zip with only the files of its capture, if this is a zip that has others, such as the photos that it was made from.
 pub(crate) fn capture_only_zip(file: &Blob) -> Result<Option<Blob>> {
@@ -16,7 +17,7 @@ pub(crate) fn capture_only_zip(file: &Blob) -> Result<Option<Blob>> {
     // A host's own type of object may read a zip that has no capture.
     let Ok(capture) = archive.capture() else { return Ok(None) };
     let (used, outcome) =
-        Library::default().with_files(archive.clone()).opened_by(|inside| inside.open_all_of(capture));
+        opened_by(&Library::default().with_files(archive.clone()), |inside| inside.open_all_of(capture));
     outcome?;
     // A zip within it, such as a bundled SOG, may have other files too. Its cleaned copy is then published alone.
     match capture_only_zip(&archive.open(capture)?)? {

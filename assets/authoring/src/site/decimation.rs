@@ -4,12 +4,11 @@ use std::collections::BinaryHeap;
 use std::ops::Range;
 use std::sync::Arc;
 
+use enfilade_assets::format::{Batch, Capture, Header, Rows};
 use enfilade_messages::Result;
 use enfilade_messages::maths::PortableMaths;
 use enfilade_messages::splat::{LodTree, Piece, Splat, SplatCloud};
 use glam::Vec3;
-
-use crate::format::{Batch, Capture, Header, Rows};
 
 /// Each level has at most the whole capture's splats divided by one of these.
 const DIVISORS: [u64; 3] = [2, 8, 32];

@@ -9,6 +9,12 @@ mod names;
 use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 
+use enfilade_assets::built_in::BUILT_IN;
+use enfilade_assets::format::{Capture, Extras};
+use enfilade_assets::hints::Hints;
+use enfilade_assets::place::{LoadedCapture, uses_splat_colliders};
+use enfilade_assets::source::is_remote;
+use enfilade_assets::{Library, Progress, collider, hash_of};
 use enfilade_messages::atlas::Atlas;
 use enfilade_messages::definition::{BaseLayer, Collider, ColliderKind, SpaceDef, SplatLevel, SplatReference, Target};
 use enfilade_messages::geometry::Pose;
@@ -19,16 +25,9 @@ use names::HashedOutput;
 pub use names::Sink;
 use serde_json::json;
 
-use crate::cache::hash_of;
-use crate::format::{Capture, Extras};
-use crate::hints::Hints;
-use crate::library::BUILT_IN;
-use crate::place::{LoadedCapture, uses_splat_colliders};
 use crate::publish::{Audience, Decision, PublishRules, Publishable, Resource, without_passwords};
-use crate::source::is_remote;
-use crate::world_source::whole;
+use crate::world_source::{WorldSource, whole};
 use crate::write::{Output, convert};
-use crate::{Library, Progress, collider};
 
 /// The result of packing, once all files but `world.json` have been written.
 #[derive(Debug)]
@@ -43,28 +42,20 @@ impl PackedSite {
     /// The folder, beside `world.json`, that has everything else.
     pub const FOLDER: &str = "files";
 
-    /// Whether an entry of [`Self::FOLDER`] has a hashed name, such as packing a site gives.
-    pub fn is_own(name: &str) -> bool {
-        names::is_hashed(name)
-    }
-}
-
-#[doc(hidden)]
-impl Library {
     /// Packs a world, with colliders for this `body`.
-    pub fn site(
-        &self,
+    pub fn new(
+        library: &Library,
         target: &Target,
         rules: &PublishRules,
         body: &Body,
         sink: Sink<'_>,
         progress: Progress<'_>,
-    ) -> Result<PackedSite> {
-        let world_source = self.world_source(target)?;
+    ) -> Result<Self> {
+        let world_source = WorldSource::open(library, target)?;
         let notes = world_source.pinning_warnings();
-        let publishable = Publishable::new(self, &world_source.url, rules, Audience::Site);
+        let publishable = Publishable::new(library, &world_source.url, rules, Audience::Site);
         let mut packer =
-            Packer { library: self, publishable, body, progress, output: HashedOutput::new(self, sink), notes };
+            Packer { library, publishable, body, progress, output: HashedOutput::new(library, sink), notes };
         let mut world = whole::world_file(&world_source.atlas);
         let mut names = BTreeMap::new();
         for layer in &mut world.layers {
@@ -77,15 +68,20 @@ impl Library {
                     entry.insert(packer.space(&space_def.clone().pinned(pin), &world_source.atlas)?)
                 }
             };
-            layer.map = format!("{}/{name}", PackedSite::FOLDER);
+            layer.map = format!("{}/{name}", Self::FOLDER);
         }
         packer.copy(packer.publishable.world(&world_source.atlas))?;
         for (_, url) in whole::requests_in(&mut world) {
             let name = packer.output.name_of(url);
-            *url = if is_remote(url) { name } else { format!("{}/{name}", PackedSite::FOLDER) };
+            *url = if is_remote(url) { name } else { format!("{}/{name}", Self::FOLDER) };
         }
         let world = without_passwords(format!("{:#}\n", json!(world)), &world_source.url);
-        Ok(PackedSite { world, notes: packer.notes })
+        Ok(Self { world, notes: packer.notes })
+    }
+
+    /// Whether an entry of [`Self::FOLDER`] has a hashed name, such as packing a site gives.
+    pub fn is_own(name: &str) -> bool {
+        names::is_hashed(name)
     }
 }
 
@@ -171,7 +167,7 @@ impl Packer<'_, '_> {
         let transform = frame.transform;
         self.notes.extend(notes.into_iter().map(|note| note.in_file(&space_def.target.url)));
         let mut packed = SplatReference { reveal_on_enter: splat.reveal_on_enter, ..SplatReference::new("") };
-        if !splat.is_retouched() && !is_remote(&splat.url) && library.stream_at(&splat.url)?.is_some() {
+        if !splat.is_retouched() && !is_remote(&splat.url) && library.is_streamed(&splat.url)? {
             // A streamed capture is already compressed, and has its own LODs.
             self.output.copy(std::slice::from_ref(&splat.url), files)?;
             packed.url = self.output.name_of(&splat.url);

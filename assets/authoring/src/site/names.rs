@@ -4,14 +4,15 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
+use enfilade_assets::Library;
+use enfilade_assets::built_in::BUILT_IN;
+use enfilade_assets::source::{extension, is_remote, stem};
 use enfilade_messages::Result;
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 
-use crate::Library;
 use crate::draft::Drafts;
-use crate::library::BUILT_IN;
 use crate::publish::{capture_only_zip, without_password};
-use crate::source::{extension, is_remote, stem};
+use crate::world_source::bake;
 
 /// How many hexadecimal digits of a hash a name has.
 const DIGITS: usize = 16;
@@ -61,7 +62,7 @@ impl<'a, 's> HashedOutput<'a, 's> {
         for (url, file) in files {
             let name = match file {
                 _ if self.names.contains_key(url) => continue,
-                None if url.starts_with(BUILT_IN) => self.put(&stem(url), "spz", &library.bake(url)?)?,
+                None if url.starts_with(BUILT_IN) => self.put(&stem(url), "spz", &bake(library, url)?)?,
                 None => continue,
                 Some(file) if opened.is_empty() => {
                     let file = capture_only_zip(&file)?.unwrap_or(file);

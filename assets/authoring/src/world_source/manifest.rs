@@ -13,6 +13,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
+use enfilade_assets::Library;
+use enfilade_assets::built_in::BUILT_IN;
+use enfilade_assets::parse::FILE_KEYS;
+use enfilade_assets::source::is_remote;
 use enfilade_messages::atlas::plain_path;
 use enfilade_messages::definition::{BaseLayer, Layer, SpaceDef, SpaceFile};
 use enfilade_messages::furnishing::AssetRequest;
@@ -23,13 +27,10 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use super::object_file::ObjectFile;
 use super::served_capture::ServedCapture;
 use super::{TrimmedCapture, WorldSource, whole};
-use crate::Library;
-use crate::library::BUILT_IN;
-use crate::parse::FILE_KEYS;
 use crate::publish::{
-    Audience, Decision, PublishRules, Publishable, Resource, capture_only_zip, without_password, without_passwords,
+    Audience, Copies, Decision, FileCopy, PublishRules, Publishable, Resource, capture_only_zip, without_password,
+    without_passwords,
 };
-use crate::source::{Copies, FileCopy, is_remote};
 use crate::write::{Output, convert};
 
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'.').remove(b'-').remove(b'_');
@@ -69,38 +70,29 @@ pub enum Served {
     Copy(Arc<FileCopy>),
     /// Generated text, such as a rewritten space file.
     Text(Arc<[u8]>),
-    /// The URL of a built-in asset, which has no file until it is [baked](Library::bake).
+    /// The URL of a built-in asset, which has no file until it is [baked](bake).
     BuiltIn(String),
     /// A capture without what its space crops or erases, and the copies that it is made from.
     Trimmed(Arc<TrimmedCapture>, Vec<Arc<FileCopy>>),
 }
 
 impl Manifest {
-    /// What is served at a path, such as `files/…/hall.spz`.
-    pub fn get(&self, path: &str) -> Option<&Served> {
-        let capture = || self.captures.values().find(|capture| capture.path == path).map(|capture| &capture.file);
-        self.maps.values().find_map(|listing| listing.files.get(path)).or_else(capture)
-    }
-}
-
-#[doc(hidden)]
-impl Library {
     /// Lists what must be served for a world. Complete listings in the manifest `before` are reused. A file that cannot
-    /// be read is left out, and a guest then fails to load it as the server does. This library must read through
+    /// be read is left out, and a guest then fails to load it as the server does. The library must read through
     /// `copies`.
-    pub fn manifest(
-        &self,
+    pub fn new(
+        library: &Library,
         world_source: &WorldSource,
         copies: &Copies,
         rules: &PublishRules,
         key: &[u8; 32],
-        before: &Manifest,
-    ) -> Manifest {
+        before: &Self,
+    ) -> Self {
         let world_folder = Path::new(&world_source.url).parent().unwrap_or(Path::new(""));
         let atlas = &world_source.atlas;
-        let publishable = Publishable::new(self, &world_source.url, rules, Audience::Guests);
+        let publishable = Publishable::new(library, &world_source.url, rules, Audience::Guests);
         let builder = ManifestBuilder {
-            library: self,
+            library,
             publishable,
             rules,
             copies,
@@ -139,17 +131,23 @@ impl Library {
             }
             layer.capture_transform = None;
         }
-        Manifest { world: without_passwords(serde_json::json!(world).to_string(), &world_source.url), maps, captures }
+        Self { world: without_passwords(serde_json::json!(world).to_string(), &world_source.url), maps, captures }
     }
 
-    /// Returns the bytes of a file of the built-in world. A capture is encoded as SPZ.
-    pub fn bake(&self, url: &str) -> Result<Vec<u8>> {
-        if let Some(file) = self.built_in(url) {
-            return file.read_all();
-        }
-        let mut bytes = Vec::new();
-        convert(&self.capture(url)?, Output::LossySpz, (url, &mut bytes), |_, _| {}).map(|_| bytes)
+    /// What is served at a path, such as `files/…/hall.spz`.
+    pub fn get(&self, path: &str) -> Option<&Served> {
+        let capture = || self.captures.values().find(|capture| capture.path == path).map(|capture| &capture.file);
+        self.maps.values().find_map(|listing| listing.files.get(path)).or_else(capture)
     }
+}
+
+/// Returns the bytes of a file of the built-in world. A capture is encoded as SPZ.
+pub fn bake(library: &Library, url: &str) -> Result<Vec<u8>> {
+    if let Some(file) = library.built_in(url) {
+        return file.read_all();
+    }
+    let mut bytes = Vec::new();
+    convert(&library.capture(url)?, Output::LossySpz, (url, &mut bytes), |_, _| {}).map(|_| bytes)
 }
 
 struct ManifestBuilder<'a> {

@@ -12,21 +12,20 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
+use enfilade_assets::format::is_world_file;
+use enfilade_assets::source::{is_remote, stem};
+use enfilade_assets::{Library, json, parse};
 use enfilade_messages::atlas::Atlas;
 use enfilade_messages::definition::{FILE_VERSION, Layer, SpaceDef, Target, Waypoint, WaypointId};
 use enfilade_messages::edit::{Change, Edit, Subject};
 use enfilade_messages::geometry::Pose;
 use enfilade_messages::id::SpaceId;
 use enfilade_messages::{Code, Problem, Result};
-pub use manifest::{Manifest, Served};
+pub use manifest::{Manifest, Served, bake};
 pub use pinning::pinning_warning;
 use serde_json::{Map, Value, json};
 use text::EditMode;
 pub use trimmed::TrimmedCapture;
-
-use crate::format::sniff::{self, Kind};
-use crate::source::{Blob, is_remote, stem};
-use crate::{Library, json, parse};
 
 /// A world as it stands after any number of edits.
 #[derive(Clone, Debug)]
@@ -44,6 +43,77 @@ pub struct WorldSource {
 }
 
 impl WorldSource {
+    /// Reads a target, and every map that it leads to. A map that cannot be read is no error here.
+    pub fn open(library: &Library, target: &Target) -> Result<Self> {
+        let file = library.open(&target.url)?;
+        let mut maps = BTreeMap::new();
+        let url = file.name().to_owned();
+        let mut atlas = parse::atlas(library, &file, target)?.into_result()?.0;
+        if is_world_file(&file).map_err(|problem| problem.in_file(&url))? {
+            let text = json::text(&file.read_all()?)?;
+            let is_file = Path::new(&url).is_file();
+            return Self { url, text: String::new(), is_file, atlas, maps }.reparse(library, text);
+        }
+        load_maps(library, &mut atlas, &mut maps);
+        let lone = Self { url, text: String::new(), is_file: false, atlas, maps };
+        let layers =
+            lone.atlas.layers().iter().map(|layer| json!({ "key": layer.key, "map": lone.relative(&layer.map) }));
+        let world = json!({ "version": FILE_VERSION, "name": lone.atlas.name, "layers": Vec::from_iter(layers) });
+        lone.reparse(library, format!("{world:#}\n"))
+    }
+
+    /// Makes one edit, which must leave the world valid, and pins any bare capture that the edit places something in.
+    /// Also returns the edits with which [`Self::reedit`] reproduces the change.
+    pub fn edit(&self, library: &Library, edit: &Edit) -> Result<(Self, Vec<Edit>)> {
+        let mut edits = implied_layer_declarations(self, edit);
+        edits.push(self.with_pin_following_map(edit));
+        let mut after = self.reparse(library, text::edit(&self.text, &edits, EditMode::Strict)?)?;
+        let mut notes = std::mem::take(&mut after.atlas.notes).into_iter();
+        let is_new = |note: &Problem| self.atlas.notes.iter().all(|old| old.message != note.message);
+        if let Some(note) = notes.find(|note| note.code == Code::UnknownKey && is_new(note)) {
+            let message = note.message.replace("this key is ignored", "there is no such field");
+            return Err(Problem::new(Code::Invalid, message).at(note.path));
+        }
+        if let Subject::Layer(key) = &edit.subject
+            && matches!(edit.change, Change::Remove)
+            && after.has(&edit.subject)
+        {
+            let message = format!("a door or a portal leads to layer {key:?}; take that out of its space file first");
+            return Err(Problem::new(Code::Invalid, message));
+        }
+        let is_known = |layer: &&Layer| self.atlas.layer(&layer.key).is_some_and(|old| old.map == layer.map);
+        for layer in after.atlas.layers().iter().filter(|layer| !is_known(layer)) {
+            let splat = after.space_def(layer).map_err(Problem::clone)?.layer.splat.as_ref();
+            if let Some(splat) = splat {
+                library.probe(&splat.url)?;
+            }
+        }
+        let unpinned = after.layers_to_pin(&self.atlas).into_iter();
+        let pins = unpinned.map(|layer| after.pinning_edit(library, layer)).collect::<Result<Vec<_>>>()?;
+        if !pins.is_empty() {
+            after = after.reedit(library, &pins)?;
+            edits.extend(pins);
+        }
+        after.atlas.notes.clone_from(&self.atlas.notes);
+        Ok((after, edits))
+    }
+
+    /// Replays edits on a file that may have changed since. Where the two differ, the edits win. An edit of something
+    /// that is no longer there is skipped.
+    pub fn reedit(&self, library: &Library, edits: &[Edit]) -> Result<Self> {
+        self.reparse(library, text::edit(&self.text, edits, EditMode::Lenient)?)
+    }
+
+    /// Parses a new text of the world. Maps that have been read are reused, and those that failed are tried again.
+    fn reparse(&self, library: &Library, text: String) -> Result<Self> {
+        let mut atlas = Library::atlas_in(&self.url, &text, &self.atlas.target)?;
+        let mut maps = self.maps.clone();
+        maps.retain(|_, space_def| space_def.is_ok());
+        load_maps(library, &mut atlas, &mut maps);
+        maps.retain(|url, _| atlas.layers().iter().any(|layer| layer.map == *url));
+        Ok(Self { url: self.url.clone(), text, is_file: self.is_file, atlas: atlas.declared(), maps })
+    }
+
     /// What a layer's map says, or why it cannot be read. Layers share it, so it is not [pinned](SpaceDef::pinned).
     pub fn space_def(&self, layer: &Layer) -> Result<&SpaceDef, &Problem> {
         self.maps[&layer.map].as_deref()
@@ -91,100 +161,19 @@ pub fn find_waypoint(atlas: &Atlas, name: &str) -> Result<(WaypointId, Pose)> {
     Err(Problem::new(Code::Dangling, message))
 }
 
-#[doc(hidden)]
-impl Library {
-    /// Reads a target, and every map that it leads to. A map that cannot be read is no error here.
-    pub fn world_source(&self, target: &Target) -> Result<WorldSource> {
-        let file = self.open(&target.url)?;
-        let mut maps = BTreeMap::new();
-        let url = file.name().to_owned();
-        let mut atlas = parse::atlas(self, &file, target)?.into_result()?.0;
-        if let Kind::World = sniff::kind(&file).map_err(|problem| problem.in_file(&url))? {
-            let text = json::text(&file.read_all()?)?;
-            let is_file = Path::new(&url).is_file();
-            return self.reparse(&WorldSource { url, text: String::new(), is_file, atlas, maps }, text);
-        }
-        self.load_maps(&mut atlas, &mut maps);
-        let lone = WorldSource { url, text: String::new(), is_file: false, atlas, maps };
-        let layers =
-            lone.atlas.layers().iter().map(|layer| json!({ "key": layer.key, "map": lone.relative(&layer.map) }));
-        let world = json!({ "version": FILE_VERSION, "name": lone.atlas.name, "layers": Vec::from_iter(layers) });
-        self.reparse(&lone, format!("{world:#}\n"))
-    }
-
-    /// Makes one edit, which must leave the world valid, and pins any bare capture that the edit places something in.
-    /// Also returns the edits with which [`Self::reedit`] reproduces the change.
-    pub fn edit(&self, world_source: &WorldSource, edit: &Edit) -> Result<(WorldSource, Vec<Edit>)> {
-        let mut edits = implied_layer_declarations(world_source, edit);
-        edits.push(world_source.with_pin_following_map(edit));
-        let mut after = self.reparse(world_source, text::edit(&world_source.text, &edits, EditMode::Strict)?)?;
-        let mut notes = std::mem::take(&mut after.atlas.notes).into_iter();
-        let is_new = |note: &Problem| world_source.atlas.notes.iter().all(|old| old.message != note.message);
-        if let Some(note) = notes.find(|note| note.code == Code::UnknownKey && is_new(note)) {
-            let message = note.message.replace("this key is ignored", "there is no such field");
-            return Err(Problem::new(Code::Invalid, message).at(note.path));
-        }
-        if let Subject::Layer(key) = &edit.subject
-            && matches!(edit.change, Change::Remove)
-            && after.has(&edit.subject)
-        {
-            let message = format!("a door or a portal leads to layer {key:?}; take that out of its space file first");
-            return Err(Problem::new(Code::Invalid, message));
-        }
-        let is_known = |layer: &&Layer| world_source.atlas.layer(&layer.key).is_some_and(|old| old.map == layer.map);
-        for layer in after.atlas.layers().iter().filter(|layer| !is_known(layer)) {
-            let splat = after.space_def(layer).map_err(Problem::clone)?.layer.splat.as_ref();
-            if let Some(splat) = splat {
-                self.probe(&splat.url)?;
+/// Reads each layer's map, unless that has been done, and adds the layers that it links to.
+fn load_maps(library: &Library, atlas: &mut Atlas, maps: &mut BTreeMap<String, Result<Arc<SpaceDef>>>) {
+    let mut next = 0;
+    while let Some(layer) = atlas.layers().get(next).cloned() {
+        let unpinned = atlas.map_of(&layer).pinned(None);
+        let read = || library.space_def(&unpinned).map(Arc::new);
+        if let Ok(space_def) = maps.entry(layer.map.clone()).or_insert_with(read) {
+            atlas.discover(space_def);
+            if *space_def.id.0 != stem(&space_def.found_at) {
+                atlas.adopt_id(&layer.key, &space_def.id);
             }
         }
-        let unpinned = after.layers_to_pin(&world_source.atlas).into_iter();
-        let pins = unpinned.map(|layer| self.pinning_edit(&after, layer)).collect::<Result<Vec<_>>>()?;
-        if !pins.is_empty() {
-            after = self.reedit(&after, &pins)?;
-            edits.extend(pins);
-        }
-        after.atlas.notes.clone_from(&world_source.atlas.notes);
-        Ok((after, edits))
-    }
-
-    /// Replays edits on a file that may have changed since. Where the two differ, the edits win. An edit of something
-    /// that is no longer there is skipped.
-    pub fn reedit(&self, world_source: &WorldSource, edits: &[Edit]) -> Result<WorldSource> {
-        self.reparse(world_source, text::edit(&world_source.text, edits, EditMode::Lenient)?)
-    }
-
-    /// Reads the text of a world file as if it had been found at `url`. No map is read.
-    pub fn atlas_in(url: &str, text: &str, target: &Target) -> Result<Atlas> {
-        let (mut atlas, notes) = parse::world(&Blob::from_vec(url, text.into()), target)?.into_result()?;
-        atlas.notes = notes;
-        Ok(atlas)
-    }
-
-    /// Parses a new text of a world. Maps that were read `before` are reused, and those that failed are tried again.
-    fn reparse(&self, before: &WorldSource, text: String) -> Result<WorldSource> {
-        let mut atlas = Self::atlas_in(&before.url, &text, &before.atlas.target)?;
-        let mut maps = before.maps.clone();
-        maps.retain(|_, space_def| space_def.is_ok());
-        self.load_maps(&mut atlas, &mut maps);
-        maps.retain(|url, _| atlas.layers().iter().any(|layer| layer.map == *url));
-        Ok(WorldSource { url: before.url.clone(), text, is_file: before.is_file, atlas: atlas.declared(), maps })
-    }
-
-    /// Reads each layer's map, unless that has been done, and adds the layers that it links to.
-    fn load_maps(&self, atlas: &mut Atlas, maps: &mut BTreeMap<String, Result<Arc<SpaceDef>>>) {
-        let mut next = 0;
-        while let Some(layer) = atlas.layers().get(next).cloned() {
-            let unpinned = atlas.map_of(&layer).pinned(None);
-            let read = || self.space_def(&unpinned).map(Arc::new);
-            if let Ok(space_def) = maps.entry(layer.map.clone()).or_insert_with(read) {
-                atlas.discover(space_def);
-                if *space_def.id.0 != stem(&space_def.found_at) {
-                    atlas.adopt_id(&layer.key, &space_def.id);
-                }
-            }
-            next += 1;
-        }
+        next += 1;
     }
 }
 

@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::SystemTime;
 
+use enfilade_assets::source::Blob;
 use enfilade_messages::{Code, Problem, Result};
 
 use crate::publish::{Publishable, Resource, capture_only_zip};
-use crate::source::Blob;
 
 /// One of the files that a resource is made of.
 pub struct ObjectFile {

@@ -4,18 +4,17 @@
 //! capture, the transform in use is written to its layer as `captureTransform`. That layer is then *pinned*, and opens
 //! as a space file with that transform would.
 
+use enfilade_assets::Library;
+use enfilade_assets::parse::CAPTURE_TRANSFORM;
+use enfilade_assets::source::resolve;
 use enfilade_messages::atlas::Atlas;
 use enfilade_messages::definition::{Layer, SpaceDef};
 use enfilade_messages::edit::{Change, Edit, Subject};
-use enfilade_messages::geometry::Transform;
 use enfilade_messages::settings::Body;
 use enfilade_messages::{Code, Problem, Result};
 use serde_json::{Map, Value, json};
 
 use super::WorldSource;
-use crate::Library;
-use crate::draft::CAPTURE_TRANSFORM;
-use crate::source::resolve;
 
 impl WorldSource {
     /// The unpinned bare captures that have something placed in them now, and had nothing `before`. What was there
@@ -53,22 +52,10 @@ impl WorldSource {
         }
         edit
     }
-}
-
-#[doc(hidden)]
-impl Library {
-    /// The transform that a map opens with. For a bare capture, this reads all of it and runs detection.
-    pub fn space_from_file(&self, space_def: &SpaceDef) -> Result<Transform> {
-        if !space_def.bare {
-            return Ok(space_def.layer.transform);
-        }
-        Ok(self.load(space_def, &Body::default(), &|_, _| Ok(()))?.transform)
-    }
 
     /// The edit that pins a layer to the frame that is detected for it now.
-    pub(super) fn pinning_edit(&self, world_source: &WorldSource, layer: &Layer) -> Result<Edit> {
-        let place =
-            self.load(world_source.space_def(layer).map_err(Problem::clone)?, &Body::default(), &|_, _| Ok(()))?;
+    pub(super) fn pinning_edit(&self, library: &Library, layer: &Layer) -> Result<Edit> {
+        let place = library.load(self.space_def(layer).map_err(Problem::clone)?, &Body::default(), &|_, _| Ok(()))?;
         for doubt in &place.doubts {
             let advice = "`enfilade init` takes that flag, and writes a space file to use as the map";
             tracing::warn!(

@@ -3,11 +3,11 @@
 //! A guest could detect another frame than the server: it may be another release, and it lacks the files beside the
 //! capture. With a space file, it detects nothing.
 
+use enfilade_assets::Library;
 use enfilade_messages::Result;
 use enfilade_messages::definition::SpaceDef;
 
 use super::{Served, whole};
-use crate::Library;
 
 /// A made-up space file for a layer whose map is a bare capture.
 #[derive(Clone, Debug)]

@@ -1,5 +1,6 @@
 //! Edits the text of a world file in place, so that its comments, its layout and any keys of its own stay as they were.
 
+use enfilade_assets::suggest;
 use enfilade_messages::edit::{Change, Edit, Subject};
 use enfilade_messages::{Code, Problem, Result};
 use jsonc_parser::ParseOptions;
@@ -7,7 +8,6 @@ use jsonc_parser::cst::{CstArray, CstInputValue, CstObject, CstRootNode};
 use serde_json::{Map, Value};
 
 use crate::draft::to_cst;
-use crate::parse::suggest;
 
 const MAX_KEY_CHARS: usize = 64;
 

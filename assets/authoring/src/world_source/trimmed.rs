@@ -3,13 +3,13 @@
 use std::io::BufWriter;
 use std::sync::Mutex;
 
+use enfilade_assets::Library;
+use enfilade_assets::format::Extras;
+use enfilade_assets::source::{Blob, is_remote};
 use enfilade_messages::definition::{BaseLayer, SplatReference};
 use enfilade_messages::geometry::Transform;
 use enfilade_messages::{Code, Problem, Result};
 
-use crate::Library;
-use crate::format::Extras;
-use crate::source::{Blob, is_remote};
 use crate::write::{Output, convert};
 
 /// One file of a capture, and the boxes that take splats out of it.

@@ -1,10 +1,9 @@
 //! Turns a parsed world and its spaces back into files, with all imports inlined and every URL resolved.
 
+use enfilade_assets::parse::urls_of;
 use enfilade_messages::atlas::Atlas;
 use enfilade_messages::definition::{BaseLayer, CustomLayer, FILE_VERSION, Object, SpaceDef, SpaceFile, WorldFile};
 use enfilade_messages::furnishing::{AssetRequest, ObjectDef};
-
-use crate::parse::urls_of;
 
 /// Rebuilds a world's file, with every layer listed.
 pub(crate) fn world_file(atlas: &Atlas) -> WorldFile {

@@ -2,8 +2,9 @@
 
 use std::io::{self, Write};
 
+use enfilade_assets::format::Batch;
+
 use super::{Encoder, byte};
-use crate::format::Batch;
 
 pub(super) struct DotSplat;
 

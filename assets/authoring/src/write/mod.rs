@@ -6,12 +6,12 @@ mod spz;
 
 use std::io::{self, Write};
 
+use enfilade_assets::format::{Batch, Capture, Header};
+use enfilade_assets::source::extension;
 use enfilade_messages::splat::Filter;
 use enfilade_messages::{Code, Problem, Result};
 use glam::DVec3;
 
-use crate::format::{Batch, Capture, Header};
-use crate::source::extension;
 use crate::summary::Summary;
 
 /// A format that can be written.

@@ -2,12 +2,12 @@
 
 use std::io::{self, Write};
 
+use enfilade_assets::format::{Batch, Extras, Header, OtherElements};
 use enfilade_messages::maths::PortableMaths;
 use enfilade_messages::splat::{Filter, sh_count};
 use glam::DVec3;
 
 use super::Encoder;
-use crate::format::{Batch, Extras, Header, OtherElements};
 use crate::summary::Summary;
 
 /// Logarithms and logits stop here, because other readers choke on infinities.

@@ -3,6 +3,11 @@
 use std::f32::consts::SQRT_2;
 use std::io::{self, Write};
 
+use enfilade_assets::format::spz::{
+    ANTIALIASED, COLOUR_SCALE, FRAME_EXTENSION, HAS_EXTENSIONS, MAGIC, coordinate_system,
+};
+use enfilade_assets::format::{Batch, Header};
+use enfilade_assets::hints::{Hints, UpSource};
 use enfilade_messages::maths::PortableMaths;
 use enfilade_messages::splat::{Filter, Splat, smallest_three};
 use flate2::Compression;
@@ -10,9 +15,6 @@ use flate2::write::GzEncoder;
 use glam::{DMat3, DVec3, Vec3};
 
 use super::{Damage, Encoder, byte};
-use crate::format::spz::{ANTIALIASED, COLOUR_SCALE, FRAME_EXTENSION, HAS_EXTENSIONS, MAGIC, coordinate_system};
-use crate::format::{Batch, Header};
-use crate::hints::{Hints, UpSource};
 use crate::summary::Summary;
 
 /// The usual number of fractional bits in a position.

@@ -16,7 +16,7 @@ pub struct Extras {
     /// The type and the name of each vertex property that is no part of a splat. Lists come last.
     pub properties: Vec<(String, String)>,
     /// Its elements other than the splats', if it has any.
-    pub(crate) elements: Option<OtherElements>,
+    pub elements: Option<OtherElements>,
 }
 
 /// The columns of a table that are no part of a splat.

@@ -16,7 +16,7 @@ use enfilade_messages::splat::{Filter, sh_count};
 pub use extras::Extras;
 use glam::DVec3;
 use header::PlyHeader;
-pub(crate) use other_elements::OtherElements;
+pub use other_elements::OtherElements;
 use table::{Column, Table};
 
 use super::points::FAR;

@@ -11,7 +11,7 @@ use crate::source::Blob;
 
 /// One file's elements other than its splats. Their rows are read only when they are copied.
 #[derive(Clone)]
-pub(crate) struct OtherElements {
+pub struct OtherElements {
     file: Blob,
     header: Arc<PlyHeader>,
     /// The names of the elements that the splats are made from.
@@ -25,12 +25,12 @@ impl OtherElements {
         has_any.then_some(others)
     }
 
-    pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
+    pub fn names(&self) -> impl Iterator<Item = &str> {
         self.header.elements.iter().filter(|element| self.is_other(element)).map(|element| element.name.as_str())
     }
 
     /// Returns the header lines that declare these elements. In each element, the lists come last.
-    pub(crate) fn declarations(&self) -> Vec<String> {
+    pub fn declarations(&self) -> Vec<String> {
         let mut lines = Vec::new();
         for element in self.header.elements.iter().filter(|element| self.is_other(element)) {
             lines.push(format!("element {} {}", element.name, element.count));
@@ -41,7 +41,7 @@ impl OtherElements {
     }
 
     /// Passes each row of these elements to `sink`, as little-endian bytes.
-    pub(crate) fn copy_rows(&self, mut sink: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
+    pub fn copy_rows(&self, mut sink: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
         let encoding = self.header.encoding;
         let mut reader = RowReader::new(&self.file, self.header.bytes, encoding)?;
         let mut row = Vec::new();
