@@ -14,8 +14,8 @@
 //! The heavy formats and the demo are cargo features, which are all on by default: `compressed-models`, `demo`, `fbx`, `lidar`,
 //! `sound` and `text`. Opening what a build leaves out is an error that names the feature.
 //!
-//! This crate knows nothing of tokio, the network or the GPU. It works on
-//! rayon's current pool. No result depends on the number of threads. Merged levels of detail depend, in
+//! This crate knows nothing of tokio, the network or the GPU. It works on rayon's current pool, and waits for files on threads
+//! of its own where the platform has any. No result depends on the number of threads. Merged levels of detail depend, in
 //! their last digits, on the processor, and nothing that is simulated depends on them.
 
 #![cfg_attr(not(test), warn(clippy::disallowed_methods))]
@@ -38,6 +38,7 @@ mod gltf;
 #[doc(hidden)]
 pub mod hints;
 mod hyper;
+mod io_threads;
 #[doc(hidden)]
 pub mod json;
 mod library;

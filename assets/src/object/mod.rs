@@ -50,6 +50,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 pub(crate) use solid::MaterialOverride;
 
+use crate::io_threads::overlap;
 use crate::parse::suggest;
 use crate::source::Blob;
 use crate::{Library, json, model};
@@ -206,15 +207,8 @@ impl Library {
 
     /// Loads all of a space's assets, several at once, to show the space as its file defines it.
     pub fn furnish(&self, object_defs: &ObjectDefs) -> SceneState {
-        let requests = std::sync::Mutex::new(object_defs.requests());
-        let next = || requests.lock().ok()?.next();
-        let load_remaining =
-            || Vec::from_iter(std::iter::from_fn(next).map(|(id, request)| (id, Arc::new(self.asset(request)))));
-        let assets = std::thread::scope(|scope| {
-            let threads =
-                Vec::from_iter((0..LOAD_THREADS.min(object_defs.requests.len())).map(|_| scope.spawn(load_remaining)));
-            threads.into_iter().flat_map(crate::place::join).collect()
-        });
+        let loaded = overlap(&object_defs.requests, LOAD_THREADS, |request| Arc::new(self.asset(request)), || ());
+        let assets = object_defs.requests().map(|(id, _)| id).zip(loaded.background).collect();
         SceneState { assets, ..SceneState::default() }
     }
 

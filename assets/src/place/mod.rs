@@ -9,7 +9,6 @@ mod wall;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::thread::ScopedJoinHandle;
 
 use enfilade_messages::definition::{Collider, ColliderKind, SpaceDef};
 use enfilade_messages::event::Stage;
@@ -25,6 +24,7 @@ use recess::Recess;
 
 use crate::cache::hash_of;
 use crate::collider::{self, Generated};
+use crate::io_threads::{Overlapped, overlap};
 use crate::limits::MAX_COLLIDER_TRIANGLES;
 use crate::{Library, Progress, hyper};
 
@@ -41,13 +41,14 @@ impl Library {
         let models: Vec<&Collider> = of_kind(ColliderKind::Model).collect();
         let triangles = AtomicU64::new(0);
         // The collider models are read on other threads while this one loads the capture.
-        let (loaded_capture, meshes) = std::thread::scope(|scope| {
-            let batches = models.chunks(models.len().div_ceil(MODEL_THREADS).max(1));
-            let read = |batch: &[&Collider]| self.models(batch, &triangles);
-            let threads: Vec<_> = batches.map(|batch| scope.spawn(move || read(batch))).collect();
-            let loaded_capture = self.load_capture(space_def, body, progress);
-            (loaded_capture, threads.into_iter().map(join).collect::<Result<Vec<_>>>())
-        });
+        let batches = Vec::from_iter(models.chunks(models.len().div_ceil(MODEL_THREADS).max(1)));
+        let Overlapped { background: meshes, foreground: loaded_capture } = overlap(
+            &batches,
+            MODEL_THREADS,
+            |batch| self.models(batch, &triangles),
+            || self.load_capture(space_def, body, progress),
+        );
+        let meshes: Result<Vec<_>> = meshes.into_iter().collect();
         let LoadedCapture { splats, frame, first_view, bulk, generated, door_plug_depths, mut notes, mut file_hashes } =
             loaded_capture?;
         let CaptureFrame { transform, scale_source, doubts } = frame;
@@ -219,11 +220,6 @@ impl Library {
         let turn_and_scale = DAffine3::from_mat3(transform.to_affine().matrix3);
         collider::read_model(&*self.files, url.as_deref().unwrap_or_default(), turn_and_scale)
     }
-}
-
-/// Waits for a thread, and passes its panic on.
-pub(crate) fn join<T>(thread: ScopedJoinHandle<'_, T>) -> T {
-    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }
 
 /// Whether colliders are made from the splats. They are if the space asks for that, or lists only clearings or nothing.
