@@ -3,33 +3,25 @@
 use std::error::Error;
 use std::f32::consts::FRAC_1_SQRT_2;
 use std::io::Cursor;
-use std::sync::Arc;
 
 use glam::Vec2;
 use symphonia::core::audio::{Channels, Position};
-use symphonia::core::codecs::CodecParameters;
-use symphonia::core::formats::TrackType;
-use symphonia::core::io::MediaSourceStream;
 
+use super::sound::SoundTrack;
 use crate::limits::MAX_DECODED_BYTES;
 
-/// Returns a mono or stereo sound unchanged, and mixes any other down to a stereo WAV file.
-pub(super) fn to_stereo(bytes: Arc<[u8]>) -> Result<Arc<[u8]>, Box<dyn Error>> {
-    let source = MediaSourceStream::new(Box::new(Cursor::new(bytes.clone())), Default::default());
-    let mut reader =
-        symphonia::default::get_probe().probe(&Default::default(), source, Default::default(), Default::default())?;
-    let track = reader.default_track(TrackType::Audio).ok_or("it has no sound track")?.clone();
-    let Some(CodecParameters::Audio(parameters)) = &track.codec_params else { return Ok(bytes) };
-    let Some(channels) = parameters.channels.as_ref().filter(|channels| channels.count() > 2) else { return Ok(bytes) };
-    let gains = gains_of(channels);
-    let mut decoder = symphonia::default::get_codecs().make_audio_decoder(parameters, &Default::default())?;
+/// Mixes a sound down to a stereo WAV file. Returns `None` if it is mono or stereo already.
+pub(super) fn to_stereo(track: SoundTrack) -> Result<Option<Vec<u8>>, Box<dyn Error>> {
+    let SoundTrack { mut reader, mut decoder, id, channels, sample_rate, .. } = track;
+    let Some(channels) = channels.filter(|channels| channels.count() > 2) else { return Ok(None) };
+    let gains = gains_of(&channels);
 
     let mut frames = Vec::<Vec2>::new();
     let mut samples = Vec::<f32>::new();
     while let Some(packet) = reader.next_packet()? {
         if size_of_val(frames.as_slice()) as u64 > MAX_DECODED_BYTES {
             return Err("it is too long to mix down; save it as stereo".into());
-        } else if packet.track_id == track.id {
+        } else if packet.track_id == id {
             decoder.decode(&packet)?.copy_to_vec_interleaved(&mut samples);
             let mix = |frame: &[f32]| frame.iter().zip(&gains).map(|(&sample, &gain)| gain * sample).sum::<Vec2>();
             frames.extend(samples.chunks_exact(gains.len()).map(mix));
@@ -37,7 +29,6 @@ pub(super) fn to_stereo(bytes: Arc<[u8]>) -> Result<Arc<[u8]>, Box<dyn Error>> {
     }
     // The mix is made quieter only if it would clip.
     let peak = frames.iter().map(|frame| frame.abs().max_element()).fold(1.0, f32::max);
-    let sample_rate = parameters.sample_rate.filter(|&rate| rate > 0).ok_or("it has no sample rate")?;
     let format =
         hound::WavSpec { channels: 2, sample_rate, bits_per_sample: 16, sample_format: hound::SampleFormat::Int };
     let mut file = Cursor::new(Vec::new());
@@ -46,7 +37,7 @@ pub(super) fn to_stereo(bytes: Arc<[u8]>) -> Result<Arc<[u8]>, Box<dyn Error>> {
         writer.write_sample((sample / peak * f32::from(i16::MAX)) as i16)?;
     }
     writer.finalize()?;
-    Ok(file.into_inner().into())
+    Ok(Some(file.into_inner()))
 }
 
 /// How much of each channel goes to the left and to the right, as in ITU-R BS.775.
