@@ -9,7 +9,7 @@ use glam::DVec3;
 
 use crate::format::{Batch, Capture, Header, Rows};
 use crate::hints::Hints;
-use crate::source::{Blob, stem};
+use crate::source::{Blob, Files, stem};
 
 #[cfg(feature = "demo")]
 use enfilade_demo as demo;
@@ -28,22 +28,40 @@ mod demo {
 }
 
 /// What the URLs of the built-in world's files begin with.
-pub const BUILT_IN: &str = "demo:";
+const PREFIX: &str = "demo:";
 /// The version of the built-in world's splats, for the cache.
 pub(crate) const VERSION: u32 = demo::VERSION;
 
-/// Generates a capture of the built-in world's. [`DEMO`] is that of its first space.
+/// A source that has the built-in world's files, and opens any other from the source that it wraps.
+pub(crate) struct WithBuiltIn<'a>(pub &'a dyn Files);
+
+impl Files for WithBuiltIn<'_> {
+    fn open(&self, url: &str) -> Result<Blob> {
+        match file(url) {
+            Some(file) => Ok(file),
+            None if url == DEMO => Err(crate::missing_feature("the demo", "demo").in_file(url)),
+            None => self.0.open(url),
+        }
+    }
+}
+
+/// Whether `url` names a file or a capture inside the built-in world.
+pub fn is_built_in(url: &str) -> bool {
+    url.starts_with(PREFIX)
+}
+
+/// Generates a capture of the built-in world's, which has no file. [`DEMO`] is that of its first space.
 pub(crate) fn capture(url: &str) -> Option<Capture> {
-    let key = if url == DEMO { "gallery".to_owned() } else { stem(url.strip_prefix(BUILT_IN)?) };
+    let key = if url == DEMO { "gallery".to_owned() } else { stem(url.strip_prefix(PREFIX)?) };
     let splats = demo::splats(&key)?;
     let header = Header { hints: Hints::of_format(DVec3::Y), ..Header::new("demo", splats.len(), 0) };
     Some(Capture::generated(header, Generated(splats)))
 }
 
-/// Any file of the built-in world's but a capture. [`DEMO`] is its world file.
-pub(crate) fn file(url: &str) -> Option<Blob> {
-    let name = if url == DEMO { "world.json" } else { url.strip_prefix(BUILT_IN)?.trim_start_matches(['/', '\\']) };
-    Some(Blob::from_vec(&format!("{BUILT_IN}/{name}"), demo::file(name)?))
+/// Opens any file of the built-in world's but a capture. [`DEMO`] is its world file.
+pub fn file(url: &str) -> Option<Blob> {
+    let name = if url == DEMO { "world.json" } else { url.strip_prefix(PREFIX)?.trim_start_matches(['/', '\\']) };
+    Some(Blob::from_vec(&format!("{PREFIX}/{name}"), demo::file(name)?))
 }
 
 struct Generated(Vec<Splat>);

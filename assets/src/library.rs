@@ -10,7 +10,7 @@ use enfilade_messages::event::Stage;
 use enfilade_messages::splat::{LodTree, SplatCloud};
 use enfilade_messages::{Code, Problem, Result};
 
-use crate::built_in::BUILT_IN;
+use crate::built_in::{WithBuiltIn, is_built_in};
 use crate::cache::{Entry, Reader, Writer, cached};
 use crate::format::Capture;
 use crate::format::sniff::{self, Kind};
@@ -110,7 +110,7 @@ impl Library {
 
     /// Fails, after reading next to nothing, if a file is missing or is no capture at all.
     pub fn probe(&self, url: &str) -> Result<()> {
-        if url.starts_with(BUILT_IN) {
+        if is_built_in(url) {
             return Ok(());
         }
         sniff::kind(&self.files.open(url)?).map(drop).map_err(|problem| problem.in_file(url))
@@ -157,7 +157,7 @@ impl Library {
 
     pub(crate) fn quantise(&self, url: &str, progress: Progress<'_>) -> Result<Packed> {
         let key = (env!("CARGO_PKG_VERSION"), built_in::VERSION, url);
-        cached(self.cache_folder("demo").filter(|_| url.starts_with(BUILT_IN)), &key, || {
+        cached(self.cache_folder("demo").filter(|_| is_built_in(url)), &key, || {
             quantise::packed(&self.capture(url)?, progress)
         })
     }
@@ -192,7 +192,7 @@ impl Library {
     }
 
     pub(crate) fn stream_at(&self, url: &str) -> Result<Option<Stream>> {
-        if url == DEMO || url.starts_with(BUILT_IN) { Ok(None) } else { self.stream(url) }
+        if url == DEMO || is_built_in(url) { Ok(None) } else { self.stream(url) }
     }
 
     /// The part of the cache that has this name.
@@ -202,17 +202,12 @@ impl Library {
 
     /// Opens a world's or a space's own file.
     pub fn open(&self, url: &str) -> Result<Blob> {
-        match self.built_in(url) {
-            Some(file) => Ok(file),
-            None if url == DEMO => Err(crate::missing_feature("the demo", "demo").in_file(url)),
-            None if is_remote(url) && extension(url).is_empty() => self.open_folder_or_file(url),
-            None => self.files.open(url),
-        }
+        if is_remote(url) && extension(url).is_empty() { self.open_folder_or_file(url) } else { self.open_file(url) }
     }
 
-    /// Opens a file of the built-in world, other than a capture.
-    pub fn built_in(&self, url: &str) -> Option<Blob> {
-        built_in::file(url)
+    /// Opens a file of the built-in world or of the library's source.
+    pub fn open_file(&self, url: &str) -> Result<Blob> {
+        WithBuiltIn(&*self.files).open(url)
     }
 
     /// Opens a remote URL that may name a folder. A folder shows itself by a trailing slash, by a redirect to one, or

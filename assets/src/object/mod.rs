@@ -237,13 +237,12 @@ impl Library {
         if url.is_empty() {
             return Err(Problem::new(Code::Refused, "its url is empty, or is one that its space file may not name"));
         }
-        let open = |url: &str| self.built_in(url).map_or_else(|| self.files.open(url), Ok);
         let is_absent = |found: &Result<Blob>| match found {
             Ok(file) => file.head(64).is_ok_and(|head| head.trim_ascii_start().starts_with(b"<")),
             Err(problem) => problem.code == Code::Unreadable,
         };
-        let first = open(url);
+        let first = self.open_file(url);
         let others = fallbacks.iter().filter(|url| !url.is_empty() && is_absent(&first));
-        others.map(|url| open(url)).find(|found| !is_absent(found)).unwrap_or(first)
+        others.map(|url| self.open_file(url)).find(|found| !is_absent(found)).unwrap_or(first)
     }
 }

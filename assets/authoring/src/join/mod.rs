@@ -12,7 +12,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 pub use door::{End, Joint, Seam};
-use enfilade_assets::built_in::BUILT_IN;
+use enfilade_assets::built_in::is_built_in;
 use enfilade_assets::source::{is_remote, relative, resolve, stem};
 use enfilade_assets::{Library, quantise};
 use enfilade_messages::definition::{SpaceDef, Target};
@@ -85,7 +85,7 @@ impl Joiner {
     pub fn space_for_pinned(&self, url: &str, capture_transform: Option<Transform>) -> Result<String> {
         let refuse = |message| Err(Problem::new(Code::Unwritable, message).in_file(url));
         let space_def = self.space_def(url)?;
-        if is_remote(url) || space_def.found_at.starts_with(BUILT_IN) {
+        if is_remote(url) || is_built_in(&space_def.found_at) {
             return refuse("only files on this machine can be changed; `enfilade pack` makes a copy of a world");
         } else if !space_def.bare && self.drafts.tree(url).is_ok_and(|tree| tree.get("baseLayer").is_some()) {
             return Ok(space_def.found_at);

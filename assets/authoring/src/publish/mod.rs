@@ -17,7 +17,7 @@ use std::sync::Arc;
 use confined::Confined;
 pub use copies::{Copies, FileCopy};
 use enfilade_assets::Library;
-use enfilade_assets::built_in::BUILT_IN;
+use enfilade_assets::built_in::is_built_in;
 use enfilade_assets::source::{Blob, is_remote};
 use enfilade_messages::atlas::Atlas;
 use enfilade_messages::definition::{ColliderKind, SpaceDef};
@@ -106,9 +106,9 @@ impl Publishable {
 }
 
 fn load(library: &Library, resource: &Resource) -> Result<()> {
-    let is_on_disk = |url: &String| !is_remote(url) && !url.starts_with(BUILT_IN);
+    let is_on_disk = |url: &String| !is_remote(url) && !is_built_in(url);
     match resource {
-        Resource::Capture(url) if url.starts_with(BUILT_IN) => Ok(()),
+        Resource::Capture(url) if is_built_in(url) => Ok(()),
         Resource::Capture(url) => library.open_all_of(url),
         Resource::Collider(collider) => match (collider.kind, &collider.url) {
             (ColliderKind::Model, _) => library.model(collider).map(drop),

@@ -9,7 +9,7 @@ mod names;
 use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 
-use enfilade_assets::built_in::BUILT_IN;
+use enfilade_assets::built_in::is_built_in;
 use enfilade_assets::format::{Capture, Extras};
 use enfilade_assets::hints::Hints;
 use enfilade_assets::place::{LoadedCapture, uses_splat_colliders};
@@ -134,7 +134,7 @@ impl Packer<'_, '_> {
             match (resource, files) {
                 (Resource::Requested(request, _), Ok(files)) => {
                     let mut named = whole::named_by(&request);
-                    named.retain(|url| url.starts_with(BUILT_IN) || files.contains(url));
+                    named.retain(|url| is_built_in(url) || files.contains(url));
                     self.output.copy(&named, files)?;
                 }
                 (Resource::Collider(Collider { kind: ColliderKind::Model, url, .. }), Ok(files)) => {

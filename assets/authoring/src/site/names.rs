@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use enfilade_assets::Library;
-use enfilade_assets::built_in::BUILT_IN;
+use enfilade_assets::built_in::is_built_in;
 use enfilade_assets::source::{extension, is_remote, stem};
 use enfilade_messages::Result;
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
@@ -55,14 +55,14 @@ impl<'a, 's> HashedOutput<'a, 's> {
     /// them.
     pub(super) fn copy(&mut self, named: &[String], mut opened: BTreeSet<String>) -> Result<()> {
         let library = self.library;
-        let open = |url: &String| library.built_in(url).or_else(|| library.files.open(url).ok());
-        let files = Vec::from_iter(named.iter().filter(|url| !is_remote(url)).map(|url| (url, open(url))));
+        let files =
+            Vec::from_iter(named.iter().filter(|url| !is_remote(url)).map(|url| (url, library.open_file(url).ok())));
         opened
             .retain(|name| !is_remote(name) && files.iter().flat_map(|(_, file)| file).all(|file| file.name() != name));
         for (url, file) in files {
             let name = match file {
                 _ if self.names.contains_key(url) => continue,
-                None if url.starts_with(BUILT_IN) => self.put(&stem(url), "spz", &bake(library, url)?)?,
+                None if is_built_in(url) => self.put(&stem(url), "spz", &bake(library, url)?)?,
                 None => continue,
                 Some(file) if opened.is_empty() => {
                     let file = capture_only_zip(&file)?.unwrap_or(file);

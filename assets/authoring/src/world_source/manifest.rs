@@ -14,7 +14,7 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
 use enfilade_assets::Library;
-use enfilade_assets::built_in::BUILT_IN;
+use enfilade_assets::built_in::{self, is_built_in};
 use enfilade_assets::parse::FILE_KEYS;
 use enfilade_assets::source::is_remote;
 use enfilade_messages::atlas::plain_path;
@@ -143,7 +143,7 @@ impl Manifest {
 
 /// Returns the bytes of a file of the built-in world. A capture is encoded as SPZ.
 pub fn bake(library: &Library, url: &str) -> Result<Vec<u8>> {
-    if let Some(file) = library.built_in(url) {
+    if let Some(file) = built_in::file(url) {
         return file.read_all();
     }
     let mut bytes = Vec::new();
@@ -197,7 +197,7 @@ impl ManifestBuilder<'_> {
                     listing.add(
                         self.copies_of(&files).map(|copies| vec![(path, Served::Trimmed(trimmed.into(), copies))]),
                     );
-                } else if url.starts_with(BUILT_IN) {
+                } else if is_built_in(url) {
                     listing.files.insert(self.path_of(url), Served::BuiltIn(url.clone()));
                 } else {
                     listing.add(self.copied_files(url, &files));
@@ -222,8 +222,8 @@ impl ManifestBuilder<'_> {
     ) {
         let mut urls = whole::named_by(request);
         urls.retain(|url| !is_remote(url));
-        let built_in = urls.extract_if(.., |url| url.starts_with(BUILT_IN));
-        listing.files.extend(built_in.map(|url| (self.path_of(&url), Served::BuiltIn(url))));
+        let built_in_urls = urls.extract_if(.., |url| is_built_in(url));
+        listing.files.extend(built_in_urls.map(|url| (self.path_of(&url), Served::BuiltIn(url))));
         let Some(first) = urls.first() else { return };
         let served = |name: &str| Served::Object(ObjectFile::new(name, resource.clone(), &self.publishable).into());
         let files = Vec::from_iter(opened.iter().map(|name| (name.clone(), served(name))));
