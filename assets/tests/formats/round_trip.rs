@@ -1,6 +1,6 @@
 //! What our writers write, our readers read, to within each format's steps.
 
-use enfilade_authoring::write::{Output, convert};
+use enfilade_authoring::write::{Destination, Output, convert};
 use enfilade_messages::splat::{Filter, sh_count};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -40,7 +40,13 @@ pub fn random_ply(seed: u64, count: usize, degree: u8, reach: f32, is_antialiase
 
 pub fn converted(source: &Folder, name: &'static str) -> Folder {
     let mut bytes = Vec::new();
-    convert(&source.open().unwrap(), Output::for_name(name).unwrap().lossy(), (name, &mut bytes), |_, _| {}).unwrap();
+    convert(
+        &source.open().unwrap(),
+        Output::for_name(name).unwrap().lossy(),
+        Destination { name, out: &mut bytes },
+        |_, _| {},
+    )
+    .unwrap();
     Folder::of(name, bytes)
 }
 

@@ -19,7 +19,7 @@ use enfilade_messages::atlas::Atlas;
 use enfilade_messages::definition::{BaseLayer, Collider, ColliderKind, SpaceDef, SplatLevel, SplatReference, Target};
 use enfilade_messages::geometry::Pose;
 use enfilade_messages::settings::Body;
-use enfilade_messages::{Code, Problem, Result};
+use enfilade_messages::{Problem, Result};
 use glam::DVec3;
 use names::HashedOutput;
 pub use names::Sink;
@@ -27,7 +27,7 @@ use serde_json::json;
 
 use crate::publish::{Audience, Decision, PublishRules, Publishable, Resource, without_passwords};
 use crate::world_source::{WorldSource, whole};
-use crate::write::{Output, convert};
+use crate::write::{Attempt, Destination, Output, convert, try_convert};
 
 /// The result of packing, once all files but `world.json` have been written.
 #[derive(Debug)]
@@ -198,15 +198,16 @@ impl Packer<'_, '_> {
 
     /// Writes a capture as SPZ, or as PLY if SPZ cannot hold it or would visibly damage it. Returns the file's name.
     fn compress(&mut self, name: &str, capture: &Capture) -> Result<String> {
-        let write = |output| {
-            let mut bytes = Vec::new();
-            convert(capture, output, (name, &mut bytes), |_, _| {}).map(|converted| (bytes, converted.warnings))
-        };
-        let (extension, (bytes, warnings)) = match write(Output::Spz) {
-            Err(problem) if problem.code == Code::TooLarge => ("ply", write(Output::Ply)?),
-            written => ("spz", written?),
-        };
-        self.notes.extend(warnings);
-        self.output.put(name, extension, &bytes)
+        let mut spz = Vec::new();
+        if let Attempt::Written(converted) =
+            try_convert(capture, Output::Spz, Destination { name, out: &mut spz }, &mut |_, _| {})?
+        {
+            self.notes.extend(converted.warnings);
+            return self.output.put(name, "spz", &spz);
+        }
+        let mut ply = Vec::new();
+        let converted = convert(capture, Output::Ply, Destination { name, out: &mut ply }, |_, _| {})?;
+        self.notes.extend(converted.warnings);
+        self.output.put(name, "ply", &ply)
     }
 }

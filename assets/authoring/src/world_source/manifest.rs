@@ -31,7 +31,7 @@ use crate::publish::{
     Audience, Copies, Decision, FileCopy, PublishRules, Publishable, Resource, capture_only_zip, without_password,
     without_passwords,
 };
-use crate::write::{Output, convert};
+use crate::write::{Destination, Output, convert};
 
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'.').remove(b'-').remove(b'_');
 
@@ -147,7 +147,8 @@ pub fn bake(library: &Library, url: &str) -> Result<Vec<u8>> {
         return file.read_all();
     }
     let mut bytes = Vec::new();
-    convert(&library.capture(url)?, Output::LossySpz, (url, &mut bytes), |_, _| {}).map(|_| bytes)
+    convert(&library.capture(url)?, Output::LossySpz, Destination { name: url, out: &mut bytes }, |_, _| {})
+        .map(|_| bytes)
 }
 
 struct ManifestBuilder<'a> {

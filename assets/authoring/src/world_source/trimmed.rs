@@ -10,7 +10,7 @@ use enfilade_messages::definition::{BaseLayer, SplatReference};
 use enfilade_messages::geometry::Transform;
 use enfilade_messages::{Code, Problem, Result};
 
-use crate::write::{Output, convert};
+use crate::write::{Destination, Output, convert};
 
 /// One file of a capture, and the boxes that take splats out of it.
 #[derive(Debug)]
@@ -37,7 +37,7 @@ impl TrimmedCapture {
         let mut capture = library.capture(&self.splat.url)?.retouched(&self.splat, &self.transform);
         capture.header.extras = Extras::default();
         let file = tempfile::tempfile().map_err(unwritable)?;
-        convert(&capture, Output::Ply, (NAME, &mut BufWriter::new(&file)), |_, _| {})?;
+        convert(&capture, Output::Ply, Destination { name: NAME, out: &mut BufWriter::new(&file) }, |_, _| {})?;
         let size = file.metadata().map_err(unwritable)?.len();
         Ok(Blob::new(NAME, Mutex::new(file), size))
     }

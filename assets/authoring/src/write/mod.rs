@@ -45,6 +45,14 @@ impl Output {
     }
 }
 
+/// Where a capture is written.
+pub struct Destination<'a> {
+    /// The name that errors and warnings give.
+    pub name: &'a str,
+    /// The stream that takes the bytes.
+    pub out: &'a mut dyn Write,
+}
+
 /// What was written, and warnings about what could not be.
 #[derive(Debug)]
 pub struct Converted {
@@ -52,6 +60,13 @@ pub struct Converted {
     pub summary: Summary,
     /// What was lost on the way.
     pub warnings: Vec<Problem>,
+}
+
+/// How an attempt to write a capture in one format ended, if its input and its output worked.
+pub(crate) enum Attempt {
+    Written(Converted),
+    /// The format cannot hold the capture, or would visibly damage it. PLY would not.
+    Unsuitable(Problem),
 }
 
 /// A change that a format makes to the splats, beyond its usual rounding.
@@ -73,24 +88,39 @@ trait Encoder {
     }
 }
 
-/// Writes `capture` to `out`, which errors call `name`. It is decoded twice, since headers need the count and
-/// the bounds; `progress` is told how many splats have been written, and of how many.
+/// Writes a capture. It is decoded twice, since headers need the count and the bounds; `progress` is told how many
+/// splats have been written, and of how many.
 pub fn convert(
     capture: &Capture,
     output: Output,
-    (name, out): (&str, &mut dyn Write),
+    destination: Destination<'_>,
     mut progress: impl FnMut(usize, usize),
 ) -> Result<Converted> {
+    match try_convert(capture, output, destination, &mut progress)? {
+        Attempt::Written(converted) => Ok(converted),
+        Attempt::Unsuitable(problem) => Err(problem),
+    }
+}
+
+/// Works as [`convert`] does, for a caller that can fall back on another format.
+pub(crate) fn try_convert(
+    capture: &Capture,
+    output: Output,
+    Destination { name, out }: Destination<'_>,
+    progress: &mut dyn FnMut(usize, usize),
+) -> Result<Attempt> {
     let header = &capture.header;
     let summary = Summary::of(capture, |_, _| {})?;
     let unwritable = |error: io::Error| Problem::new(Code::Unwritable, error.to_string()).in_file(name);
-    let too_far =
-        || Problem::new(Code::TooLarge, "this format cannot hold positions so far out; write .ply").in_file(name);
-    let mut encoder: Box<dyn Encoder> = match output {
-        Output::Ply => Box::new(ply::Ply::begin(header, &summary, out).map_err(unwritable)?),
-        Output::Spz | Output::LossySpz => Box::new(spz::Spz::new(header, &summary).ok_or_else(too_far)?),
-        Output::DotSplat if header.origin == DVec3::ZERO => Box::new(dot_splat::DotSplat),
-        Output::DotSplat => return Err(too_far()),
+    let unsuitable = |message: &str| Ok(Attempt::Unsuitable(Problem::new(Code::TooLarge, message).in_file(name)));
+    let encoder: Option<Box<dyn Encoder>> = match output {
+        Output::Ply => Some(Box::new(ply::Ply::begin(header, &summary, out).map_err(unwritable)?)),
+        Output::Spz | Output::LossySpz => spz::Spz::new(header, &summary).map(|spz| Box::new(spz) as _),
+        Output::DotSplat if header.origin == DVec3::ZERO => Some(Box::new(dot_splat::DotSplat)),
+        Output::DotSplat => None,
+    };
+    let Some(mut encoder) = encoder else {
+        return unsuitable("this format cannot hold positions so far out; write .ply");
     };
     let mut written = 0;
     capture.decode_with_extras(|batch| {
@@ -103,12 +133,12 @@ pub fn convert(
     }
     let damage = encoder.damage();
     if let Some(Damage { message, .. }) = damage.iter().find(|damage| damage.is_visible && output == Output::Spz) {
-        let message = format!("SPZ would visibly damage this capture: {message}; write .ply, or give --lossy");
-        return Err(Problem::new(Code::TooLarge, message).in_file(name));
+        return unsuitable(&format!("SPZ would visibly damage this capture: {message}; write .ply, or give --lossy"));
     }
     encoder.finish(out).and_then(|()| out.flush()).map_err(unwritable)?;
     let losses = damage.into_iter().map(|damage| damage.message).chain(losses(header, &summary, output));
-    Ok(Converted { warnings: losses.map(|loss| Problem::new(Code::Lossy, loss).in_file(name)).collect(), summary })
+    let warnings = losses.map(|loss| Problem::new(Code::Lossy, loss).in_file(name)).collect();
+    Ok(Attempt::Written(Converted { summary, warnings }))
 }
 
 /// What a capture has that a format has no place for.
