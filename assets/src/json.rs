@@ -31,8 +31,13 @@ pub fn read_noting<T: DeserializeOwned>(file: &Blob, unknown: &mut dyn FnMut(Str
 }
 
 fn text_of(file: &Blob) -> Result<String> {
+    text(&bytes_of(file)?).map_err(|problem| problem.in_file(file.name()))
+}
+
+/// Reads a file that is no larger than JSON may be.
+pub(crate) fn bytes_of(file: &Blob) -> Result<Vec<u8>> {
     limits::file_size(file.size(), limits::MAX_JSON_BYTES, "JSON")
-        .and_then(|()| text(&file.read_all()?))
+        .and_then(|()| file.read_all())
         .map_err(|problem| problem.in_file(file.name()))
 }
 

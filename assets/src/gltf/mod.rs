@@ -147,12 +147,11 @@ impl Gltf {
         let is_binary = file.head(4)? == b"glTF";
         let (text, binary) = if is_binary { split_glb(file)? } else { (file.clone(), None) };
         // The usual advice on saving text as UTF-8 is no help for a binary file.
-        let document: Document = json::read(&text).map_err(|problem| match problem.code {
-            Code::Syntax if is_binary && problem.message.contains("UTF-8") => {
-                corrupt("it is damaged: its JSON is not text")
-            }
-            _ => problem,
-        })?;
+        let not_text = |problem: Problem| {
+            if is_binary { corrupt("it is damaged: its JSON is not text") } else { problem.in_file(text.name()) }
+        };
+        let json = json::text(&json::bytes_of(&text)?).map_err(not_text)?;
+        let document: Document = json::parse(&json).map_err(|problem| problem.in_file(text.name()))?;
         extensions::check_required(&document.extensions_required)?;
         if document.buffers.len() > MAX_BUFFERS {
             return Err(Problem::new(Code::TooLarge, format!("it has over {MAX_BUFFERS} buffers")));

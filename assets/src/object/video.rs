@@ -52,18 +52,22 @@ impl ObjectType for Video {
         let poster = self.poster.map(|url| kit.picture(&kit.library().first_of(&url, &[])?)).transpose();
         let poster =
             poster.map_err(|problem| kit.note(format!("its poster is left out: {}", problem.message))).ok().flatten();
-        match FfmpegVideo::open(&file, kit.library().catalogue.ffmpeg.clone())
-            .map_err(|problem| problem.in_file(file.name()))
-        {
-            Ok((video, first)) => Ok(Form::Screen(screen.showing(first.into())?, Arc::new(video))),
-            Err(problem) if problem.code == Code::Ffmpeg => {
+        let opened = FfmpegVideo::open(&file, kit.library().catalogue.ffmpeg.clone());
+        match opened.map_err(|problem| problem.in_file(file.name()))? {
+            Opened::Video { video, first_frame } => Ok(Form::Screen(screen.showing(first_frame.into())?, video)),
+            Opened::NoFfmpeg => {
                 kit.note(INSTALL_HINT);
                 let blank = || Texture::new(UVec2::new(16, 9), vec![[24, 26, 32, 255]; 16 * 9]).into();
                 Ok(Form::Model(screen.showing(poster.unwrap_or_else(blank))?))
             }
-            Err(problem) => Err(problem),
         }
     }
+}
+
+/// The result of opening a video that is not at fault itself.
+enum Opened {
+    Video { video: Arc<FfmpegVideo>, first_frame: Texture },
+    NoFfmpeg,
 }
 
 #[derive(Debug)]
@@ -87,9 +91,13 @@ struct Decoder {
 }
 
 impl FfmpegVideo {
-    /// Copies and probes a video, and returns it with its first frame.
-    fn open(file: &Blob, ffmpeg: PathBuf) -> Result<(Self, Texture)> {
+    /// Copies and probes a video.
+    fn open(file: &Blob, ffmpeg: PathBuf) -> Result<Opened> {
         limits::file_size(file.size(), MAX_VIDEO_BYTES, "a video")?;
+        // A browser runs no programs, and asking for its temporary folder panics.
+        if cfg!(target_family = "wasm") {
+            return Ok(Opened::NoFfmpeg);
+        }
         let copy = NamedTempFile::new()
             .and_then(|mut copy| io::copy(&mut file.clone(), &mut copy).map(|_| copy.into_temp_path()));
         let file =
@@ -99,7 +107,7 @@ impl FfmpegVideo {
             .command(&[])
             .args(["-frames:v", "1", "-vf", SCALE_FILTER, "-c:v", "png", "-f", "image2pipe", "-"])
             .output();
-        let output = output.map_err(|_| Problem::new(Code::Ffmpeg, INSTALL_HINT))?;
+        let Ok(output) = output else { return Ok(Opened::NoFfmpeg) };
         let first = picture::read(&Blob::from_vec("", output.stdout)).map_err(|_| {
             corrupt("ffmpeg finds no picture in it: it was damaged or cut short, or is not MP4, WebM, MKV, AVI, Ogg, MPEG or GIF")
         })?;
@@ -107,7 +115,7 @@ impl FfmpegVideo {
         let length = report.split_once("Duration: ").and_then(|(_, rest)| super::srt::seconds(rest.split(',').next()?));
         video.size = first.size();
         video.seconds = length.or_else(|| video.measure_duration()).unwrap_or(0.0);
-        Ok((video, first))
+        Ok(Opened::Video { video: Arc::new(video), first_frame: first })
     }
 
     /// Finds the length of a file that states none, as one that was recorded live does, by listing its packets.

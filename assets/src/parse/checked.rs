@@ -18,6 +18,8 @@ use crate::source::{Blob, resolve};
 const MAX_TYPE_ERRORS: usize = 50;
 /// At most this many problems are listed for one file.
 const MAX_PROBLEMS: usize = 500;
+/// How the warning about an unknown key begins.
+const IGNORED_KEY: &str = "this key is ignored";
 
 /// A value that was read from a file, with the problems that were found in it.
 #[derive(Debug)]
@@ -205,5 +207,10 @@ fn unknown_key(path: String, known: &BTreeSet<String>) -> Problem {
         Some(near) => format!("did you mean \"{near}\"?"),
         None => "`enfilade schema` lists those that are read".to_owned(),
     };
-    Problem::new(Code::UnknownKey, format!("this key is ignored; {advice}")).at(path)
+    Problem::new(Code::UnknownKey, format!("{IGNORED_KEY}; {advice}")).at(path)
+}
+
+/// Makes an error of the warning about an unknown key, for an edit, which may add none.
+pub fn refuse_unknown_key(warning: Problem) -> Problem {
+    Problem::new(Code::Invalid, warning.message.replace(IGNORED_KEY, "there is no such field")).at(warning.path)
 }

@@ -9,7 +9,7 @@ mod story;
 mod world;
 
 pub use advice::suggest;
-pub use checked::Checked;
+pub use checked::{Checked, refuse_unknown_key};
 use enfilade_messages::atlas::Atlas;
 use enfilade_messages::definition::{BaseLayer, SpaceDef, SplatReference, Target};
 use enfilade_messages::geometry::FARTHEST;

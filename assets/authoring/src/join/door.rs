@@ -67,6 +67,13 @@ pub struct Joint {
     pub gain: Option<DVec3>,
 }
 
+/// How an attempt to join two spaces ended, if both could be loaded.
+pub(super) enum Linking {
+    Joined(Box<Joint>),
+    /// The spaces share no place that can be walked in.
+    NoDoorway(Problem),
+}
+
 /// A seamless link that was taken out of a space file, to be put back with new values.
 struct RemovedLink {
     /// The index of the link's connector.
@@ -79,11 +86,23 @@ struct RemovedLink {
 impl Joiner {
     /// Joins two spaces by a seamless door, in place of one that they have there already. If that fails, nothing is drafted.
     pub fn link(&self, ends: [End; 2], seam: Seam) -> Result<Joint> {
-        let before = self.drafts.texts();
-        self.try_link(&ends, seam).inspect_err(|_| self.drafts.replace(before))
+        match self.try_link(&ends, seam)? {
+            Linking::Joined(joint) => Ok(*joint),
+            Linking::NoDoorway(problem) => Err(problem),
+        }
     }
 
-    fn try_link(&self, ends: &[End; 2], mut seam: Seam) -> Result<Joint> {
+    /// Works as [`Self::link`] does, for a caller that can do without the door.
+    pub(super) fn try_link(&self, ends: &[End; 2], seam: Seam) -> Result<Linking> {
+        let before = self.drafts.texts();
+        let linking = self.draft_door(ends, seam);
+        if !matches!(linking, Ok(Linking::Joined(_))) {
+            self.drafts.replace(before);
+        }
+        linking
+    }
+
+    fn draft_door(&self, ends: &[End; 2], mut seam: Seam) -> Result<Linking> {
         if Drafts::name_of(&ends[0].url) == Drafts::name_of(&ends[1].url) {
             return Err(Problem::new(Code::Usage, "name two different spaces").in_file(&ends[0].url));
         }
@@ -121,13 +140,13 @@ impl Joiner {
         }
         let b_from_a = there_from_here(&places, seam.b_from_a);
         let floors = places.each_ref().map(|place| self.walkable(place));
-        let door = seam.door.or_else(|| doorway::find(&places, &floors, b_from_a, &self.body)).ok_or_else(|| {
+        let Some(door) = seam.door.or_else(|| doorway::find(&places, &floors, b_from_a, &self.body)) else {
             let [a, b] = ends.each_ref().map(|end| &end.url);
             let message = format!(
                 "{a} and {b} overlap, but nowhere that can be walked in both; click their door in `enfilade edit`"
             );
-            Problem::new(Code::NoFit, message)
-        })?;
+            return Ok(Linking::NoDoorway(Problem::new(Code::NoFit, message)));
+        };
         let far = door.then(b_from_a);
         let doors = [door, far.with_turn(DQuat::from_rotation_y(yaw_of(far.turn() * DVec3::NEG_Z).to_radians()))];
 
@@ -172,7 +191,7 @@ impl Joiner {
             // comments.
             self.drafts.put(&ends[near].url, rewritten(&original_texts[near], &self.drafts.tree(&ends[near].url)?)?);
         }
-        Ok(Joint { doors, follower, new_from_old, gain })
+        Ok(Linking::Joined(Box::new(Joint { doors, follower, new_from_old, gain })))
     }
 
     /// Takes out the first seamless link from `near` to `far` whose connector `is_meant` accepts.

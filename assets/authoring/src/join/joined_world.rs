@@ -11,6 +11,7 @@ use enfilade_messages::{Code, Problem, Result};
 use glam::{DAffine3, DVec3};
 use serde_json::json;
 
+use super::door::Linking;
 use super::{Correction, End, GroupDoubt, Joiner, Seam};
 use crate::align::{Fit, Scan};
 use crate::draft::{Drafts, rounded, unused};
@@ -127,8 +128,9 @@ impl Joiner {
         for (done, &(a, b, fit)) in overlaps.iter().enumerate() {
             progress(0.8 + 0.2 * done as f32 / overlaps.len() as f32);
             let ends = [a, b].map(|side| End { url: members[side].room.url.clone(), key: None });
-            match self.link(ends, Seam { gain: fit.gain * members[b].room.gain / members[a].room.gain, ..fit.into() }) {
-                Ok(joint) => {
+            let seam = Seam { gain: fit.gain * members[b].room.gain / members[a].room.gain, ..fit.into() };
+            match self.try_link(&ends, seam)? {
+                Linking::Joined(joint) => {
                     if let Some((side, gain)) = joint.follower.zip(joint.gain) {
                         members[[a, b][side]].room.gain = gain;
                     }
@@ -139,8 +141,7 @@ impl Joiner {
                     }
                     joined_world.doors.push(([a, b].map(|side| members[side].room.key.clone()), fit));
                 }
-                Err(problem) if problem.code != Code::NoFit => return Err(problem),
-                Err(problem) => doorless.push((a, b, problem.into_warning())),
+                Linking::NoDoorway(problem) => doorless.push((a, b, problem.into_warning())),
             }
         }
         joined_world

@@ -71,8 +71,7 @@ impl WorldSource {
         let mut notes = std::mem::take(&mut after.atlas.notes).into_iter();
         let is_new = |note: &Problem| self.atlas.notes.iter().all(|old| old.message != note.message);
         if let Some(note) = notes.find(|note| note.code == Code::UnknownKey && is_new(note)) {
-            let message = note.message.replace("this key is ignored", "there is no such field");
-            return Err(Problem::new(Code::Invalid, message).at(note.path));
+            return Err(parse::refuse_unknown_key(note));
         }
         if let Subject::Layer(key) = &edit.subject
             && matches!(edit.change, Change::Remove)
