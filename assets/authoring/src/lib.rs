@@ -19,6 +19,7 @@ mod check;
 pub mod draft;
 mod fingerprint;
 pub mod join;
+mod layer_walk;
 mod publish;
 mod site;
 pub mod summary;

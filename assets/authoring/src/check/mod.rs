@@ -21,6 +21,7 @@ use enfilade_messages::{Code, Problem, Result};
 use glam::DVec3;
 
 use crate::fingerprint::fingerprint;
+use crate::layer_walk::{LayerWalk, WalkedLayer};
 use crate::pinning_warning;
 
 /// Says of each point whether a body fits with its feet there. The caller supplies this, since this crate has no
@@ -57,11 +58,9 @@ pub fn check(
         Err(problem) => return vec![problem],
     };
     let mut check = WorldCheck { library, body, checker, progress, world, maps: Vec::new(), layers: BTreeMap::new() };
-    // Visiting a layer may add the layers that its links lead to, so the list grows during this loop.
-    let mut next = 0;
-    while let Some(layer) = check.world.value.layers().get(next).cloned() {
-        check.visit(next, &layer);
-        next += 1;
+    let mut walk = LayerWalk::default();
+    while let Some(WalkedLayer { index, layer }) = walk.step(&check.world.value) {
+        check.visit(index, &layer);
     }
     links::check(&mut check);
     objects::check_world(&mut check);

@@ -27,6 +27,8 @@ use serde_json::{Map, Value, json};
 use text::EditMode;
 pub use trimmed::TrimmedCapture;
 
+use crate::layer_walk::{LayerWalk, WalkedLayer};
+
 /// A world as it stands after any number of edits.
 #[derive(Clone, Debug)]
 pub struct WorldSource {
@@ -162,8 +164,8 @@ pub fn find_waypoint(atlas: &Atlas, name: &str) -> Result<(WaypointId, Pose)> {
 
 /// Reads each layer's map, unless that has been done, and adds the layers that it links to.
 fn load_maps(library: &Library, atlas: &mut Atlas, maps: &mut BTreeMap<String, Result<Arc<SpaceDef>>>) {
-    let mut next = 0;
-    while let Some(layer) = atlas.layers().get(next).cloned() {
+    let mut walk = LayerWalk::default();
+    while let Some(WalkedLayer { layer, .. }) = walk.step(atlas) {
         let unpinned = atlas.map_of(&layer).pinned(None);
         let read = || library.space_def(&unpinned).map(Arc::new);
         if let Ok(space_def) = maps.entry(layer.map.clone()).or_insert_with(read) {
@@ -172,7 +174,6 @@ fn load_maps(library: &Library, atlas: &mut Atlas, maps: &mut BTreeMap<String, R
                 atlas.adopt_id(&layer.key, &space_def.id);
             }
         }
-        next += 1;
     }
 }
 
