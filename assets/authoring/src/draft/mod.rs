@@ -16,9 +16,8 @@ use enfilade_assets::{Library, json};
 use enfilade_messages::Result;
 use enfilade_messages::atlas::plain_path;
 pub use merge::merged;
-pub(crate) use patch::rewritten;
 pub use patch::rounded;
-pub(crate) use patch::to_cst;
+pub(crate) use patch::{change_object, parse_cst, rewritten, to_cst};
 pub use reorient::{move_layer_to_space_file, reorient_layer, reorient_space};
 use serde_json::Value;
 

@@ -9,13 +9,26 @@ use serde_json::{Map, Value};
 
 /// Returns `text`, changed as little as possible so that it parses as `tree`.
 pub(crate) fn rewritten(text: &str, tree: &Value) -> Result<String> {
-    let root = CstRootNode::parse(text, &ParseOptions::default());
-    let root = root.map_err(|error| Problem::new(Code::Syntax, error.to_string()))?;
+    let root = parse_cst(text)?;
     let before: Value = json::parse(text)?;
     if !root.value().is_some_and(|node| patch_node(&node, &before, tree)) {
         root.set_value(to_cst(tree));
     }
     Ok(root.to_string())
+}
+
+/// Parses a text as a concrete syntax tree (CST), which keeps its comments and its layout.
+pub(crate) fn parse_cst(text: &str) -> Result<CstRootNode> {
+    CstRootNode::parse(text, &ParseOptions::default()).map_err(|error| Problem::new(Code::Syntax, error.to_string()))
+}
+
+/// Changes the fields of one object in a text, and rewrites only what then differs.
+pub(crate) fn change_object(object: &CstObject, change: impl FnOnce(&mut Map<String, Value>)) -> Result<()> {
+    let before: Map<String, Value> = json::parse(&object.to_string())?;
+    let mut after = before.clone();
+    change(&mut after);
+    patch_object(object, &before, &after);
+    Ok(())
 }
 
 /// Changes a node from `before` to `after` in place. Returns false if the caller must replace the node instead.

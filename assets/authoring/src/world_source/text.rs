@@ -1,13 +1,14 @@
 //! Edits the text of a world file in place, so that its comments, its layout and any keys of its own stay as they were.
+//!
+//! An edit's subject is found by its key. What differs in it is then written as in any [draft](crate::draft).
 
 use enfilade_assets::suggest;
 use enfilade_messages::edit::{Change, Edit, Subject};
 use enfilade_messages::{Code, Problem, Result};
-use jsonc_parser::ParseOptions;
-use jsonc_parser::cst::{CstArray, CstInputValue, CstObject, CstRootNode};
+use jsonc_parser::cst::{CstArray, CstObject};
 use serde_json::{Map, Value};
 
-use crate::draft::to_cst;
+use crate::draft::{change_object, parse_cst, to_cst};
 
 const MAX_KEY_CHARS: usize = 64;
 
@@ -19,22 +20,31 @@ pub(super) enum EditMode {
     Lenient,
 }
 
+/// How one valid edit ended.
+enum Outcome {
+    Applied,
+    /// The edit's subject, or the layer that would hold it, does not exist.
+    Missing(Problem),
+}
+
 pub(super) fn edit(text: &str, edits: &[Edit], mode: EditMode) -> Result<String> {
-    let root = CstRootNode::parse(text, &ParseOptions::default());
-    let root = root.map_err(|error| Problem::new(Code::Syntax, error.to_string()))?;
+    let root = parse_cst(text)?;
     for edit in edits {
-        match apply(&root.object_value_or_set(), edit, mode) {
-            Err(problem) if mode == EditMode::Strict || problem.code != Code::Dangling => return Err(problem),
-            _ => {}
+        match apply(&root.object_value_or_set(), edit, mode)? {
+            Outcome::Missing(problem) if mode == EditMode::Strict => return Err(problem),
+            Outcome::Missing(_) | Outcome::Applied => {}
         }
     }
     Ok(root.to_string())
 }
 
-fn apply(world: &CstObject, Edit { subject, change }: &Edit, mode: EditMode) -> Result<()> {
+fn apply(world: &CstObject, Edit { subject, change }: &Edit, mode: EditMode) -> Result<Outcome> {
     let (owner, name) = match subject {
         Subject::Layer(_) => (world.clone(), "layers"),
-        Subject::Waypoint(layer, _) => (find(world.array_value("layers"), "layer", layer)?, "waypoints"),
+        Subject::Waypoint(layer, _) => match find(world.array_value("layers"), "layer", layer) {
+            Ok(layer) => (layer, "waypoints"),
+            Err(problem) => return Ok(Outcome::Missing(problem)),
+        },
         _ => (world.clone(), "corridors"),
     };
     let kind = subject.kind();
@@ -43,26 +53,23 @@ fn apply(world: &CstObject, Edit { subject, change }: &Edit, mode: EditMode) -> 
         (Change::Create(_), Ok(_)) if mode == EditMode::Strict => {
             return Err(Problem::new(Code::Taken, format!("there is a {kind} {key:?} already; choose another key")));
         }
-        (Change::Create(fields) | Change::Put(fields), Ok(old)) => _ = old.replace_with(keyed_object(key, fields)?),
+        (Change::Create(fields) | Change::Put(fields), Ok(object)) => {
+            let new = keyed_object(key, fields)?;
+            change_object(&object, |old| *old = new)?;
+        }
         (Change::Create(fields) | Change::Put(fields), Err(_)) => {
             check_key(key)?;
             let new = keyed_object(key, fields)?;
-            owner.array_value_or_set(name).append(new);
+            owner.array_value_or_set(name).append(to_cst(&Value::Object(new)));
         }
-        (Change::Patch(fields), found) => {
-            let object = found?;
-            for (name, value) in other_than_key(key, fields)? {
-                match (object.get(name), value) {
-                    (Some(old), Value::Null) => old.remove(),
-                    (None, Value::Null) => {}
-                    (Some(old), value) => old.set_value(to_cst(value)),
-                    (None, value) => _ = object.append(name, to_cst(value)),
-                }
-            }
+        (_, Err(problem)) => return Ok(Outcome::Missing(problem)),
+        (Change::Patch(fields), Ok(object)) => {
+            let fields = other_than_key(key, fields)?;
+            change_object(&object, |old| set_fields(old, fields))?;
         }
-        (_, found) => found?.remove(),
+        (_, Ok(object)) => object.remove(),
     }
-    Ok(())
+    Ok(Outcome::Applied)
 }
 
 fn find(list: Option<CstArray>, kind: &str, key: &str) -> Result<CstObject> {
@@ -95,8 +102,49 @@ fn other_than_key<'a>(
     Ok(fields.iter().filter(|(name, _)| *name != "key"))
 }
 
-fn keyed_object(key: &str, fields: &Map<String, Value>) -> Result<CstInputValue> {
-    let fields = other_than_key(key, fields)?.filter(|(_, value)| !value.is_null());
-    let fields = fields.map(|(name, value)| (name.clone(), to_cst(value)));
-    Ok(CstInputValue::Object([("key".to_owned(), key.into())].into_iter().chain(fields).collect()))
+/// Makes an object whose first field is its key.
+fn keyed_object(key: &str, fields: &Map<String, Value>) -> Result<Map<String, Value>> {
+    let mut object = Map::from_iter([("key".to_owned(), Value::from(key))]);
+    set_fields(&mut object, other_than_key(key, fields)?);
+    Ok(object)
+}
+
+/// Sets some fields of an object. A null value removes its field.
+fn set_fields<'a>(object: &mut Map<String, Value>, fields: impl Iterator<Item = (&'a String, &'a Value)>) {
+    for (name, value) in fields {
+        if value.is_null() {
+            object.shift_remove(name);
+        } else {
+            object.insert(name.clone(), value.clone());
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    const WORLD: &str = r#"{"layers": [{"key": "hall", /* Mine. */ "map": "a.json", "name": "Hall"}]}"#;
+
+    fn edited(key: &str, change: fn(Map<String, Value>) -> Change, fields: Value, mode: EditMode) -> Result<String> {
+        let change = change(fields.as_object().unwrap().clone());
+        edit(WORLD, &[Edit { subject: Subject::Layer(key.to_owned()), change }], mode)
+    }
+
+    #[test]
+    fn an_edit_rewrites_only_what_differs() {
+        let renamed = WORLD.replace("Hall", "Nave");
+        assert_eq!(edited("hall", Change::Patch, json!({ "name": "Nave" }), EditMode::Strict).unwrap(), renamed);
+        let whole = json!({ "map": "a.json", "name": "Nave", "tags": null });
+        assert_eq!(edited("hall", Change::Put, whole, EditMode::Strict).unwrap(), renamed);
+        assert!(!edited("hall", Change::Patch, json!({ "name": null }), EditMode::Strict).unwrap().contains("name"));
+    }
+
+    #[test]
+    fn only_a_strict_edit_needs_its_subject() {
+        assert_eq!(edited("shed", Change::Patch, json!({}), EditMode::Lenient).unwrap(), WORLD);
+        assert_eq!(edited("shed", Change::Patch, json!({}), EditMode::Strict).unwrap_err().code, Code::Dangling);
+    }
 }
