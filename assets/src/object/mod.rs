@@ -50,6 +50,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 pub(crate) use solid::MaterialOverride;
 
+use crate::io_threads::overlap;
 use crate::parse::suggest;
 use crate::source::Blob;
 use crate::{Library, json, model};
@@ -206,15 +207,8 @@ impl Library {
 
     /// Loads all of a space's assets, several at once, to show the space as its file defines it.
     pub fn furnish(&self, object_defs: &ObjectDefs) -> SceneState {
-        let requests = std::sync::Mutex::new(object_defs.requests());
-        let next = || requests.lock().ok()?.next();
-        let load_remaining =
-            || Vec::from_iter(std::iter::from_fn(next).map(|(id, request)| (id, Arc::new(self.asset(request)))));
-        let assets = std::thread::scope(|scope| {
-            let threads =
-                Vec::from_iter((0..LOAD_THREADS.min(object_defs.requests.len())).map(|_| scope.spawn(load_remaining)));
-            threads.into_iter().flat_map(crate::place::join).collect()
-        });
+        let loaded = overlap(&object_defs.requests, LOAD_THREADS, |request| Arc::new(self.asset(request)), || ());
+        let assets = object_defs.requests().map(|(id, _)| id).zip(loaded.background).collect();
         SceneState { assets, ..SceneState::default() }
     }
 
@@ -243,13 +237,12 @@ impl Library {
         if url.is_empty() {
             return Err(Problem::new(Code::Refused, "its url is empty, or is one that its space file may not name"));
         }
-        let open = |url: &str| self.built_in(url).map_or_else(|| self.files.open(url), Ok);
         let is_absent = |found: &Result<Blob>| match found {
             Ok(file) => file.head(64).is_ok_and(|head| head.trim_ascii_start().starts_with(b"<")),
             Err(problem) => problem.code == Code::Unreadable,
         };
-        let first = open(url);
+        let first = self.open_file(url);
         let others = fallbacks.iter().filter(|url| !url.is_empty() && is_absent(&first));
-        others.map(|url| open(url)).find(|found| !is_absent(found)).unwrap_or(first)
+        others.map(|url| self.open_file(url)).find(|found| !is_absent(found)).unwrap_or(first)
     }
 }

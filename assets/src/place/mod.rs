@@ -9,23 +9,22 @@ mod wall;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::thread::ScopedJoinHandle;
 
 use enfilade_messages::definition::{Collider, ColliderKind, SpaceDef};
 use enfilade_messages::event::Stage;
-use enfilade_messages::geometry::{Bounds, Pose};
+use enfilade_messages::geometry::{Bounds, Pose, Transform};
 use enfilade_messages::hyper::{Hyperspace, Ray};
 use enfilade_messages::place::{Place, SolidBox, SolidMesh, Solids};
 use enfilade_messages::settings::Body;
 use enfilade_messages::{Code, Problem, Result};
 use frame::CaptureFrame;
 use glam::{DAffine3, DVec3, DVec4};
-pub(crate) use load_capture::LoadedCapture;
-pub use load_capture::dropped_note;
+pub use load_capture::{LoadedCapture, dropped_note};
 use recess::Recess;
 
 use crate::cache::hash_of;
 use crate::collider::{self, Generated};
+use crate::io_threads::{Overlapped, overlap};
 use crate::limits::MAX_COLLIDER_TRIANGLES;
 use crate::{Library, Progress, hyper};
 
@@ -42,13 +41,14 @@ impl Library {
         let models: Vec<&Collider> = of_kind(ColliderKind::Model).collect();
         let triangles = AtomicU64::new(0);
         // The collider models are read on other threads while this one loads the capture.
-        let (loaded_capture, meshes) = std::thread::scope(|scope| {
-            let batches = models.chunks(models.len().div_ceil(MODEL_THREADS).max(1));
-            let read = |batch: &[&Collider]| self.models(batch, &triangles);
-            let threads: Vec<_> = batches.map(|batch| scope.spawn(move || read(batch))).collect();
-            let loaded_capture = self.load_capture(space_def, body, progress);
-            (loaded_capture, threads.into_iter().map(join).collect::<Result<Vec<_>>>())
-        });
+        let batches = Vec::from_iter(models.chunks(models.len().div_ceil(MODEL_THREADS).max(1)));
+        let Overlapped { background: meshes, foreground: loaded_capture } = overlap(
+            &batches,
+            MODEL_THREADS,
+            |batch| self.models(batch, &triangles),
+            || self.load_capture(space_def, body, progress),
+        );
+        let meshes: Result<Vec<_>> = meshes.into_iter().collect();
         let LoadedCapture { splats, frame, first_view, bulk, generated, door_plug_depths, mut notes, mut file_hashes } =
             loaded_capture?;
         let CaptureFrame { transform, scale_source, doubts } = frame;
@@ -162,6 +162,14 @@ impl Library {
         })
     }
 
+    /// The transform that a map opens with. For a bare capture, this reads all of it and runs detection.
+    pub fn space_from_file(&self, space_def: &SpaceDef) -> Result<Transform> {
+        if !space_def.bare {
+            return Ok(space_def.layer.transform);
+        }
+        Ok(self.load(space_def, &Body::default(), &|_, _| Ok(()))?.transform)
+    }
+
     /// Returns a place whose [solids](Place::solids) are those that a visitor at `pose` meets. A 3D place is returned
     /// unchanged.
     pub fn sliced_at(&self, place: &Arc<Place>, pose: Pose, body: &Body) -> Result<Arc<Place>> {
@@ -208,19 +216,14 @@ impl Library {
     }
 
     /// A model collider's triangles, measured from its position.
-    pub(crate) fn model(&self, Collider { url, transform, .. }: &Collider) -> Result<SolidMesh> {
+    pub fn model(&self, Collider { url, transform, .. }: &Collider) -> Result<SolidMesh> {
         let turn_and_scale = DAffine3::from_mat3(transform.to_affine().matrix3);
         collider::read_model(&*self.files, url.as_deref().unwrap_or_default(), turn_and_scale)
     }
 }
 
-/// Waits for a thread, and passes its panic on.
-pub(crate) fn join<T>(thread: ScopedJoinHandle<'_, T>) -> T {
-    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-}
-
 /// Whether colliders are made from the splats. They are if the space asks for that, or lists only clearings or nothing.
-pub(crate) fn uses_splat_colliders(space_def: &SpaceDef) -> bool {
+pub fn uses_splat_colliders(space_def: &SpaceDef) -> bool {
     space_def.layer.colliders.as_ref().is_none_or(|colliders| {
         colliders.iter().any(|c| c.kind == ColliderKind::Splat)
             || colliders.iter().all(|c| c.kind == ColliderKind::Clear)

@@ -1,0 +1,37 @@
+//! Finds which files an asset is made of, by loading it through a source that records what is opened.
+
+use std::collections::BTreeSet;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use enfilade_assets::Library;
+use enfilade_assets::source::{Blob, Files};
+use enfilade_messages::Result;
+
+struct RecordingFiles {
+    files: Arc<dyn Files>,
+    opened: Mutex<BTreeSet<String>>,
+}
+
+impl Files for RecordingFiles {
+    fn open(&self, url: &str) -> Result<Blob> {
+        let file = self.files.open(url)?;
+        self.opened.lock().unwrap_or_else(PoisonError::into_inner).insert(file.name().to_owned());
+        Ok(file)
+    }
+
+    /// A model is shown without a texture or materials that cannot be decoded, so such a file is taken off the record.
+    fn doubt(&self, url: &str) -> bool {
+        self.opened.lock().unwrap_or_else(PoisonError::into_inner).remove(url);
+        false
+    }
+}
+
+/// Runs `read`, and returns the names of the files that it opened together with its result.
+pub(super) fn opened_by(
+    library: &Library,
+    read: impl FnOnce(&Library) -> Result<()>,
+) -> (BTreeSet<String>, Result<()>) {
+    let recorder = Arc::new(RecordingFiles { files: library.files.clone(), opened: Mutex::default() });
+    let outcome = read(&library.clone().with_files(recorder.clone()).with_cache(None));
+    (recorder.opened.lock().unwrap_or_else(PoisonError::into_inner).clone(), outcome)
+}

@@ -1,0 +1,213 @@
+//! Packs a world into static files for a plain web host, as `enfilade pack` does.
+//!
+//! All files but `world.json` are in one folder and are named by their contents, so they can be cached for ever. Links
+//! name layers and not files, since two spaces could not each hold a hash of the other.
+
+mod decimation;
+mod names;
+
+use std::collections::btree_map::Entry;
+use std::collections::{BTreeMap, BTreeSet};
+
+use enfilade_assets::built_in::is_built_in;
+use enfilade_assets::format::{Capture, Extras};
+use enfilade_assets::hints::Hints;
+use enfilade_assets::place::{LoadedCapture, uses_splat_colliders};
+use enfilade_assets::source::is_remote;
+use enfilade_assets::{Library, Progress, collider, hash_of};
+use enfilade_messages::atlas::Atlas;
+use enfilade_messages::definition::{BaseLayer, Collider, ColliderKind, SpaceDef, SplatLevel, SplatReference, Target};
+use enfilade_messages::geometry::Pose;
+use enfilade_messages::settings::Body;
+use enfilade_messages::{Problem, Result};
+use glam::DVec3;
+use names::HashedOutput;
+pub use names::Sink;
+use serde_json::json;
+
+use crate::publish::{Audience, Decision, PublishRules, Publishable, Resource, without_passwords};
+use crate::world_source::{WorldSource, whole};
+use crate::write::{Attempt, Destination, Output, convert, try_convert};
+
+/// The result of packing, once all files but `world.json` have been written.
+#[derive(Debug)]
+pub struct PackedSite {
+    /// The text of `world.json`, which the caller writes.
+    pub world: String,
+    /// Warnings about what is missing or was lost.
+    pub notes: Vec<Problem>,
+}
+
+impl PackedSite {
+    /// The folder, beside `world.json`, that has everything else.
+    pub const FOLDER: &str = "files";
+
+    /// Packs a world, with colliders for this `body`.
+    pub fn new(
+        library: &Library,
+        target: &Target,
+        rules: &PublishRules,
+        body: &Body,
+        sink: Sink<'_>,
+        progress: Progress<'_>,
+    ) -> Result<Self> {
+        let world_source = WorldSource::open(library, target)?;
+        let notes = world_source.pinning_warnings();
+        let publishable = Publishable::new(library, &world_source.url, rules, Audience::Site);
+        let mut packer =
+            Packer { library, publishable, body, progress, output: HashedOutput::new(library, sink), notes };
+        let mut world = whole::world_file(&world_source.atlas);
+        let mut names = BTreeMap::new();
+        for layer in &mut world.layers {
+            let pin = layer.capture_transform.take();
+            // Layers with the same map and the same capture transform share one packed space.
+            let name = match names.entry(hash_of(&(&layer.map, pin))) {
+                Entry::Occupied(entry) => entry.into_mut(),
+                Entry::Vacant(entry) => {
+                    let space_def = world_source.space_def(layer).map_err(Problem::clone)?;
+                    entry.insert(packer.space(&space_def.clone().pinned(pin), &world_source.atlas)?)
+                }
+            };
+            layer.map = format!("{}/{name}", Self::FOLDER);
+        }
+        packer.copy(packer.publishable.world(&world_source.atlas))?;
+        for (_, url) in whole::requests_in(&mut world) {
+            let name = packer.output.name_of(url);
+            *url = if is_remote(url) { name } else { format!("{}/{name}", Self::FOLDER) };
+        }
+        let world = without_passwords(format!("{:#}\n", json!(world)), &world_source.url);
+        Ok(Self { world, notes: packer.notes })
+    }
+
+    /// Whether an entry of [`Self::FOLDER`] has a hashed name, such as packing a site gives.
+    pub fn is_own(name: &str) -> bool {
+        names::is_hashed(name)
+    }
+}
+
+struct Packer<'a, 's> {
+    library: &'a Library,
+    publishable: Publishable,
+    body: &'a Body,
+    progress: Progress<'a>,
+    output: HashedOutput<'a, 's>,
+    notes: Vec<Problem>,
+}
+
+/// What may be published of a space, but is usually made afresh rather than copied.
+#[derive(Default)]
+struct Uncopied {
+    capture_files: BTreeSet<String>,
+    /// The URLs of colliders that were baked before.
+    baked_colliders: BTreeSet<String>,
+}
+
+impl Packer<'_, '_> {
+    /// Packs one space, and returns the name of its space file.
+    fn space(&mut self, space_def: &SpaceDef, atlas: &Atlas) -> Result<String> {
+        let mut space = whole::space_file(space_def);
+        let Uncopied { capture_files, baked_colliders } = self.copy(self.publishable.space(space_def)?)?;
+        let layer = &mut space.base_layer;
+        for link in layer.connectors.iter_mut().flat_map(|connector| &mut connector.connector_info.to) {
+            link.space_id = atlas.key_of(link).clone();
+            link.url = None;
+            link.scans = None;
+        }
+        for collider in layer.colliders.iter_mut().flatten() {
+            collider.url.take_if(|url| collider.kind != ColliderKind::Model && baked_colliders.contains(url));
+        }
+        layer.splat = None;
+        for url in whole::urls_in(&mut space) {
+            *url = self.output.name_of(url);
+        }
+        if let Some(splat) = &space_def.layer.splat {
+            self.capture(space_def, splat, capture_files, &mut space.base_layer)?;
+        }
+        let text = without_passwords(json!(space).to_string(), &space_def.found_at);
+        self.output.put(&space_def.id.0, "json", text.as_bytes())
+    }
+
+    /// Copies the files that are published as they are. A refusal is only a warning, unless a space cannot do without the resource.
+    fn copy(&mut self, decisions: Vec<Decision>) -> Result<Uncopied> {
+        let mut uncopied = Uncopied::default();
+        for Decision { resource, files } in decisions {
+            match (resource, files) {
+                (Resource::Requested(request, _), Ok(files)) => {
+                    let mut named = whole::named_by(&request);
+                    named.retain(|url| is_built_in(url) || files.contains(url));
+                    self.output.copy(&named, files)?;
+                }
+                (Resource::Collider(Collider { kind: ColliderKind::Model, url, .. }), Ok(files)) => {
+                    self.output.copy(url.as_slice(), files)?;
+                }
+                (Resource::Collider(collider), Ok(_)) => uncopied.baked_colliders.extend(collider.url),
+                (Resource::Capture(_), Ok(files)) => uncopied.capture_files = files,
+                (Resource::Requested(..) | Resource::Collider(Collider { optional: true, .. }), Err(problem)) => {
+                    self.notes.push(problem.into_warning());
+                }
+                (Resource::Capture(url), Err(problem)) => return Err(problem.in_file(url)),
+                (Resource::Collider(_), Err(problem)) => return Err(problem),
+            }
+        }
+        Ok(uncopied)
+    }
+
+    /// Gives a layer its capture, which is made of `files`, with lighter levels and with colliders.
+    fn capture(
+        &mut self,
+        space_def: &SpaceDef,
+        splat: &SplatReference,
+        files: BTreeSet<String>,
+        layer: &mut BaseLayer,
+    ) -> Result<()> {
+        let library = self.library;
+        let name = &*space_def.id.0;
+        let LoadedCapture { splats, frame, generated, notes, .. } =
+            library.load_capture(space_def, self.body, self.progress)?;
+        let transform = frame.transform;
+        self.notes.extend(notes.into_iter().map(|note| note.in_file(&space_def.target.url)));
+        let mut packed = SplatReference { reveal_on_enter: splat.reveal_on_enter, ..SplatReference::new("") };
+        if !splat.is_retouched() && !is_remote(&splat.url) && library.is_streamed(&splat.url)? {
+            // A streamed capture is already compressed, and has its own LODs.
+            self.output.copy(std::slice::from_ref(&splat.url), files)?;
+            packed.url = self.output.name_of(&splat.url);
+        } else {
+            let mut capture = library.capture(&splat.url)?.retouched(splat, &transform);
+            // The space file gives the frame, and comments or extra columns may hold what is not meant for visitors.
+            capture.header.hints = Hints::of_format(DVec3::Y);
+            capture.header.extras = Extras::default();
+            packed.url = self.compress(name, &capture)?;
+            let cloud = splats.iter().flat_map(|lod_tree| lod_tree.clouds()).next();
+            let lod_tree = cloud.map(|cloud| library.with_levels(cloud.clone(), &|_| Ok(()))).transpose()?;
+            for level in lod_tree.iter().flat_map(decimation::levels) {
+                let splats = level.header.rows as u64;
+                packed.levels.push(SplatLevel { url: self.compress(&format!("{name}-{splats}"), &level)?, splats });
+            }
+        }
+        layer.splat = Some(packed);
+        layer.transform = transform;
+        layer.spawn_point = layer.spawn_point.or(generated.spawn.map(|(feet, yaw)| Pose::new(feet, yaw, 0.0)));
+        if uses_splat_colliders(space_def) {
+            let url = Some(self.output.put(name, "colliders", &collider::bake(&generated))?);
+            let colliders = layer.colliders.get_or_insert_default();
+            colliders.retain(|collider| collider.kind != ColliderKind::Splat);
+            colliders.insert(0, Collider { url, ..Collider::new(ColliderKind::Splat, Default::default()) });
+        }
+        Ok(())
+    }
+
+    /// Writes a capture as SPZ, or as PLY if SPZ cannot hold it or would visibly damage it. Returns the file's name.
+    fn compress(&mut self, name: &str, capture: &Capture) -> Result<String> {
+        let mut spz = Vec::new();
+        if let Attempt::Written(converted) =
+            try_convert(capture, Output::Spz, Destination { name, out: &mut spz }, &mut |_, _| {})?
+        {
+            self.notes.extend(converted.warnings);
+            return self.output.put(name, "spz", &spz);
+        }
+        let mut ply = Vec::new();
+        let converted = convert(capture, Output::Ply, Destination { name, out: &mut ply }, |_, _| {})?;
+        self.notes.extend(converted.warnings);
+        self.output.put(name, "ply", &ply)
+    }
+}

@@ -1,0 +1,189 @@
+//! Writes captures as PLY, SPZ or `.splat`, in their own file frame.
+
+mod dot_splat;
+mod ply;
+mod spz;
+
+use std::io::{self, Write};
+
+use enfilade_assets::format::{Batch, Capture, Header};
+use enfilade_assets::source::extension;
+use enfilade_messages::splat::Filter;
+use enfilade_messages::{Code, Problem, Result};
+use glam::DVec3;
+
+use crate::summary::Summary;
+
+/// A format that can be written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Output {
+    /// Binary PLY in the original trainer's layout, which keeps everything.
+    Ply,
+    /// SPZ version 3, unless that would visibly damage the capture.
+    Spz,
+    /// SPZ version 3, whatever it damages.
+    LossySpz,
+    /// 32 bytes a splat, with no higher harmonics.
+    DotSplat,
+}
+
+impl Output {
+    /// The format that a file's name asks for.
+    pub fn for_name(name: &str) -> Result<Self> {
+        match extension(name).as_str() {
+            "ply" if !name.to_lowercase().ends_with(".compressed.ply") => Ok(Self::Ply),
+            "spz" => Ok(Self::Spz),
+            "splat" => Ok(Self::DotSplat),
+            _ => Err(Problem::new(Code::Usage, "only plain .ply, .spz and .splat can be written").in_file(name)),
+        }
+    }
+
+    /// The same format, written even if it visibly damages the capture.
+    #[must_use]
+    pub fn lossy(self) -> Self {
+        if self == Self::Spz { Self::LossySpz } else { self }
+    }
+}
+
+/// Where a capture is written.
+pub struct Destination<'a> {
+    /// The name that errors and warnings give.
+    pub name: &'a str,
+    /// The stream that takes the bytes.
+    pub out: &'a mut dyn Write,
+}
+
+/// What was written, and warnings about what could not be.
+#[derive(Debug)]
+pub struct Converted {
+    /// The figures of the splats that were written.
+    pub summary: Summary,
+    /// What was lost on the way.
+    pub warnings: Vec<Problem>,
+}
+
+/// How an attempt to write a capture in one format ended, if its input and its output worked.
+pub(crate) enum Attempt {
+    Written(Converted),
+    /// The format cannot hold the capture, or would visibly damage it. PLY would not.
+    Unsuitable(Problem),
+}
+
+/// A change that a format makes to the splats, beyond its usual rounding.
+struct Damage {
+    message: String,
+    is_visible: bool,
+}
+
+trait Encoder {
+    fn write(&mut self, batch: &Batch, out: &mut dyn Write) -> io::Result<()>;
+
+    /// The damage that encoding has done to the batches so far.
+    fn damage(&self) -> Vec<Damage> {
+        Vec::new()
+    }
+
+    fn finish(&mut self, _out: &mut dyn Write) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+/// Writes a capture. It is decoded twice, since headers need the count and the bounds; `progress` is told how many
+/// splats have been written, and of how many.
+pub fn convert(
+    capture: &Capture,
+    output: Output,
+    destination: Destination<'_>,
+    mut progress: impl FnMut(usize, usize),
+) -> Result<Converted> {
+    match try_convert(capture, output, destination, &mut progress)? {
+        Attempt::Written(converted) => Ok(converted),
+        Attempt::Unsuitable(problem) => Err(problem),
+    }
+}
+
+/// Works as [`convert`] does, for a caller that can fall back on another format.
+pub(crate) fn try_convert(
+    capture: &Capture,
+    output: Output,
+    Destination { name, out }: Destination<'_>,
+    progress: &mut dyn FnMut(usize, usize),
+) -> Result<Attempt> {
+    let header = &capture.header;
+    let summary = Summary::of(capture, |_, _| {})?;
+    let unwritable = |error: io::Error| Problem::new(Code::Unwritable, error.to_string()).in_file(name);
+    let unsuitable = |message: &str| Ok(Attempt::Unsuitable(Problem::new(Code::TooLarge, message).in_file(name)));
+    let encoder: Option<Box<dyn Encoder>> = match output {
+        Output::Ply => Some(Box::new(ply::Ply::begin(header, &summary, out).map_err(unwritable)?)),
+        Output::Spz | Output::LossySpz => spz::Spz::new(header, &summary).map(|spz| Box::new(spz) as _),
+        Output::DotSplat if header.origin == DVec3::ZERO => Some(Box::new(dot_splat::DotSplat)),
+        Output::DotSplat => None,
+    };
+    let Some(mut encoder) = encoder else {
+        return unsuitable("this format cannot hold positions so far out; write .ply");
+    };
+    let mut written = 0;
+    capture.decode_with_extras(|batch| {
+        written += batch.splats().len();
+        progress(written, summary.count);
+        encoder.write(batch, out).map_err(unwritable)
+    })?;
+    if let Some(elements) = ply::kept_elements(header, &summary).filter(|_| output == Output::Ply) {
+        elements.copy_rows(|row| out.write_all(row).map_err(unwritable))?;
+    }
+    let damage = encoder.damage();
+    if let Some(Damage { message, .. }) = damage.iter().find(|damage| damage.is_visible && output == Output::Spz) {
+        return unsuitable(&format!("SPZ would visibly damage this capture: {message}; write .ply, or give --lossy"));
+    }
+    encoder.finish(out).and_then(|()| out.flush()).map_err(unwritable)?;
+    let losses = damage.into_iter().map(|damage| damage.message).chain(losses(header, &summary, output));
+    let warnings = losses.map(|loss| Problem::new(Code::Lossy, loss).in_file(name)).collect();
+    Ok(Attempt::Written(Converted { summary, warnings }))
+}
+
+/// What a capture has that a format has no place for.
+fn losses(header: &Header, summary: &Summary, output: Output) -> Vec<String> {
+    let mut losses = Vec::new();
+    if output == Output::DotSplat && header.sh_degree > 0 {
+        losses.push("this format has no higher harmonics, so colours will not change with the view".to_owned());
+    }
+    if output == Output::DotSplat && header.filter == Filter::Antialiased {
+        losses.push("this format cannot say that the capture is antialiased".to_owned());
+    }
+    if output != Output::Ply && summary.greatest_opacity > 1.0 {
+        losses.push("opacities above 1 were written as 1".to_owned());
+    }
+    let keeps_up = match output {
+        Output::Ply => true,
+        Output::Spz | Output::LossySpz => spz::keeps_up(&header.hints),
+        Output::DotSplat => header.hints.up == DVec3::NEG_Y,
+    };
+    if !keeps_up {
+        let [x, y, z] = header.hints.up.to_array().map(|part| (1e4 * part).round() / 1e4 + 0.0);
+        losses.push(format!("this format cannot say which way is up; if it opens wrongly, give --up={x},{y},{z}"));
+    }
+    let is_mirrored = header.hints.space_from_file.is_some_and(|it| it.scale.per_axis().element_product() < 0.0);
+    if is_mirrored && (output == Output::DotSplat || !keeps_up) {
+        losses.push(
+            "this format cannot say that the capture is mirrored, so it will open reversed; write .ply".to_owned(),
+        );
+    }
+    if let Some(metres) = header.hints.metres_per_unit.filter(|&metres| metres != 1.0 && output != Output::Ply) {
+        losses.push(format!("this format cannot say what the capture's unit is; open it with --scale={metres}"));
+    }
+    let properties = header.extras.properties.iter().map(|(_, name)| name.as_str());
+    let lost = properties.filter(|name| output != Output::Ply && !ply::NORMALS.contains(name));
+    let mut lost = Vec::from_iter(lost);
+    if output != Output::Ply || ply::kept_elements(header, summary).is_none() {
+        lost.extend(header.extras.elements.iter().flat_map(|elements| elements.names()));
+    }
+    if !lost.is_empty() {
+        losses.push(format!("these parts of the PLY file are left out: {:.200}", lost.join(", ")));
+    }
+    losses
+}
+
+/// The nearest byte.
+fn byte(value: f32) -> u8 {
+    value.round() as u8
+}
