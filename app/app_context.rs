@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use enfilade_actors::{Navigator, Options, Runtime, Web, WebOptions};
 use enfilade_assets::Library;
-use enfilade_assets::join::Joiner;
 use enfilade_assets::source::is_remote;
+use enfilade_authoring::join::Joiner;
 use enfilade_messages::definition::{DEMO, SpaceDef, Target};
 use enfilade_messages::id::{SpaceId, VisitorId};
 use enfilade_messages::place::{Place, PlaceHandle};

@@ -1,7 +1,7 @@
 //! `enfilade align`: finds the transform between two overlapping captures, and prints it.
 
-use enfilade_assets::align::Fit;
-use enfilade_assets::join::trusted;
+use enfilade_authoring::align::Fit;
+use enfilade_authoring::join::trusted;
 use enfilade_messages::Result;
 use glam::DMat4;
 use serde_json::{Value, json};

@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 
 use enfilade_actors::Navigator;
-use enfilade_assets::Checker;
+use enfilade_authoring::Checker;
 use enfilade_messages::Result;
 use enfilade_messages::place::Place;
 use enfilade_messages::walkable::Goal;
@@ -45,7 +45,9 @@ pub(crate) fn run(app_context: &AppContext, args: &Args) -> Result<ExitCode> {
             app_context.extensions.repertoire.vet(object_defs, scene_state)
         },
     };
-    let problems = app_context.library.check(&target, &body, checker, &|stage, done| bar.show_stage(stage, done));
+    let problems = enfilade_authoring::check(&app_context.library, &target, &body, checker, &|stage, done| {
+        bar.show_stage(stage, done)
+    });
     drop(bar);
     let errors = problems.iter().filter(|problem| problem.is_error()).count();
     for problem in &problems {

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use enfilade_assets::dropped_note;
-use enfilade_assets::write::{Converted, Output, convert};
+use enfilade_authoring::write::{Converted, Destination, Output, convert};
 use enfilade_messages::Result;
 
 use crate::app_context::AppContext;
@@ -30,7 +30,7 @@ pub(crate) fn run(app_context: &AppContext, Args { input, output, lossy, antiali
     let bar = ProgressBar::new();
     let progress = move |written, all| bar.show("Writing", written as f32 / all as f32);
     let Converted { summary, warnings } =
-        write_file(Path::new(output), |out| convert(&capture, format, (output, out), progress))?;
+        write_file(Path::new(output), |out| convert(&capture, format, Destination { name: output, out }, progress))?;
     warn(dropped_note(summary.dropped).map(|note| note.in_file(input)).iter().chain(&warnings));
     say(format_args!("wrote {} splats to {output}", summary.count))
 }

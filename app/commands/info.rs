@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use enfilade_assets::summary::Summary;
+use enfilade_authoring::summary::Summary;
 use enfilade_messages::splat::{Filter, Splat};
 use enfilade_messages::{Code, Problem, Result};
 use glam::DVec3;

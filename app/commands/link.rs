@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use enfilade_assets::draft::{move_layer_to_space_file, reorient_layer};
-use enfilade_assets::join::{End, Joiner, Joint, trusted};
 use enfilade_assets::source::{relative, resolve};
+use enfilade_authoring::draft::{move_layer_to_space_file, reorient_layer};
+use enfilade_authoring::join::{End, Joiner, Joint, trusted};
 use enfilade_messages::Result;
 use enfilade_messages::definition::Target;
 use glam::{DAffine3, DVec3};

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use enfilade_assets::{PackedSite, PublishRules};
+use enfilade_authoring::{PackedSite, PublishRules, WorldSource};
 use enfilade_messages::definition::Target;
 use enfilade_messages::{Code, Problem, Result};
 
@@ -58,7 +58,7 @@ pub(crate) fn run(app_context: &AppContext, args: &Args) -> Result<()> {
     };
     let progress = |stage, done| bar.show_stage(stage, done);
     let PackedSite { world, notes } =
-        app_context.library.site(&target, &rules, &app_context.settings.visitor, &mut sink, &progress)?;
+        PackedSite::new(&app_context.library, &target, &rules, &app_context.settings.visitor, &mut sink, &progress)?;
     drop(bar);
     warn(&notes);
     // The world file is written after all that it names, so that a folder which is being served is whole at every
@@ -76,8 +76,9 @@ fn refuse_to_overwrite(app_context: &AppContext, target: &Target, world_file: &P
     let is_hashed = |map: &str| PackedSite::is_own(&Path::new(map).file_name().unwrap_or_default().to_string_lossy());
     let old = app_context.library.atlas(&Target::new(world_file.to_string_lossy()));
     let is_packed = old.is_ok_and(|atlas| atlas.layers().iter().all(|layer| is_hashed(&layer.map)));
-    let is_source =
-        Path::new(&app_context.library.world_source(target)?.url).canonicalize().is_ok_and(|source| source == existing);
+    let is_source = Path::new(&WorldSource::open(&app_context.library, target)?.url)
+        .canonicalize()
+        .is_ok_and(|source| source == existing);
     if is_source || !is_packed {
         let message = "it is the world being packed, or one that `pack` did not write; name another folder";
         return Err(Problem::new(Code::Unwritable, message).in_file(world_file.display()));

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use enfilade_authoring::WorldSource;
 use enfilade_messages::definition::Target;
 use enfilade_messages::id::SpaceId;
 use enfilade_messages::place::PlaceHandle;
@@ -47,7 +48,7 @@ pub(crate) fn run(app_context: &AppContext, args: &Args) -> Result<()> {
 
 /// Draws a world or `only` one layer of it. Returns the picture and its scale, in pixels to a metre.
 pub(crate) fn draw(app_context: &AppContext, target: &Target, only: Option<&str>, side: u32) -> Result<(Picture, f64)> {
-    let atlas = app_context.library.world_source(target)?.atlas;
+    let atlas = WorldSource::open(&app_context.library, target)?.atlas;
     let all = || atlas.layers().iter().map(|layer| &layer.key);
     let mut keys = Vec::from_iter(all().filter(|key| only.is_none_or(|only| *key.0 == *only)).cloned());
     keys.sort_by_key(|key| *key != atlas.main);

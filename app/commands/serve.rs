@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use enfilade_actors::Options;
 use enfilade_actors::server::{MAIN_ROOM, Server, ServerOptions};
 use enfilade_assets::json;
+use enfilade_authoring::WorldSource;
 use enfilade_messages::definition::Target;
 use enfilade_messages::{Code, Problem, Result};
 use tokio::net::TcpListener;
@@ -71,7 +72,7 @@ pub(crate) fn run(app_context: &AppContext, args: Args) -> Result<()> {
     let has_overrides = typed.overrides != Default::default();
     if has_overrides {
         // The space file that holds the corrections is not in the capture's folder, so that folder must be allowed.
-        let capture = app_context.library.world_source(&typed)?.url;
+        let capture = WorldSource::open(&app_context.library, &typed)?.url;
         allowed_folders.push(folder_of(Path::new(&capture)).to_owned());
     }
     let target = if has_overrides { save_corrections(app_context, &typed, &store_path)? } else { typed };

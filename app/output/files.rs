@@ -5,7 +5,7 @@ use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use enfilade_assets::draft::Texts;
+use enfilade_authoring::draft::Texts;
 use enfilade_messages::{Code, Problem, Result};
 
 use super::PendingFile;

@@ -4,7 +4,7 @@
 
 use enfilade_actors::component::Repertoire;
 use enfilade_actors::{Options, Runtime};
-use enfilade_assets::Checker;
+use enfilade_authoring::Checker;
 use enfilade_fuzz::{abort_on_own_panics, mutate, unbundle};
 use enfilade_messages::Result;
 use enfilade_messages::command::Command;
@@ -21,7 +21,7 @@ libfuzzer_sys::fuzz_target!(init: abort_on_own_panics(), |input: &[u8]| {
         validate_components: &|object_defs, scene_state| Repertoire::default().vet(object_defs, scene_state),
     };
     let target = Target::new(url);
-    let problems = library.check(&target, &Body::default(), checker, &|_, _| Ok(()));
+    let problems = enfilade_authoring::check(&library, &target, &Body::default(), checker, &|_, _| Ok(()));
     if !problems.iter().any(|problem| problem.is_error()) {
         let tokio = tokio::runtime::Builder::new_current_thread().enable_time().build().unwrap();
         tokio.block_on(walk(Options::default().with_library(library), target)).expect("it passed its check");

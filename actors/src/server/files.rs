@@ -10,8 +10,8 @@ use axum::extract::{Path, State};
 use axum::http::request::Parts;
 use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::{IntoResponse, Response};
-use enfilade_assets::Served;
-use enfilade_assets::source::{Blob, FileCopy, ReadAt};
+use enfilade_assets::source::{Blob, ReadAt};
+use enfilade_authoring::{FileCopy, Served};
 use enfilade_messages::{Code, Problem, Result};
 use headers::{
     AcceptRanges, ContentLength, ContentRange, ETag, HeaderMapExt, IfModifiedSince, IfNoneMatch, IfRange, LastModified,
@@ -56,7 +56,11 @@ pub(super) async fn file(State(server): State<Server>, Path(path): Path<String>,
         None => return StatusCode::NOT_FOUND.into_response(),
         Some(Served::Text(bytes)) => ServedFile::hashed(Blob::from_vec(&path, bytes.to_vec())),
         Some(Served::BuiltIn(url)) => {
-            server.0.file_cache.get(url, move |url| Ok(Blob::from_vec(url, library.bake(url)?))).await
+            server
+                .0
+                .file_cache
+                .get(url, move |url| Ok(Blob::from_vec(url, enfilade_authoring::bake(&library, url)?)))
+                .await
         }
         Some(Served::Copy(copy)) => Ok(ServedFile::from(&*copy)),
         Some(Served::Trimmed(capture, copies)) => {

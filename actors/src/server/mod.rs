@@ -48,8 +48,7 @@ pub use access::Pass;
 use axum::Router;
 use axum::routing::get;
 use cluster::Bridge;
-use enfilade_assets::source::Copies;
-use enfilade_assets::{Manifest, PublishRules, WorldSource};
+use enfilade_authoring::{Copies, Manifest, PublishRules, WorldSource};
 use enfilade_messages::definition::Target;
 use enfilade_messages::fault::Fault;
 use enfilade_messages::{Code, Problem, Result};
@@ -95,7 +94,7 @@ impl RoomServices {
         let Self { options, copies, .. } = self;
         let components = options.runtime.repertoire.starters().map(|(name, _)| name.to_owned()).collect();
         let rules = PublishRules { allowed_folders: options.allowed_folders.clone(), components };
-        options.runtime.library.manifest(world_source, copies, &rules, &options.files_key(room), before)
+        Manifest::new(&options.runtime.library, world_source, copies, &rules, &options.files_key(room), before)
     }
 }
 

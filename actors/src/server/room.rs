@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, PoisonError, Weak};
 use std::time::Duration;
 
 use arc_swap::ArcSwap;
-use enfilade_assets::{Manifest, WorldSource};
+use enfilade_authoring::{Manifest, WorldSource};
 use enfilade_messages::command::Command;
 use enfilade_messages::edit::{AuditAction, Edit};
 use enfilade_messages::fault::Fault;
@@ -149,9 +149,9 @@ impl Room {
         let stored = options.store.edits(&self.name)?;
         let world_source = match stored.strip_prefix(edits) {
             Some([]) => return Ok(None),
-            Some(later) => library.reedit(world_source, later)?,
+            Some(later) => world_source.reedit(library, later)?,
             // The edits have been reverted meanwhile, so the world is rebuilt from its file.
-            None => library.reedit(&library.world_source(target)?, &stored)?,
+            None => WorldSource::open(library, target)?.reedit(library, &stored)?,
         };
         Ok(Some(EditedWorld { world_source, edits: stored }))
     }
@@ -185,7 +185,7 @@ impl Room {
                     Some(latest) => (&latest.world_source, &latest.edits),
                     None => (&before.world_source, &before.edits),
                 };
-                let (world_source, edits) = options.runtime.library.edit(base, &edit)?;
+                let (world_source, edits) = base.edit(&options.runtime.library, &edit)?;
                 room.check_visitors_can_stay(before, &world_source)?;
                 if options.store.record(&room.name, &edit.audit_action(&by), EditLogOp::Add { after, edits: &edits })? {
                     return Ok(Some(EditedWorld { world_source, edits: [&after[..], &edits].concat() }));
@@ -200,7 +200,7 @@ impl Room {
     pub(super) async fn revert(self: Arc<Self>, by: String) -> Result<Arc<WorldRevision>> {
         self.publish_revision(move |room, before| {
             let RoomServices { options, target, .. } = &*room.room_services;
-            let world_source = options.runtime.library.world_source(target)?;
+            let world_source = WorldSource::open(&options.runtime.library, target)?;
             room.check_visitors_can_stay(before, &world_source)?;
             options.store.record(&room.name, &revert_action(&by, Some(before.edits.len())), EditLogOp::Clear)?;
             Ok(Some(EditedWorld { world_source, edits: Vec::new() }))
@@ -215,7 +215,7 @@ impl Room {
             let RoomServices { options, target, .. } = &*room.room_services;
             let library = &options.runtime.library;
             let edits = options.store.edits(&room.name)?;
-            let world_source = library.reedit(&library.world_source(target)?, &edits)?;
+            let world_source = WorldSource::open(library, target)?.reedit(library, &edits)?;
             room.check_visitors_can_stay(before, &world_source)?;
             Ok((world_source.text != before.world_source.text).then_some(EditedWorld { world_source, edits }))
         })
@@ -291,7 +291,7 @@ fn first_world_revision(
     is_first: bool,
 ) -> Result<WorldRevision> {
     let library = &options.runtime.library;
-    let written = library.world_source(target)?;
+    let written = WorldSource::open(library, target)?;
     if options.forgets_edits && is_first {
         forget_edits(room_services, room, "server")?;
     }
@@ -304,7 +304,7 @@ fn first_world_revision(
         );
         problem.with_code(Code::Invalid).with_message(message)
     };
-    let mut world_source = library.reedit(&written, &edits).map_err(explain_mismatch)?;
+    let mut world_source = written.reedit(library, &edits).map_err(explain_mismatch)?;
     // Edits that change nothing have been exported to the file, so they are dropped. A cluster keeps them, since other
     // nodes may not have the new file yet.
     if !edits.is_empty() && bridge.is_none() && world_source.atlas == written.atlas {

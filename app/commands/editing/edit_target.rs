@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 
 use enfilade_actors::client::{Admin, Remote};
 use enfilade_actors::{Link, Store};
-use enfilade_assets::{Library, WorldSource};
+use enfilade_assets::Library;
+use enfilade_authoring::WorldSource;
 use enfilade_messages::atlas::Atlas;
 use enfilade_messages::command::Command;
 use enfilade_messages::definition::{Target, WaypointId};
@@ -74,7 +75,7 @@ pub(crate) struct FileEditTarget {
 
 impl FileEditTarget {
     fn world_source(&self) -> Result<WorldSource> {
-        self.library.world_source(&self.target)
+        WorldSource::open(&self.library, &self.target)
     }
 
     /// Changes the local visitor's progress: by sending `command` if a runtime is live, and otherwise by storing
@@ -147,7 +148,7 @@ impl EditTarget for FileEditTarget {
             let message = "only a world file on this machine can be edited; `layer export -o world.json` makes one";
             return Err(Problem::new(Code::Invalid, message).in_file(&before.url));
         }
-        let (after, _) = self.library.edit(&before, edit)?;
+        let (after, _) = before.edit(&self.library, edit)?;
         warn(&before.pinning_warnings());
         let path = Path::new(&after.url);
         write_in_folder(path, |out| out.write_all(after.text.as_bytes()).map_err(|error| unwritable(path, error)))?;

@@ -1,6 +1,6 @@
 //! Runs a parsed `layer` or `waypoint` command against an [`EditTarget`].
 
-use enfilade_assets::find_waypoint;
+use enfilade_authoring::find_waypoint;
 use enfilade_messages::edit::{Change, Edit, Subject};
 use enfilade_messages::geometry::{Bounds, Pose};
 use enfilade_messages::hyper::Point;

@@ -3,8 +3,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use enfilade_assets::join::{Correction, GroupDoubt, JoinedScan, JoinedWorld};
 use enfilade_assets::source::{extension, stem};
+use enfilade_authoring::join::{Correction, GroupDoubt, JoinedScan, JoinedWorld};
 use enfilade_messages::definition::{Overrides, Target};
 use enfilade_messages::{Code, Problem, Result};
 use glam::DVec3;

@@ -1,6 +1,6 @@
 //! The best fit of two scans that alignment does not trust, which the user may accept after seeing it.
 
-use enfilade_assets::align::Fit;
+use enfilade_authoring::align::Fit;
 use enfilade_messages::geometry::Bounds;
 use enfilade_messages::id::SpaceId;
 use enfilade_messages::place::Place;

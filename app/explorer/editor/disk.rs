@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Instant, SystemTime};
 
-use enfilade_assets::draft::{Drafts, Texts, unused};
 use enfilade_assets::source::{self, Files, resolve, stem};
-use enfilade_assets::{Library, WorldSource, json};
+use enfilade_assets::{Library, json};
+use enfilade_authoring::WorldSource;
+use enfilade_authoring::draft::{Drafts, Texts, unused};
 use enfilade_messages::definition::Target;
 use enfilade_messages::{Code, Problem, Result};
 use serde::{Deserialize, Serialize};
@@ -38,7 +39,7 @@ struct RecoveryFile {
 
 /// Fails unless a target can be edited.
 pub(in crate::explorer) fn check_editable(library: &Library, target: &Target) -> Result<WorldSource> {
-    let world_source = library.world_source(target)?;
+    let world_source = WorldSource::open(library, target)?;
     let message = if !Path::new(&world_source.url).is_file() {
         "only files on this machine, or a server's world, can be edited; `enfilade pack` makes a copy"
     } else if target.is_corrected() {
@@ -52,9 +53,9 @@ pub(in crate::explorer) fn check_editable(library: &Library, target: &Target) ->
 /// Finds what to edit in place of a lone space or capture: a world file beside it that uses it, or else the capture's
 /// own space file.
 pub(in crate::explorer) fn owning_world(library: &Library, target: &Target) -> Option<Target> {
-    let WorldSource { url, atlas, is_file: false, .. } = library.world_source(target).ok()? else { return None };
+    let WorldSource { url, atlas, is_file: false, .. } = WorldSource::open(library, target).ok()? else { return None };
     let has_it = |name: &str| {
-        let other = library.world_source(&Target::new(resolve(&url, &format!("{name}.json")).ok()?)).ok()?;
+        let other = WorldSource::open(library, &Target::new(resolve(&url, &format!("{name}.json")).ok()?)).ok()?;
         let is_it = |file: &str| Drafts::name_of(file) == Drafts::name_of(&url);
         let shows_it = |layer| {
             other.space_def(layer).is_ok_and(|it| it.layer.splat.as_ref().is_some_and(|splat| is_it(&splat.url)))

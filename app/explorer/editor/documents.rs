@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use enfilade_assets::Library;
-use enfilade_assets::draft::{Drafts, Texts, merged};
+use enfilade_authoring::draft::{Drafts, Texts, merged};
 use enfilade_messages::{Problem, Result};
 
 use super::parsed_documents::ParsedDocuments;

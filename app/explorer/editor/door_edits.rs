@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use enfilade_assets::align::{Fit, through};
-use enfilade_assets::draft::{CONNECTORS, list_at, reorient_layer, reorient_space, rounded, value_at};
-use enfilade_assets::join::{End, Seam, trusted};
+use enfilade_authoring::align::{Fit, through};
+use enfilade_authoring::draft::{CONNECTORS, list_at, reorient_layer, reorient_space, rounded, value_at};
+use enfilade_authoring::join::{End, Seam, trusted};
 use enfilade_messages::definition::{BaseLayer, Connector, LinkKind, SpaceDef, Target};
 use enfilade_messages::geometry::{Transform, yaw_of};
 use enfilade_messages::id::SpaceId;

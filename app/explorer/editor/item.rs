@@ -1,6 +1,6 @@
 //! The items of a layer that the editor can select and move, and how each is read from and written to its file.
 
-use enfilade_assets::draft::{rounded, value_at};
+use enfilade_authoring::draft::{rounded, value_at};
 use enfilade_messages::definition::{Keyframe, Waypoint};
 use enfilade_messages::furnishing::{AssetInfo, SceneState};
 use enfilade_messages::geometry::{Bounds, Pose, Scale, Transform, yaw_of};

@@ -24,7 +24,7 @@ pub(super) use candidate::Candidate;
 pub(super) use disk::{Disk, check_editable, owning_world};
 pub(super) use documents::Documents;
 pub(super) use door_edits::{Nudge, Sides};
-use enfilade_assets::draft::Texts;
+use enfilade_authoring::draft::Texts;
 use enfilade_messages::definition::{Cinematic, Target};
 use enfilade_messages::furnishing::SceneState;
 use enfilade_messages::geometry::Pose;

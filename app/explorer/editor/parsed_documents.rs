@@ -3,8 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use enfilade_assets::Library;
-use enfilade_assets::draft::Drafts;
 use enfilade_assets::source::is_remote;
+use enfilade_authoring::WorldSource;
+use enfilade_authoring::draft::Drafts;
 use enfilade_messages::atlas::Atlas;
 use enfilade_messages::definition::Target;
 use enfilade_messages::id::SpaceId;
@@ -41,7 +42,7 @@ impl ParsedDocuments {
         if is_served {
             return Ok(parsed);
         }
-        let world_source = library.world_source(&target)?;
+        let world_source = WorldSource::open(library, &target)?;
         for layer in world_source.atlas.layers() {
             let space_def = world_source.space_def(layer);
             parsed.problems.extend(space_def.map_or_else(|problem| vec![problem.clone()], |it| it.notes.clone()));

@@ -1,7 +1,9 @@
 //! Pins a bare capture's detected transform in the world's file when a change first places something in it, so that
 //! later detection cannot move the capture.
 
-use enfilade_assets::draft::{CAPTURE_TRANSFORM, value_at};
+use enfilade_assets::parse::CAPTURE_TRANSFORM;
+use enfilade_authoring::WorldSource;
+use enfilade_authoring::draft::value_at;
 use enfilade_messages::definition::{Layer, Target};
 use enfilade_messages::geometry::Transform;
 use enfilade_messages::realm::Realm;
@@ -16,7 +18,7 @@ impl Transaction {
         if self.is_served {
             return Ok(());
         }
-        let world_source = self.joiner.library.world_source(&Target::new(&self.world))?;
+        let world_source = WorldSource::open(&self.joiner.library, &Target::new(&self.world))?;
         for layer in world_source.layers_to_pin(&self.atlas) {
             let transform = match live.and_then(|realm| shown_transform(realm, layer)) {
                 Some(transform) => transform,

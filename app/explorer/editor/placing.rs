@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use enfilade_assets::draft::{CONNECTORS, list_at, rounded, unbake, unused, value_at};
 use enfilade_assets::source::{extension, relative, stem};
+use enfilade_authoring::draft::{CONNECTORS, list_at, rounded, unbake, unused, value_at};
 use enfilade_messages::definition::{Connector, ConnectorInfo, Keyframe, Link, LinkKind, Target};
 use enfilade_messages::geometry::{Bounds, Scale, Transform};
 use enfilade_messages::place::Place;

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use enfilade_actors::client::{Admin, ServerUrl};
-use enfilade_assets::draft::Drafts;
 use enfilade_assets::{Library, json};
+use enfilade_authoring::draft::Drafts;
 use enfilade_messages::edit::{Change, Edit, Subject};
 use enfilade_messages::{Problem, Result};
 use serde_json::{Map, Value, json};

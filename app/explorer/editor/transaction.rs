@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 use std::path::Path;
 
-use enfilade_assets::draft::{Drafts, Texts, list_at, move_layer_to_space_file, rounded, unbake, unused, value_at};
-use enfilade_assets::join::Joiner;
 use enfilade_assets::source::relative;
+use enfilade_authoring::draft::{Drafts, Texts, list_at, move_layer_to_space_file, rounded, unbake, unused, value_at};
+use enfilade_authoring::join::Joiner;
 use enfilade_messages::atlas::Atlas;
 use enfilade_messages::detection::ScaleSource;
 use enfilade_messages::geometry::Transform;

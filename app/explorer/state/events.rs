@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use enfilade_assets::pinning_warning;
+use enfilade_authoring::pinning_warning;
 use enfilade_messages::definition::WaypointId;
 use enfilade_messages::event::Event;
 use enfilade_messages::passage::{Reason, Refusal};

@@ -21,7 +21,7 @@ use std::sync::Arc;
 
 use auto_walk::AutoWalk;
 use devices::Devices;
-use enfilade_assets::draft::Drafts;
+use enfilade_authoring::draft::Drafts;
 use enfilade_messages::command::{Command, FrameReport};
 use enfilade_messages::definition::{DEMO, Target};
 use enfilade_messages::id::{SpaceId, VisitorId};

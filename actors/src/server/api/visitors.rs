@@ -153,7 +153,7 @@ impl AdminRoom {
     }
 
     fn waypoint(&self, name: &str) -> Result<(WaypointId, Pose)> {
-        enfilade_assets::find_waypoint(&self.room.world_revision.load().world_source.atlas, name)
+        enfilade_authoring::find_waypoint(&self.room.world_revision.load().world_source.atlas, name)
     }
 
     /// Adds an action on a visitor to the audit trail, and returns the status for success.
