@@ -42,6 +42,8 @@ mod physics;
 mod publisher;
 mod route_follower;
 mod runtime;
+#[cfg(test)]
+mod scenario;
 mod scheduler;
 mod space;
 mod store;

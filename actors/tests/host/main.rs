@@ -3,6 +3,7 @@
 mod chaos;
 mod crashes;
 mod embedding;
+mod executors;
 mod faults;
 mod logs;
 mod quarantine;

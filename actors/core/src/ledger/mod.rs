@@ -24,6 +24,8 @@ mod rejoin_limits;
 mod scene_checkpoints;
 mod scene_ticks;
 mod streaming;
+#[cfg(test)]
+mod tests;
 mod visitor_record;
 
 use std::collections::BTreeMap;

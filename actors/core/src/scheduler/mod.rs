@@ -24,6 +24,8 @@ mod publishing;
 mod rounds;
 mod steps;
 mod stopwatch;
+#[cfg(test)]
+mod tests;
 mod tree;
 
 use std::collections::BTreeMap;

@@ -6,6 +6,8 @@
 
 mod connectors;
 mod corridors;
+#[cfg(test)]
+mod tests;
 mod travel;
 
 use std::collections::{BTreeMap, BTreeSet};

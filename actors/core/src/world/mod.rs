@@ -9,6 +9,8 @@ mod quarantine;
 mod ranking;
 mod revision;
 mod spaces;
+#[cfg(test)]
+mod tests;
 
 use std::collections::BTreeMap;
 
