@@ -1,11 +1,9 @@
 //! Draws a plan's walkable floor, and its walls as a horizontal cross-section of the colliders.
 
 use egui::{Color32, Pos2};
-use enfilade_messages::geometry::Bounds;
-use enfilade_messages::place::Solids;
 use enfilade_messages::walkable::Walkable;
 use enfilade_render::Picture;
-use glam::{DVec3, Vec3};
+use glam::DVec3;
 
 use super::raster::{blend, fill_triangle};
 use super::{CUT_HEIGHT_METRES, Page, Plot};
@@ -18,21 +16,11 @@ impl Plot {
     /// For each box or triangle that the section passes through, the points where its edges cross, in the space's
     /// frame.
     pub(super) fn walls(&self) -> impl Iterator<Item = Vec<DVec3>> {
-        let Solids { origin, boxes, meshes } = &self.place.solids;
-        let height = (self.level + CUT_HEIGHT_METRES - WALL_DEPTH_METRES - origin.y) as f32;
-        let crossing = move |[a, b]: [Vec3; 2]| {
-            ((a.y < height) != (b.y < height)).then(|| origin + a.lerp(b, (height - a.y) / (b.y - a.y)).as_dvec3())
-        };
-        // The last boxes are the boundaries' walls. Those and the fences are invisible, so they are not drawn.
-        let seen = boxes[..boxes.len() - self.place.walls.len()].iter().filter(|solid| !solid.is_fence);
-        let of_boxes = seen.map(|solid| solid.corners()).map(move |corners| {
-            Bounds::EDGES.iter().filter_map(|edge| crossing(edge.map(|corner| corners[corner]))).collect()
-        });
-        let triangles =
-            meshes.iter().flat_map(|mesh| mesh.triangles.iter().map(|it| it.map(|at| mesh.vertices[at as usize])));
-        let of_meshes =
-            triangles.map(move |[a, b, c]| [[a, b], [b, c], [c, a]].into_iter().filter_map(crossing).collect());
-        of_boxes.chain(of_meshes).filter(|points: &Vec<DVec3>| !points.is_empty())
+        let solids = &self.place.solids;
+        let height = self.level + CUT_HEIGHT_METRES - WALL_DEPTH_METRES;
+        let of_boxes = self.place.visible_boxes().map(move |solid| solids.box_section(solid, height));
+        let of_meshes = solids.triangles().map(move |triangle| solids.triangle_section(triangle, height));
+        of_boxes.chain(of_meshes).filter(|points| !points.is_empty())
     }
 }
 

@@ -16,7 +16,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::limits;
-use crate::source::set_used;
+use crate::source::{files_by_use, set_used};
 
 const FOLDER_BYTES: u64 = 4 << 30;
 
@@ -67,14 +67,10 @@ fn write(folder: &Path, path: &Path, value: &impl Entry) -> io::Result<()> {
 
 /// Deletes the least recently used entries beyond `most_bytes`. The newest entry stays, however large it is.
 fn prune(folder: &Path, most_bytes: u64) -> io::Result<()> {
-    let describe =
-        |entry: fs::DirEntry| entry.metadata().and_then(|file| Ok((file.modified()?, file.len(), entry.path())));
-    let mut entries = Vec::from_iter(fs::read_dir(folder)?.flatten().flat_map(describe));
-    entries.sort();
-    let mut bytes = entries.pop().map_or(0, |(_, bytes, _)| bytes);
-    for (_, more, path) in entries.iter().rev() {
-        bytes += more;
-        if bytes > most_bytes {
+    let mut total = 0;
+    for (index, (path, bytes)) in files_by_use(folder)?.into_iter().enumerate() {
+        total += bytes;
+        if index > 0 && total > most_bytes {
             // Another process may have deleted the file already.
             _ = fs::remove_file(path);
         }

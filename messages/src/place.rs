@@ -83,9 +83,15 @@ impl Place {
                 .min_by(f64::total_cmp);
         }
         let [from, to] = [from, to].map(|point| (point.xyz() - self.solids.origin).as_vec3());
-        let boxes = self.solids.boxes[..self.solids.boxes.len() - self.walls.len()].iter();
-        let in_boxes = boxes.filter(|solid| !solid.is_fence).filter_map(|solid| solid.entry(from, to));
+        let in_boxes = self.visible_boxes().filter_map(|solid| solid.entry(from, to));
         in_boxes.chain(self.solids.meshes.iter().flat_map(|mesh| mesh.entries(from, to))).min_by(f64::total_cmp)
+    }
+
+    /// The box colliders that stand for something that can be seen, which excludes fences and the boundaries' walls.
+    #[doc(hidden)]
+    pub fn visible_boxes(&self) -> impl Iterator<Item = &SolidBox> {
+        let boxes = &self.solids.boxes;
+        boxes[..boxes.len() - self.walls.len()].iter().filter(|solid| !solid.is_fence)
     }
 
     /// An estimate of the memory that the space takes once its colliders are built.
@@ -171,6 +177,31 @@ pub struct Solids {
     pub boxes: Vec<SolidBox>,
     /// The triangle meshes.
     pub meshes: Vec<SolidMesh>,
+}
+
+impl Solids {
+    /// The corners of every triangle of every mesh.
+    pub fn triangles(&self) -> impl Iterator<Item = [Vec3; 3]> {
+        let meshes = self.meshes.iter();
+        meshes.flat_map(|mesh| mesh.triangles.iter().map(|corners| corners.map(|index| mesh.vertices[index as usize])))
+    }
+
+    /// Where a box's edges pass through a height. The height and the points are in the space frame.
+    pub fn box_section(&self, solid: &SolidBox, height: f64) -> Vec<DVec3> {
+        let corners = solid.corners();
+        self.section(Bounds::EDGES.map(|edge| edge.map(|corner| corners[corner])), height)
+    }
+
+    /// Like [`Self::box_section`], for one of the [triangles](Self::triangles). There are two points or none.
+    pub fn triangle_section(&self, [a, b, c]: [Vec3; 3], height: f64) -> Vec<DVec3> {
+        self.section([[a, b], [b, c], [c, a]], height)
+    }
+
+    fn section(&self, edges: impl IntoIterator<Item = [Vec3; 2]>, height: f64) -> Vec<DVec3> {
+        let edges = edges.into_iter().map(|edge| edge.map(|end| self.origin + end.as_dvec3()));
+        let crossing = edges.filter(|[from, to]| (from.y < height) != (to.y < height));
+        crossing.map(|[from, to]| from.lerp(to, (height - from.y) / (to.y - from.y))).collect()
+    }
 }
 
 /// An oriented box.

@@ -10,7 +10,7 @@ use std::sync::Mutex;
 use std::time::SystemTime;
 
 use enfilade_assets::limits::{FREE_EXPANSION_BYTES, MAX_DOWNLOAD_BYTES};
-use enfilade_assets::source::{Blob, Watcher, set_used};
+use enfilade_assets::source::{Blob, Watcher, files_by_use, set_used};
 use enfilade_messages::{Code, Problem, Result};
 use serde::{Deserialize, Serialize};
 
@@ -169,13 +169,8 @@ pub(super) fn prepare(folder: &Path) -> io::Result<()> {
     #[cfg(unix)]
     fs::set_permissions(folder, std::os::unix::fs::PermissionsExt::from_mode(0o700))?;
     tempfile::tempfile_in(folder)?;
-    let describe =
-        |file: fs::DirEntry| file.metadata().and_then(|about| Ok((about.modified()?, about.len(), file.path())));
-    let mut files: Vec<_> = fs::read_dir(folder)?.flatten().flat_map(describe).collect();
-    // The most recently used files come first.
-    files.sort_unstable_by(|a, b| b.cmp(a));
     let mut total = 0;
-    for (_, size, path) in files {
+    for (path, size) in files_by_use(folder)? {
         // A file that would not fit even alone is deleted without evicting others.
         total += if size > MAX_CACHE_BYTES { 0 } else { size };
         if total.max(size) > MAX_CACHE_BYTES {

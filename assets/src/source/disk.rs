@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{self, Read, Seek, SeekFrom};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 use std::time::SystemTime;
 
@@ -17,6 +17,15 @@ use super::{Blob, Files, Listing, ReadAt};
 /// writing.
 pub fn set_used(path: &Path, when: SystemTime) -> io::Result<()> {
     File::options().write(true).open(path)?.set_modified(when)
+}
+
+/// The paths and sizes of a cache's files, the most recently [used](set_used) first.
+pub fn files_by_use(folder: &Path) -> io::Result<Vec<(PathBuf, u64)>> {
+    let describe =
+        |entry: fs::DirEntry| entry.metadata().and_then(|file| Ok((file.modified()?, file.len(), entry.path())));
+    let mut files = Vec::from_iter(fs::read_dir(folder)?.flatten().flat_map(describe));
+    files.sort_unstable();
+    Ok(files.into_iter().rev().map(|(_, bytes, path)| (path, bytes)).collect())
 }
 
 /// The local file system. A folder opens as the index file inside it.

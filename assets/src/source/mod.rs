@@ -28,7 +28,7 @@ mod url;
 pub use blob::{Blob, ReadAt};
 pub use disk::Disk;
 #[doc(hidden)]
-pub use disk::set_used;
+pub use disk::{files_by_use, set_used};
 use enfilade_messages::Result;
 
 pub(crate) use self::url::{is_folder, sibling, world_file_in};

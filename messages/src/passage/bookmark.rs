@@ -4,10 +4,12 @@ use derive_setters::Setters;
 use glam::DVec3;
 use serde::{Deserialize, Serialize};
 
-use super::carry;
+use super::{Saved, carry};
 use crate::geometry::{Pose, Transform};
 use crate::id::SpaceId;
 use crate::place::Place;
+use crate::realm::Realm;
+use crate::snapshot::VisitorView;
 use crate::visitor::{Gait, Motion};
 
 /// When up has changed by more than this, what was stood on is no longer a floor.
@@ -43,6 +45,23 @@ pub enum BookmarkFrame {
     Layer,
     /// The layer was a bare capture, whose file frame this transform took to the frame of the pose.
     Capture(Box<Transform>),
+}
+
+impl Saved {
+    /// A visitor's progress as of this view. It has no bookmark if the visitor is in the air, if the stored one has yet
+    /// to be read, or if the pose is in a corrected frame, which would mean nothing next time.
+    #[doc(hidden)]
+    pub fn of_visitor(view: &VisitorView, realm: &Realm) -> Self {
+        let atlas = &realm.atlas;
+        let space = &view.space.id;
+        let can_bookmark = view.current.grounded && !view.standing.lacks_progress && !atlas.target.is_corrected();
+        let bookmark = can_bookmark.then(|| {
+            // A layer that was found through a link is not in the world's file, so its bookmark must say where it is.
+            let map = atlas.layer(space).filter(|_| !atlas.declares(space)).map(|layer| layer.map.clone());
+            Bookmark::new(space.clone(), map, view.current.pose).with_frame(realm.bookmark_frame(space))
+        });
+        Self { unlocked: view.standing.unlocked.clone(), visited: view.standing.visited.clone(), bookmark }
+    }
 }
 
 impl Bookmark {

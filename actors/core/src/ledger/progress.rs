@@ -4,7 +4,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use enfilade_messages::passage::{Bookmark, Saved, Standing};
+use enfilade_messages::passage::Saved;
 use enfilade_messages::protocol::{StoreMsg, StoreOp};
 use enfilade_messages::realm::Realm;
 use enfilade_messages::snapshot::VisitorView;
@@ -59,25 +59,11 @@ impl ProgressCache {
     /// Has the visitor's progress written, if it has changed. Nothing is written until the store has answered the read.
     pub(super) fn save(&mut self, view: &VisitorView, realm: &Realm, out: &mut Outbox) {
         let Some(record) = self.records.get_mut(&view.space.generation) else { return };
-        let atlas = &realm.atlas;
-        let space = &view.space.id;
-        let Standing { unlocked, visited, .. } = &*view.standing;
-        // A layer that was found through a link is not in the world's file, so its bookmark must say where it is.
-        let map = atlas.layer(space).filter(|_| !atlas.declares(space)).map(|layer| layer.map.clone());
-        let frame = realm.bookmark_frame(space);
-        // The old bookmark stays if the visitor is in the air, if the stored one has yet to be read, or if the pose is
-        // in a corrected frame, which would mean nothing next time.
-        let can_bookmark = view.current.grounded && !view.standing.lacks_progress && !atlas.target.is_corrected();
-        let bookmark = if can_bookmark {
-            Some(Bookmark::new(space.clone(), map, view.current.pose).with_frame(frame))
-        } else {
-            record.bookmark.clone()
-        };
-        let saved =
-            Saved::default().with_unlocked(unlocked.clone()).with_visited(visited.clone()).with_bookmark(bookmark);
+        let mut saved = Saved::of_visitor(view, realm);
+        saved.bookmark = saved.bookmark.or_else(|| record.bookmark.clone());
         if std::mem::take(&mut self.is_in_doubt) || saved != **record {
             *record = saved.clone().into();
-            let world = atlas.target.url.clone();
+            let world = realm.atlas.target.url.clone();
             let generation = realm.generation;
             let write = StoreOp { world, generation, visitor: view.id, saved: Some(saved) };
             out.send(address::store(), StoreMsg::Do(write));

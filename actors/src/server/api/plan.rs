@@ -61,14 +61,14 @@ fn draw(realm: &Realm, place: &Place, spawn: Pose) -> Value {
             walls.push(outline());
         }
     }
-    for mesh in &place.solids.meshes {
-        for triangle in mesh.triangles.iter() {
-            let corners = triangle.map(|index| origin + mesh.vertices[index as usize].as_dvec3());
-            if corners.iter().all(|corner| corner.y < level + KNEE_METRES) {
-                floors.push(normalise(corners.map(DVec3::xz)));
-            } else {
-                walls.extend(slice(corners, level + (KNEE_METRES + HEAD_METRES) / 2.0));
-            }
+    for triangle in place.solids.triangles() {
+        let corners = triangle.map(|corner| origin + corner.as_dvec3());
+        if corners.iter().all(|corner| corner.y < level + KNEE_METRES) {
+            floors.push(normalise(corners.map(DVec3::xz)));
+        } else if let [from, to] =
+            place.solids.triangle_section(triangle, level + (KNEE_METRES + HEAD_METRES) / 2.0)[..]
+        {
+            walls.extend(strip(from.xz(), to.xz()));
         }
     }
     floors.truncate(MAX_POLYGONS);
@@ -97,14 +97,8 @@ fn footprint(&SolidBox { centre, half_size, rotation, .. }: &SolidBox) -> [Vec3;
     [centre - u - v, centre + u - v, centre + u + v, centre - u + v]
 }
 
-/// Cuts a triangle at a height, and returns the cut as a thin strip.
-fn slice(corners: [DVec3; 3], level: f64) -> Option<Polygon> {
-    let edges = (0..3).map(|index| (corners[index], corners[(index + 1) % 3]));
-    let mut cuts = edges
-        .filter(|(from, to)| (from.y < level) != (to.y < level))
-        .map(|(from, to)| from.lerp(to, (level - from.y) / (to.y - from.y)).xz());
-    let from = cuts.next()?;
-    let to = cuts.next()?;
+/// Thickens a line into a wall. Returns `None` if the line has no length.
+fn strip(from: DVec2, to: DVec2) -> Option<Polygon> {
     let side = (to - from).try_normalize()?.perp() * WALL_METRES / 2.0;
     Some(normalise([from - side, to - side, to + side, from + side]))
 }

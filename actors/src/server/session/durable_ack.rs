@@ -8,7 +8,8 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use enfilade_messages::Result;
-use enfilade_messages::passage::{Bookmark, Saved, Standing};
+use enfilade_messages::passage::{Saved, Standing};
+use enfilade_messages::realm::Realm;
 use enfilade_messages::snapshot::VisitorView;
 use enfilade_messages::wire::{CloseReason, FromServer};
 use futures_util::FutureExt;
@@ -73,8 +74,11 @@ impl DurableAck {
             // Nothing needs storing. The client may still be owed its first message of progress.
             return Ok(Acks { progress: self.progress_message(&view.standing), mark: None });
         }
-        if self.write.is_none() && self.writes.spend(now) {
-            let done = store(room_feed, interest_index, view).boxed();
+        if self.write.is_none()
+            && let Some(realm) = &interest_index.snapshot.realm
+            && self.writes.spend(now)
+        {
+            let done = store(room_feed, interest_index, realm, view).boxed();
             let standing = view.standing.clone();
             self.write = Some(PendingWrite { done, standing, mark: self.mark.take() });
         }
@@ -111,19 +115,15 @@ impl DurableAck {
 fn store(
     room_feed: &RoomFeed,
     interest_index: &InterestIndex,
+    realm: &Realm,
     view: &VisitorView,
 ) -> impl Future<Output = Result<()>> + use<> {
     let store = room_feed.room_services.options.store.clone();
     let room = room_feed.room.clone();
-    let VisitorView { id, space, current, standing, .. } = view.clone();
+    let id = view.id;
+    let space = view.space.clone();
     let term = interest_index.cluster_view.as_ref().map(|cluster_view| cluster_view.terms.get(&space.id).copied());
-    let frame = interest_index.snapshot.realm.as_ref().map(|realm| realm.bookmark_frame(&space.id)).unwrap_or_default();
-    let bookmark = (current.grounded && !standing.lacks_progress)
-        .then(|| Bookmark::new(space.id.clone(), None, current.pose).with_frame(frame));
-    let saved = Saved::default()
-        .with_unlocked(standing.unlocked.clone())
-        .with_visited(standing.visited.clone())
-        .with_bookmark(bookmark);
+    let saved = Saved::of_visitor(view, realm);
     off_thread(move || match (term, store.fence()) {
         // In a cluster, the fenced write is tried first.
         (Some(Some(term)), Some(fence)) if fence.keep_under(&room, &space.id, term, &[(id, &saved)])? => Ok(()),
