@@ -8,12 +8,12 @@ use axum::extract::{Request, State};
 use axum::http::StatusCode;
 use axum::http::request::Parts;
 use axum::response::Response;
+use enfilade_messages::{Code, Problem};
 use enfilade_messages::company::Member;
 use enfilade_messages::id::VisitorId;
 use enfilade_messages::passage::Saved;
 use enfilade_messages::protocol::GuestProfile;
 use enfilade_messages::wire::{CloseReason, FromClient, Hello, MAX_CLIENT_BYTES, MAX_NAME_CHARS, tidy};
-use enfilade_messages::{Code, Problem};
 use futures_util::StreamExt;
 use hyper::upgrade::{OnUpgrade, Upgraded};
 use hyper_util::rt::TokioIo;
@@ -25,6 +25,7 @@ use tokio_tungstenite::tungstenite::protocol::Role;
 use super::api::Failure;
 use super::listener::ConnectionGuard;
 use super::room::Room;
+use super::rooms::OpenError;
 use super::session::Arrival;
 use super::sessions::cut_off;
 use super::{RoomServices, Server, guest_tracker, off_thread};
@@ -86,7 +87,7 @@ async fn admit(server: &Server, request: &Parts, socket: &mut Socket) -> Result<
     if server.0.room_services.bridge.as_ref().is_some_and(|bridge| bridge.is_cut_off()) {
         return Err(cut_off());
     }
-    let room = server.0.rooms.open(&room).await.map_err(close_reason_for)?;
+    let room = server.0.rooms.open(&room).await.map_err(close_reason_for_room)?;
 
     let name = Some(tidy(pass.name.as_deref().unwrap_or(&name), MAX_NAME_CHARS)).filter(|name| !name.is_empty());
     let member = Member::new(name.as_deref().unwrap_or("Guest"), pass.is_admin);
@@ -98,8 +99,9 @@ async fn admit(server: &Server, request: &Parts, socket: &mut Socket) -> Result<
     let room_services = server.0.room_services.clone();
     let name = member.name.clone();
     let room_name = room.name.clone();
-    let (visitor, entry) =
-        off_thread(move || identify(&room_services, &hash, &name, &room_name)).await.map_err(close_reason_for)?;
+    let (visitor, entry) = off_thread(move || identify(&room_services, &hash, &name, &room_name))
+        .await
+        .map_err(close_reason_for_failure)?;
     let profile = GuestProfile { member, body: options.runtime.rules.visitor, run_factor: options.run_factor };
     Ok(Admission { room, visitor, profile, entry })
 }
@@ -132,15 +134,18 @@ async fn hello(socket: &mut Socket) -> Result<Hello, CloseReason> {
     Err(CloseReason::new(CloseReason::MALFORMED, "the first message must be a hello"))
 }
 
-/// Tells a guest only as much of a problem as concerns them. The server's own faults are logged instead.
-fn close_reason_for(problem: Problem) -> CloseReason {
-    match problem.code {
-        Code::Invalid if problem.file.is_empty() => CloseReason::new(CloseReason::MALFORMED, problem.message),
-        Code::TooLarge if problem.file.is_empty() => CloseReason::new(CloseReason::FULL, problem.message),
-        Code::Cancelled => CloseReason::new(CloseReason::STOPPING, "the server is stopping"),
-        code => {
-            tracing::warn!("{problem}");
-            CloseReason::new(CloseReason::BROKEN, format!("the server has failed with {code}; its host can see why"))
-        }
-    }
+fn close_reason_for_room(error: OpenError) -> CloseReason {
+    let code = match error {
+        OpenError::BadName => CloseReason::MALFORMED,
+        OpenError::Full(_) => CloseReason::FULL,
+        OpenError::Stopping => CloseReason::STOPPING,
+        OpenError::Failed(problem) => return close_reason_for_failure(problem),
+    };
+    CloseReason::new(code, Problem::from(error).message)
+}
+
+/// Logs one of the server's own failures, and tells the guest only its code.
+fn close_reason_for_failure(problem: Problem) -> CloseReason {
+    tracing::warn!("{problem}");
+    CloseReason::new(CloseReason::BROKEN, format!("the server has failed with {}; its host can see why", problem.code))
 }

@@ -13,6 +13,33 @@ use super::{MAIN_ROOM, RoomServices, off_thread};
 
 const MAX_NAME_BYTES: usize = 64;
 
+/// Why a room cannot be opened.
+#[derive(Debug)]
+pub(super) enum OpenError {
+    BadName,
+    /// The server has this many rooms, and none is empty.
+    Full(usize),
+    Stopping,
+    /// The room's world or its store has failed.
+    Failed(Problem),
+}
+
+impl From<OpenError> for Problem {
+    fn from(error: OpenError) -> Self {
+        match error {
+            OpenError::BadName => {
+                let message = format!("a room's name is up to {MAX_NAME_BYTES} ASCII letters, digits, - and _");
+                Self::new(Code::Invalid, message)
+            }
+            OpenError::Full(limit) => {
+                Self::new(Code::TooLarge, format!("all {limit} of this server's rooms are in use"))
+            }
+            OpenError::Stopping => Self::new(Code::Cancelled, "the server is stopping"),
+            OpenError::Failed(problem) => problem,
+        }
+    }
+}
+
 pub(super) struct Rooms {
     room_services: Arc<RoomServices>,
     open: Arc<ArcSwap<BTreeMap<String, Arc<Room>>>>,
@@ -35,13 +62,12 @@ impl Rooms {
     }
 
     /// Returns the room of this name, opening it if need be. An empty name means the main room.
-    pub(super) async fn open(&self, name: &str) -> Result<Arc<Room>> {
+    pub(super) async fn open(&self, name: &str) -> Result<Arc<Room>, OpenError> {
         let name = if name.is_empty() { MAIN_ROOM } else { name };
         if name.len() > MAX_NAME_BYTES
             || !name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte))
         {
-            let message = format!("a room's name is up to {MAX_NAME_BYTES} ASCII letters, digits, - and _");
-            return Err(Problem::new(Code::Invalid, message));
+            return Err(OpenError::BadName);
         }
         if let Some(room) = self.get(name).filter(|room| room.link.collapse().is_none()) {
             return Ok(room);
@@ -53,12 +79,12 @@ impl Rooms {
             lifecycle: self.lifecycle.clone(),
         };
         let opened = tokio::spawn(rooms.open_afresh(name.to_owned())).await;
-        opened.unwrap_or_else(|error| Err(Problem::new(Code::Crashed, error.to_string())))
+        opened.unwrap_or_else(|error| Err(OpenError::Failed(Problem::new(Code::Crashed, error.to_string()))))
     }
 
-    async fn open_afresh(self, name: String) -> Result<Arc<Room>> {
+    async fn open_afresh(self, name: String) -> Result<Arc<Room>, OpenError> {
         let mut lifecycle = self.lifecycle.lock().await;
-        let openings = lifecycle.as_mut().ok_or_else(|| Problem::new(Code::Cancelled, "the server is stopping"))?;
+        let openings = lifecycle.as_mut().ok_or(OpenError::Stopping)?;
         let mut rooms = BTreeMap::clone(&self.open.load());
         let limit = self.room_services.options.limits.rooms;
         // Another request may have opened the room while this one waited for the lock.
@@ -68,8 +94,7 @@ impl Rooms {
             None if rooms.len() < limit => None,
             None => {
                 let empty = rooms.values().find(|room| room.name != MAIN_ROOM && room.is_evictable());
-                let full = || Problem::new(Code::TooLarge, format!("all {limit} of this server's rooms are in use"));
-                Some(empty.ok_or_else(full)?.clone())
+                Some(empty.ok_or(OpenError::Full(limit))?.clone())
             }
         };
         if let Some(evicted) = evicted {
@@ -77,7 +102,7 @@ impl Rooms {
             self.open.store(rooms.clone().into());
             _ = evicted.close().await.inspect_err(|problem| tracing::warn!("{problem}"));
         }
-        let room = Room::open(self.room_services.clone(), name.clone(), *openings).await?;
+        let room = Room::open(self.room_services.clone(), name.clone(), *openings).await.map_err(OpenError::Failed)?;
         *openings += 1;
         rooms.insert(name, room.clone());
         self.open.store(rooms.into());

@@ -1,8 +1,9 @@
 //! One HTTP attempt at bringing a cache entry up to date: by revalidating it, resuming it, or downloading it afresh.
 
 use std::cell::Cell;
+use std::error::Error;
 use std::fs::File;
-use std::io::Write;
+use std::io::{self, Write};
 use std::time::{Duration, Instant, SystemTime};
 
 use enfilade_assets::limits::MAX_DOWNLOAD_BYTES;
@@ -209,6 +210,17 @@ fn status_problem(status: StatusCode) -> Problem {
 pub(super) fn problem(error: &reqwest::Error) -> Problem {
     let cause = super::cause_of(error);
     // Retrying fixes neither a redirect loop nor a bad certificate.
-    let is_final = error.is_redirect() || error.is_builder() || cause.contains("certificate");
+    let is_final = error.is_redirect() || error.is_builder() || is_bad_certificate(error);
     Problem::new(if is_final { Code::Refused } else { Code::Interrupted }, format!("it could not be fetched: {cause}"))
+}
+
+fn is_bad_certificate(error: &(dyn Error + 'static)) -> bool {
+    if let Some(tls_error) = error.downcast_ref::<rustls::Error>() {
+        return matches!(tls_error, rustls::Error::InvalidCertificate(_) | rustls::Error::NoCertificatesPresented);
+    }
+    // The `source` of an I/O error skips the error that it wraps.
+    match error.downcast_ref::<io::Error>() {
+        Some(io_error) => io_error.get_ref().is_some_and(|wrapped| is_bad_certificate(wrapped)),
+        None => error.source().is_some_and(is_bad_certificate),
+    }
 }

@@ -88,7 +88,8 @@ impl FromRequestParts<Server> for AdminRoom {
     type Rejection = Failure;
 
     async fn from_request_parts(parts: &mut Parts, server: &Server) -> Result<Self, Failure> {
-        let room = server.0.rooms.open(&RoomName::from_request_parts(parts, server).await?.0).await?;
+        let room =
+            server.0.rooms.open(&RoomName::from_request_parts(parts, server).await?.0).await.map_err(Problem::from)?;
         Ok(Self { room, admin: admin_of(parts) })
     }
 }

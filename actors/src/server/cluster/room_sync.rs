@@ -53,7 +53,11 @@ impl ServerState {
     /// Opens every room that has sessions on any node, so that this node can take its share of the layers.
     async fn open_busy_rooms(&self, bridge: &Bridge) {
         for room in bridge.busy_rooms() {
-            _ = self.rooms.open(&room).await.inspect_err(|problem| tracing::debug!(room, "{problem}"));
+            _ = self
+                .rooms
+                .open(&room)
+                .await
+                .inspect_err(|error| tracing::debug!(room, ?error, "a room was not opened"));
         }
     }
 }
