@@ -3,15 +3,13 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use enfilade_actors::{Navigator, Options, Runtime, Web, WebOptions};
+use enfilade_actors::{Options, Runtime, Web, WebOptions};
 use enfilade_assets::Library;
-use enfilade_assets::join::Joiner;
 use enfilade_assets::source::is_remote;
 use enfilade_messages::definition::{DEMO, SpaceDef, Target};
 use enfilade_messages::id::{SpaceId, VisitorId};
 use enfilade_messages::place::{Place, PlaceHandle};
 use enfilade_messages::realm::{Realm, Residency, SIGHT_DOORS};
-use enfilade_messages::settings::Body;
 use enfilade_messages::{Code, Problem, Result};
 
 use crate::Extensions;
@@ -21,6 +19,7 @@ use crate::settings::Settings;
 
 /// The id of the local visitor, whom the explorer or a script controls.
 pub(crate) const ME: VisitorId = enfilade_actors::client::SELF;
+const _: () = assert!(ME.0 == enfilade_explorer::ME.0, "the explorer must control the visitor that a client has");
 /// The most threads that read a server's files and its store. More would only queue for the same disk.
 const MAX_BLOCKING_THREADS: usize = 32;
 
@@ -173,11 +172,6 @@ impl AppContext {
     pub(crate) fn state(&self) -> Option<&Path> {
         self.folders.as_ref().map(|folders| &*folders.state)
     }
-}
-
-/// Makes a [`Joiner`], which drafts doors and worlds for visitors with this `body`.
-pub(crate) fn joiner(library: &Library, body: Body) -> Joiner {
-    Joiner::new(library, body, |place, body| Navigator::new(place, body).walkable(place.spawn.position))
 }
 
 /// A name for a target that means the same from any folder. A path is made absolute, and a folder stands for its

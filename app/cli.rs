@@ -11,7 +11,7 @@ use crate::commands::{
     align, bench, check, completions, convert, copy_store, editing, info, init, link, pack, plan, render, replay, run,
     schema, serve,
 };
-use crate::explorer;
+use crate::desktop;
 
 /// Walk through connected worlds made of Gaussian-splat captures.
 ///
@@ -23,7 +23,7 @@ pub(crate) struct Cli {
     #[command(subcommand)]
     pub command: Option<Subcommand>,
     #[command(flatten)]
-    pub explore: explorer::Args,
+    pub explore: desktop::Args,
     /// Override a setting, such as visitor.speed=4
     #[arg(long, global = true, value_name = "KEY=VALUE", value_parser = assignment, help_heading = "Everywhere")]
     pub set: Vec<(String, String)>,
@@ -46,7 +46,7 @@ pub(crate) enum Subcommand {
     /// Join two overlapping spaces by a seamless door
     Link(link::Args),
     /// Open the editor
-    Edit(explorer::EditArgs),
+    Edit(desktop::EditArgs),
     /// Draw a plan of a world, to scale
     Plan(plan::Args),
     /// Write a world as a folder for any static web host
@@ -70,7 +70,7 @@ pub(crate) enum Subcommand {
     /// Copy a server's store, between SQLite and MongoDB
     CopyStore(copy_store::Args),
     /// Open the explorer in a world that is being served
-    Join(explorer::JoinArgs),
+    Join(desktop::JoinArgs),
     /// List and edit a world's layers, waypoints and corridors, in its file or on a server
     Layer(editing::Args<editing::LayerCommand>),
     /// List waypoints, unlock one, or go to one

@@ -39,22 +39,17 @@
 //! ```
 
 mod app_context;
-mod avatar_loader;
 mod cli;
 mod commands;
-mod explorer;
-mod extensions;
-mod hands;
+mod desktop;
 mod headless_renderer;
 mod identity;
 mod known_worlds;
 mod output;
-mod plan;
 mod progress;
 mod reloading;
 mod server_connection;
 mod settings;
-pub mod skin;
 mod sound;
 mod stores;
 mod view;
@@ -66,8 +61,9 @@ use app_context::AppContext;
 use clap::Parser;
 use cli::{Cli, Subcommand};
 pub use egui;
+#[doc(inline)]
+pub use enfilade_explorer::{Extensions, skin};
 use enfilade_messages::{Code, Problem, Result};
-pub use extensions::Extensions;
 use tracing_subscriber::filter::{LevelFilter, Targets};
 use tracing_subscriber::prelude::*;
 
@@ -113,7 +109,7 @@ fn start_logging(as_json: bool) {
 }
 
 fn dispatch(cli: Cli, extensions: Extensions) -> Result<ExitCode> {
-    explorer::check_messages(&extensions.messages)?;
+    enfilade_explorer::check_messages(&extensions.messages)?;
     let is_real_time =
         matches!(cli.command, None | Some(Subcommand::Edit(_) | Subcommand::Join(_) | Subcommand::Serve(_)));
     let app_context = AppContext::new(extensions, &cli.set, cli.threads, is_real_time)?;
@@ -123,12 +119,12 @@ fn dispatch(cli: Cli, extensions: Extensions) -> Result<ExitCode> {
         output::clean_up_on_signal()?;
     }
     match cli.command {
-        None => explorer::run(&app_context, cli.explore),
+        None => desktop::run(&app_context, cli.explore),
         Some(Subcommand::Info(args)) => commands::info::run(&app_context, &args),
         Some(Subcommand::Init(args)) => commands::init::run(&app_context, &args),
         Some(Subcommand::Align(args)) => commands::align::run(&app_context, &args),
         Some(Subcommand::Link(args)) => commands::link::run(&app_context, &args),
-        Some(Subcommand::Edit(args)) => explorer::edit(&app_context, args),
+        Some(Subcommand::Edit(args)) => desktop::edit(&app_context, args),
         Some(Subcommand::Plan(args)) => commands::plan::run(&app_context, &args),
         Some(Subcommand::Pack(args)) => commands::pack::run(&app_context, &args),
         Some(Subcommand::Check(args)) => return commands::check::run(&app_context, &args),
@@ -140,7 +136,7 @@ fn dispatch(cli: Cli, extensions: Extensions) -> Result<ExitCode> {
         Some(Subcommand::Replay(args)) => commands::replay::run(&app_context, args),
         Some(Subcommand::Serve(args)) => commands::serve::run(&app_context, args),
         Some(Subcommand::CopyStore(args)) => commands::copy_store::run(&args),
-        Some(Subcommand::Join(args)) => explorer::join(&app_context, args),
+        Some(Subcommand::Join(args)) => desktop::join(&app_context, args),
         Some(Subcommand::Layer(args)) => commands::editing::layer(&app_context, args),
         Some(Subcommand::Waypoint(args)) => commands::editing::waypoint(&app_context, args),
         Some(Subcommand::Completions(args)) => commands::completions::run(&args),

@@ -4,7 +4,8 @@ use std::path::Path;
 
 use enfilade_actors::server::Limits;
 use enfilade_assets::source::{Disk, Files};
-use enfilade_messages::furnishing::Bus;
+use enfilade_explorer::settings::{self as explorer, Controls, Graphics, Interface, Volumes};
+use enfilade_explorer::{LANGUAGES, language_of};
 use enfilade_messages::settings::{Body, Loading, Rules, Supervision, in_range};
 use enfilade_messages::{Code, Problem, Result};
 use figment::Figment;
@@ -12,7 +13,6 @@ use figment::providers::{Env, Format, Serialized, Toml};
 use figment::value::{Dict, Value};
 use serde::{Deserialize, Serialize};
 
-use crate::explorer::{LANGUAGES, language_of};
 use crate::output::{unwritable, write_in_folder};
 
 /// All settings. Each field is a section of `config.toml`.
@@ -26,106 +26,6 @@ pub(crate) struct Settings {
     pub sound: Volumes,
     pub interface: Interface,
     pub server: Limits,
-}
-
-/// How the explorer draws.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub(crate) struct Graphics {
-    /// The vertical field of view, in degrees.
-    pub fov: f32,
-    /// The share of the window's width and height at which splats are drawn.
-    pub render_scale: f32,
-    /// The most pixels to a point at which splats are drawn, however dense the screen.
-    pub max_pixel_ratio: f32,
-    /// The most splats that are drawn at once; 0 to go by the device.
-    pub max_splats: u64,
-    /// Whether detail and resolution are lowered while the view moves, to hold `target_fps`.
-    pub governor: bool,
-    /// The frame rate that the governor aims for; 0 means 60 with a GPU, and 30 without.
-    pub target_fps: f32,
-    pub vsync: bool,
-    pub reveal: bool,
-}
-
-impl Default for Graphics {
-    fn default() -> Self {
-        Self {
-            fov: 65.0,
-            render_scale: 1.0,
-            max_pixel_ratio: 2.0,
-            max_splats: 0,
-            governor: true,
-            target_fps: 0.0,
-            vsync: true,
-            reveal: true,
-        }
-    }
-}
-
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub(crate) struct Controls {
-    /// How far the view turns for each count of the mouse, in degrees.
-    pub mouse_sensitivity: f64,
-    /// How fast the view turns with a gamepad's stick pushed all the way, in degrees a second.
-    pub stick_sensitivity: f64,
-    pub invert_y: bool,
-    /// How many times faster running is than walking.
-    pub run_factor: f64,
-}
-
-impl Default for Controls {
-    fn default() -> Self {
-        Self { mouse_sensitivity: 0.1, stick_sensitivity: 150.0, invert_y: false, run_factor: 2.0 }
-    }
-}
-
-/// The master volume and each bus's volume, as linear gains.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Volumes {
-    pub volume: f32,
-    pub music: f32,
-    pub ambience: f32,
-    pub effects: f32,
-    pub voice: f32,
-}
-
-impl Default for Volumes {
-    fn default() -> Self {
-        Self { volume: 1.0, music: 1.0, ambience: 1.0, effects: 1.0, voice: 1.0 }
-    }
-}
-
-impl Volumes {
-    /// The gain of a bus, with the master volume applied.
-    pub(crate) fn of(self, bus: Bus) -> f32 {
-        let bus_volume = match bus {
-            Bus::Music => self.music,
-            Bus::Ambience => self.ambience,
-            Bus::Voice => self.voice,
-            _ => self.effects,
-        };
-        self.volume * bus_volume
-    }
-
-    /// Lists every volume with its key in the settings.
-    pub(crate) fn each(&mut self) -> [(&'static str, &mut f32); 5] {
-        let Self { volume, music, ambience, effects, voice } = self;
-        [("volume", volume), ("music", music), ("ambience", ambience), ("effects", effects), ("voice", voice)]
-    }
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Interface {
-    /// A language's tag, or `auto` for the system's.
-    pub language: String,
-    /// The tag of the subtitles' language, `auto` for the interface's, or `off`.
-    pub subtitles: String,
-}
-
-impl Default for Interface {
-    fn default() -> Self {
-        Self { language: "auto".to_owned(), subtitles: "auto".to_owned() }
-    }
 }
 
 impl Settings {
@@ -165,37 +65,10 @@ impl Settings {
         Ok((settings, warnings))
     }
 
-    /// Writes into the user's file those settings that differ from `before`. Its other lines stay as they were typed.
-    pub(crate) fn save_changes(&self, before: &Self, file: &Path) -> Result<()> {
-        // The settings are compared by way of text, so that an `f32` is written as it was chosen and not as the nearest
-        // double.
-        let to_json = |settings: &Self| -> serde_json::Value {
-            serde_json::to_string(settings).and_then(|text| serde_json::from_str(&text)).unwrap_or_default()
-        };
-        let now = to_json(self);
-        let before = to_json(before);
-        if now == before {
-            return Ok(());
-        }
-        let text = if file.exists() { read(&file.to_string_lossy())? } else { String::new() };
-        let mut document: toml_edit::DocumentMut = text.parse().map_err(|error| unwritable(file, error))?;
-        for (name, section) in now.as_object().into_iter().flatten() {
-            let changed = section.as_object().into_iter().flatten().filter(|&(key, value)| before[name][key] != *value);
-            for (key, value) in changed {
-                let mut value: toml_edit::Value = value.to_string().parse().map_err(|error| unwritable(file, error))?;
-                let table = document.entry(name).or_insert_with(toml_edit::table).as_table_like_mut();
-                let item = table
-                    .ok_or_else(|| unwritable(file, format_args!("{name} is not a table")))?
-                    .entry(key)
-                    .or_insert(toml_edit::Item::None);
-                // The decor is the spacing and any comment on the line.
-                if let Some(old) = item.as_value() {
-                    value.decor_mut().clone_from(old.decor());
-                }
-                *item = value.into();
-            }
-        }
-        write_in_folder(file, |out| write!(out, "{document}").map_err(|error| unwritable(file, error)))
+    /// The sections that the explorer uses.
+    pub(crate) fn for_explorer(&self) -> explorer::Settings {
+        let Self { visitor, graphics, controls, sound, interface, .. } = self.clone();
+        explorer::Settings { visitor, graphics, controls, sound, interface }
     }
 
     pub(crate) fn rules(&self) -> Rules {
@@ -223,6 +96,39 @@ impl Settings {
         }
         in_range("controls.run_factor", self.controls.run_factor, 1.0..=20.0)
     }
+}
+
+/// Writes into the user's file those settings that differ from `before`. Its other lines stay as they were typed.
+pub(crate) fn save_changes(settings: &explorer::Settings, before: &explorer::Settings, file: &Path) -> Result<()> {
+    // The settings are compared by way of text, so that an `f32` is written as it was chosen and not as the nearest
+    // double.
+    let to_json = |settings: &explorer::Settings| -> serde_json::Value {
+        serde_json::to_string(settings).and_then(|text| serde_json::from_str(&text)).unwrap_or_default()
+    };
+    let now = to_json(settings);
+    let before = to_json(before);
+    if now == before {
+        return Ok(());
+    }
+    let text = if file.exists() { read(&file.to_string_lossy())? } else { String::new() };
+    let mut document: toml_edit::DocumentMut = text.parse().map_err(|error| unwritable(file, error))?;
+    for (name, section) in now.as_object().into_iter().flatten() {
+        let changed = section.as_object().into_iter().flatten().filter(|&(key, value)| before[name][key] != *value);
+        for (key, value) in changed {
+            let mut value: toml_edit::Value = value.to_string().parse().map_err(|error| unwritable(file, error))?;
+            let table = document.entry(name).or_insert_with(toml_edit::table).as_table_like_mut();
+            let item = table
+                .ok_or_else(|| unwritable(file, format_args!("{name} is not a table")))?
+                .entry(key)
+                .or_insert(toml_edit::Item::None);
+            // The decor is the spacing and any comment on the line.
+            if let Some(old) = item.as_value() {
+                value.decor_mut().clone_from(old.decor());
+            }
+            *item = value.into();
+        }
+    }
+    write_in_folder(file, |out| write!(out, "{document}").map_err(|error| unwritable(file, error)))
 }
 
 fn read(file: &str) -> Result<String> {

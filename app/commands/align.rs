@@ -2,11 +2,12 @@
 
 use enfilade_assets::align::Fit;
 use enfilade_assets::join::trusted;
+use enfilade_explorer::joiner;
 use enfilade_messages::Result;
 use glam::DMat4;
 use serde_json::{Value, json};
 
-use crate::app_context::{AppContext, joiner};
+use crate::app_context::AppContext;
 use crate::output::say;
 
 #[derive(clap::Args)]

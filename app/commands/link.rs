@@ -5,11 +5,12 @@ use std::path::Path;
 use enfilade_assets::draft::{move_layer_to_space_file, reorient_layer};
 use enfilade_assets::join::{End, Joiner, Joint, trusted};
 use enfilade_assets::source::{relative, resolve};
+use enfilade_explorer::joiner;
 use enfilade_messages::Result;
 use enfilade_messages::definition::Target;
 use glam::{DAffine3, DVec3};
 
-use crate::app_context::{AppContext, joiner};
+use crate::app_context::AppContext;
 use crate::output::{relative_to_cwd, say, write_texts};
 
 #[derive(clap::Args)]

@@ -1,4 +1,4 @@
-//! The subcommands, one module each. Those that open the explorer are in [`crate::explorer`].
+//! The subcommands, one module each. Those that open the explorer are in [`crate::desktop`].
 
 pub(crate) mod align;
 pub(crate) mod bench;

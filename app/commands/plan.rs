@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use enfilade_explorer::plan::{self, Wing};
 use enfilade_messages::definition::Target;
 use enfilade_messages::id::SpaceId;
 use enfilade_messages::place::PlaceHandle;
@@ -14,7 +15,6 @@ use crate::app_context::AppContext;
 use crate::cli::Corrections;
 use crate::headless_renderer::{check_picture_names, save_picture};
 use crate::output::{say, warn};
-use crate::plan::{self, Wing};
 
 pub(crate) const DEFAULT_SIDE: u32 = 1600;
 /// The most layers on one plan.

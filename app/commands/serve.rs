@@ -139,7 +139,7 @@ async fn watch_main_room(server: &Server) -> Problem {
             match timed.event {
                 VisitorSpawned { .. } => {}
                 StoreError { message, .. } => warn([&Problem::new(Code::Store, message).into_warning()]),
-                event => _ = warnings.on_event(&event, &link.snapshot()),
+                event => warnings.on_event(&event, &link.snapshot()),
             }
         }
     }

@@ -9,15 +9,15 @@ use std::time::{Instant, SystemTime};
 use enfilade_assets::draft::{Drafts, Texts, unused};
 use enfilade_assets::source::{self, Files, resolve, stem};
 use enfilade_assets::{Library, WorldSource, json};
+use enfilade_explorer::{Documents, EditorNotice, OpenedWorld, Storage};
 use enfilade_messages::definition::Target;
 use enfilade_messages::{Code, Problem, Result};
 use serde::{Deserialize, Serialize};
 
-use super::{Documents, EditorNotice, file_name};
 use crate::output::{back_up, unwritable, write_in_folder, write_texts};
 use crate::reloading::POLL_INTERVAL;
 
-pub(in crate::explorer) struct Disk {
+pub(super) struct DiskStorage {
     /// Each file's modification time and length at the last poll.
     stamps: BTreeMap<String, Option<(SystemTime, u64)>>,
     polled: Instant,
@@ -37,7 +37,7 @@ struct RecoveryFile {
 }
 
 /// Fails unless a target can be edited.
-pub(in crate::explorer) fn check_editable(library: &Library, target: &Target) -> Result<WorldSource> {
+pub(super) fn check_editable(library: &Library, target: &Target) -> Result<WorldSource> {
     let world_source = library.world_source(target)?;
     let message = if !Path::new(&world_source.url).is_file() {
         "only files on this machine, or a server's world, can be edited; `enfilade pack` makes a copy"
@@ -49,34 +49,14 @@ pub(in crate::explorer) fn check_editable(library: &Library, target: &Target) ->
     Err(Problem::new(Code::Unwritable, message).in_file(&target.url))
 }
 
-/// Finds what to edit in place of a lone space or capture: a world file beside it that uses it, or else the capture's
-/// own space file.
-pub(in crate::explorer) fn owning_world(library: &Library, target: &Target) -> Option<Target> {
-    let WorldSource { url, atlas, is_file: false, .. } = library.world_source(target).ok()? else { return None };
-    let has_it = |name: &str| {
-        let other = library.world_source(&Target::new(resolve(&url, &format!("{name}.json")).ok()?)).ok()?;
-        let is_it = |file: &str| Drafts::name_of(file) == Drafts::name_of(&url);
-        let shows_it = |layer| {
-            other.space_def(layer).is_ok_and(|it| it.layer.splat.as_ref().is_some_and(|splat| is_it(&splat.url)))
-        };
-        let is_owner =
-            !is_it(&other.url) && other.atlas.layers().iter().any(|layer| is_it(&layer.map) || shows_it(layer));
-        is_owner.then(|| Target::new(&other.url))
-    };
-    ["world", &format!("{}-world", stem(&url)), &atlas.main.0]
-        .into_iter()
-        .find_map(has_it)
-        .filter(|_| !target.is_corrected())
-}
-
-impl Disk {
+impl DiskStorage {
     /// Opens a target for editing. A lone space is given a world, whose file is written only if the world is changed.
-    pub(in crate::explorer) fn open(
+    pub(super) fn open(
         library: &Library,
         drafts: Arc<Drafts>,
         target: &Target,
         state: Option<&Path>,
-    ) -> Result<(Documents, Self)> {
+    ) -> Result<OpenedWorld> {
         let WorldSource { url, text, is_file, .. } = check_editable(library, target)?;
         let beside = |name: &str| resolve(&url, &format!("{name}.json")).unwrap_or_default();
         let is_taken = |name: &str| Path::new(&beside(name)).exists();
@@ -94,36 +74,11 @@ impl Disk {
         };
         // This first poll only records the stamps.
         disk.changed(&documents);
-        Ok((documents, disk))
-    }
-
-    /// Brings back what was not saved last time, as a step that can be undone.
-    pub(super) fn recover(&mut self, documents: &mut Documents, notices: &mut Vec<EditorNotice>) {
-        let Some(path) = self.recovery_path.as_ref().filter(|path| path.is_file()) else { return };
-        let recovery = source::Disk.open(&path.to_string_lossy()).and_then(|file| json::read(&file));
-        let commit = |RecoveryFile { base, drafts }| {
-            let stale = drafts.keys().filter(|name| base.get(*name) != documents.saved.get(*name));
-            self.conflicts.extend(stale.cloned());
-            documents.commit(&base, drafts)
-        };
-        let outcome = match recovery.and_then(commit) {
-            Ok(warnings) => {
-                notices.extend(warnings.into_iter().map(|warning| EditorNotice::Problem("edit-warning", warning)));
-                EditorNotice::Info("edit-recovered", String::new())
-            }
-            Err(problem) => {
-                let backup = back_up(path).unwrap_or(path.clone());
-                EditorNotice::Problem(
-                    "edit-not-recovered",
-                    Problem::new(problem.code, format!("{}; it is in {}", problem.message, backup.display())),
-                )
-            }
-        };
-        notices.push(outcome);
+        Ok(OpenedWorld { documents, storage: Box::new(disk) })
     }
 
     /// Polls the files if that is due, and updates the recovery file. Returns whether a capture has changed.
-    pub(super) fn advance(&mut self, documents: &mut Documents, notices: &mut Vec<EditorNotice>) -> bool {
+    fn keep_up(&mut self, documents: &mut Documents, notices: &mut Vec<EditorNotice>) -> bool {
         let has_new_capture = self.polled.elapsed() >= POLL_INTERVAL && self.poll(documents, notices);
         if self.recovery_version != documents.version {
             self.recovery_version = documents.version;
@@ -132,26 +87,6 @@ impl Disk {
             }
         }
         has_new_capture
-    }
-
-    pub(super) fn save(&mut self, documents: &mut Documents, notices: &mut Vec<EditorNotice>) {
-        self.poll(documents, notices);
-        let unsaved = documents.unsaved();
-        match write_texts(&unsaved, |path| self.conflicts.contains(&*path.to_string_lossy())) {
-            Ok(_) if unsaved.is_empty() => notices.push(EditorNotice::Info("edit-nothing-to-save", String::new())),
-            Ok(backups) => {
-                notices.push(EditorNotice::Info(
-                    "edit-saved",
-                    Vec::from_iter(unsaved.keys().map(|it| file_name(it))).join(", "),
-                ));
-                notices
-                    .extend(backups.iter().map(|it| EditorNotice::Info("edit-kept", file_name(&it.to_string_lossy()))));
-                self.conflicts.retain(|name| !unsaved.contains_key(name));
-                documents.mark_saved(unsaved);
-                self.advance(documents, notices);
-            }
-            Err(problem) => notices.push(EditorNotice::Problem("edit-not-saved", problem)),
-        }
     }
 
     /// Takes in the files that have changed on disk, and returns whether one of them is a capture.
@@ -214,4 +149,62 @@ impl Disk {
             serde_json::to_writer(out, &RecoveryFile { base, drafts }).map_err(|error| unwritable(path, error))
         })
     }
+}
+
+impl Storage for DiskStorage {
+    fn is_local(&self) -> bool {
+        true
+    }
+
+    fn recover(&mut self, documents: &mut Documents, notices: &mut Vec<EditorNotice>) {
+        let Some(path) = self.recovery_path.as_ref().filter(|path| path.is_file()) else { return };
+        let recovery = source::Disk.open(&path.to_string_lossy()).and_then(|file| json::read(&file));
+        let commit = |RecoveryFile { base, drafts }| {
+            let stale = drafts.keys().filter(|name| base.get(*name) != documents.saved.get(*name));
+            self.conflicts.extend(stale.cloned());
+            documents.commit(&base, drafts)
+        };
+        let outcome = match recovery.and_then(commit) {
+            Ok(warnings) => {
+                notices.extend(warnings.into_iter().map(|warning| EditorNotice::Problem("edit-warning", warning)));
+                EditorNotice::Info("edit-recovered", String::new())
+            }
+            Err(problem) => {
+                let backup = back_up(path).unwrap_or(path.clone());
+                EditorNotice::Problem(
+                    "edit-not-recovered",
+                    Problem::new(problem.code, format!("{}; it is in {}", problem.message, backup.display())),
+                )
+            }
+        };
+        notices.push(outcome);
+    }
+
+    fn advance(&mut self, documents: &mut Documents, _revision: u32, notices: &mut Vec<EditorNotice>) -> bool {
+        self.keep_up(documents, notices)
+    }
+
+    fn save(&mut self, documents: &mut Documents, notices: &mut Vec<EditorNotice>) {
+        self.poll(documents, notices);
+        let unsaved = documents.unsaved();
+        match write_texts(&unsaved, |path| self.conflicts.contains(&*path.to_string_lossy())) {
+            Ok(_) if unsaved.is_empty() => notices.push(EditorNotice::Info("edit-nothing-to-save", String::new())),
+            Ok(backups) => {
+                notices.push(EditorNotice::Info(
+                    "edit-saved",
+                    Vec::from_iter(unsaved.keys().map(|it| file_name(it))).join(", "),
+                ));
+                notices
+                    .extend(backups.iter().map(|it| EditorNotice::Info("edit-kept", file_name(&it.to_string_lossy()))));
+                self.conflicts.retain(|name| !unsaved.contains_key(name));
+                documents.mark_saved(unsaved);
+                self.keep_up(documents, notices);
+            }
+            Err(problem) => notices.push(EditorNotice::Problem("edit-not-saved", problem)),
+        }
+    }
+}
+
+fn file_name(url: &str) -> String {
+    Path::new(url).file_name().unwrap_or_default().to_string_lossy().into_owned()
 }

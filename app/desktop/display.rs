@@ -4,18 +4,15 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use enfilade_explorer::{Explorer, RenderStats};
 use enfilade_messages::{Code, Problem, Result};
-use enfilade_render::{Backend, Frame, Gpu, Renderer};
+use enfilade_render::{Backend, Gpu, Renderer};
 use glam::UVec2;
 use wgpu::CurrentSurfaceTexture;
 use winit::window::Window;
 
 use super::pacer::Pacer;
-use super::state::Explorer;
-use super::ui::{self, RenderStats};
-use super::uploads::{is_warm, warm_up};
 use crate::headless_renderer::RendererArgs;
-use crate::skin::Skin;
 
 /// How often to look for a change when none is expected.
 const IDLE_POLL: Duration = Duration::from_millis(33);
@@ -48,7 +45,7 @@ impl Display {
         instance: &wgpu::Instance,
         window: Arc<Window>,
         renderer_args: &RendererArgs,
-        skin: &dyn Skin,
+        explorer: &Explorer,
     ) -> Result<Self> {
         let adapter = renderer_args.adapter.as_deref();
         let surface = match instance.create_surface(window.clone()) {
@@ -79,8 +76,7 @@ impl Display {
         }
 
         let context = egui::Context::default();
-        ui::dress(&context, skin.palette());
-        skin.dress(&context);
+        explorer.dress(&context);
         let max_side = gpu.device.limits().max_texture_dimension_2d as usize;
         Ok(Self {
             input: egui_winit::State::new(
@@ -115,7 +111,7 @@ impl Display {
         let window = self.window_size();
         let size = explorer.resolution(window, self.window.scale_factor() as f32);
         let scene = explorer.frame(size);
-        let warmup = self.upload_and_report(explorer, &scene);
+        let warmup = explorer.upload_and_report(&mut self.renderer, &scene);
         let stats = RenderStats {
             adapter: &self.adapter_name,
             memory: self.renderer.memory(),
@@ -125,18 +121,9 @@ impl Display {
         };
         let frame = self.pacer.govern(scene.clone(), explorer);
         let context = self.input.egui_ctx().clone();
-        for (key, modifiers) in explorer.devices.keystrokes.drain(..) {
-            let stroke = [true, false].map(|pressed| egui::Event::Key {
-                key,
-                physical_key: None,
-                pressed,
-                repeat: false,
-                modifiers,
-            });
-            self.input.egui_input_mut().events.extend(stroke);
-        }
+        self.input.egui_input_mut().events.extend(explorer.take_key_events());
         let mut output =
-            context.run_ui(self.input.take_egui_input(&self.window), |root| ui::show(root.ctx(), explorer, &stats));
+            context.run_ui(self.input.take_egui_input(&self.window), |root| explorer.show(root.ctx(), &stats));
         self.input.handle_platform_output(&self.window, std::mem::take(&mut output.platform_output));
         let has_new_textures = self.update_textures(&mut output.textures_delta);
 
@@ -151,7 +138,7 @@ impl Display {
             return Ok(());
         }
         self.shown = None;
-        let Some(texture) = self.acquire(window, explorer.settings.graphics.vsync)? else { return Ok(()) };
+        let Some(texture) = self.acquire(window, explorer.settings().graphics.vsync)? else { return Ok(()) };
         let format = self.config.format.remove_srgb_suffix();
         let view =
             texture.texture.create_view(&wgpu::TextureViewDescriptor { format: Some(format), ..Default::default() });
@@ -181,16 +168,6 @@ impl Display {
             (true, true) => ACTIVE_POLL,
             (false, _) => IDLE_POLL,
         }
-    }
-
-    /// Uploads splats and meshes, and tells the runtime what is resident and what is wanted. Returns the warm-up frame
-    /// if one is due.
-    fn upload_and_report(&mut self, explorer: &mut Explorer, scene: &Frame) -> Option<Frame> {
-        let warm = warm_up(&mut self.renderer, &explorer.snapshot, scene);
-        explorer.report(warm, self.renderer.wanted().iter().map(|piece_ref| piece_ref.key).collect());
-        let warmup = explorer.warmup_frame(scene.camera.size).filter(|_| self.renderer.backend() == Backend::Gpu)?;
-        let is_ready = warmup.instances.iter().all(|one| is_warm(&self.renderer, &one.lod_tree));
-        is_ready.then_some(Frame { budget: explorer.most_splats(), ..warmup })
     }
 
     fn window_size(&self) -> UVec2 {

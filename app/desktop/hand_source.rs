@@ -6,6 +6,7 @@ use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use std::time::Duration;
 
 use enfilade_assets::{Library, json};
+use enfilade_explorer::hands::{Reading, read_file};
 use enfilade_messages::{Code, Problem, Result};
 use tungstenite::Message;
 use tungstenite::handshake::server::{ErrorResponse, Request, Response};
@@ -13,7 +14,6 @@ use tungstenite::http::{StatusCode, Uri};
 use tungstenite::protocol::frame::coding::CloseCode;
 use tungstenite::protocol::{CloseFrame, WebSocketConfig};
 
-use super::{Reading, read_file};
 use crate::output::{say, warn};
 
 /// After so long with no reading, nothing is being tracked.
@@ -23,7 +23,7 @@ const SOCKET_TIMEOUT: Duration = Duration::from_secs(10);
 const MAX_MESSAGE_BYTES: usize = 64 << 10;
 const MAX_QUEUED_READINGS: usize = 64;
 
-pub(crate) struct HandSource {
+pub(super) struct HandSource {
     live: Option<Receiver<Reading>>,
     recorded: VecDeque<(f64, Reading)>,
     clock_secs: f64,
@@ -33,7 +33,7 @@ pub(crate) struct HandSource {
 
 impl HandSource {
     /// Listens on a port if `typed` is a number, and otherwise reads the file of that name.
-    pub(crate) fn open(typed: &str, library: &Library) -> Result<Self> {
+    pub(super) fn open(typed: &str, library: &Library) -> Result<Self> {
         let (live, recorded) = match typed.parse::<u16>() {
             Ok(port) => (Some(listen(port)?), Vec::new()),
             Err(_) => (None, read_file(library, typed)?),
@@ -42,7 +42,7 @@ impl HandSource {
     }
 
     /// Advances the clock by `secs`, and returns the readings that have arrived or fallen due.
-    pub(crate) fn advance(&mut self, secs: f64) -> Vec<Reading> {
+    pub(super) fn advance(&mut self, secs: f64) -> Vec<Reading> {
         self.clock_secs += secs;
         let due = self.recorded.partition_point(|(time, _)| *time <= self.clock_secs);
         let played = self.recorded.drain(..due).map(|(_, reading)| reading);

@@ -1,60 +1,58 @@
-//! The explorer: the window that `enfilade`, `join`, `edit` and `replay` open. This file has their arguments and entry
-//! points.
+//! The desktop shell round the explorer: the window that `enfilade`, `join`, `edit` and `replay` open. This file has
+//! their arguments and entry points.
 //!
 //! The window's thread sends input to the runtime and draws the latest snapshot, and waits for neither. `window` is the
-//! event loop, `state` is what the explorer is doing, `display` draws, and `ui` is the interface over the picture.
+//! event loop, and `display` draws. `platform`, `edit_backend`, `connection` and `seek_thread` implement the traits
+//! through which the crate `enfilade-explorer` reaches threads, files and servers.
 
 mod answer_file;
-mod background_task;
-mod console;
-mod controls;
+mod connection;
+mod devices;
+mod disk_storage;
 mod display;
-mod editor;
-mod history;
-mod locale;
-mod log_player;
-mod minimap;
+mod edit_backend;
+mod gamepads;
+mod hand_source;
+mod keys;
 mod pacer;
-mod pad;
-mod prompt;
-mod question;
-mod rig;
-mod snapshot_source;
-mod state;
-pub(crate) mod ui;
-mod uploads;
+mod platform;
+mod recent_file;
+mod seek_thread;
+mod server_storage;
 mod window;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use answer_file::AnswerFile;
+use connection::RemoteConnection;
+use devices::Devices;
+use edit_backend::{DesktopEditBackend, WorldHome};
 use enfilade_actors::client::ServerUrl;
-use enfilade_actors::{Options, Pace, Playback};
+use enfilade_actors::{Link, Options, Pace, Playback};
 use enfilade_assets::draft::Drafts;
 use enfilade_assets::source::is_remote;
+use enfilade_explorer::{
+    Explorer, LANGUAGES, LaunchOptions, LogPlayer, Setup, SnapshotSource, language_of, owning_world,
+};
 use enfilade_messages::definition::{DEMO, Target};
 use enfilade_messages::settings::Rules;
 use enfilade_messages::{Code, Problem, Result};
-use history::History;
-pub(crate) use locale::{LANGUAGES, check_messages, language_of};
-use log_player::LogPlayer;
-pub(crate) use pad::Pad;
-use snapshot_source::SnapshotSource;
-use state::{Explorer, LaunchOptions};
+use hand_source::HandSource;
+use platform::DesktopPlatform;
+use recent_file::RecentFile;
+use seek_thread::SeekThread;
 use window::{App, Finish};
 use winit::event_loop::EventLoop;
 
 use crate::app_context::AppContext;
 use crate::cli::Corrections;
 use crate::commands::editing::{admin_url, is_server};
-use crate::hands::HandSource;
 use crate::headless_renderer::RendererArgs;
 use crate::output::{mention_report, warn};
 use crate::progress::ProgressStore;
 use crate::reloading::Watcher;
 use crate::server_connection::{Credentials, GuestAppearance, ServerConnection};
-use crate::settings::Settings;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -120,36 +118,69 @@ pub(crate) struct WindowArgs {
     renderer: RendererArgs,
 }
 
-impl WindowArgs {
-    fn settings(&self, app_context: &AppContext) -> Settings {
-        let mut settings = app_context.settings.clone();
-        settings.interface.language = self.lang.clone().unwrap_or(settings.interface.language);
-        settings
+/// A window that is about to open.
+struct Launch {
+    args: WindowArgs,
+    options: LaunchOptions,
+    hands: Option<HandSource>,
+}
+
+impl Launch {
+    fn new(app_context: &AppContext, args: WindowArgs) -> Result<Self> {
+        let hands = args.hands.as_deref().map(|typed| HandSource::open(typed, &app_context.library)).transpose()?;
+        let options = LaunchOptions { shows_debug: args.debug, avatar: args.avatar.clone(), ..Default::default() };
+        Ok(Self { args, options, hands })
     }
 
-    fn launch_options(&self, app_context: &AppContext) -> Result<LaunchOptions> {
-        let hands = self.hands.as_deref().map(|typed| HandSource::open(typed, &app_context.library)).transpose()?;
-        Ok(LaunchOptions {
-            prefers_orbit: false,
-            wants_editor: false,
-            drafts: None,
-            shows_debug: self.debug,
-            is_typed: false,
-            avatar: self.avatar.clone(),
-            hands,
-        })
+    /// The setup of an explorer that cannot edit.
+    fn setup(
+        &self,
+        app_context: &AppContext,
+        snapshot_source: SnapshotSource,
+        target: Target,
+        recent_file: RecentFile,
+    ) -> Setup {
+        let mut settings = app_context.settings.for_explorer();
+        if let Some(language) = &self.args.lang {
+            settings.interface.language.clone_from(language);
+        }
+        Setup {
+            recent_worlds: recent_file.read(),
+            platform: Arc::new(DesktopPlatform::new(app_context, recent_file)),
+            edit_backend: None,
+            snapshot_source,
+            library: app_context.library.clone(),
+            extensions: app_context.extensions.clone(),
+            settings,
+            target,
+            launch: self.options.clone(),
+        }
     }
 
-    fn show(self, event_loop: Result<EventLoop<()>>, explorer: Explorer, finish: Finish<'_>) -> Result<()> {
-        let mut app = App::new(explorer, self.renderer, finish);
+    /// Runs the window until it is closed.
+    fn show(self, event_loop: Result<EventLoop<()>>, setup: Setup, finish: Finish<'_>) -> Result<()> {
+        let is_audible = matches!(setup.snapshot_source, SnapshotSource::Live { .. });
+        let explorer = Explorer::new(setup);
+        let mut app = App::new(explorer, Devices::open(self.hands, is_audible), self.args.renderer, finish);
         let shown = event_loop.and_then(|event_loop| event_loop.run_app(&mut app).map_err(no_window));
         app.into_result().and(shown)
     }
 }
 
+/// Lets the explorer change the world that a runtime has open.
+fn allow_editing(setup: &mut Setup, app_context: &AppContext, link: &Link, home: WorldHome) {
+    setup.edit_backend = Some(Box::new(DesktopEditBackend {
+        platform: setup.platform.clone(),
+        library: app_context.library.clone(),
+        state_folder: app_context.state().map(Into::into),
+        link: link.clone(),
+        home,
+    }));
+}
+
 pub(crate) fn run(app_context: &AppContext, args: Args) -> Result<()> {
-    let history = History::read(app_context.state());
-    let target = match (&args.target, history.worlds.first().map(|visit| &visit.target)) {
+    let recent_worlds = RecentFile::new(app_context.state()).read();
+    let target = match (&args.target, recent_worlds.first().map(|visit| &visit.target)) {
         (Some(url), _) => args.corrections.of(url),
         (None, Some(last)) if is_remote(&last.url) || Path::new(&last.url).exists() => {
             // Corrections on the command line replace those that the last world was opened with.
@@ -158,46 +189,42 @@ pub(crate) fn run(app_context: &AppContext, args: Args) -> Result<()> {
         }
         (None, _) => args.corrections.of(DEMO),
     };
-    let is_typed = args.target.is_some() && !is_remote(&target.url);
-    let launch = LaunchOptions { prefers_orbit: args.orbit, is_typed, ..args.window.launch_options(app_context)? };
-    explore(app_context, target, launch, args.record, args.window)
+    let mut launch = Launch::new(app_context, args.window)?;
+    launch.options.prefers_orbit = args.orbit;
+    launch.options.is_typed = args.target.is_some() && !is_remote(&target.url);
+    explore(app_context, target, launch, args.record)
 }
 
 pub(crate) fn join(app_context: &AppContext, args: JoinArgs) -> Result<()> {
     let urls = args.credentials.urls(&args.urls)?;
-    let launch = args.window.launch_options(app_context)?;
-    join_server(app_context, urls, args.name, launch, args.record, args.window)
+    let launch = Launch::new(app_context, args.window)?;
+    join_server(app_context, urls, args.name, launch, args.record)
 }
 
 pub(crate) fn edit(app_context: &AppContext, EditArgs { target, credentials, window }: EditArgs) -> Result<()> {
-    let launch = LaunchOptions { wants_editor: true, ..window.launch_options(app_context)? };
+    let mut launch = Launch::new(app_context, window)?;
+    launch.options.wants_editor = true;
     if is_server(&target) {
         let url = admin_url(app_context, &credentials, &target)?;
-        editor::check_server_editable(&url)?;
-        return join_server(app_context, vec![url], None, launch, None, window);
+        server_storage::check_server_editable(&url)?;
+        return join_server(app_context, vec![url], None, launch, None);
     }
     let target = Target::new(target);
-    editor::check_editable(&app_context.library, &target)?;
-    let target = editor::owning_world(&app_context.library, &target).unwrap_or(target);
-    explore(app_context, target, LaunchOptions { is_typed: true, ..launch }, None, window)
+    disk_storage::check_editable(&app_context.library, &target)?;
+    let target = owning_world(&app_context.library, &target).unwrap_or(target);
+    launch.options.is_typed = true;
+    explore(app_context, target, launch, None)
 }
 
 /// Opens the window on a world that runs on this machine.
-fn explore(
-    app_context: &AppContext,
-    target: Target,
-    launch: LaunchOptions,
-    record: Option<PathBuf>,
-    window: WindowArgs,
-) -> Result<()> {
+fn explore(app_context: &AppContext, target: Target, launch: Launch, record: Option<PathBuf>) -> Result<()> {
     let (drafts, library) = Drafts::over(&app_context.library);
     let app_context = &app_context.with_library(library);
-    let launch = LaunchOptions { drafts: Some(drafts), ..launch };
     if let Err(problem) = AnswerFile::new(&app_context.library, app_context.state()).load() {
         warn([&problem.into_warning()]);
     }
     // A file that was just typed and is plainly wrong is reported on the terminal, before a window opens.
-    let splat = if launch.is_typed { first_splat(app_context, &target)? } else { None };
+    let splat = if launch.options.is_typed { first_splat(app_context, &target)? } else { None };
     if let Some(url) = &splat {
         app_context.library.probe(url)?;
     }
@@ -214,24 +241,18 @@ fn explore(
         .with_pace(Pace::RealTime)
         .with_has_renderer(true)
         .with_record(record)
-        .with_start_paused(window.start_paused)
+        .with_start_paused(launch.args.start_paused)
         .with_store(store.map(|store| Arc::new(store) as _));
     let (tokio, runtime) = app_context.start(options)?;
     let snapshot_source = SnapshotSource::live(runtime.link(), None);
     let _watcher = Watcher::start(runtime.link().clone());
-    let explorer = Explorer::new(
-        snapshot_source,
-        app_context,
-        window.settings(app_context),
-        History::read(app_context.state()),
-        target,
-        launch,
-    );
+    let mut setup = launch.setup(app_context, snapshot_source, target, RecentFile::new(app_context.state()));
+    allow_editing(&mut setup, app_context, runtime.link(), WorldHome::Files(drafts));
     let finish = || {
         mention_report(runtime.link());
         tokio.block_on(runtime.shut_down())
     };
-    window.show(Ok(event_loop), explorer, Box::new(finish))
+    launch.show(Ok(event_loop), setup, Box::new(finish))
 }
 
 /// Opens the window as a guest of a server.
@@ -239,24 +260,24 @@ fn join_server(
     app_context: &AppContext,
     urls: Vec<ServerUrl>,
     name: Option<String>,
-    launch: LaunchOptions,
+    launch: Launch,
     record: Option<PathBuf>,
-    window: WindowArgs,
 ) -> Result<()> {
     let options = Options::default().with_pace(Pace::RealTime).with_has_renderer(true).with_record(record);
-    let appearance = GuestAppearance { name, avatar: window.avatar.clone() };
+    let appearance = GuestAppearance { name, avatar: launch.args.avatar.clone() };
     let (tokio, runtime, connection) = ServerConnection::connect(app_context, urls, &appearance, options, None)?;
-    let snapshot_source = SnapshotSource::live(runtime.link(), Some(connection.remote.clone()));
-    let settings = Settings { visitor: connection.remote.status().welcome.body, ..window.settings(app_context) };
-    let explorer =
-        Explorer::new(snapshot_source, app_context, settings, History::read(None), connection.url.world(), launch);
+    let remote = RemoteConnection::new(connection.remote.clone());
+    let snapshot_source = SnapshotSource::live(runtime.link(), Some(Box::new(remote)));
+    let mut setup = launch.setup(app_context, snapshot_source, connection.url.world(), RecentFile::new(None));
+    setup.settings.visitor = connection.remote.status().welcome.body;
+    allow_editing(&mut setup, app_context, runtime.link(), WorldHome::Server(connection.remote.clone()));
     let finish = || {
         let ended = connection.remote.status().ended.clone();
         mention_report(runtime.link());
         tokio.block_on(connection.remote.leave());
         tokio.block_on(runtime.shut_down()).and(ended.map_or(Ok(()), Err))
     };
-    window.show(EventLoop::new().map_err(no_window), explorer, Box::new(finish))
+    launch.show(EventLoop::new().map_err(no_window), setup, Box::new(finish))
 }
 
 /// Plays a log that was recorded under these `rules`, and pauses at the tick `stop`.
@@ -268,12 +289,14 @@ pub(crate) fn watch(
     args: WindowArgs,
 ) -> Result<()> {
     let event_loop = EventLoop::new().map_err(no_window)?;
-    let snapshot_source = SnapshotSource::Recorded(Box::new(LogPlayer::new(playback, stop, !args.start_paused)));
-    let settings = Settings { visitor: rules.visitor, ..args.settings(app_context) };
-    let launch = args.launch_options(app_context)?;
-    let explorer =
-        Explorer::new(snapshot_source, app_context, settings, History::read(None), Target::default(), launch);
-    args.show(Ok(event_loop), explorer, Box::new(|| Ok(())))
+    let ticks = playback.ticks();
+    let events = playback.events().to_vec();
+    let player = LogPlayer::new(Box::new(SeekThread::spawn(playback)), ticks, events, stop, !args.start_paused);
+    let snapshot_source = SnapshotSource::Recorded(Box::new(player));
+    let launch = Launch::new(app_context, args)?;
+    let mut setup = launch.setup(app_context, snapshot_source, Target::default(), RecentFile::new(None));
+    setup.settings.visitor = rules.visitor;
+    launch.show(Ok(event_loop), setup, Box::new(|| Ok(())))
 }
 
 /// The URL of the main layer's capture, if the capture is on this machine.

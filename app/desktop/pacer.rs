@@ -3,11 +3,10 @@
 
 use std::time::{Duration, Instant};
 
+use enfilade_explorer::Explorer;
 use enfilade_render::{Backend, Frame, Governor, Gpu, Renderer};
 use glam::UVec2;
 use winit::window::Window;
-
-use super::state::Explorer;
 
 /// The share of a frame's time that a GPU may spend on splats. The rest is for the interface and the compositor.
 const DEVICE_SHARE: f32 = 0.85;
@@ -70,7 +69,7 @@ impl Pacer {
     }
 
     pub(super) fn govern(&mut self, frame: Frame, explorer: &Explorer) -> Frame {
-        let graphics = explorer.settings.graphics;
+        let graphics = explorer.settings().graphics;
         self.has_vsync = graphics.vsync && self.cost_source != CostSource::Work;
         let fps = if graphics.target_fps > 0.0 { graphics.target_fps.max(0.1) } else { self.default_fps };
         let fps = if self.has_vsync { fps.min(self.refresh_fps) } else { fps };

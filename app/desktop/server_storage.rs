@@ -7,15 +7,15 @@ use std::sync::Arc;
 use enfilade_actors::client::{Admin, ServerUrl};
 use enfilade_assets::draft::Drafts;
 use enfilade_assets::{Library, json};
+use enfilade_explorer::{BackgroundTask, Documents, EditorNotice, OpenedWorld, Platform, Storage};
 use enfilade_messages::edit::{Change, Edit, Subject};
 use enfilade_messages::{Problem, Result};
 use serde_json::{Map, Value, json};
 
-use super::{Documents, EditorNotice};
 use crate::commands::editing::{EditTarget, ServerEditTarget};
-use crate::explorer::background_task::BackgroundTask;
 
-pub(in crate::explorer) struct Server {
+pub(super) struct ServerStorage {
+    platform: Arc<dyn Platform>,
     target: Arc<ServerEditTarget>,
     /// The live world's revision at the last exchange with the server.
     known_revision: u32,
@@ -35,26 +35,38 @@ struct Exchange {
 }
 
 /// Fails unless a server takes edits from whoever has this URL.
-pub(in crate::explorer) fn check_server_editable(url: &ServerUrl) -> Result<()> {
+pub(super) fn check_server_editable(url: &ServerUrl) -> Result<()> {
     ServerEditTarget::new(Admin::new(url.clone(), true)?, None)?.atlas().map(drop)
 }
 
-impl Server {
-    pub(in crate::explorer) fn open(library: &Library, admin: Admin, revision: u32) -> Result<(Documents, Self)> {
+impl ServerStorage {
+    pub(super) fn open(
+        platform: Arc<dyn Platform>,
+        library: &Library,
+        admin: Admin,
+        revision: u32,
+    ) -> Result<OpenedWorld> {
         let target = Arc::new(ServerEditTarget::new(admin, None)?);
         let (drafts, library) = Drafts::over(library);
         let documents = Documents::new(library, drafts, "world.json", &fetch(&target)?, true)?;
         let server = Self {
+            platform,
             target,
             known_revision: revision,
             known_version: documents.version,
             exchange: BackgroundTask::default(),
         };
-        Ok((documents, server))
+        Ok(OpenedWorld { documents, storage: Box::new(server) })
+    }
+}
+
+impl Storage for ServerStorage {
+    fn is_local(&self) -> bool {
+        false
     }
 
     /// Takes in a finished exchange, and starts another if either side has changed since the last.
-    pub(super) fn advance(&mut self, documents: &mut Documents, revision: u32, notices: &mut Vec<EditorNotice>) {
+    fn advance(&mut self, documents: &mut Documents, revision: u32, notices: &mut Vec<EditorNotice>) -> bool {
         let world = documents.parsed.world.clone();
         if let Some(Exchange { sent, refusal, theirs }) = self.exchange.finish() {
             // The sent text becomes the merge's base, so an edit that the server refused looks like one that it undid.
@@ -73,7 +85,7 @@ impl Server {
             let target = self.target.clone();
             let saved = documents.saved[&world].clone();
             let sent = documents.texts()[&world].clone();
-            self.exchange = BackgroundTask::start(move || {
+            self.exchange = BackgroundTask::start(&*self.platform, move || {
                 let send = || {
                     let before = json::parse(&saved)?;
                     let after = json::parse(&sent)?;
@@ -82,6 +94,7 @@ impl Server {
                 Exchange { refusal: send().err(), theirs: fetch(&target), sent }
             });
         }
+        false
     }
 }
 

@@ -4,33 +4,35 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use enfilade_explorer::{Explorer, WindowRequest};
 use enfilade_messages::Result;
-use enfilade_messages::definition::Target;
-use glam::{DVec2, DVec3};
+use glam::DVec2;
 use winit::application::ApplicationHandler;
 use winit::dpi::LogicalSize;
-use winit::event::{DeviceEvent, DeviceId, KeyEvent, MouseButton, MouseScrollDelta, WindowEvent};
+use winit::event::{DeviceEvent, DeviceId, KeyEvent, MouseScrollDelta, WindowEvent};
 use winit::event_loop::{ActiveEventLoop, ControlFlow};
 use winit::keyboard::{KeyCode, ModifiersState, PhysicalKey};
 use winit::window::{CursorGrabMode, Fullscreen, Window, WindowId};
 
-use super::controls::Action;
+use super::devices::Devices;
 use super::display::Display;
+use super::keys::{key_code, mouse_button};
 use super::no_window;
-use super::state::{Explorer, UiAction};
 use crate::headless_renderer::{RendererArgs, instance_options};
+use crate::output::Warnings;
 
 /// How often the explorer is advanced while its window is hidden.
 const HIDDEN_POLL: Duration = Duration::from_millis(250);
 /// The explorer gives up after this many device failures with no good frame between them.
 const MAX_RECOVERIES: u32 = 5;
-const POINTS_PER_NOTCH: f64 = 50.0;
 
 /// What must be done before the process ends, such as storing progress.
 pub(super) type Finish<'a> = Box<dyn FnOnce() -> Result<()> + 'a>;
 
 pub(super) struct App<'a> {
     explorer: Explorer,
+    devices: Devices,
+    warnings: Warnings,
     finish: Option<Finish<'a>>,
     renderer_args: RendererArgs,
     display: Option<Display>,
@@ -47,13 +49,14 @@ pub(super) struct App<'a> {
     modifiers: ModifiersState,
     is_control_down: bool,
     cursor: DVec2,
-    dragging: Option<MouseButton>,
 }
 
 impl<'a> App<'a> {
-    pub(super) fn new(explorer: Explorer, renderer_args: RendererArgs, finish: Finish<'a>) -> Self {
+    pub(super) fn new(explorer: Explorer, devices: Devices, renderer_args: RendererArgs, finish: Finish<'a>) -> Self {
         Self {
             explorer,
+            devices,
+            warnings: Warnings::default(),
             finish: Some(finish),
             renderer_args,
             display: None,
@@ -68,7 +71,6 @@ impl<'a> App<'a> {
             modifiers: ModifiersState::empty(),
             is_control_down: false,
             cursor: DVec2::ZERO,
-            dragging: None,
         }
     }
 
@@ -99,9 +101,9 @@ impl<'a> App<'a> {
         // A window can have only one surface at a time.
         self.display = None;
         if let Some((window, instance)) = &self.window {
-            let display = Display::new(instance, window.clone(), &self.renderer_args, &*self.explorer.extensions.skin)?;
+            let display = Display::new(instance, window.clone(), &self.renderer_args, &self.explorer)?;
             let display = self.display.insert(display);
-            self.explorer.on_device_opened(display.gpu.adapter.get_info().device_type);
+            self.explorer.on_device_opened(display.gpu.adapter.get_info().device_type == wgpu::DeviceType::DiscreteGpu);
         }
         Ok(())
     }
@@ -109,8 +111,7 @@ impl<'a> App<'a> {
     /// Whether keys belong to a text field, the console or an open drop-down list.
     fn is_typing(&self) -> bool {
         let has_keys = |context: &egui::Context| context.text_edit_focused() || egui::Popup::is_any_open(context);
-        self.display.as_ref().is_some_and(|it| has_keys(it.input.egui_ctx()))
-            || self.explorer.social.console.line.is_some()
+        self.display.as_ref().is_some_and(|it| has_keys(it.input.egui_ctx())) || self.explorer.is_console_open()
     }
 
     fn is_for_interface(&self, event: &WindowEvent) -> bool {
@@ -118,8 +119,8 @@ impl<'a> App<'a> {
             // Otherwise Tab would give a button the focus, and the button would take every key.
             WindowEvent::KeyboardInput { event, .. } => self.is_typing() || !event.state.is_pressed(),
             // The interface must not react to a captured pointer, but must see the end of the click that captured it.
-            WindowEvent::MouseInput { state, .. } => !self.explorer.panels.has_mouse || !state.is_pressed(),
-            WindowEvent::CursorMoved { .. } | WindowEvent::MouseWheel { .. } => !self.explorer.panels.has_mouse,
+            WindowEvent::MouseInput { state, .. } => !self.explorer.has_mouse() || !state.is_pressed(),
+            WindowEvent::CursorMoved { .. } | WindowEvent::MouseWheel { .. } => !self.explorer.has_mouse(),
             _ => true,
         }
     }
@@ -129,20 +130,29 @@ impl<'a> App<'a> {
         self.is_occluded || window.is_minimized() == Some(true) || size.width == 0 || size.height == 0
     }
 
+    /// Advances the explorer, and prints and plays what has happened meanwhile.
+    fn advance(&mut self, secs: f64) {
+        let device_input = self.devices.poll(&self.explorer, secs);
+        let events = self.explorer.advance(secs, device_input);
+        self.devices.play(&self.explorer, &events);
+        for event in &events {
+            self.warnings.on_event(event, self.explorer.snapshot());
+        }
+    }
+
     fn redraw(&mut self, window: &Window) -> Result<()> {
         let secs = std::mem::replace(&mut self.last_frame, Instant::now()).elapsed().as_secs_f64();
         let had_input = std::mem::take(&mut self.has_input);
         let was_requested = std::mem::take(&mut self.has_requested_redraw);
         let must_present = had_input || !was_requested;
-        self.explorer.advance(secs);
+        self.advance(secs);
         self.explorer.health()?;
-        let here = self.explorer.visitor().map(|visitor| format!("{} - ", self.explorer.name_of(&visitor.space.id)));
-        let title = here.unwrap_or_default() + &self.explorer.locale.get("product");
+        let title = self.explorer.title();
         if title != self.title {
             window.set_title(&title);
             self.title = title;
         }
-        if self.explorer.panels.has_mouse && (self.explorer.needs_pointer() || self.explorer.mode() == Action::Orbit) {
+        if self.explorer.must_free_mouse() {
             self.capture_mouse(window, false);
         }
 
@@ -150,7 +160,7 @@ impl<'a> App<'a> {
             Some(display) => display.draw(&mut self.explorer, must_present).map(|()| self.recoveries = 0),
             None => self.open_display(),
         };
-        self.explorer.panels.note_frame(self.last_frame.elapsed(), secs);
+        self.explorer.note_frame(self.last_frame.elapsed(), secs);
         drawn.or_else(|problem| {
             self.display = None;
             self.recoveries += 1;
@@ -168,8 +178,24 @@ impl<'a> App<'a> {
         // X11 cannot lock the pointer, and macOS cannot confine it.
         let modes: &[_] =
             if is_wanted { &[CursorGrabMode::Locked, CursorGrabMode::Confined] } else { &[CursorGrabMode::None] };
-        self.explorer.panels.has_mouse = modes.iter().any(|&mode| window.set_cursor_grab(mode).is_ok()) && is_wanted;
-        window.set_cursor_visible(!self.explorer.panels.has_mouse);
+        let has_mouse = modes.iter().any(|&mode| window.set_cursor_grab(mode).is_ok()) && is_wanted;
+        self.explorer.set_has_mouse(has_mouse);
+        window.set_cursor_visible(!has_mouse);
+    }
+
+    fn grant(&mut self, window: &Window, request: WindowRequest) {
+        match request {
+            WindowRequest::CaptureMouse => self.capture_mouse(window, true),
+            WindowRequest::FreeMouse => self.capture_mouse(window, false),
+            WindowRequest::ToggleFullscreen => {
+                window.set_fullscreen(window.fullscreen().is_none().then_some(Fullscreen::Borderless(None)))
+            }
+            WindowRequest::LoseDevice => {
+                if let Some(display) = &self.display {
+                    display.gpu.device.destroy();
+                }
+            }
+        }
     }
 
     fn key(&mut self, event_loop: &ActiveEventLoop, window: &Window, event: &KeyEvent, is_typing: bool) {
@@ -185,49 +211,24 @@ impl<'a> App<'a> {
         if is_chord
             && event.state.is_pressed()
             && let Some(letter) = event.logical_key.to_text()
-            && let Some(action) = Action::of_chord(letter, self.modifiers.shift_key())
-            && (!is_typing || action == Action::Save)
         {
-            self.explorer.act(action);
+            self.explorer.on_chord(letter, self.modifiers.shift_key(), is_typing);
         }
         let ends_line = matches!(key, KeyCode::Enter | KeyCode::NumpadEnter | KeyCode::Escape);
-        if ends_line && event.state.is_pressed() && self.explorer.social.console.line.is_some() {
+        if ends_line && event.state.is_pressed() && self.explorer.is_console_open() {
             // The console closes now, so that a key that comes before the next frame is not typed into it.
             let drawn = self.redraw(window);
             return self.end_if_failed(event_loop, drawn);
         }
         let is_down = event.state.is_pressed() && !is_chord && !is_typing;
-        self.explorer.keys.set(key, is_down);
-        if is_down {
-            self.explorer.panels.cursor = None;
-        }
-        let may_repeat = |action: &Action| matches!(action, Action::Step(_) | Action::Skip(_));
-        match Action::of(key).filter(|action| is_down && (!event.repeat || may_repeat(action))) {
-            Some(Action::FreeMouse) => self.capture_mouse(window, false),
-            Some(Action::Fullscreen) => {
-                window.set_fullscreen(window.fullscreen().is_none().then_some(Fullscreen::Borderless(None)))
-            }
-            Some(Action::LoseDevice) if self.explorer.panels.shows_debug => {
-                if let Some(display) = &self.display {
-                    display.gpu.device.destroy();
-                }
-            }
-            Some(action) => self.explorer.act(action),
-            None => {}
+        if let Some(request) = self.explorer.on_key(key_code(key), is_down, event.repeat) {
+            self.grant(window, request);
         }
     }
 
-    fn drag(&mut self, window: &Window, to: DVec2) {
+    fn move_pointer(&mut self, window: &Window, to: DVec2) {
         let moved = to - std::mem::replace(&mut self.cursor, to);
-        let across = moved / f64::from(window.inner_size().height.max(1));
-        match self.dragging.filter(|_| !self.explorer.panels.has_mouse && !self.explorer.is_editing()) {
-            Some(MouseButton::Left) => self.explorer.turn(across * 160.0),
-            Some(_) if self.explorer.has_w() && self.explorer.mode() != Action::Orbit => {
-                self.explorer.turn_slice(across * 160.0)
-            }
-            Some(_) => self.explorer.rig.shift(DVec3::new(-across.x, across.y, 0.0) * 6.0),
-            None => {}
-        }
+        self.explorer.on_pointer_moved(moved / f64::from(window.inner_size().height.max(1)));
     }
 
     fn end_if_failed(&mut self, event_loop: &ActiveEventLoop, result: Result<()>) {
@@ -262,49 +263,32 @@ impl ApplicationHandler for App<'_> {
                 tracing::debug!(is_occluded);
                 self.is_occluded = is_occluded;
             }
-            WindowEvent::Focused(true) => self.explorer.devices.has_focus = true,
+            WindowEvent::Focused(true) => self.explorer.on_focus(true),
             WindowEvent::Focused(false) => {
-                self.explorer.devices.has_focus = false;
-                self.dragging = None;
+                self.explorer.on_focus(false);
                 self.is_control_down = false;
-                self.explorer.keys.release_all();
                 // Wayland sends a hidden window no more frames, so the visitor is stopped now.
-                self.explorer.advance(0.0);
+                self.advance(0.0);
                 self.capture_mouse(&window, false);
             }
-            WindowEvent::DroppedFile(path) if self.explorer.is_editing() => self.explorer.add_dropped_file(&path),
-            WindowEvent::DroppedFile(path) => {
-                self.explorer.perform(UiAction::Open(Target::new(path.to_string_lossy())))
-            }
+            WindowEvent::DroppedFile(path) => self.explorer.on_file_dropped(&path.to_string_lossy()),
             WindowEvent::ModifiersChanged(modifiers) => self.modifiers = modifiers.state(),
             WindowEvent::KeyboardInput { event, is_synthetic: false, .. } => {
                 self.key(event_loop, &window, &event, is_consumed || self.is_typing())
             }
             WindowEvent::MouseInput { state, button, .. } => {
-                self.dragging = (state.is_pressed() && !is_consumed).then_some(button);
-                let is_first_person = self.explorer.place().is_some() && self.explorer.mode() != Action::Orbit;
-                if self.explorer.panels.has_mouse && self.dragging.is_some() {
-                    self.explorer.click(button == MouseButton::Left);
-                } else if self.dragging == Some(MouseButton::Left) && is_first_person && !self.explorer.needs_pointer()
-                {
-                    self.capture_mouse(&window, true);
+                let held = (state.is_pressed() && !is_consumed).then_some(mouse_button(button));
+                if let Some(request) = self.explorer.on_mouse_button(held) {
+                    self.grant(&window, request);
                 }
             }
-            WindowEvent::CursorMoved { position, .. } => self.drag(&window, DVec2::new(position.x, position.y)),
+            WindowEvent::CursorMoved { position, .. } => self.move_pointer(&window, DVec2::new(position.x, position.y)),
             WindowEvent::MouseWheel { delta, .. } if !is_consumed => {
                 let points = match delta {
-                    MouseScrollDelta::LineDelta(_, lines) => f64::from(lines) * POINTS_PER_NOTCH,
+                    MouseScrollDelta::LineDelta(_, lines) => f64::from(lines) * Explorer::POINTS_PER_NOTCH,
                     MouseScrollDelta::PixelDelta(pixels) => pixels.y,
                 };
-                let mode = self.explorer.mode();
-                if self.explorer.has_w() && mode != Action::Orbit && self.explorer.window().is_none() {
-                    self.explorer.rig.shift_slice(points / POINTS_PER_NOTCH);
-                } else if mode == Action::FreeCamera {
-                    self.explorer.rig.shift(DVec3::Z * 0.4 * points / POINTS_PER_NOTCH);
-                } else {
-                    self.explorer.rig.zoom(points / POINTS_PER_NOTCH);
-                }
-                self.explorer.panels.scroll -= points as f32;
+                self.explorer.on_wheel(points);
             }
             _ => {}
         }
@@ -312,9 +296,9 @@ impl ApplicationHandler for App<'_> {
 
     fn device_event(&mut self, _: &ActiveEventLoop, _: DeviceId, event: DeviceEvent) {
         if let DeviceEvent::MouseMotion { delta } = event
-            && self.explorer.panels.has_mouse
+            && self.explorer.has_mouse()
         {
-            self.explorer.look_by_mouse(delta.into(), self.dragging == Some(MouseButton::Right));
+            self.explorer.on_mouse_motion(delta.into());
             self.has_input = true;
         }
     }
@@ -323,8 +307,8 @@ impl ApplicationHandler for App<'_> {
         let Some((window, _)) = &self.window else { return };
         if self.is_hidden(window) {
             // A hidden window gets no key releases, so the visitor is stopped.
-            self.explorer.keys.release_all();
-            self.explorer.advance(HIDDEN_POLL.as_secs_f64());
+            self.explorer.release_keys();
+            self.advance(HIDDEN_POLL.as_secs_f64());
             return event_loop.set_control_flow(ControlFlow::wait_duration(HIDDEN_POLL));
         }
         let mut due = self.last_frame

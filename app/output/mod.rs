@@ -13,6 +13,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 pub(crate) use commit::finish_interrupted_writes;
 use enfilade_actors::Link;
+use enfilade_explorer::ObjectProblems;
 use enfilade_messages::event::{Event, Stage};
 use enfilade_messages::snapshot::Snapshot;
 use enfilade_messages::{Code, Problem, Result};
@@ -56,36 +57,15 @@ pub(crate) fn warn<'a>(problems: impl IntoIterator<Item = &'a Problem>) {
 /// Prints the warnings that a runtime's events carry.
 #[derive(Default)]
 pub(crate) struct Warnings {
-    /// The message of the last problem with an object. Repeats are not printed, since a thousand objects may lack one
-    /// file.
-    last: Option<String>,
+    object_problems: ObjectProblems,
 }
 
 impl Warnings {
-    /// Prints an event's warnings. Returns the event's problem with an object, if it has one that is not a repeat.
-    pub(crate) fn on_event(&mut self, event: &Event, snapshot: &Snapshot) -> Option<Problem> {
+    pub(crate) fn on_event(&mut self, event: &Event, snapshot: &Snapshot) {
         print_world_warnings(event, snapshot);
-        let (space, object, code, message) = match event {
-            Event::ObjectFallback { space, object, code, message } => {
-                (space, Some(object), *code, format!("{message}; a marked cube stands in"))
-            }
-            Event::ObjectProblem { space, object, code, message, .. } => {
-                (space, object.as_ref(), *code, message.clone())
-            }
-            Event::ObjectReloaded { .. } => {
-                self.last = None;
-                return None;
-            }
-            _ => return None,
-        };
-        let is_new = self.last.as_ref() != Some(&message);
-        self.last = Some(message.clone());
-        let problem = Problem::new(code, message).in_file(space).at(object.map_or("", String::as_str)).into_warning();
-        if !is_new {
-            return None;
+        if let Some(problem) = self.object_problems.on_event(event) {
+            print_problem(&problem);
         }
-        print_problem(&problem);
-        Some(problem)
     }
 }
 

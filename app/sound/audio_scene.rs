@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use enfilade_explorer::AvatarLoader;
 use enfilade_messages::TICK_SECS;
 use enfilade_messages::event::Event;
 use enfilade_messages::furnishing::{Asset, AssetInfo, AssetRequest, Bus, Payload};
@@ -10,8 +11,6 @@ use enfilade_messages::id::{SpaceKey, VisitorId};
 use enfilade_messages::passage::Via;
 use enfilade_messages::snapshot::Snapshot;
 use glam::{DVec3, DVec4};
-
-use crate::avatar_loader::AvatarLoader;
 
 /// The pan of a source that is straight to one side, which still reaches the other ear a little.
 const MAX_PAN: f64 = 0.9;

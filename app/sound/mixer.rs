@@ -6,6 +6,7 @@ use std::io::Cursor;
 use std::sync::{Arc, Weak};
 use std::time::Duration;
 
+use enfilade_explorer::settings::Volumes;
 use enfilade_messages::furnishing::Bus;
 use enfilade_messages::id::SpaceKey;
 use kira::backend::Backend;
@@ -16,7 +17,6 @@ use kira::track::{TrackBuilder, TrackHandle};
 use kira::{AudioManager, Decibels, Tween};
 
 use super::audio_scene::{ActiveSound, AudioScene, EncodedSound, SoundId};
-use crate::settings::Volumes;
 
 /// How long one space's sounds take to fade into another's.
 const CROSS_FADE: Duration = Duration::from_millis(1500);

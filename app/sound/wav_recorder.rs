@@ -5,6 +5,7 @@ use std::fs::File;
 use std::io::BufWriter;
 use std::path::{Path, PathBuf};
 
+use enfilade_explorer::settings::Volumes;
 use enfilade_messages::{Code, Problem, Result, TICKS_PER_SECOND};
 use hound::{SampleFormat, WavSpec, WavWriter};
 use kira::backend::{Backend, Renderer};
@@ -12,7 +13,6 @@ use kira::{AudioManager, AudioManagerSettings};
 
 use super::{AudioScene, Mixer};
 use crate::output::{PendingFile, unwritable};
-use crate::settings::Volumes;
 
 const FORMAT: WavSpec =
     WavSpec { channels: 2, sample_rate: 48_000, bits_per_sample: 16, sample_format: SampleFormat::Int };

@@ -1,12 +1,13 @@
 //! The wgpu renderer, which draws a frame's splat layer on the GPU or the CPU and then resolves it onto a target.
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use enfilade_messages::model::Model;
 use enfilade_messages::splat::{PieceRef, SplatCloud};
 use enfilade_messages::{Code, Problem, Result};
 use glam::UVec2;
+use web_time::Instant;
 
 use crate::cpu::Uploader;
 use crate::cut::{BackendLimits, Cut};

@@ -5,13 +5,14 @@ use std::path::{Path, PathBuf};
 
 use enfilade_assets::join::{Correction, GroupDoubt, JoinedScan, JoinedWorld};
 use enfilade_assets::source::{extension, stem};
+use enfilade_explorer::joiner;
 use enfilade_messages::definition::{Overrides, Target};
 use enfilade_messages::{Code, Problem, Result};
 use glam::DVec3;
 use serde_json::json;
 
 use super::{Args, display_paths, doubts};
-use crate::app_context::{AppContext, joiner};
+use crate::app_context::AppContext;
 use crate::commands::plan;
 use crate::headless_renderer::encode_png;
 use crate::output::{ProgressBar, folder_of, relative_to_cwd, replace_together, say, unwritable, warn};

@@ -11,7 +11,7 @@ use enfilade_messages::{Code, Problem, Result};
 use serde_json::json;
 
 use crate::app_context::AppContext;
-use crate::explorer;
+use crate::desktop;
 use crate::output::{folder_of, say};
 
 #[derive(clap::Args)]
@@ -33,7 +33,7 @@ pub(crate) struct Args {
     #[command(flatten)]
     filter: dump::Filter,
     #[command(flatten, next_help_heading = "With --view")]
-    window: explorer::WindowArgs,
+    window: desktop::WindowArgs,
 }
 
 pub(crate) fn run(app_context: &AppContext, args: Args) -> Result<()> {
@@ -46,7 +46,7 @@ pub(crate) fn run(app_context: &AppContext, args: Args) -> Result<()> {
     let files = Arc::new(RelocatedFiles { folder, log_folder, files: app_context.library.files.clone() });
     let library = app_context.library.clone().with_files(files);
     if args.view {
-        return explorer::watch(app_context, log.play(&library)?, log.header.rules, args.until, args.window);
+        return desktop::watch(app_context, log.play(&library)?, log.header.rules, args.until, args.window);
     }
 
     let Replay { first_tick, ticks, messages, hash, complete, diverged, unverified, .. } =

@@ -6,28 +6,39 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
 use enfilade_assets::Library;
+use enfilade_messages::Problem;
 use enfilade_messages::furnishing::{Asset, AssetRequest, Form, Payload};
 use enfilade_messages::id::VisitorId;
 use enfilade_messages::model::Model;
 use enfilade_messages::snapshot::Snapshot;
 use enfilade_render::Avatar;
 
-use crate::output::warn;
+use crate::Platform;
 
 /// The result of one load. It is unset while the load runs, and holds `None` if the load has failed.
 type LoadSlot = Arc<OnceLock<Option<Asset>>>;
 
-pub(crate) struct AvatarLoader {
+/// A cache of a world's own assets, which loads each when it is first asked for.
+pub struct AvatarLoader {
     library: Library,
-    /// Whether loads run on the caller's thread. Otherwise each has its own thread, and its asset is `None` until it
-    /// ends.
-    is_blocking: bool,
+    mode: Mode,
     loads: RefCell<BTreeMap<String, LoadSlot>>,
 }
 
+enum Mode {
+    Blocking { warn: fn(&Problem) },
+    Background(Arc<dyn Platform>),
+}
+
 impl AvatarLoader {
-    pub(crate) fn new(library: &Library, is_blocking: bool) -> Self {
-        Self { library: library.clone(), is_blocking, loads: RefCell::default() }
+    /// Makes a loader that waits for each load, and passes each failure to `warn`.
+    pub fn blocking(library: &Library, warn: fn(&Problem)) -> Self {
+        Self { library: library.clone(), mode: Mode::Blocking { warn }, loads: RefCell::default() }
+    }
+
+    /// Makes a loader whose assets are `None` until they have loaded.
+    pub(crate) fn in_background(library: &Library, platform: Arc<dyn Platform>) -> Self {
+        Self { library: library.clone(), mode: Mode::Background(platform), loads: RefCell::default() }
     }
 
     /// Empties the cache, so that each asset is loaded again.
@@ -36,7 +47,7 @@ impl AvatarLoader {
     }
 
     /// The avatars of everybody whom `viewer` might see. Each has its visitor's chosen model once that has loaded.
-    pub(crate) fn people<'a>(
+    pub fn people<'a>(
         &'a self,
         snapshot: &'a Snapshot,
         viewer: VisitorId,
@@ -58,7 +69,7 @@ impl AvatarLoader {
     }
 
     /// Returns an asset if it has loaded. The first request for a URL starts the load, and a failure is warned of once.
-    pub(crate) fn asset(&self, request: AssetRequest) -> Option<Asset> {
+    pub fn asset(&self, request: AssetRequest) -> Option<Asset> {
         let mut loads = self.loads.borrow_mut();
         let slot = loads.entry(request.url()?.to_owned()).or_insert_with(|| self.start_load(request));
         slot.get()?.clone()
@@ -68,14 +79,16 @@ impl AvatarLoader {
         let slot = LoadSlot::default();
         let library = self.library.clone();
         let result = slot.clone();
-        let load = move || {
-            let asset = library.asset(&request).map_err(|problem| warn([&problem.into_warning()])).ok();
+        let load = move |warn: &dyn Fn(&Problem)| {
+            let asset = library.asset(&request).map_err(|problem| warn(&problem.into_warning())).ok();
             _ = result.set(asset);
         };
-        if self.is_blocking {
-            load();
-        } else {
-            _ = std::thread::Builder::new().spawn(load);
+        match &self.mode {
+            Mode::Blocking { warn } => load(warn),
+            Mode::Background(platform) => {
+                let logger = platform.clone();
+                _ = platform.spawn(Box::new(move || load(&|warning| logger.warn(warning))));
+            }
         }
         slot
     }

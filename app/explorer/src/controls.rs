@@ -3,24 +3,94 @@
 use std::collections::BTreeSet;
 
 use glam::DVec4;
-use winit::keyboard::KeyCode;
 
-const DIGITS: [[KeyCode; 2]; 10] = [
-    [KeyCode::Digit0, KeyCode::Numpad0],
-    [KeyCode::Digit1, KeyCode::Numpad1],
-    [KeyCode::Digit2, KeyCode::Numpad2],
-    [KeyCode::Digit3, KeyCode::Numpad3],
-    [KeyCode::Digit4, KeyCode::Numpad4],
-    [KeyCode::Digit5, KeyCode::Numpad5],
-    [KeyCode::Digit6, KeyCode::Numpad6],
-    [KeyCode::Digit7, KeyCode::Numpad7],
-    [KeyCode::Digit8, KeyCode::Numpad8],
-    [KeyCode::Digit9, KeyCode::Numpad9],
-];
+/// A key that the explorer uses, named as in the W3C's `KeyboardEvent.code` by its place on a US keyboard. A key of the
+/// number pad counts as its twin in the main block.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[expect(missing_docs, reason = "each variant is the name of a key")]
+pub enum KeyCode {
+    KeyA,
+    KeyB,
+    KeyC,
+    KeyD,
+    KeyE,
+    KeyF,
+    KeyG,
+    KeyH,
+    KeyK,
+    KeyL,
+    KeyM,
+    KeyN,
+    KeyO,
+    KeyP,
+    KeyQ,
+    KeyR,
+    KeyS,
+    KeyT,
+    KeyU,
+    KeyV,
+    KeyW,
+    KeyX,
+    KeyZ,
+    F1,
+    F2,
+    F3,
+    F4,
+    F6,
+    F9,
+    F11,
+    ArrowDown,
+    ArrowLeft,
+    ArrowRight,
+    ArrowUp,
+    Backspace,
+    Comma,
+    Delete,
+    End,
+    Enter,
+    Escape,
+    Home,
+    PageDown,
+    PageUp,
+    Period,
+    ShiftLeft,
+    ShiftRight,
+    Slash,
+    Space,
+    Tab,
+    /// A digit from 0 to 9.
+    Digit(u8),
+    /// Any key that does nothing.
+    Other,
+}
+
+/// A button of the mouse.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum MouseButton {
+    /// The primary button.
+    Left,
+    /// The secondary button.
+    Right,
+    /// Any other button.
+    Other,
+}
+
+/// What input asks of the window, and the explorer cannot do itself.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum WindowRequest {
+    /// Lock and hide the pointer, for looking about.
+    CaptureMouse,
+    /// Unlock and show the pointer.
+    FreeMouse,
+    /// Enter or leave full screen.
+    ToggleFullscreen,
+    /// Destroy the graphics device, to test recovery.
+    LoseDevice,
+}
 
 /// What one press of a key does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Action {
+pub(crate) enum Action {
     Jump,
     Walk,
     Fly,
@@ -70,7 +140,7 @@ pub(super) enum Action {
 }
 
 impl Action {
-    pub(super) fn of(key: KeyCode) -> Option<Self> {
+    pub(crate) fn of(key: KeyCode) -> Option<Self> {
         Some(match key {
             KeyCode::Space => Self::Jump,
             KeyCode::KeyE => Self::Interact,
@@ -81,7 +151,7 @@ impl Action {
             KeyCode::KeyV => Self::ThirdPerson,
             KeyCode::KeyB => Self::Straighten,
             KeyCode::KeyT => Self::OpenConsole(""),
-            KeyCode::Slash | KeyCode::NumpadDivide => Self::OpenConsole("/"),
+            KeyCode::Slash => Self::OpenConsole("/"),
             KeyCode::KeyG => Self::Point,
             KeyCode::KeyL => Self::Follow,
             KeyCode::KeyP => Self::Pause,
@@ -105,13 +175,14 @@ impl Action {
             KeyCode::KeyN => Self::NextVisitor,
             KeyCode::Escape => Self::Dismiss,
             KeyCode::Tab => Self::FreeMouse,
-            KeyCode::Enter | KeyCode::NumpadEnter => Self::Confirm,
-            _ => Self::Digit(DIGITS.iter().position(|keys| keys.contains(&key))? as u8),
+            KeyCode::Enter => Self::Confirm,
+            KeyCode::Digit(digit) => Self::Digit(digit),
+            _ => return None,
         })
     }
 
     /// The action of a letter pressed with Ctrl or ⌘. Chords go by letter and not by position, as in other programs.
-    pub(super) fn of_chord(letter: &str, has_shift: bool) -> Option<Self> {
+    pub(crate) fn of_chord(letter: &str, has_shift: bool) -> Option<Self> {
         Some(match &*letter.to_lowercase() {
             "z" if !has_shift => Self::Undo,
             "z" | "y" => Self::Redo,
@@ -124,14 +195,14 @@ impl Action {
 
 /// The keys that are down.
 #[derive(Default)]
-pub(super) struct HeldKeys {
+pub(crate) struct HeldKeys {
     down: BTreeSet<KeyCode>,
     /// The held keys that have been used on an object, and so do not move the visitor until they are released.
     consumed: BTreeSet<KeyCode>,
 }
 
 impl HeldKeys {
-    pub(super) fn set(&mut self, key: KeyCode, is_down: bool) {
+    pub(crate) fn set(&mut self, key: KeyCode, is_down: bool) {
         if is_down {
             self.down.insert(key);
         } else {
@@ -141,17 +212,17 @@ impl HeldKeys {
     }
 
     /// Notes that the key for an action has been used on an object.
-    pub(super) fn consume(&mut self, action: Action) {
+    pub(crate) fn consume(&mut self, action: Action) {
         self.consumed.extend(self.down.iter().filter(|&&key| Action::of(key) == Some(action)));
     }
 
-    pub(super) fn release_all(&mut self) {
+    pub(crate) fn release_all(&mut self) {
         *self = Self::default();
     }
 
     /// The direction asked for, as right, up, forward and ana. Going diagonally is no faster. In a 4D space, Q and E
     /// move along W instead of sinking and rising.
-    pub(super) fn direction(&self, has_w: bool) -> DVec4 {
+    pub(crate) fn direction(&self, has_w: bool) -> DVec4 {
         let right = self.axis(&[KeyCode::KeyD], &[KeyCode::KeyA]);
         let forward = self.axis(&[KeyCode::KeyW, KeyCode::ArrowUp], &[KeyCode::KeyS, KeyCode::ArrowDown]);
         let (up, ana) = if has_w {
@@ -165,15 +236,15 @@ impl HeldKeys {
     }
 
     /// Returns 1 for turning left, which is towards greater yaw, and −1 for turning right.
-    pub(super) fn turn(&self) -> f64 {
+    pub(crate) fn turn(&self) -> f64 {
         self.axis(&[KeyCode::ArrowLeft], &[KeyCode::ArrowRight])
     }
 
-    pub(super) fn is_jumping(&self) -> bool {
+    pub(crate) fn is_jumping(&self) -> bool {
         self.any(&[KeyCode::Space])
     }
 
-    pub(super) fn is_running(&self) -> bool {
+    pub(crate) fn is_running(&self) -> bool {
         self.any(&[KeyCode::ShiftLeft, KeyCode::ShiftRight])
     }
 

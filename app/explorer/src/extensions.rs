@@ -1,4 +1,4 @@
-//! The object types, components, skin and messages that a host passes to [`main_with`](crate::main_with).
+//! The object types, components, skin and messages that a host passes to `enfilade::main_with`.
 
 use std::sync::Arc;
 
@@ -17,7 +17,8 @@ pub struct Extensions {
     pub repertoire: Repertoire,
     /// The skin that draws the explorer's interface.
     pub skin: Arc<dyn Skin>,
-    /// Fluent catalogues, each with its language's tag. Their messages replace those of the same id in `app/locales`.
+    /// Fluent catalogues, each with its language's tag. Their messages replace those of the same id in
+    /// `app/explorer/locales`.
     pub messages: Vec<(String, String)>,
 }
 

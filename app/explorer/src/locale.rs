@@ -1,4 +1,4 @@
-//! All the text that the explorer shows, from the Fluent catalogues in `app/locales`.
+//! All the text that the explorer shows, from the Fluent catalogues in `app/explorer/locales`.
 
 use enfilade_messages::{Code, Problem, Result};
 use fluent_bundle::{FluentArgs, FluentBundle, FluentResource, FluentValue};
@@ -6,7 +6,7 @@ use fluent_langneg::{NegotiationStrategy, negotiate_languages};
 use unic_langid::LanguageIdentifier;
 
 /// Each language's tag, its name for itself, and its catalogue. The first is the fallback for missing messages.
-pub(crate) const LANGUAGES: [(&str, &str, &str); 2] =
+pub const LANGUAGES: [(&str, &str, &str); 2] =
     [("en", "English", include_str!("../locales/en.ftl")), ("fr", "Français", include_str!("../locales/fr.ftl"))];
 
 pub(crate) struct Locale {
@@ -15,10 +15,10 @@ pub(crate) struct Locale {
 }
 
 impl Locale {
-    /// Uses the language with this tag or, for any other word such as `auto`, the system's. A host's `messages`
-    /// override the built-in ones.
-    pub(crate) fn new(language: &str, messages: &[(String, String)]) -> Self {
-        let chosen = language_of([language.to_owned()]).or_else(|| language_of(sys_locale::get_locales()));
+    /// Uses the language with this tag or, for any other word such as `auto`, the best of the `system`'s. A
+    /// host's `messages` override the built-in ones.
+    pub(crate) fn new(language: &str, system: Vec<String>, messages: &[(String, String)]) -> Self {
+        let chosen = language_of([language.to_owned()]).or_else(|| language_of(system));
         let bundle = |(tag, _, catalogue): (&str, &str, &str)| {
             let mut bundle = FluentBundle::new(vec![tag.parse().expect("our tags are valid")]);
             // egui would draw the marks that isolate right-to-left text.
@@ -63,7 +63,7 @@ impl Locale {
 }
 
 /// Fails if one of a host's catalogues has an unknown language or does not parse.
-pub(crate) fn check_messages(messages: &[(String, String)]) -> Result<()> {
+pub fn check_messages(messages: &[(String, String)]) -> Result<()> {
     messages.iter().try_for_each(|(tag, text)| {
         let fault = match FluentResource::try_new(text.clone()) {
             _ if LANGUAGES.iter().all(|(known, ..)| known != tag) => {
@@ -79,7 +79,7 @@ pub(crate) fn check_messages(messages: &[(String, String)]) -> Result<()> {
 }
 
 /// The index in `LANGUAGES` of the best match for these language tags, if there is one.
-pub(crate) fn language_of(tags: impl IntoIterator<Item = String>) -> Option<usize> {
+pub fn language_of(tags: impl IntoIterator<Item = String>) -> Option<usize> {
     // A POSIX locale, such as fr_CA.UTF-8, has its encoding after the tag.
     let wanted: Vec<LanguageIdentifier> =
         tags.into_iter().filter_map(|tag| tag.split('.').next()?.parse().ok()).collect();
@@ -105,9 +105,9 @@ mod tests {
     fn every_catalogue_says_the_same_things() {
         for (tag, _, catalogue) in LANGUAGES {
             assert_eq!(outline(catalogue), outline(LANGUAGES[0].2), "{tag}");
-            assert_eq!(Locale::new(tag, &[]).language(), tag);
+            assert_eq!(Locale::new(tag, Vec::new(), &[]).language(), tag);
         }
-        let english = Locale::new("en", &[]);
+        let english = Locale::new("en", Vec::new(), &[]);
         for code in Code::ALL.iter() {
             let id = format!("problem-{code}");
             assert_ne!(english.get(&id), id);
@@ -117,7 +117,8 @@ mod tests {
     #[test]
     fn a_host_replaces_a_message_in_one_language_and_is_told_of_a_mistake() {
         let host = |tag: &str, text: &str| [(tag.to_owned(), text.to_owned())];
-        let product = ["en", "fr"].map(|language| Locale::new(language, &host("fr", "product = Musée")).get("product"));
+        let product = ["en", "fr"]
+            .map(|language| Locale::new(language, Vec::new(), &host("fr", "product = Musée")).get("product"));
         assert_eq!(product, ["Enfilade", "Musée"]);
         assert!(check_messages(&host("en", "open = Go\nproduct Museum")).unwrap_err().message.starts_with("line 2"));
         assert!(check_messages(&host("tlh", "open = poS")).is_err());
@@ -126,7 +127,7 @@ mod tests {
     #[test]
     fn a_regional_tag_finds_its_language() {
         assert_eq!(
-            Locale::new("fr_CA.UTF-8", &[]).fill("door-failed", [("place", "Le puits".into())]),
+            Locale::new("fr_CA.UTF-8", Vec::new(), &[]).fill("door-failed", [("place", "Le puits".into())]),
             "Impossible de charger «\u{a0}Le puits\u{a0}»"
         );
         assert_eq!(language_of(["de".to_owned(), "C".to_owned()]), None);

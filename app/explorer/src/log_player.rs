@@ -1,26 +1,33 @@
-//! Plays a recorded log in the window. A seek may have to load a place, so seeks run on a thread of their own.
+//! Plays a recorded log in the window: moves the playhead, and asks for the snapshot under it.
 
 use std::ops::RangeInclusive;
-use std::sync::{Arc, mpsc};
+use std::sync::Arc;
 
-use enfilade_actors::Playback;
 use enfilade_messages::event::TimedEvent;
 use enfilade_messages::id::ContentHash;
 use enfilade_messages::snapshot::Snapshot;
 use enfilade_messages::{Problem, Result, TICKS_PER_SECOND};
 
-use crate::output::warn;
-
-pub(super) const SPEEDS: [f64; 5] = [0.25, 0.5, 1.0, 2.0, 8.0];
+pub(crate) const SPEEDS: [f64; 5] = [0.25, 0.5, 1.0, 2.0, 8.0];
 /// A seek that takes longer than this is shown as loading, and the playhead waits for it.
 const SLOW_SEEK_SECS: f64 = 0.3;
 
-pub(super) struct LogPlayer {
-    pub ticks: RangeInclusive<u64>,
-    pub events: Vec<TimedEvent>,
-    pub is_playing: bool,
-    pub speed: f64,
-    pub failure: Option<Problem>,
+/// Finds a log's snapshots. A seek may have to load a place, so it is started and then polled.
+pub trait LogSeeker {
+    /// Starts to seek a tick, with the `wanted` streamed pieces loaded. Returns whether the seek has started.
+    fn start(&mut self, tick: u64, wanted: Vec<ContentHash>) -> bool;
+
+    /// Takes the result of the seek in flight, if it has ended.
+    fn finish(&mut self) -> Option<Result<Arc<Snapshot>>>;
+}
+
+/// The playhead of a recorded log.
+pub struct LogPlayer {
+    pub(crate) ticks: RangeInclusive<u64>,
+    pub(crate) events: Vec<TimedEvent>,
+    pub(crate) is_playing: bool,
+    pub(crate) speed: f64,
+    pub(crate) failure: Option<Problem>,
     /// Where the playhead is, in ticks.
     playhead: f64,
     /// The tick at which to pause, once.
@@ -34,23 +41,18 @@ pub(super) struct LogPlayer {
     wanted: Vec<ContentHash>,
     /// Whether `wanted` has changed since the last seek.
     has_new_wanted: bool,
-    seeks: mpsc::SyncSender<(u64, Vec<ContentHash>)>,
-    found: mpsc::Receiver<Result<Arc<Snapshot>>>,
+    seeker: Box<dyn LogSeeker>,
 }
 
 impl LogPlayer {
-    pub(super) fn new(mut playback: Playback, stop: Option<u64>, is_playing: bool) -> Self {
-        let ticks = playback.ticks();
-        let events = playback.events().to_vec();
-        let (seeks, asked) = mpsc::sync_channel(1);
-        let (results, found) = mpsc::sync_channel(1);
-        std::thread::spawn(move || {
-            for (tick, wanted) in asked {
-                playback.want(wanted);
-                _ = results.send(playback.seek(tick));
-                warn(&playback.take_warnings());
-            }
-        });
+    /// Makes a player for a log that has these `ticks` and `events`. It pauses once, at the tick `stop`.
+    pub fn new(
+        seeker: Box<dyn LogSeeker>,
+        ticks: RangeInclusive<u64>,
+        events: Vec<TimedEvent>,
+        stop: Option<u64>,
+        is_playing: bool,
+    ) -> Self {
         let playhead = *ticks.start() as f64;
         let snapshot = Arc::default();
         Self {
@@ -66,42 +68,41 @@ impl LogPlayer {
             seek_secs: None,
             wanted: Vec::new(),
             has_new_wanted: false,
-            seeks,
-            found,
+            seeker,
         }
     }
 
-    pub(super) fn tick(&self) -> u64 {
+    pub(crate) fn tick(&self) -> u64 {
         self.playhead as u64
     }
 
     /// Whether the picture is behind the playhead.
-    pub(super) fn is_seeking(&self) -> bool {
+    pub(crate) fn is_seeking(&self) -> bool {
         self.sought_tick != Some(self.tick()) || self.seek_secs.is_some() || self.has_new_wanted
     }
 
     /// Names the streamed pieces to load.
-    pub(super) fn want(&mut self, wanted: Vec<ContentHash>) {
+    pub(crate) fn want(&mut self, wanted: Vec<ContentHash>) {
         self.has_new_wanted |= std::mem::replace(&mut self.wanted, wanted) != self.wanted;
     }
 
-    pub(super) fn is_loading(&self) -> bool {
+    pub(crate) fn is_loading(&self) -> bool {
         self.seek_secs.is_some_and(|secs| secs > SLOW_SEEK_SECS)
     }
 
     /// Moves the playhead to a tick, or as near as the log goes.
-    pub(super) fn go_to(&mut self, tick: f64) {
+    pub(crate) fn go_to(&mut self, tick: f64) {
         self.playhead = tick.clamp(*self.ticks.start() as f64, *self.ticks.end() as f64);
     }
 
     /// Pauses, and moves by so many ticks.
-    pub(super) fn step(&mut self, ticks: i32) {
+    pub(crate) fn step(&mut self, ticks: i32) {
         self.is_playing = false;
         self.go_to(self.playhead.floor() + f64::from(ticks));
     }
 
     /// Plays or pauses. Playing from the end starts the log again.
-    pub(super) fn set_playing(&mut self, is_playing: bool) {
+    pub(crate) fn set_playing(&mut self, is_playing: bool) {
         if is_playing && self.tick() == *self.ticks.end() {
             self.go_to(0.0);
         }
@@ -109,9 +110,9 @@ impl LogPlayer {
     }
 
     /// Moves the playhead on by `secs` of real time, seeks if need be, and returns the latest snapshot.
-    pub(super) fn advance(&mut self, secs: f64) -> Arc<Snapshot> {
+    pub(crate) fn advance(&mut self, secs: f64) -> Arc<Snapshot> {
         self.seek_secs = self.seek_secs.map(|waited| waited + secs);
-        if let Ok(found) = self.found.try_recv() {
+        if let Some(found) = self.seeker.finish() {
             self.seek_secs = None;
             match found {
                 Ok(snapshot) => self.snapshot = snapshot,
@@ -126,10 +127,7 @@ impl LogPlayer {
                 self.stop = None;
             }
         }
-        if self.seek_secs.is_none()
-            && self.is_seeking()
-            && self.seeks.try_send((self.tick(), self.wanted.clone())).is_ok()
-        {
+        if self.seek_secs.is_none() && self.is_seeking() && self.seeker.start(self.tick(), self.wanted.clone()) {
             self.sought_tick = Some(self.tick());
             self.seek_secs = Some(0.0);
             self.has_new_wanted = false;

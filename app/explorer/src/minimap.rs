@@ -9,6 +9,7 @@ use enfilade_messages::settings::Body;
 use enfilade_messages::snapshot::VisitorView;
 
 use super::background_task::BackgroundTask;
+use crate::Platform;
 use crate::plan::{self, Page, Plot};
 
 const SIDE_PIXELS: u32 = 768;
@@ -16,7 +17,7 @@ const SIDE_PIXELS: u32 = 768;
 const STOREY_METRES: f64 = 1.2;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub(super) enum MinimapSize {
+pub(crate) enum MinimapSize {
     #[default]
     Hidden,
     Small,
@@ -24,7 +25,7 @@ pub(super) enum MinimapSize {
 }
 
 #[derive(Default)]
-pub(super) struct Minimap {
+pub(crate) struct Minimap {
     pub size: MinimapSize,
     pub rendered: Option<RenderedPlan>,
     /// What the latest plan was asked for.
@@ -39,14 +40,14 @@ struct PlanKey {
     level: f64,
 }
 
-pub(super) struct RenderedPlan {
+pub(crate) struct RenderedPlan {
     pub plot: Plot,
     pub page: Page,
     pub ground: Arc<ColorImage>,
 }
 
 impl Minimap {
-    pub(super) fn cycle(&mut self) {
+    pub(crate) fn cycle(&mut self) {
         self.size = match self.size {
             MinimapSize::Hidden => MinimapSize::Small,
             MinimapSize::Small => MinimapSize::Large,
@@ -55,7 +56,7 @@ impl Minimap {
     }
 
     /// Takes in a finished plan, and starts another if the world, the space or the storey has changed.
-    pub(super) fn follow(&mut self, realm: &Arc<Realm>, visitor: &VisitorView, body: Body) {
+    pub(crate) fn follow(&mut self, platform: &dyn Platform, realm: &Arc<Realm>, visitor: &VisitorView, body: Body) {
         if let Some(finished) = self.drawing.finish() {
             self.rendered = finished;
         }
@@ -72,7 +73,7 @@ impl Minimap {
         let realm = realm.clone();
         let space_id = visitor.space.id.clone();
         let start = realm.spawn(&space_id).filter(|_| !visitor.current.grounded).map_or(feet, |spawn| spawn.position);
-        self.drawing = BackgroundTask::start(move || {
+        self.drawing = BackgroundTask::start(platform, move || {
             let plots = [Plot::of(&realm, &space_id, start, body)?];
             let page = Page::around(&plots, SIDE_PIXELS, 24.0);
             let picture = plan::ground(&plots, &page).ok()?;

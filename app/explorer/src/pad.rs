@@ -9,16 +9,16 @@ const DEAD_ZONE: f64 = 0.15;
 /// The state of a gamepad's sticks and buttons.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default)]
-pub(crate) struct Pad {
+pub struct Pad {
     /// The left stick and then the right, each to the right and down.
-    axes: [f64; 4],
+    pub axes: [f64; 4],
     /// How far each button is pressed, from 0 to 1.
-    buttons: Vec<f64>,
+    pub buttons: Vec<f64>,
 }
 
 /// A button. Its discriminant is its index in the standard layout.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Button {
+pub(crate) enum Button {
     South = 0,
     East = 1,
     West = 2,
@@ -59,88 +59,16 @@ impl Button {
 
 impl Pad {
     /// The deflection of the left stick (0) or the right (1), to the right and up. Its length is at most 1.
-    pub(super) fn stick(&self, index: usize) -> DVec2 {
+    pub(crate) fn stick(&self, index: usize) -> DVec2 {
         let way = DVec2::new(self.axes[2 * index], -self.axes[2 * index + 1]);
         way.normalize_or_zero() * ((way.length() - DEAD_ZONE) / (1.0 - DEAD_ZONE)).clamp(0.0, 1.0)
     }
 
-    pub(super) fn holds(&self, button: Button) -> bool {
+    pub(crate) fn holds(&self, button: Button) -> bool {
         self.buttons.get(button as usize).is_some_and(|&pressure| pressure > 0.5)
     }
 
-    pub(super) fn pressed_since(&self, before: &Self) -> Vec<Button> {
+    pub(crate) fn pressed_since(&self, before: &Self) -> Vec<Button> {
         Button::ALL.into_iter().filter(|&button| self.holds(button) && !before.holds(button)).collect()
-    }
-}
-
-pub(super) use devices::Gamepads;
-
-#[cfg(any(feature = "gamepad", not(target_os = "linux")))]
-mod devices {
-    use gilrs::{Axis, Button, EventType, Gamepad, Gilrs};
-
-    use super::Pad;
-
-    const BUTTONS: [Button; 16] = {
-        use Button::*;
-        [
-            South,
-            East,
-            West,
-            North,
-            LeftTrigger,
-            RightTrigger,
-            LeftTrigger2,
-            RightTrigger2,
-            Select,
-            Start,
-            LeftThumb,
-            RightThumb,
-            DPadUp,
-            DPadDown,
-            DPadLeft,
-            DPadRight,
-        ]
-    };
-
-    /// The gamepads that are plugged in. The last to be touched is the one that counts.
-    pub(in crate::explorer) struct Gamepads(Option<Gilrs>);
-
-    impl Gamepads {
-        pub(in crate::explorer) fn open() -> Self {
-            Self(Gilrs::new().map_err(|error| tracing::info!("there will be no gamepads: {error}")).ok())
-        }
-
-        /// Returns a gamepad's state after each event since the last poll.
-        pub(in crate::explorer) fn poll(&mut self) -> Vec<Pad> {
-            let next = || {
-                let gilrs = self.0.as_mut()?;
-                let news = gilrs.next_event()?;
-                Some(if news.event == EventType::Disconnected { Pad::default() } else { read(gilrs.gamepad(news.id)) })
-            };
-            std::iter::from_fn(next).collect()
-        }
-    }
-
-    fn read(gamepad: Gamepad<'_>) -> Pad {
-        let [x, y, yaw, pitch] = [Axis::LeftStickX, Axis::LeftStickY, Axis::RightStickX, Axis::RightStickY]
-            .map(|axis| f64::from(gamepad.value(axis)));
-        Pad { axes: [x, -y, yaw, -pitch], buttons: BUTTONS.map(|button| gamepad.is_pressed(button).into()).into() }
-    }
-}
-
-#[cfg(not(any(feature = "gamepad", not(target_os = "linux"))))]
-mod devices {
-    /// A stand-in for builds without gamepad support.
-    pub(in crate::explorer) struct Gamepads;
-
-    impl Gamepads {
-        pub(in crate::explorer) fn open() -> Self {
-            Self
-        }
-
-        pub(in crate::explorer) fn poll(&mut self) -> Vec<super::Pad> {
-            Vec::new()
-        }
     }
 }

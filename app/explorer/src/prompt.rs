@@ -16,7 +16,7 @@ use super::state::{Explorer, UiAction};
 const SHUT_DOOR_METRES: f64 = 2.5;
 
 #[derive(Clone, Debug, PartialEq)]
-pub(super) struct Prompt {
+pub(crate) struct Prompt {
     pub place: Placement,
     /// A small heading over the title.
     pub rubric: Option<String>,
@@ -26,7 +26,7 @@ pub(super) struct Prompt {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Placement {
+pub(crate) enum Placement {
     /// A bubble at a point of the visitor's space.
     At(DVec3),
     /// In the stack at the foot of the screen.
@@ -36,7 +36,7 @@ pub(super) enum Placement {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub(super) struct Choice {
+pub(crate) struct Choice {
     pub label: String,
     /// Why the choice is disabled, or what it is waiting for.
     pub note: Option<String>,
@@ -44,14 +44,14 @@ pub(super) struct Choice {
 }
 
 impl Prompt {
-    pub(super) fn notice(title: String) -> Self {
+    pub(crate) fn notice(title: String) -> Self {
         Self { place: Placement::Foot, rubric: None, title, detail: None, choices: Vec::new() }
     }
 }
 
 impl Explorer {
     /// The prompts to show in this frame, the most pressing first.
-    pub(super) fn prompts(&self) -> Vec<Prompt> {
+    pub(crate) fn prompts(&self) -> Vec<Prompt> {
         let mut prompts =
             Vec::from_iter(self.session_over().or_else(|| self.failure().map(|problem| self.failure_prompt(problem))));
         if prompts.is_empty() && self.panels.menu.is_none() && !self.is_watching_log() && !self.is_editing() {
@@ -70,12 +70,12 @@ impl Explorer {
     }
 
     /// How many choices are on offer: those of an object's window, and then those of the prompts.
-    pub(super) fn choices(&self) -> usize {
+    pub(crate) fn choices(&self) -> usize {
         self.answers().len() + self.prompts().iter().map(|prompt| prompt.choices.len()).sum::<usize>()
     }
 
     /// Takes the choice with this number, counted from 0.
-    pub(super) fn choose(&mut self, number: usize) {
+    pub(crate) fn choose(&mut self, number: usize) {
         self.panels.cursor = self.panels.cursor.and(Some(0));
         let Some(number) = number.checked_sub(self.answers().len()) else { return self.answer(number) };
         let choice = self.prompts().into_iter().flat_map(|prompt| prompt.choices).nth(number);
@@ -85,7 +85,7 @@ impl Explorer {
     }
 
     /// A notice of a problem. Its title is in the visitor's language, and its detail is the exact cause, in English.
-    pub(super) fn problem_prompt(&self, problem: &Problem) -> Prompt {
+    pub(crate) fn problem_prompt(&self, problem: &Problem) -> Prompt {
         let file = std::path::Path::new(&problem.file).file_name().unwrap_or_default().to_string_lossy();
         let parts = [&*file, &problem.path, &problem.message].into_iter().filter(|part| !part.is_empty());
         let title = self.locale.get(&format!("problem-{}", problem.code));
@@ -101,7 +101,7 @@ impl Explorer {
     /// In a shared world, says that the connection is lost, or else who is being followed.
     fn session_prompt(&self) -> Option<Prompt> {
         let (title, detail) = if self.snapshot_source.remote()?.status().is_connected {
-            let (name, _) = self.name_and_colour(self.social.follower.as_ref()?.guide());
+            let (name, _) = self.name_and_colour(self.snapshot_source.followed_guide()?);
             (self.locale.fill("following", [("name", name.into())]), "following-hint")
         } else {
             (self.locale.get("session-lost"), "session-lost-hint")
@@ -158,15 +158,15 @@ impl Explorer {
     }
 
     /// Why the visitor cannot go to a layer now.
-    pub(super) fn refusal_at(&self, to: &SpaceId) -> Option<Refusal> {
+    pub(crate) fn refusal_at(&self, to: &SpaceId) -> Option<Refusal> {
         self.realm()?.way_into(to, &self.visitor()?.standing).err()
     }
 
-    pub(super) fn key_of<'a>(&'a self, link: &'a Link) -> &'a SpaceId {
+    pub(crate) fn key_of<'a>(&'a self, link: &'a Link) -> &'a SpaceId {
         self.realm().map_or(&link.space_id, |realm| realm.atlas.key_of(link))
     }
 
-    pub(super) fn label_of(&self, link: &Link) -> String {
+    pub(crate) fn label_of(&self, link: &Link) -> String {
         link.label.as_deref().map_or_else(|| self.name_of(self.key_of(link)), |label| self.translated(label))
     }
 
@@ -190,7 +190,7 @@ impl Explorer {
     }
 
     /// Says that the way to a layer is shut, and why.
-    pub(super) fn refused(&self, refusal: &Refusal, to: &SpaceId) -> Prompt {
+    pub(crate) fn refused(&self, refusal: &Refusal, to: &SpaceId) -> Prompt {
         let place = || [("place", self.name_of(to).into())];
         match refusal.reason {
             Reason::Failed => Prompt {
@@ -209,7 +209,7 @@ impl Explorer {
         }
     }
 
-    pub(super) fn why(&self, refusal: &Refusal, to: &SpaceId) -> String {
+    pub(crate) fn why(&self, refusal: &Refusal, to: &SpaceId) -> String {
         let realm = self.realm();
         match (refusal.reason, &refusal.needs) {
             (_, Some(Requirement::Waypoint(id))) => {

@@ -9,7 +9,7 @@ use enfilade_messages::visitor::Look;
 use glam::{DQuat, DVec2, DVec3};
 
 /// How far above the floor a ceiling is cut away at first.
-pub(super) const DEFAULT_CUT_METRES: f64 = 2.0;
+pub(crate) const DEFAULT_CUT_METRES: f64 = 2.0;
 const MAX_PITCH: f64 = 89.0;
 /// How far a notch of the wheel moves the slice, in metres.
 const SLICE_NOTCH: f64 = 0.1;
@@ -18,7 +18,7 @@ const MAX_SLICE_OFFSET: f64 = 10.0;
 
 /// What the camera is attached to.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(super) enum Mount {
+pub(crate) enum Mount {
     /// The camera is at the visitor's eyes.
     #[default]
     Visitor,
@@ -29,7 +29,7 @@ pub(super) enum Mount {
 }
 
 #[derive(Clone, Default)]
-pub(super) struct Rig {
+pub(crate) struct Rig {
     pub mount: Mount,
     pub look: Look,
     /// How the slice of a 4D space is turned.
@@ -46,25 +46,25 @@ pub(super) struct Rig {
 
 impl Rig {
     /// Circles the whole of `bulk`.
-    pub(super) fn orbit(&mut self, bulk: Bounds) {
+    pub(crate) fn orbit(&mut self, bulk: Bounds) {
         self.mount = Mount::Orbit { focus: bulk.centre(), distance: 1.15 * bulk.size().length().max(0.25) };
         self.look.pitch = -20.0;
     }
 
     /// Looks down into the whole of `bulk`, with its ceiling cut away.
-    pub(super) fn look_down_into(&mut self, bulk: Bounds) {
+    pub(crate) fn look_down_into(&mut self, bulk: Bounds) {
         self.mount = Mount::Orbit { focus: bulk.centre(), distance: 0.8 * bulk.size().length().max(0.25) };
         self.look.pitch = -55.0;
         self.cut.get_or_insert(DEFAULT_CUT_METRES);
     }
 
     /// Turns to look in a direction.
-    pub(super) fn look_along(&mut self, gaze: DVec3) {
+    pub(crate) fn look_along(&mut self, gaze: DVec3) {
         self.look = Look { yaw: yaw_of(gaze), pitch: gaze.normalize_or(DVec3::Z).y.asin().to_degrees() };
     }
 
     /// Turns by degrees to the right and down.
-    pub(super) fn turn(&mut self, degrees: DVec2) {
+    pub(crate) fn turn(&mut self, degrees: DVec2) {
         self.look = Look {
             yaw: (self.look.yaw - degrees.x) % 360.0,
             pitch: (self.look.pitch - degrees.y).clamp(-MAX_PITCH, MAX_PITCH),
@@ -73,22 +73,22 @@ impl Rig {
 
     /// Turns the slice: the forward direction towards ana by `degrees.x`, and the right hand towards ana by
     /// `degrees.y`.
-    pub(super) fn turn_slice(&mut self, degrees: DVec2) {
+    pub(crate) fn turn_slice(&mut self, degrees: DVec2) {
         self.slice_turn = Slice4 { w: 0.0, turn: self.slice_turn }.turned(self.look.yaw, degrees).turn;
     }
 
     /// Moves the slice ana, by notches of the wheel.
-    pub(super) fn shift_slice(&mut self, notches: f64) {
+    pub(crate) fn shift_slice(&mut self, notches: f64) {
         self.slice_offset = (self.slice_offset + notches * SLICE_NOTCH).clamp(-MAX_SLICE_OFFSET, MAX_SLICE_OFFSET);
     }
 
     /// The slice that passes through the visitor.
-    pub(super) fn slice4(&self, visitor: &VisitorView, latest_tick: u64) -> Slice4 {
+    pub(crate) fn slice4(&self, visitor: &VisitorView, latest_tick: u64) -> Slice4 {
         Slice4 { w: visitor.w(self.moment + 1.0 - latest_tick as f64), turn: self.slice_turn }
     }
 
     /// Moves an orbit nearer, by notches of the wheel.
-    pub(super) fn zoom(&mut self, notches: f64) {
+    pub(crate) fn zoom(&mut self, notches: f64) {
         if let Mount::Orbit { distance, .. } = &mut self.mount {
             *distance = (*distance * 0.88_f64.powf(notches)).clamp(0.01, 1e6);
         }
@@ -96,7 +96,7 @@ impl Rig {
 
     /// Moves a camera that is not the visitor's: right, up and forward, in metres or, in orbit, in fifths of its
     /// distance.
-    pub(super) fn shift(&mut self, by: DVec3) {
+    pub(crate) fn shift(&mut self, by: DVec3) {
         let pose = self.pose();
         match &mut self.mount {
             Mount::Visitor => {}
@@ -110,16 +110,16 @@ impl Rig {
 
     /// Lets time pass. Holding the moment between the two ticks that a snapshot has makes it settle into step with
     /// them, without the jitter of timing each snapshot's arrival.
-    pub(super) fn advance(&mut self, secs: f64, latest_tick: u64) {
+    pub(crate) fn advance(&mut self, secs: f64, latest_tick: u64) {
         let latest = latest_tick as f64;
         self.moment = (self.moment + secs * f64::from(TICKS_PER_SECOND)).clamp(latest - 1.0, latest);
     }
 
-    pub(super) fn moment(&self) -> f64 {
+    pub(crate) fn moment(&self) -> f64 {
         self.moment
     }
 
-    pub(super) fn eye(&self, visitor: &VisitorView, latest_tick: u64, eye_height: f64) -> DVec3 {
+    pub(crate) fn eye(&self, visitor: &VisitorView, latest_tick: u64, eye_height: f64) -> DVec3 {
         match self.mount {
             Mount::Visitor => self.visitor_eye(visitor, latest_tick, eye_height),
             Mount::Orbit { focus, distance } => focus - self.gaze() * distance,
@@ -127,7 +127,7 @@ impl Rig {
         }
     }
 
-    pub(super) fn visitor_eye(&self, visitor: &VisitorView, latest_tick: u64, eye_height: f64) -> DVec3 {
+    pub(crate) fn visitor_eye(&self, visitor: &VisitorView, latest_tick: u64, eye_height: f64) -> DVec3 {
         if visitor.previous == visitor.current {
             visitor.current.eye(eye_height)
         } else {
@@ -135,13 +135,13 @@ impl Rig {
         }
     }
 
-    pub(super) fn gaze(&self) -> DVec3 {
+    pub(crate) fn gaze(&self) -> DVec3 {
         self.pose().gaze()
     }
 
     /// The near plane's distance. It is close enough that a wall at the shoulder is drawn, and closer still in a small
     /// orbit.
-    pub(super) fn near(&self) -> f32 {
+    pub(crate) fn near(&self) -> f32 {
         match self.mount {
             Mount::Orbit { distance, .. } => (distance as f32 / 30.0).min(0.1),
             _ => 0.1,

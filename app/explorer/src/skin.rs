@@ -4,7 +4,7 @@ use derive_setters::Setters;
 use egui::load::SizedTexture;
 use egui::{Color32, Context, Painter, Pos2, Rect};
 
-use crate::explorer::ui;
+use crate::ui;
 
 /// Draws the parts of the interface that a visitor meets. Each method has Enfilade's own as its default, and is given
 /// text in the visitor's language. Keys and gamepads work whatever is drawn.

@@ -2,46 +2,64 @@
 
 use std::sync::Arc;
 
-use enfilade_actors::client::Remote;
 use enfilade_actors::{Events, Link};
 use enfilade_messages::Problem;
 use enfilade_messages::command::{Command, FrameReport};
 use enfilade_messages::event::Event;
+use enfilade_messages::id::VisitorId;
 use enfilade_messages::snapshot::Snapshot;
 
-use super::log_player::LogPlayer;
+use crate::{Connection, LogPlayer};
 
-pub(super) enum SnapshotSource {
+/// Where the snapshots come from.
+pub enum SnapshotSource {
     /// A running world. In a shared one, commands go through `remote`.
     Live {
+        /// The local runtime.
         link: Link,
+        /// A subscription to that runtime's events.
         events: Events,
-        remote: Option<Remote>,
+        /// The connection to the server, if the world is shared.
+        remote: Option<Box<dyn Connection>>,
     },
+    /// A log that is being played.
     Recorded(Box<LogPlayer>),
 }
 
 impl SnapshotSource {
-    pub(super) fn live(link: &Link, remote: Option<Remote>) -> Self {
+    /// Subscribes to a runtime's events, and makes it the source.
+    pub fn live(link: &Link, remote: Option<Box<dyn Connection>>) -> Self {
         Self::Live { link: link.clone(), events: link.subscribe(), remote }
     }
 
-    pub(super) fn link(&self) -> Option<&Link> {
+    pub(crate) fn link(&self) -> Option<&Link> {
         match self {
             Self::Live { link, .. } => Some(link),
             Self::Recorded(_) => None,
         }
     }
 
-    pub(super) fn remote(&self) -> Option<&Remote> {
+    pub(crate) fn remote(&self) -> Option<&dyn Connection> {
         match self {
-            Self::Live { remote, .. } => remote.as_ref(),
+            Self::Live { remote, .. } => remote.as_deref(),
             Self::Recorded(_) => None,
         }
     }
 
+    pub(crate) fn remote_mut(&mut self) -> Option<&mut Box<dyn Connection>> {
+        match self {
+            Self::Live { remote, .. } => remote.as_mut(),
+            Self::Recorded(_) => None,
+        }
+    }
+
+    /// The guide who is being followed in a shared world.
+    pub(crate) fn followed_guide(&self) -> Option<VisitorId> {
+        self.remote()?.followed_guide()
+    }
+
     /// Sends a command, and returns whether it was accepted. A log accepts none.
-    pub(super) fn send(&self, command: Command) -> bool {
+    pub(crate) fn send(&self, command: Command) -> bool {
         match self.remote() {
             Some(remote) => remote.send(command),
             None => self.link().is_some_and(|link| link.send(command)),
@@ -49,7 +67,7 @@ impl SnapshotSource {
     }
 
     /// Sends the renderer's report, and returns whether it was accepted.
-    pub(super) fn report(&mut self, report: FrameReport) -> bool {
+    pub(crate) fn report(&mut self, report: FrameReport) -> bool {
         match self {
             Self::Live { link, .. } => link.send(Command::Report(report)),
             Self::Recorded(player) => {
@@ -61,21 +79,21 @@ impl SnapshotSource {
 
     /// Returns the events since the last call and the snapshot to draw, which is taken second so that it shows their
     /// effects. `secs` is the time since the last call.
-    pub(super) fn advance(&mut self, secs: f64) -> (Vec<Event>, Arc<Snapshot>) {
+    pub(crate) fn advance(&mut self, secs: f64) -> (Vec<Event>, Arc<Snapshot>) {
         match self {
             Self::Live { link, events, .. } => (events.take().map(|timed| timed.event).collect(), link.snapshot()),
             Self::Recorded(player) => (Vec::new(), player.advance(secs)),
         }
     }
 
-    pub(super) fn is_paused(&self) -> bool {
+    pub(crate) fn is_paused(&self) -> bool {
         match self {
             Self::Live { link, .. } => link.is_paused(),
             Self::Recorded(player) => !player.is_playing,
         }
     }
 
-    pub(super) fn set_paused(&mut self, is_paused: bool) {
+    pub(crate) fn set_paused(&mut self, is_paused: bool) {
         match self {
             // A shared world cannot be paused.
             Self::Live { link, remote, .. } => link.set_paused(is_paused && remote.is_none()),
@@ -84,7 +102,7 @@ impl SnapshotSource {
     }
 
     /// Why there will be no more snapshots.
-    pub(super) fn failure(&self) -> Option<&Problem> {
+    pub(crate) fn failure(&self) -> Option<&Problem> {
         match self {
             Self::Live { link, .. } => link.collapse(),
             Self::Recorded(player) => player.failure.as_ref(),

@@ -10,7 +10,7 @@ use enfilade_render::{Frame, Renderer};
 const UPLOAD_BYTES: usize = 32 << 20;
 
 /// Uploads one frame's share. Returns the hashes of what is now resident ("warm") in the spaces that are not ready yet.
-pub(super) fn warm_up(renderer: &mut Renderer, snapshot: &Snapshot, scene: &Frame) -> Vec<ContentHash> {
+pub(crate) fn warm_up(renderer: &mut Renderer, snapshot: &Snapshot, scene: &Frame) -> Vec<ContentHash> {
     let assets = snapshot
         .scene_states
         .values()
@@ -49,6 +49,6 @@ pub(super) fn warm_up(renderer: &mut Renderer, snapshot: &Snapshot, scene: &Fram
     warm
 }
 
-pub(super) fn is_warm(renderer: &Renderer, lod_tree: &LodTree) -> bool {
+pub(crate) fn is_warm(renderer: &Renderer, lod_tree: &LodTree) -> bool {
     lod_tree.clouds().all(|cloud| renderer.is_resident(cloud))
 }

@@ -10,7 +10,7 @@ use glam::DAffine3;
 use super::{Editor, Sides};
 
 /// A fit that is on offer. Nothing is changed until it is accepted.
-pub(in crate::explorer) struct Candidate {
+pub(crate) struct Candidate {
     /// The layer that the edited layer would be joined to.
     pub other: SpaceId,
     /// The fit of the edited layer's capture on the other's.
@@ -22,12 +22,12 @@ pub(in crate::explorer) struct Candidate {
 
 impl Candidate {
     /// The other capture, where the fit puts it in the frame of the edited `place`.
-    pub(in crate::explorer) fn far_side(&self, place: &Place) -> Option<Instance> {
+    pub(crate) fn far_side(&self, place: &Place) -> Option<Instance> {
         Some(Instance::new(self.other_place.splats.clone()?, self.space_from_other_file(place)))
     }
 
     /// The box round both captures, in the frame of the edited `place`.
-    pub(in crate::explorer) fn bounds(&self, place: &Place) -> Bounds {
+    pub(crate) fn bounds(&self, place: &Place) -> Bounds {
         let here_from_there = self.space_from_other_file(place) * self.other_place.transform.to_affine().inverse();
         let far_corners = self.other_place.bulk.corners().map(|corner| here_from_there.transform_point3(corner));
         Bounds::around(place.bulk.corners().into_iter().chain(far_corners))
@@ -40,7 +40,7 @@ impl Candidate {
 
 impl Editor {
     /// Joins the two layers by the fit that is on offer.
-    pub(in crate::explorer) fn accept_candidate(&mut self) {
+    pub(crate) fn accept_candidate(&mut self) {
         let is_busy = self.is_busy();
         if let Some(Candidate { other, fit, .. }) = self.candidate.take_if(|_| !is_busy) {
             self.transact_in_background(move |transaction| transaction.join_by_fit(&other, fit));

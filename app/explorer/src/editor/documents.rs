@@ -13,17 +13,18 @@ const MAX_STEPS: usize = 500;
 
 /// The texts of a world's files. Every editable file has a draft, changed or not, so a file that is broken on disk does
 /// not break the world.
-pub(in crate::explorer) struct Documents {
+pub struct Documents {
     drafts: Arc<Drafts>,
     /// A library that reads through `drafts`.
     pub(super) library: Library,
+    /// The current texts, parsed.
     pub parsed: ParsedDocuments,
     /// The texts as they were last saved or read. A new file has none.
-    pub(super) saved: Texts,
+    pub saved: Texts,
     undo_stack: VecDeque<UndoStep>,
     redo_stack: VecDeque<UndoStep>,
     /// Counts changes to the drafts and to the saved texts.
-    pub(super) version: u64,
+    pub version: u64,
 }
 
 /// One undoable change: the texts of the files that it touched.
@@ -34,7 +35,7 @@ struct UndoStep {
 
 impl Documents {
     /// Opens the world whose file is named `world` and holds `text`.
-    pub(super) fn new(library: Library, drafts: Arc<Drafts>, world: &str, text: &str, is_served: bool) -> Result<Self> {
+    pub fn new(library: Library, drafts: Arc<Drafts>, world: &str, text: &str, is_served: bool) -> Result<Self> {
         let world = Drafts::name_of(world);
         drafts.put(&world, text);
         let parsed =
@@ -54,26 +55,29 @@ impl Documents {
         Ok(documents)
     }
 
-    pub(in crate::explorer) fn texts(&self) -> Texts {
+    /// The current texts, by name.
+    pub fn texts(&self) -> Texts {
         self.drafts.texts()
     }
 
-    pub(super) fn unsaved(&self) -> Texts {
+    /// The texts that differ from their saved versions.
+    pub fn unsaved(&self) -> Texts {
         self.texts().into_iter().filter(|(name, text)| self.saved.get(name) != Some(text)).collect()
     }
 
-    pub(in crate::explorer) fn has_unsaved(&self) -> bool {
+    /// Whether any text differs from its saved version.
+    pub fn has_unsaved(&self) -> bool {
         !self.unsaved().is_empty()
     }
 
-    pub(in crate::explorer) fn can_undo_or_redo(&self, is_redo: bool) -> bool {
+    pub(crate) fn can_undo_or_redo(&self, is_redo: bool) -> bool {
         let steps = if is_redo { &self.redo_stack } else { &self.undo_stack };
         !steps.is_empty()
     }
 
     /// Applies the changes from `base` to `changed` as one undoable step, and returns any new warnings. The base of a
     /// new file is the text that it was created with.
-    pub(super) fn commit(&mut self, base: &Texts, mut changed: Texts) -> Result<Vec<Problem>> {
+    pub fn commit(&mut self, base: &Texts, mut changed: Texts) -> Result<Vec<Problem>> {
         let now = self.texts();
         changed.retain(|name, text| base.get(name) != Some(text) || !now.contains_key(name));
         if changed.is_empty() {
@@ -112,7 +116,7 @@ impl Documents {
     }
 
     /// Takes in a file that has been changed elsewhere. Unsaved changes to it are merged on top.
-    pub(super) fn merge_external(&mut self, name: &str, theirs: &str) -> Result<()> {
+    pub fn merge_external(&mut self, name: &str, theirs: &str) -> Result<()> {
         let saved = self.saved.get(name).map_or("{}", |text| text);
         let ours = self.drafts.text(name)?;
         let text = if saved == ours {
@@ -126,13 +130,13 @@ impl Documents {
     }
 
     /// Records that the files now hold these texts.
-    pub(super) fn mark_saved(&mut self, texts: Texts) {
+    pub fn mark_saved(&mut self, texts: Texts) {
         self.saved.extend(texts);
         self.version += 1;
     }
 
     /// Replaces some texts, unless that would give the world a new error. Returns any new warnings.
-    pub(super) fn apply_checked(&mut self, changed: Texts) -> Result<Vec<Problem>> {
+    pub fn apply_checked(&mut self, changed: Texts) -> Result<Vec<Problem>> {
         let (trial, library) = Drafts::over(&self.library);
         trial.replace(changed.clone());
         let parsed = ParsedDocuments::of(&library, &trial, &self.parsed.world, self.parsed.is_served)?;

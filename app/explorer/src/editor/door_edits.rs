@@ -28,7 +28,7 @@ const TILT_TOLERANCE_DEGREES: f64 = 10.0;
 
 /// A change to a seam that is being tried. It moves the far side, about the door's sill and along the door's own axes.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(in crate::explorer) struct Nudge {
+pub(crate) struct Nudge {
     /// The translation, in centimetres.
     pub shift: DVec3,
     /// The rotation about X, Y and Z, in degrees.
@@ -40,7 +40,7 @@ pub(in crate::explorer) struct Nudge {
 
 /// Which captures are shown while a seam is looked at.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(in crate::explorer) enum Sides {
+pub(crate) enum Sides {
     #[default]
     Both,
     Near,
@@ -49,7 +49,7 @@ pub(in crate::explorer) enum Sides {
 
 impl Sides {
     /// Returns those of `near` and `far` that are shown.
-    pub(in crate::explorer) fn pick<T>(self, near: Option<T>, far: Option<T>) -> Vec<T> {
+    pub(crate) fn pick<T>(self, near: Option<T>, far: Option<T>) -> Vec<T> {
         let near = near.filter(|_| self != Self::Far);
         let far = far.filter(|_| self != Self::Near);
         near.into_iter().chain(far).collect()
@@ -58,7 +58,7 @@ impl Sides {
 
 impl Nudge {
     /// The nudged transform from the far space's frame to the near one's.
-    pub(in crate::explorer) fn here_from_there(&self, Door { aperture, there_from_here, .. }: &Door) -> DAffine3 {
+    pub(crate) fn here_from_there(&self, Door { aperture, there_from_here, .. }: &Door) -> DAffine3 {
         let sill = aperture.moved_by(DVec3::NEG_Y * aperture.half_size.y).space_from_own;
         let [x, y, z] = self.turn.to_array().map(f64::to_radians);
         let scale = DVec3::splat(1.0 + self.growth / 100.0);
@@ -108,7 +108,7 @@ fn levelled(there_from_here: DAffine3, point: DVec3) -> DAffine3 {
 
 impl Transaction {
     /// Joins this layer to another wherever they overlap. A fit that cannot be trusted is only offered.
-    pub(in crate::explorer) fn join_unaided(&mut self, other: &SpaceId) -> Result<()> {
+    pub(crate) fn join_unaided(&mut self, other: &SpaceId) -> Result<()> {
         let maps = [self.map_of(&self.layer)?, self.map_of(other)?];
         match self.joiner.align([&maps[0], &maps[1]])? {
             Some(fit) if !fit.is_trustworthy() => self.offer(other, fit),
@@ -166,13 +166,7 @@ impl Transaction {
     }
 
     /// Writes a nudged seam, either as given or after refining it against the scans.
-    pub(in crate::explorer) fn adjust_seam(
-        &mut self,
-        door: &Door,
-        transform: Transform,
-        nudge: Nudge,
-        refines: bool,
-    ) -> Result<()> {
+    pub(crate) fn adjust_seam(&mut self, door: &Door, transform: Transform, nudge: Nudge, refines: bool) -> Result<()> {
         let guess = nudge.here_from_there(door).inverse();
         let pair = self.pair([&self.layer.clone(), &door.to])?;
         if refines {

@@ -14,7 +14,7 @@ use super::parsed_documents::ParsedDocuments;
 
 /// One of the two files that describe a layer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(in crate::explorer) enum Document {
+pub(crate) enum Document {
     World,
     Space,
 }
@@ -22,14 +22,14 @@ pub(in crate::explorer) enum Document {
 /// Where an item is written. Both boxes of a corridor share a JSON pointer, as do all corners of a boundary, and `kind`
 /// tells them apart.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(in crate::explorer) struct Address {
+pub(crate) struct Address {
     pub document: Document,
     pub pointer: String,
     pub kind: Kind,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(in crate::explorer) enum Kind {
+pub(crate) enum Kind {
     Layer,
     Space,
     Spawn,
@@ -47,14 +47,14 @@ pub(in crate::explorer) enum Kind {
 
 /// How the gizmo may resize an item.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(in crate::explorer) enum Sizing {
+pub(crate) enum Sizing {
     Fixed,
     Even,
     ByFace,
 }
 
 #[derive(Clone, Debug)]
-pub(in crate::explorer) struct Item {
+pub(crate) struct Item {
     pub address: Address,
     pub name: String,
     /// A second line for the item's label, such as where it leads.
@@ -67,7 +67,7 @@ pub(in crate::explorer) struct Item {
 
 impl Kind {
     /// The id of the message that names this kind.
-    pub(in crate::explorer) fn title(self) -> &'static str {
+    pub(crate) fn title(self) -> &'static str {
         match self {
             Self::Layer => "item-layer",
             Self::Space => "item-space",
@@ -85,7 +85,7 @@ impl Kind {
         }
     }
 
-    pub(in crate::explorer) fn sizing(self) -> Sizing {
+    pub(crate) fn sizing(self) -> Sizing {
         match self {
             Self::Connector | Self::Entry | Self::Exit | Self::Collider | Self::Crop | Self::Erase => Sizing::ByFace,
             Self::Waypoint | Self::Object => Sizing::Even,
@@ -93,12 +93,12 @@ impl Kind {
         }
     }
 
-    pub(in crate::explorer) fn can_turn(self) -> bool {
+    pub(crate) fn can_turn(self) -> bool {
         !matches!(self, Self::Entry | Self::Exit | Self::Corner(_))
     }
 
     /// Whether an item of this kind belongs on a surface, and not in the air.
-    pub(in crate::explorer) fn stands(self) -> bool {
+    pub(crate) fn stands(self) -> bool {
         !matches!(self, Self::Crop | Self::Erase | Self::Keyframe(_))
     }
 

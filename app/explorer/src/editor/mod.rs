@@ -5,25 +5,22 @@
 //! [`Transaction`], and is committed only if the world can still be read.
 
 mod candidate;
-mod disk;
 mod documents;
 mod door_edits;
 mod item;
+mod owning_world;
 mod parsed_documents;
 mod pinning;
 mod placing;
-mod server;
 mod tool;
 mod transaction;
 
 use std::collections::BTreeMap;
-use std::path::Path;
 use std::sync::Arc;
 
-pub(super) use candidate::Candidate;
-pub(super) use disk::{Disk, check_editable, owning_world};
-pub(super) use documents::Documents;
-pub(super) use door_edits::{Nudge, Sides};
+pub(crate) use candidate::Candidate;
+pub use documents::Documents;
+pub(crate) use door_edits::{Nudge, Sides};
 use enfilade_assets::draft::Texts;
 use enfilade_messages::definition::{Cinematic, Target};
 use enfilade_messages::furnishing::SceneState;
@@ -34,20 +31,24 @@ use enfilade_messages::realm::Realm;
 use enfilade_messages::settings::Body;
 use enfilade_messages::{Problem, Result};
 use glam::DAffine3;
-pub(super) use item::{Address, Document, Item, Kind, Sizing};
+pub(crate) use item::{Address, Document, Item, Kind, Sizing};
+pub use owning_world::owning_world;
+pub use parsed_documents::ParsedDocuments;
 use serde_json::Value;
-pub(super) use server::{Server, check_server_editable};
-pub(super) use tool::{Mark, Tool, ToolKind};
-pub(super) use transaction::Transaction;
+pub(crate) use tool::{Mark, Tool, ToolKind};
+pub(crate) use transaction::Transaction;
+pub use transaction::joiner;
 
 use super::background_task::BackgroundTask;
 use super::rig::Rig;
+use crate::{OpenedWorld, Platform};
 
-pub(super) struct Editor {
+pub(crate) struct Editor {
     /// Whether the editor is showing. It is false while the user walks in the edited world.
     pub is_open: bool,
     pub documents: Documents,
-    storage: Storage,
+    storage: Box<dyn Storage>,
+    platform: Arc<dyn Platform>,
     /// The target that the runtime knows the world by.
     pub target: Target,
     body: Body,
@@ -89,19 +90,29 @@ struct ItemsKey {
 }
 
 /// A camera path that is being played.
-pub(super) struct PathPreview {
+pub(crate) struct PathPreview {
     pub path: Cinematic,
     pub elapsed_secs: f64,
 }
 
 /// Where the documents are stored.
-pub(super) enum Storage {
-    Disk(Disk),
-    Server(Server),
+pub trait Storage {
+    /// Whether the world's files are on this machine. Otherwise only the world's own file can be changed.
+    fn is_local(&self) -> bool;
+
+    /// Brings back what was not saved last time, as a step that can be undone.
+    fn recover(&mut self, _documents: &mut Documents, _notices: &mut Vec<EditorNotice>) {}
+
+    /// Exchanges changes with the store, once in each frame. `revision` is the live world's. Returns whether a capture
+    /// has changed.
+    fn advance(&mut self, documents: &mut Documents, revision: u32, notices: &mut Vec<EditorNotice>) -> bool;
+
+    /// Writes what is unsaved. A storage that takes each change as it is made has nothing to do.
+    fn save(&mut self, _documents: &mut Documents, _notices: &mut Vec<EditorNotice>) {}
 }
 
 /// A message for the user of the editor.
-pub(super) enum EditorNotice {
+pub enum EditorNotice {
     /// A message's id, and the value of its variable `$it`.
     Info(&'static str, String),
     /// The id of a heading, and the error or warning to show under it.
@@ -109,17 +120,17 @@ pub(super) enum EditorNotice {
 }
 
 impl Editor {
-    pub(super) fn new(mut documents: Documents, mut storage: Storage, target: Target, body: Body) -> Self {
+    pub(crate) fn new(platform: Arc<dyn Platform>, opened: OpenedWorld, target: Target, body: Body) -> Self {
+        let OpenedWorld { mut documents, mut storage } = opened;
         let synced_texts = Some(documents.texts());
         let mut notices = Vec::new();
-        if let Storage::Disk(disk) = &mut storage {
-            disk.recover(&mut documents, &mut notices);
-        }
+        storage.recover(&mut documents, &mut notices);
         let layer = documents.parsed.atlas.main.clone();
         Self {
             is_open: false,
             documents,
             storage,
+            platform,
             target,
             body,
             layer,
@@ -143,24 +154,19 @@ impl Editor {
     }
 
     /// Takes in finished work and changes from elsewhere.
-    pub(super) fn advance(&mut self, realm: &Arc<Realm>) {
+    pub(crate) fn advance(&mut self, realm: &Arc<Realm>) {
         self.realm = Some(realm.clone());
         if let Some(transaction) = self.work.finish() {
             self.commit(transaction);
         }
-        match &mut self.storage {
-            Storage::Disk(disk) => {
-                let has_new_capture = disk.advance(&mut self.documents, &mut self.notices);
-                if has_new_capture {
-                    self.synced_texts = None;
-                }
-            }
-            Storage::Server(server) => server.advance(&mut self.documents, realm.revision, &mut self.notices),
+        let has_new_capture = self.storage.advance(&mut self.documents, realm.revision, &mut self.notices);
+        if has_new_capture {
+            self.synced_texts = None;
         }
     }
 
     /// Lists the layer's items again, if anything that they come from has changed.
-    pub(super) fn relist(&mut self, place: &Place, scene_state: Option<&SceneState>) {
+    pub(crate) fn relist(&mut self, place: &Place, scene_state: Option<&SceneState>) {
         let key = ItemsKey {
             documents_version: self.documents.version,
             layer: self.layer.clone(),
@@ -182,11 +188,11 @@ impl Editor {
         self.selection = found.map(|item| item.address.clone());
     }
 
-    pub(super) fn selected(&self) -> Option<&Item> {
+    pub(crate) fn selected(&self) -> Option<&Item> {
         self.items.iter().find(|item| Some(&item.address) == self.selection.as_ref())
     }
 
-    pub(super) fn select(&mut self, address: Option<Address>) {
+    pub(crate) fn select(&mut self, address: Option<Address>) {
         if address != self.selection {
             self.submit_form();
             self.selection = address;
@@ -195,24 +201,24 @@ impl Editor {
     }
 
     /// The JSON record of the item at an address.
-    pub(super) fn record(&self, Address { document, pointer, .. }: &Address) -> Option<&Value> {
+    pub(crate) fn record(&self, Address { document, pointer, .. }: &Address) -> Option<&Value> {
         self.documents.parsed.tree(*document, &self.layer)?.pointer(pointer)
     }
 
-    pub(super) fn submit_form(&mut self) {
+    pub(crate) fn submit_form(&mut self) {
         if let Some((address, record)) = self.form.take() {
             self.transact(|transaction| transaction.replace_record(&address, record));
         }
     }
 
     /// Makes a change at once, as one step that can be undone.
-    pub(super) fn transact(&mut self, change: impl FnOnce(&mut Transaction) -> Result<()>) {
+    pub(crate) fn transact(&mut self, change: impl FnOnce(&mut Transaction) -> Result<()>) {
         let mut transaction = Transaction::new(&self.documents, self.layer.clone(), self.body);
         self.commit(change(&mut transaction).map(|()| transaction));
     }
 
-    /// Makes a slow change, such as one that reads captures, on another thread. Only one runs at a time.
-    pub(super) fn transact_in_background(
+    /// Makes a slow change, such as one that reads captures, in the background. Only one runs at a time.
+    pub(crate) fn transact_in_background(
         &mut self,
         change: impl FnOnce(&mut Transaction) -> Result<()> + Send + 'static,
     ) {
@@ -220,10 +226,10 @@ impl Editor {
             return self.notices.push(EditorNotice::Info("edit-busy", String::new()));
         }
         let mut transaction = Transaction::new(&self.documents, self.layer.clone(), self.body);
-        self.work = BackgroundTask::start(move || change(&mut transaction).map(|()| transaction));
+        self.work = BackgroundTask::start(&*self.platform, move || change(&mut transaction).map(|()| transaction));
     }
 
-    pub(super) fn is_busy(&self) -> bool {
+    pub(crate) fn is_busy(&self) -> bool {
         self.work.is_running()
     }
 
@@ -252,7 +258,7 @@ impl Editor {
     }
 
     /// Undoes a step, or redoes one.
-    pub(super) fn undo_or_redo(&mut self, is_redo: bool) {
+    pub(crate) fn undo_or_redo(&mut self, is_redo: bool) {
         self.submit_form();
         if let Err(problem) = self.documents.undo_or_redo(is_redo) {
             self.notices.push(EditorNotice::Problem("edit-refused", problem));
@@ -260,19 +266,13 @@ impl Editor {
         self.nudge = None;
     }
 
-    pub(super) fn save(&mut self) {
+    pub(crate) fn save(&mut self) {
         self.submit_form();
-        if let Storage::Disk(disk) = &mut self.storage {
-            disk.save(&mut self.documents, &mut self.notices);
-        }
+        self.storage.save(&mut self.documents, &mut self.notices);
     }
 
     /// Whether spaces can be changed, and files added. A server takes only changes to its world's file.
-    pub(super) fn is_local(&self) -> bool {
-        matches!(self.storage, Storage::Disk(_))
+    pub(crate) fn is_local(&self) -> bool {
+        self.storage.is_local()
     }
-}
-
-fn file_name(url: &str) -> String {
-    Path::new(url).file_name().unwrap_or_default().to_string_lossy().into_owned()
 }

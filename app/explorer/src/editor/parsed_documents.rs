@@ -13,10 +13,13 @@ use serde_json::Value;
 
 use super::Document;
 
-pub(in crate::explorer) struct ParsedDocuments {
+/// What a world's texts say.
+pub struct ParsedDocuments {
     /// The name of the world's file.
     pub world: String,
+    /// Whether the world is a server's.
     pub is_served: bool,
+    /// The world's layers and corridors.
     pub atlas: Atlas,
     /// The name of each layer's space file, if it has one on this machine.
     spaces: BTreeMap<SpaceId, String>,

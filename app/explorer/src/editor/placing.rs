@@ -23,12 +23,12 @@ const WALL_OFFSET_METRES: f64 = 0.06;
 
 impl Mark {
     /// The box of a corridor that begins or ends here.
-    pub(in crate::explorer) fn corridor(&self) -> Bounds {
+    pub(crate) fn corridor(&self) -> Bounds {
         Bounds { min: self.floor + CORRIDOR.min, max: self.floor + CORRIDOR.max }
     }
 
     /// A box of this size that stands on the floor here.
-    pub(in crate::explorer) fn cube(&self, size: DVec3) -> Transform {
+    pub(crate) fn cube(&self, size: DVec3) -> Transform {
         Transform::new(self.floor + DVec3::Y * size.y / 2.0, DVec3::Y * self.facing, Scale::PerAxis(size))
     }
 
@@ -138,7 +138,7 @@ impl Transaction {
     }
 
     /// A capture or a space becomes a layer, unless an object is wanted. Anything else becomes an object at the `mark`.
-    pub(in crate::explorer) fn add_file(&mut self, url: &str, mark: &Mark, wants_object: bool) -> Result<()> {
+    pub(crate) fn add_file(&mut self, url: &str, mark: &Mark, wants_object: bool) -> Result<()> {
         self.joiner.library.files.open(url)?;
         let kind = match &*extension(url) {
             "png" | "jpg" | "jpeg" | "webp" | "ktx2" => "image",

@@ -22,7 +22,7 @@ const PATH_METRES_PER_SEC: f64 = 1.0;
 const PATH_DEGREES_PER_SEC: f64 = 35.0;
 
 #[derive(Default)]
-pub(in crate::explorer) struct Tool {
+pub(crate) struct Tool {
     pub kind: ToolKind,
     /// The points clicked so far.
     pub marks: Vec<Mark>,
@@ -32,7 +32,7 @@ pub(in crate::explorer) struct Tool {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(in crate::explorer) enum ToolKind {
+pub(crate) enum ToolKind {
     #[default]
     Select,
     Corridor,
@@ -52,7 +52,7 @@ pub(in crate::explorer) enum ToolKind {
 
 /// A point that has been clicked.
 #[derive(Clone, Debug, PartialEq)]
-pub(in crate::explorer) struct Mark {
+pub(crate) struct Mark {
     pub layer: SpaceId,
     pub point: DVec3,
     /// The point of the floor under `point`.
@@ -65,7 +65,7 @@ pub(in crate::explorer) struct Mark {
 
 impl Mark {
     /// Marks the surface seen in a direction, unless that is through a door. `scene` must be in the layer's frame.
-    pub(in crate::explorer) fn seen(layer: &SpaceId, scene: &Frame, place: &Place, direction: DVec3) -> Option<Self> {
+    pub(crate) fn seen(layer: &SpaceId, scene: &Frame, place: &Place, direction: DVec3) -> Option<Self> {
         let point = scene.touch(place, direction)?;
         let eye = scene.camera.scene_from_camera.translation;
         let is_beyond = |door: &Connector| {
@@ -85,7 +85,7 @@ impl Mark {
         Some(Self { outward: outward.unwrap_or(mark.facing), ..mark })
     }
 
-    pub(in crate::explorer) fn at(layer: &SpaceId, place: &Place, point: DVec3, eye: DVec3) -> Self {
+    pub(crate) fn at(layer: &SpaceId, place: &Place, point: DVec3, eye: DVec3) -> Self {
         // A wall's collider sticks out from the wall, so the floor is looked for a little way in front.
         let above = point + (eye - point).with_y(0.0).normalize_or_zero() * 0.3 + DVec3::Y * 0.3;
         let drop = place.obstruction(above, above - DVec3::Y * 10.0).filter(|&share| share > 0.0);
@@ -102,7 +102,7 @@ fn snapped_to_walls(yaw: f64, place: &Place) -> f64 {
 
 impl ToolKind {
     /// The tools in the palette's order. The first ten have the digit keys, from 1 to 0.
-    pub(in crate::explorer) const ALL: [Self; 13] = [
+    pub(crate) const ALL: [Self; 13] = [
         Self::Corridor,
         Self::Portal,
         Self::Door,
@@ -119,17 +119,17 @@ impl ToolKind {
     ];
 
     /// The id of the message that names the tool. The ids of its instructions begin with this.
-    pub(in crate::explorer) fn title(self) -> String {
+    pub(crate) fn title(self) -> String {
         format!("tool-{self:?}").to_lowercase()
     }
 
     /// Whether the tool changes only the world's file.
-    pub(in crate::explorer) fn works_on_a_server(self) -> bool {
+    pub(crate) fn works_on_a_server(self) -> bool {
         matches!(self, Self::Select | Self::Corridor | Self::Waypoint)
     }
 
     /// The box that the tool would leave at a mark, for a preview.
-    pub(in crate::explorer) fn ghost(self, mark: &Mark) -> Option<Transform> {
+    pub(crate) fn ghost(self, mark: &Mark) -> Option<Transform> {
         match self {
             Self::Corridor => {
                 Some(Transform::new(mark.corridor().centre(), DVec3::ZERO, Scale::PerAxis(mark.corridor().size())))
@@ -143,7 +143,7 @@ impl ToolKind {
 
 impl Tool {
     /// Whether the tool has all its marks in one layer, and needs the rest in another.
-    pub(in crate::explorer) fn is_half_done(&self) -> bool {
+    pub(crate) fn is_half_done(&self) -> bool {
         match self.kind {
             ToolKind::Corridor | ToolKind::Portal | ToolKind::Door => self.marks.len() == 1,
             ToolKind::Points => self.marks.len() >= 3,
@@ -152,7 +152,7 @@ impl Tool {
     }
 
     /// Adds a keyframe to the camera path, late enough that the move to it is gentle.
-    pub(in crate::explorer) fn add_view(&mut self, position: DVec3, gaze: DVec3) {
+    pub(crate) fn add_view(&mut self, position: DVec3, gaze: DVec3) {
         let time = self.views.last().map_or(0.0, |last| {
             let metres = last.position.distance(position);
             let degrees = gaze.angle_between(last.target - last.position).to_degrees();
@@ -163,7 +163,7 @@ impl Tool {
 }
 
 impl Editor {
-    pub(in crate::explorer) fn select_tool(&mut self, kind: ToolKind, place: &Place) {
+    pub(crate) fn select_tool(&mut self, kind: ToolKind, place: &Place) {
         if self.is_local() || kind.works_on_a_server() {
             self.select(None);
             self.candidate = None;
@@ -176,7 +176,7 @@ impl Editor {
     }
 
     /// Gives the tool a point. If that was the last that it needed, the tool makes its change and is deselected.
-    pub(in crate::explorer) fn mark(&mut self, mark: Mark, sign: &str) {
+    pub(crate) fn mark(&mut self, mark: Mark, sign: &str) {
         let Tool { kind, marks, .. } = &mut self.tool;
         let is_across = marks.first().is_some_and(|first| first.layer != mark.layer);
         // First the earlier marks are dropped if the new one cannot follow them.
@@ -212,7 +212,7 @@ impl Editor {
     }
 
     /// Whether a tool that the user must finish by hand has enough to be finished.
-    pub(in crate::explorer) fn can_finish(&self) -> bool {
+    pub(crate) fn can_finish(&self) -> bool {
         match self.tool.kind {
             ToolKind::Boundary => self.tool.marks.len() >= 3,
             ToolKind::Path => self.tool.views.len() >= 2,
@@ -221,7 +221,7 @@ impl Editor {
         }
     }
 
-    pub(in crate::explorer) fn finish(&mut self) {
+    pub(crate) fn finish(&mut self) {
         if self.can_finish() {
             let factor = self.scale_factor();
             let Tool { kind, marks, views, .. } = std::mem::take(&mut self.tool);

@@ -5,6 +5,8 @@ use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 use std::path::Path;
 
+use enfilade_actors::Navigator;
+use enfilade_assets::Library;
 use enfilade_assets::draft::{Drafts, Texts, list_at, move_layer_to_space_file, rounded, unbake, unused, value_at};
 use enfilade_assets::join::Joiner;
 use enfilade_assets::source::relative;
@@ -20,13 +22,12 @@ use serde_json::{Value, json};
 
 use super::item::list as list_in;
 use super::{Address, Candidate, Document, Documents, EditorNotice, Kind};
-use crate::app_context::joiner;
 
 /// How far a copy is put from its original, in metres.
 const COPY_OFFSET: DVec3 = DVec3::new(0.5, 0.0, 0.5);
 
 /// A copy of the documents that is being changed. It can be sent to another thread.
-pub(in crate::explorer) struct Transaction {
+pub(crate) struct Transaction {
     /// The joiner, whose drafts hold the copy.
     pub(super) joiner: Joiner,
     pub(super) body: Body,
@@ -71,12 +72,7 @@ impl Transaction {
     }
 
     /// Moves, turns or resizes an item.
-    pub(in crate::explorer) fn set_transform(
-        &mut self,
-        address: &Address,
-        from: &Transform,
-        to: &Transform,
-    ) -> Result<()> {
+    pub(crate) fn set_transform(&mut self, address: &Address, from: &Transform, to: &Transform) -> Result<()> {
         self.update_record(address, |record| address.kind.write(record, from, to))
     }
 
@@ -85,7 +81,7 @@ impl Transaction {
         self.update_record(address, |old| *old = record)
     }
 
-    pub(in crate::explorer) fn remove(&mut self, address: &Address) -> Result<()> {
+    pub(crate) fn remove(&mut self, address: &Address) -> Result<()> {
         let Address { document, pointer, kind } = address;
         let layer = self.layer.clone();
         let record = self.record(address)?;
@@ -121,7 +117,7 @@ impl Transaction {
     }
 
     /// Copies an item. For a boundary's corner, it adds another corner half way to the next.
-    pub(in crate::explorer) fn duplicate(&mut self, address: &Address) -> Result<()> {
+    pub(crate) fn duplicate(&mut self, address: &Address) -> Result<()> {
         let Address { document, pointer, kind } = address;
         let mut record = self.record(address)?;
         if let (&Kind::Corner(index), Ok(corners)) = (kind, Vec::<DVec2>::deserialize(&record["points"]))
@@ -250,9 +246,14 @@ impl Transaction {
 }
 
 impl Kind {
-    pub(in crate::explorer) fn can_be_copied(self) -> bool {
+    pub(crate) fn can_be_copied(self) -> bool {
         matches!(self, Self::Waypoint | Self::Corner(_) | Self::Collider | Self::Erase | Self::Object)
     }
+}
+
+/// Makes a [`Joiner`], which drafts doors and worlds for visitors with this `body`.
+pub fn joiner(library: &Library, body: Body) -> Joiner {
+    Joiner::new(library, body, |place, body| Navigator::new(place, body).walkable(place.spawn.position))
 }
 
 /// Records in a space file that a person has set its scale.

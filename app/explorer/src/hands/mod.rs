@@ -1,13 +1,11 @@
 //! Hand tracking: turns a tracker's landmarks into gloves to draw, and pinches into the visitor's acts.
 
 mod reading;
-mod source;
 
 use enfilade_messages::furnishing::Act;
 use enfilade_render::{Frame, LANDMARKS};
 use glam::Vec3;
-pub(crate) use reading::{Reading, read_file};
-pub(crate) use source::HandSource;
+pub use reading::{Reading, read_file};
 
 /// The landmark at the tip of the thumb.
 const THUMB: usize = 4;
@@ -25,7 +23,7 @@ type Hand = [Vec3; LANDMARKS];
 
 /// The hands that the tracker sees now, and the state of the pinch.
 #[derive(Default)]
-pub(crate) struct Hands {
+pub struct Hands {
     hands: Vec<Hand>,
     /// The position of the active hand that was last sent to the runtime. A hand stays active for as long as it
     /// pinches.
@@ -36,7 +34,7 @@ pub(crate) struct Hands {
 
 impl Hands {
     /// Updates the hands from a reading, and returns the acts that it causes.
-    pub(crate) fn apply_reading(&mut self, reading: &Reading) -> Vec<Act> {
+    pub fn apply_reading(&mut self, reading: &Reading) -> Vec<Act> {
         self.hands = reading.hands().collect();
         let gap = |index: usize| self.hands[index][THUMB].distance(self.hands[index][FOREFINGER]);
         let grip = |index: usize| self.hands[index][THUMB].midpoint(self.hands[index][FOREFINGER]);
@@ -73,7 +71,7 @@ impl Hands {
     }
 
     /// Adds the hands, as gloves, to a frame whose camera is the visitor's eye.
-    pub(crate) fn add_to_frame(&self, mut frame: Frame) -> Frame {
+    pub fn add_to_frame(&self, mut frame: Frame) -> Frame {
         let scene_from_camera = frame.camera.scene_from_camera;
         for (index, hand) in self.hands.iter().enumerate() {
             // The camera's Y axis points down.

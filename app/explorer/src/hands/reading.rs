@@ -25,7 +25,7 @@ const MIDDLE_KNUCKLE: usize = 9;
 /// What a tracker saw at one moment.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(expecting = "a reading such as {\"landmarks\": [[{\"x\": 0.5, \"y\": 0.5, \"z\": 0}, …]]}")]
-pub(crate) struct Reading {
+pub struct Reading {
     /// The time since the start of the file, in seconds.
     pub time: Option<f64>,
     /// The aspect ratio of the tracker's picture, which is 4 to 3 by default.
@@ -33,7 +33,7 @@ pub(crate) struct Reading {
     #[serde(default)]
     landmarks: Vec<[Landmark; LANDMARKS]>,
     /// The state of a gamepad that only the tracker's page or program can reach.
-    pub gamepad: Option<crate::explorer::Pad>,
+    pub gamepad: Option<crate::Pad>,
 }
 
 /// A point of a hand. `x` and `y` are fractions of the picture from its top left, and `z` is depth past the wrist, in
@@ -62,7 +62,7 @@ impl Reading {
 }
 
 /// Reads a file that has one reading a line. Returns each reading with its time in seconds.
-pub(crate) fn read_file(library: &Library, url: &str) -> Result<Vec<(f64, Reading)>> {
+pub fn read_file(library: &Library, url: &str) -> Result<Vec<(f64, Reading)>> {
     let file = library.files.open(url)?;
     if file.size() > MAX_FILE_BYTES {
         return Err(

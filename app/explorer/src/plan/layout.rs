@@ -17,11 +17,11 @@ use super::{CUT_HEIGHT_METRES, Plot};
 const GAP_METRES: f64 = 1.5;
 
 /// A group of spaces on one storey that doors join, placed as they meet.
-pub(crate) struct Wing(Vec<Plot>);
+pub struct Wing(Vec<Plot>);
 
 impl Wing {
     /// Groups into wings those layers with these keys that have loaded.
-    pub(crate) fn all_of(realm: &Realm, keys: &[SpaceId], body: Body) -> Vec<Self> {
+    pub fn all_of(realm: &Realm, keys: &[SpaceId], body: Body) -> Vec<Self> {
         let mut unplaced = BTreeSet::from_iter(keys);
         let plot = |key: &SpaceId| Plot::of(realm, key, realm.spawn(key)?.position, body);
         let mut wing_from = |first: &SpaceId| {

@@ -5,7 +5,7 @@ use enfilade_messages::passage::Aperture;
 use glam::DVec3;
 
 use super::{Page, Plot};
-use crate::explorer::ui::theme::{ink, lamp, paper};
+use crate::ui::theme::{ink, lamp, paper};
 
 const PASSAGE_COLOUR: Color32 = Color32::from_rgb(120, 200, 255);
 

@@ -20,7 +20,7 @@ use enfilade_messages::settings::Body;
 use enfilade_messages::walkable::Walkable;
 use enfilade_render::{Camera, CpuRenderer, Frame, Instance, Picture};
 use glam::{DAffine3, DVec2, DVec3, UVec2, Vec3, Vec3Swizzles};
-pub(crate) use layout::Wing;
+pub use layout::Wing;
 
 use crate::skin::Palette;
 
@@ -150,7 +150,7 @@ pub(crate) fn ground(plots: &[Plot], page: &Page) -> Result<Picture> {
 }
 
 /// Draws a finished plan of some wings side by side. Returns it with its scale, in pixels to a metre.
-pub(crate) fn render(wings: Vec<Wing>, side: u32) -> Result<(Picture, f64)> {
+pub fn render(wings: Vec<Wing>, side: u32) -> Result<(Picture, f64)> {
     let plots = Wing::arrange(wings);
     let zoom = (side as f32 / 1100.0).max(1.0);
     let page = Page::around(&plots, side, 48.0 * f64::from(zoom));

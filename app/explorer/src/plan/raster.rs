@@ -5,8 +5,8 @@ use egui::{Color32, Context, LayerId, Painter, Pos2, RawInput, Rect, vec2};
 use enfilade_render::Picture;
 use glam::{UVec2, Vec3, Vec4};
 
-use crate::explorer::ui::dress;
 use crate::skin::Palette;
+use crate::ui::dress;
 
 /// Paints what `draw` draws over a picture. `zoom` is how many pixels make one of the painter's points.
 pub(super) fn paint(picture: &mut Picture, zoom: f32, draw: impl Fn(&Painter)) {

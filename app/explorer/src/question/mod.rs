@@ -11,21 +11,31 @@ use enfilade_messages::detection::Doubt;
 use enfilade_messages::geometry::Pose;
 use enfilade_messages::place::Place;
 use enfilade_messages::settings::Body;
-pub(super) use scale::ScaleQuestion;
-pub(super) use up::{THUMBNAIL_SIZE, UpOption, UpQuestion};
+pub(crate) use scale::ScaleQuestion;
+pub(crate) use up::{THUMBNAIL_SIZE, UpOption, UpQuestion};
+
+use crate::Platform;
 
 /// One open question about the place that the visitor is in.
-pub(super) enum Question {
+pub(crate) enum Question {
     Up(UpQuestion),
     Scale(ScaleQuestion),
 }
 
 impl Question {
     /// The question to ask a visitor who has arrived at `arrival`, if any. Up comes first, since scale depends on it.
-    pub(super) fn about(place: &Arc<Place>, arrival: Pose, library: &Library, body: Body) -> Option<Self> {
+    pub(crate) fn about(
+        platform: &dyn Platform,
+        place: &Arc<Place>,
+        arrival: Pose,
+        library: &Library,
+        body: Body,
+    ) -> Option<Self> {
         let doubt = place.doubts.iter().find(|doubt| matches!(doubt, Doubt::Up(_))).or(place.doubts.first())?;
         Some(match doubt {
-            Doubt::Up(alternatives) => Self::Up(UpQuestion::new(&place.space_def, alternatives, library, body)),
+            Doubt::Up(alternatives) => {
+                Self::Up(UpQuestion::new(platform, &place.space_def, alternatives, library, body))
+            }
             Doubt::Scale(interval) => Self::Scale(ScaleQuestion::new(place, *interval, arrival)),
         })
     }

@@ -14,7 +14,7 @@ const SLIDER_MARGIN: f64 = 1.5;
 /// The person stands at least this many of their own metres from the eye. Any nearer, and the eye would be inside them.
 const LEAST_DISTANCE: f64 = 0.22;
 
-pub(in crate::explorer) struct ScaleQuestion {
+pub(crate) struct ScaleQuestion {
     /// The answer so far, in metres for each unit of the file.
     pub scale: f64,
     /// Where the person stands, in the space frame.
@@ -36,30 +36,30 @@ impl ScaleQuestion {
     }
 
     /// The scales that can be answered.
-    pub(in crate::explorer) fn range(&self) -> RangeInclusive<f64> {
+    pub(crate) fn range(&self) -> RangeInclusive<f64> {
         self.interval.least / SLIDER_MARGIN..=self.interval.greatest * SLIDER_MARGIN
     }
 
     /// The length of a metre in the space frame, if the answer so far is right.
-    pub(in crate::explorer) fn metre(&self) -> f64 {
+    pub(crate) fn metre(&self) -> f64 {
         self.loaded_scale / self.scale
     }
 
     /// The length of a metre in the space frame at the likeliest scale. The camera's height goes by this, so that the
     /// view stays still while the slider moves.
-    pub(in crate::explorer) fn likeliest_metre(&self) -> f64 {
+    pub(crate) fn likeliest_metre(&self) -> f64 {
         self.loaded_scale / self.interval.likeliest
     }
 
     /// The person's pose, facing an `eye`. They step back if they have grown too large to be seen from there.
-    pub(in crate::explorer) fn pose(&self, eye: DVec3) -> Pose {
+    pub(crate) fn pose(&self, eye: DVec3) -> Pose {
         let away = (self.feet - eye).with_y(0.0);
         let step_back = (LEAST_DISTANCE * self.metre() - away.length()).max(0.0);
         Pose::new(self.feet + away.normalize_or_zero() * step_back, yaw_of(-away), 0.0)
     }
 
     /// Moves the person to the floor nearest to a `point` that is seen from an `eye`, if they have room there.
-    pub(in crate::explorer) fn move_to(&mut self, place: &Place, point: DVec3, eye: DVec3) {
+    pub(crate) fn move_to(&mut self, place: &Place, point: DVec3, eye: DVec3) {
         let floor = Floor { place, level: self.feet.y, metre: self.likeliest_metre() };
         // They keep to their own floor if they can, so that a click on a table puts them beside it.
         let spot = floor.spot_before(point, eye).or_else(|| Floor { level: point.y, ..floor }.spot_before(point, eye));

@@ -12,25 +12,33 @@ use enfilade_messages::{Code, Problem, Result};
 use enfilade_render::{Camera, CpuRenderer, Frame, Instance, Picture};
 use glam::{DVec3, UVec2};
 
+use crate::Platform;
+
 /// The size of a thumbnail in pixels, which is enough for a dense screen.
-pub(in crate::explorer) const THUMBNAIL_SIZE: UVec2 = UVec2::new(560, 420);
+pub(crate) const THUMBNAIL_SIZE: UVec2 = UVec2::new(560, 420);
 /// A thumbnail's view is wide, so that it has both floor and ceiling.
 const THUMBNAIL_FOV_DEGREES: f32 = 80.0;
 const THUMBNAIL_SPLATS: u64 = 1_000_000;
 
-/// The thumbnails are rendered in order on another thread, which stops when this is dropped.
-pub(in crate::explorer) struct UpQuestion {
+/// The thumbnails are rendered in order by a background task, which stops when this is dropped.
+pub(crate) struct UpQuestion {
     pub options: Arc<[UpOption]>,
 }
 
-pub(in crate::explorer) struct UpOption {
+pub(crate) struct UpOption {
     /// A unit vector in the file frame.
     pub up: DVec3,
     pub thumbnail: OnceLock<Result<Arc<ColorImage>>>,
 }
 
 impl UpQuestion {
-    pub(super) fn new(capture: &SpaceDef, alternatives: &[UpAlternative], library: &Library, body: Body) -> Self {
+    pub(super) fn new(
+        platform: &dyn Platform,
+        capture: &SpaceDef,
+        alternatives: &[UpAlternative],
+        library: &Library,
+        body: Body,
+    ) -> Self {
         let options: Arc<[UpOption]> = alternatives
             .iter()
             .map(|alternative| UpOption { up: alternative.up, thumbnail: OnceLock::new() })
@@ -41,8 +49,7 @@ impl UpQuestion {
             library: library.clone(),
             body,
         };
-        if let Err(error) = std::thread::Builder::new().name("enfilade-thumbnails".to_owned()).spawn(move || job.run())
-        {
+        if let Err(error) = platform.spawn(Box::new(move || job.run())) {
             tracing::warn!("thumbnails cannot be rendered: {error}");
         }
         Self { options }

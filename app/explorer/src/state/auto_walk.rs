@@ -10,9 +10,9 @@ use enfilade_messages::walkable::Goal;
 use glam::DVec3;
 
 use super::Explorer;
-use crate::explorer::background_task::BackgroundTask;
-use crate::explorer::controls::Action;
-use crate::explorer::prompt::Prompt;
+use crate::background_task::BackgroundTask;
+use crate::controls::Action;
+use crate::prompt::Prompt;
 
 /// How far from a point a walk may end, since a table or a wall can be clicked too.
 const REACH_METRES: f64 = 1.5;
@@ -23,7 +23,7 @@ const SLOWING_METRES: f64 = 0.4;
 /// A walk that has got no nearer for so many ticks is given up.
 const STALL_TICKS: u64 = 90;
 
-pub(in crate::explorer) struct AutoWalk {
+pub(crate) struct AutoWalk {
     pub goal_space: SpaceId,
     goal: DVec3,
     /// The space that `route` is in. The route is planned again in each space on the way.
@@ -44,14 +44,14 @@ impl AutoWalk {
 
 impl Explorer {
     /// Sets off for what is seen in a direction.
-    pub(in crate::explorer) fn walk_towards(&mut self, direction: DVec3) {
+    pub(crate) fn walk_towards(&mut self, direction: DVec3) {
         let seen = self.realm().and_then(|realm| self.frame(glam::UVec2::splat(256)).probe(realm, direction));
         if let Some((space, point)) = seen {
             self.walk_to(space, point);
         }
     }
 
-    pub(in crate::explorer) fn walk_to(&mut self, space: SpaceId, point: DVec3) {
+    pub(crate) fn walk_to(&mut self, space: SpaceId, point: DVec3) {
         if self.mode() == Action::Walk && !self.has_w() && !self.is_in_cinematic() && !self.is_watching_log() {
             self.auto_walk = Some(AutoWalk {
                 goal_space: space,
@@ -83,7 +83,7 @@ impl Explorer {
             let door = (walk.goal_space != *here)
                 .then(|| first_door(snapshot.realm.as_ref()?, here, &walk.goal_space, &visitor.standing));
             walk.route.clear();
-            walk.planning = BackgroundTask::start(move || {
+            walk.planning = BackgroundTask::start(&*self.platform, move || {
                 let navigator = Navigator::new(&place, body);
                 match door {
                     None => navigator.towards(feet, point, REACH_METRES),

@@ -1,52 +1,40 @@
-//! The explorer's other devices: a gamepad, tracked hands and loudspeakers.
+//! The explorer's other input devices: a gamepad and tracked hands.
 
 use egui::{Key, Modifiers};
 use enfilade_messages::command::Command;
-use enfilade_messages::event::Event;
 use enfilade_messages::furnishing::Act;
 use glam::{DVec2, DVec4};
-use kira::{AudioManager, AudioManagerSettings, DefaultBackend};
 
 use super::Explorer;
-use crate::app_context::ME;
-use crate::explorer::controls::Action;
-use crate::explorer::pad::{Button, Gamepads, Pad};
-use crate::hands::{HandSource, Hands};
-use crate::sound::{AudioScene, Listener, Mixer};
+use crate::ME;
+use crate::controls::Action;
+use crate::hands::{Hands, Reading};
+use crate::pad::{Button, Pad};
 
-/// A longer sound is streamed, since decoding it whole would cause a hitch.
-const MAX_DECODED_SECS: f64 = 4.0;
 /// How far the D-pad scrolls a window that has no choices.
 const SCROLL_POINTS: f32 = 120.0;
 
-pub(in crate::explorer) struct Devices {
+/// What the polled devices have reported since the last frame.
+#[derive(Default)]
+pub struct DeviceInput {
+    /// A gamepad's state after each of its events.
+    pub pads: Vec<Pad>,
+    /// The hand tracker's readings.
+    pub readings: Vec<Reading>,
+}
+
+pub(crate) struct Devices {
     pub hands: Hands,
     /// Whether the window has the focus. Gamepad events arrive without it too, and are then ignored.
     pub has_focus: bool,
     /// Gamepad presses for the menu, as the keys that egui expects.
     pub keystrokes: Vec<(Key, Modifiers)>,
     pad: Pad,
-    gamepads: Gamepads,
-    tracker: Option<HandSource>,
-    speakers: Option<Mixer<DefaultBackend>>,
 }
 
 impl Devices {
-    pub(super) fn open(tracker: Option<HandSource>, is_audible: bool) -> Self {
-        let is_audible = is_audible && cfg!(any(feature = "sound", not(target_os = "linux")));
-        let manager = is_audible.then(|| AudioManager::new(AudioManagerSettings::default()));
-        let manager = manager
-            .and_then(|manager| manager.map_err(|error| tracing::warn!("there will be no sound: {error:?}")).ok());
-        let speakers = manager.map(|manager| Mixer::new(manager, MAX_DECODED_SECS));
-        Self {
-            hands: Hands::default(),
-            has_focus: true,
-            keystrokes: Vec::new(),
-            pad: Pad::default(),
-            gamepads: Gamepads::open(),
-            tracker,
-            speakers,
-        }
+    pub(super) fn new() -> Self {
+        Self { hands: Hands::default(), has_focus: true, keystrokes: Vec::new(), pad: Pad::default() }
     }
 
     /// The gamepad's direction, as right, up, forward and ana. The shoulder buttons move along the axis `shoulders`.
@@ -68,16 +56,9 @@ impl Devices {
 
 impl Explorer {
     /// Does what the gamepad and the hands have asked since the last frame.
-    pub(super) fn poll_devices(&mut self, secs: f64) {
-        let mut pads = self.devices.gamepads.poll();
-        let is_in_world = self.place().is_some();
+    pub(super) fn read_devices(&mut self, DeviceInput { mut pads, readings }: DeviceInput, secs: f64) {
         if !self.devices.has_focus {
             pads = vec![Pad::default()];
-        }
-        let mut readings = Vec::new();
-        if let Some(tracker) = &mut self.devices.tracker {
-            // A recording of hands does not play until there is a world to use them in.
-            readings.extend(tracker.advance(if is_in_world { secs } else { 0.0 }));
         }
         for reading in readings {
             for act in self.devices.hands.apply_reading(&reading) {
@@ -132,21 +113,6 @@ impl Explorer {
             Button::Select => self.act(Action::Help),
             Button::Start => self.act(Action::Menu),
             _ => {}
-        }
-    }
-
-    pub(super) fn update_audio(&mut self, events: &[Event]) {
-        let (position, gaze) = self.viewpoint();
-        let slice4 = self.slice4();
-        if let Some(speakers) = &mut self.devices.speakers {
-            let audio_scene = AudioScene::of(
-                &self.snapshot,
-                self.me,
-                Listener { position, gaze, slice4 },
-                events.iter(),
-                &self.avatar_loader,
-            );
-            speakers.follow(audio_scene, self.settings.sound, self.snapshot_source.is_paused());
         }
     }
 }

@@ -17,13 +17,11 @@ use enfilade_render::Instance;
 use glam::{DVec3, UVec2};
 
 use super::Explorer;
-use crate::app_context::ME;
-use crate::explorer::controls::Action;
-use crate::explorer::editor::{
-    Disk, Editor, EditorNotice, Kind, Mark, Server, Storage, ToolKind, Transaction, owning_world,
-};
-use crate::explorer::prompt::Prompt;
-use crate::explorer::rig::Mount;
+use crate::ME;
+use crate::controls::Action;
+use crate::editor::{Editor, EditorNotice, Kind, Mark, ToolKind, Transaction, owning_world};
+use crate::prompt::Prompt;
+use crate::rig::Mount;
 
 /// How far ahead a file is put if nothing is there, and how far the camera stays from a point that it shows.
 const NEAR_METRES: f64 = 2.0;
@@ -31,13 +29,14 @@ const NEAR_METRES: f64 = 2.0;
 const MAX_DROP_METRES: f64 = 3.0;
 
 impl Explorer {
-    pub(in crate::explorer) fn is_editing(&self) -> bool {
+    pub(crate) fn is_editing(&self) -> bool {
         self.editor.as_ref().is_some_and(|editor| editor.is_open)
     }
 
     pub(super) fn may_edit(&self) -> bool {
         match self.snapshot_source.remote() {
-            Some(remote) => remote.status().is_guide(),
+            _ if self.edit_backend.is_none() => false,
+            Some(remote) => remote.status().is_guide,
             None => self.realm().is_some_and(|realm| Path::new(&realm.atlas.target.url).is_absolute()),
         }
     }
@@ -48,7 +47,7 @@ impl Explorer {
             .realm()
             .map(|realm| &realm.atlas.target)
             .filter(|_| self.editor.is_none() && self.may_edit() && self.snapshot_source.remote().is_none());
-        if let Some(owning_world) = lone.and_then(|target| owning_world(&self.social.library, target)) {
+        if let Some(owning_world) = lone.and_then(|target| owning_world(&self.library, target)) {
             self.launch.wants_editor = true;
             return self.open(owning_world);
         }
@@ -69,16 +68,9 @@ impl Explorer {
 
     fn new_editor(&self) -> Option<Result<Editor>> {
         let realm = self.realm()?;
-        let library = &self.social.library;
-        let opened = match self.snapshot_source.remote() {
-            Some(remote) => Server::open(library, remote.admin(), realm.revision)
-                .map(|(documents, it)| (documents, Storage::Server(it))),
-            None => Disk::open(library, self.launch.drafts.clone()?, &realm.atlas.target, self.social.state.as_deref())
-                .map(|(documents, it)| (documents, Storage::Disk(it))),
-        };
-        Some(opened.map(|(documents, storage)| {
-            Editor::new(documents, storage, realm.atlas.target.clone(), self.settings.visitor)
-        }))
+        let opened = self.edit_backend.as_ref()?.open(realm);
+        let target = realm.atlas.target.clone();
+        Some(opened.map(|opened| Editor::new(self.platform.clone(), opened, target, self.settings.visitor)))
     }
 
     /// Leaves the editor for a walk, which begins under the camera if there is a floor there, and otherwise at the
@@ -116,7 +108,7 @@ impl Explorer {
 
     /// Turns the camera to a point. If the point is too near or is hidden, the camera first moves to the best of eight
     /// spots round it.
-    pub(in crate::explorer) fn bring_into_view(&mut self, point: DVec3) {
+    pub(crate) fn bring_into_view(&mut self, point: DVec3) {
         let (Some(place), Some(eye)) = (self.place(), self.eye()) else { return };
         let above = point.with_y(eye.y.clamp(point.y + 0.3, point.y + 1.6));
         let stand_back = |eighth: u8| {
@@ -137,7 +129,7 @@ impl Explorer {
     }
 
     /// Takes the visitor, and so the editor, to another layer.
-    pub(in crate::explorer) fn edit_layer(&mut self, key: SpaceId) {
+    pub(crate) fn edit_layer(&mut self, key: SpaceId) {
         let spawn = self.realm().and_then(|realm| realm.spawn(&key)).unwrap_or_default();
         let request = match self.snapshot_source.remote() {
             Some(_) => Request::Layer(key),
@@ -210,12 +202,8 @@ impl Explorer {
         true
     }
 
-    /// Adds a file that has been dropped, at what is in the middle of the view.
-    pub(in crate::explorer) fn add_dropped_file(&mut self, path: &Path) {
-        self.add_file(path.to_string_lossy().into_owned(), false);
-    }
-
-    pub(in crate::explorer) fn add_file(&mut self, url: String, wants_object: bool) {
+    /// Adds a file at the point that has been clicked, or else at what is in the middle of the view.
+    pub(crate) fn add_file(&mut self, url: String, wants_object: bool) {
         let Some(place) = self.place().cloned() else { return };
         let (eye, gaze) = self.viewpoint();
         let scene = self.frame(UVec2::splat(256));
@@ -348,7 +336,7 @@ impl Explorer {
     }
 
     /// The selected connector as a door, once its far side is ready.
-    pub(in crate::explorer) fn chosen_door(&self, editor: &Editor) -> Option<Door> {
+    pub(crate) fn chosen_door(&self, editor: &Editor) -> Option<Door> {
         let address = editor.selection.as_ref().filter(|address| address.kind == Kind::Connector)?;
         let index = address.pointer.rsplit('/').next()?.parse().ok();
         self.realm()?.doors(&editor.layer, &Default::default()).flatten().find(|door| door.connector == index)

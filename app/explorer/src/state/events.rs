@@ -14,11 +14,11 @@ use enfilade_messages::{Code, Problem};
 use glam::DVec4;
 
 use super::Explorer;
-use crate::app_context::ME;
-use crate::explorer::history::RecentWorld;
-use crate::explorer::prompt::Prompt;
-use crate::explorer::rig::{Mount, Rig};
-use crate::explorer::ui::Adjustment;
+use crate::ME;
+use crate::history::RecentWorld;
+use crate::prompt::Prompt;
+use crate::rig::{Mount, Rig};
+use crate::ui::Adjustment;
 
 /// The terminal lists every problem with objects. The screen has room for only this many.
 const MAX_DEFERRED_NOTICES: usize = 2;
@@ -84,9 +84,8 @@ impl Explorer {
         self.effects.reveal(is_revealed.then_some(&**place), visitor.arrival.position);
         if let Some(atlas) = self.realm().map(|realm| realm.atlas.clone()) {
             self.notify_of(&atlas.notes);
-            if let Err(problem) =
-                self.history.record(RecentWorld { name: atlas.name.clone(), target: atlas.target.clone() })
-            {
+            self.history.record(RecentWorld { name: atlas.name.clone(), target: atlas.target.clone() });
+            if let Err(problem) = self.platform.save_recent_worlds(&self.history.worlds) {
                 self.panels.notify(Prompt { title: self.locale.get("not-saved"), ..self.problem_prompt(&problem) });
             }
         }
@@ -96,7 +95,7 @@ impl Explorer {
     }
 
     fn enter_space(&mut self, visitor: &VisitorView, place: &Arc<Place>) {
-        self.panels.note_arrival();
+        self.panels.entered = self.now;
         if let Some(ends) = &mut self.panels.ruler {
             ends.clear();
         }
@@ -132,12 +131,12 @@ impl Explorer {
         }
     }
 
-    pub(super) fn read_events(&mut self, events: Vec<Event>) {
+    pub(super) fn read_events(&mut self, events: &[Event]) {
         for event in events {
             tracing::debug!(?event);
-            let trouble = self.warnings.on_event(&event, &self.snapshot);
+            let trouble = self.object_problems.on_event(event);
             self.deferred_notices.extend(trouble.map(|problem| self.problem_prompt(&problem)));
-            if let Some(notice) = self.notice_of(event) {
+            if let Some(notice) = self.notice_of(event.clone()) {
                 self.panels.notify(notice);
             }
         }

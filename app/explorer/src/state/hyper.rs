@@ -5,22 +5,22 @@ use enfilade_render::Camera;
 use glam::{DQuat, DVec2};
 
 use super::Explorer;
-use crate::explorer::rig::Mount;
+use crate::rig::Mount;
 
 impl Explorer {
-    pub(in crate::explorer) fn has_w(&self) -> bool {
+    pub(crate) fn has_w(&self) -> bool {
         self.place().is_some_and(|place| place.hyperspace.is_some())
     }
 
     /// The slice that passes through the visitor. A cinematic's is square to W.
-    pub(in crate::explorer) fn slice4(&self) -> Slice4 {
+    pub fn slice4(&self) -> Slice4 {
         let own = self.visitor().filter(|_| self.has_w()).map(|visitor| self.rig.slice4(visitor, self.snapshot.tick));
         let own = own.unwrap_or_default();
         if self.is_in_cinematic() && self.rig.mount == Mount::Visitor { Slice4::at(own.w) } else { own }
     }
 
     /// Turns the slice, by a drag of so many degrees to the right and down.
-    pub(in crate::explorer) fn turn_slice(&mut self, degrees: DVec2) {
+    pub(crate) fn turn_slice(&mut self, degrees: DVec2) {
         if self.has_w() && !self.is_in_cinematic() && (!self.is_watching_log() || self.rig.mount != Mount::Visitor) {
             self.rig.turn_slice(degrees * DVec2::new(1.0, -1.0));
         }

@@ -4,21 +4,21 @@ use enfilade_messages::command::Command;
 use enfilade_messages::furnishing::{Act, VisitorUi, Window};
 
 use super::Explorer;
-use crate::app_context::ME;
-use crate::explorer::controls::Action;
-use crate::explorer::prompt::Prompt;
+use crate::ME;
+use crate::controls::Action;
+use crate::prompt::Prompt;
 
 impl Explorer {
-    pub(in crate::explorer) fn visitor_ui(&self) -> Option<&VisitorUi> {
+    pub(crate) fn visitor_ui(&self) -> Option<&VisitorUi> {
         self.snapshot.visitor_ui(self.me)
     }
 
     /// The window that an object has open, unless something more pressing hides it.
-    pub(in crate::explorer) fn window(&self) -> Option<&Window> {
+    pub(crate) fn window(&self) -> Option<&Window> {
         self.visitor_ui()?.window.as_ref().filter(|_| self.panels.menu.is_none() && self.failure().is_none())
     }
 
-    pub(in crate::explorer) fn is_in_cinematic(&self) -> bool {
+    pub(crate) fn is_in_cinematic(&self) -> bool {
         self.visitor_ui().is_some_and(|ui| ui.cinematic.is_some())
     }
 
@@ -27,7 +27,7 @@ impl Explorer {
     }
 
     /// The labels of the choices in an object's window. A window with only a link has one choice, which opens it.
-    pub(in crate::explorer) fn answers(&self) -> Vec<String> {
+    pub(crate) fn answers(&self) -> Vec<String> {
         match self.window() {
             Some(Window { link: Some(_), choices, .. }) if choices.is_empty() => vec![self.locale.get("open-link")],
             window => {
@@ -37,11 +37,11 @@ impl Explorer {
     }
 
     /// Takes a choice in an object's window. This is the only place that opens a browser.
-    pub(in crate::explorer) fn answer(&mut self, number: usize) {
+    pub(crate) fn answer(&mut self, number: usize) {
         let link =
             self.window().and_then(|window| window.link.clone()).filter(|link| number == 0 && Window::is_link(link));
         if self.send_act(Act::Answer(number as u32))
-            && let Some(Err(error)) = link.as_deref().map(webbrowser::open)
+            && let Some(Err(error)) = link.as_deref().map(|link| self.platform.open_link(link))
         {
             self.panels
                 .notify(Prompt { detail: Some(error.to_string()), ..Prompt::notice(self.locale.get("no-browser")) });
@@ -50,7 +50,7 @@ impl Explorer {
 
     /// Handles a click with the mouse captured. The left button walks to what is looked at, unless there is something
     /// to use.
-    pub(in crate::explorer) fn click(&mut self, is_left: bool) {
+    pub(crate) fn click(&mut self, is_left: bool) {
         if is_left && self.visitor_ui().is_none_or(|ui| ui.focus.is_none() && ui.window.is_none()) {
             self.walk_towards(self.rig.gaze());
         }
@@ -85,12 +85,12 @@ impl Explorer {
         true
     }
 
-    pub(in crate::explorer) fn send_act(&self, act: Act) -> bool {
+    pub(crate) fn send_act(&self, act: Act) -> bool {
         self.snapshot_source.send(Command::Act(ME, act))
     }
 
     /// Who is speaking, and what they are saying just now.
-    pub(in crate::explorer) fn subtitle(&self) -> Option<(String, String)> {
+    pub(crate) fn subtitle(&self) -> Option<(String, String)> {
         let (place, scene_state) = self.snapshot.place_and_scene(&self.visitor()?.space.id)?;
         let said = self.visitor_ui()?.dialogue?;
         let all = place.object_defs();

@@ -4,22 +4,22 @@ use enfilade_messages::TICKS_PER_SECOND;
 use enfilade_messages::visitor::Look;
 
 use super::Explorer;
-use crate::explorer::controls::Action;
-use crate::explorer::log_player::LogPlayer;
-use crate::explorer::rig::Mount;
-use crate::explorer::snapshot_source::SnapshotSource;
+use crate::controls::Action;
+use crate::log_player::LogPlayer;
+use crate::rig::Mount;
+use crate::snapshot_source::SnapshotSource;
 
 const SKIP_TICKS: i32 = 5 * TICKS_PER_SECOND as i32;
 
 impl Explorer {
-    pub(in crate::explorer) fn log_player(&mut self) -> Option<&mut LogPlayer> {
+    pub(crate) fn log_player(&mut self) -> Option<&mut LogPlayer> {
         match &mut self.snapshot_source {
             SnapshotSource::Recorded(player) => Some(player),
             SnapshotSource::Live { .. } => None,
         }
     }
 
-    pub(in crate::explorer) fn is_watching_log(&self) -> bool {
+    pub(crate) fn is_watching_log(&self) -> bool {
         self.snapshot_source.link().is_none()
     }
 

@@ -10,16 +10,18 @@ use enfilade_render::Avatar;
 use glam::DVec3;
 
 use super::Explorer;
-use crate::explorer::controls::Action;
-use crate::explorer::prompt::Prompt;
-use crate::explorer::question::{Question, ScaleQuestion};
+use crate::SavedFile;
+use crate::controls::Action;
+use crate::prompt::Prompt;
+use crate::question::{Question, ScaleQuestion};
 
 impl Explorer {
     /// Asks about a place that the visitor has entered, unless an answer could move something that is placed in it.
     pub(super) fn ask_about(&mut self, visitor: &VisitorView, place: &Arc<Place>) {
         let is_empty = self.realm().is_some_and(|realm| realm.atlas.positions_in(&visitor.space.id).is_empty());
         if is_empty && self.offers(Action::Adjust) && !self.launch.wants_editor && !self.is_watching_log() {
-            self.panels.question = Question::about(place, visitor.arrival, &self.social.library, self.settings.visitor);
+            self.panels.question =
+                Question::about(&*self.platform, place, visitor.arrival, &self.library, self.settings.visitor);
         }
         if self.panels.question.is_some() {
             tracing::debug!(doubts = ?place.doubts, "asking");
@@ -33,7 +35,7 @@ impl Explorer {
     }
 
     /// The question on screen. The panel of corrections hides it.
-    pub(in crate::explorer) fn question(&self) -> Option<&Question> {
+    pub(crate) fn question(&self) -> Option<&Question> {
         self.panels.question.as_ref().filter(|_| self.panels.adjustment.is_none())
     }
 
@@ -76,7 +78,7 @@ impl Explorer {
     }
 
     /// Adds to what is remembered about the visitor's capture, and opens the world again with that.
-    pub(in crate::explorer) fn give_answer(&mut self, answer: Answer) {
+    pub(crate) fn give_answer(&mut self, answer: Answer) {
         let Some(mut target) = self.realm().map(|realm| realm.atlas.target.clone()) else { return };
         self.update_answer(|old| *old = Answer { up: answer.up.or(old.up), scale: answer.scale.or(old.scale) });
         self.panels.question = None;
@@ -86,13 +88,26 @@ impl Explorer {
     }
 
     /// Forgets what has been answered about the visitor's capture.
-    pub(in crate::explorer) fn forget_answer(&mut self) {
+    pub(crate) fn forget_answer(&mut self) {
         self.update_answer(|answer| *answer = Answer::default());
     }
 
-    fn update_answer(&mut self, change: impl FnOnce(&mut Answer)) {
+    /// Writes a bare capture's space file, and says where it is.
+    pub(crate) fn save_space_file(&mut self, place: &Place) {
+        let Some(edit_backend) = &self.edit_backend else { return };
+        let notice = match edit_backend.save_space_file(place) {
+            Ok(SavedFile { name, backup }) => Prompt {
+                detail: backup.map(|backup| self.locale.fill("adjust-kept", [("file", backup.into())])),
+                ..Prompt::notice(self.locale.fill("adjust-saved", [("file", name.into())]))
+            },
+            Err(problem) => self.problem_prompt(&problem),
+        };
+        self.panels.notify(notice);
+    }
+
+    fn update_answer(&mut self, change: impl Fn(&mut Answer)) {
         let Some(place) = self.place().filter(|place| place.space_def.bare) else { return };
-        if let Err(problem) = self.answer_file.update(&place.space_def.target.url, change) {
+        if let Err(problem) = self.platform.update_answer(&place.space_def.target.url, &change) {
             tracing::warn!("{problem}");
             self.deferred_notices.push(Prompt { title: self.locale.get("not-saved"), ..self.problem_prompt(&problem) });
         }

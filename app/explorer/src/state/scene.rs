@@ -7,16 +7,18 @@ use enfilade_messages::id::ContentHash;
 use enfilade_messages::place::Place;
 use enfilade_messages::snapshot::{SpaceView, VisitorView};
 use enfilade_messages::visitor::Look;
-use enfilade_render::{Avatar, Camera, Frame, Instance, Moment, Placed, Reveal};
+use enfilade_render::{Avatar, Backend, Camera, Frame, Instance, Moment, Placed, Renderer, Reveal};
 use glam::{DAffine3, DVec3, UVec2, Vec3, Vec3Swizzles};
 
 use super::Explorer;
-use crate::explorer::controls::Action;
-use crate::explorer::question::ScaleQuestion;
-use crate::explorer::rig::Mount;
-use crate::headless_renderer::MAX_SIDE;
+use crate::controls::Action;
+use crate::question::ScaleQuestion;
+use crate::rig::Mount;
+use crate::uploads::{is_warm, warm_up};
 
 const BACKGROUND: Vec3 = Vec3::new(0.055, 0.052, 0.06);
+/// The longest side that splats are drawn at, in pixels.
+const MAX_SIDE: u32 = 8192;
 const REVEAL_SECS: f64 = 3.0;
 const FADE_SECS: f64 = 0.5;
 /// The least vertical field of view while a person is shown for scale, so that they fit in a small room. In degrees.
@@ -28,7 +30,7 @@ const BEHIND: DVec3 = DVec3::new(0.4, 0.05, 1.9);
 
 /// The reveal and the fade. They run on wall time and never touch the simulation.
 #[derive(Default)]
-pub(in crate::explorer) struct Effects {
+pub(crate) struct Effects {
     reveal: Option<RevealWave>,
     fade_secs_left: f64,
 }
@@ -70,7 +72,7 @@ impl Effects {
     }
 
     /// How much of the picture a fade hides, from 0 to 1.
-    pub(in crate::explorer) fn darkness(&self) -> f32 {
+    pub(crate) fn darkness(&self) -> f32 {
         (self.fade_secs_left / FADE_SECS).powi(2) as f32
     }
 }
@@ -87,7 +89,7 @@ impl Explorer {
     }
 
     /// Where the camera is and which way it looks, before it is drawn back to see the visitor.
-    pub(super) fn viewpoint(&self) -> (DVec3, DVec3) {
+    pub fn viewpoint(&self) -> (DVec3, DVec3) {
         let shot = self.snapshot.shot(self.me, self.rig.moment()).filter(|_| self.rig.mount == Mount::Visitor);
         match shot {
             Some(shot) => (shot.position, shot.target - shot.position),
@@ -96,13 +98,14 @@ impl Explorer {
     }
 
     /// The size to draw splats at, in a window of this many pixels and this many to a point.
-    pub(in crate::explorer) fn resolution(&self, window: UVec2, pixel_ratio: f32) -> UVec2 {
+    pub fn resolution(&self, window: UVec2, pixel_ratio: f32) -> UVec2 {
         let graphics = self.settings.graphics;
         let scale = graphics.render_scale * (graphics.max_pixel_ratio / pixel_ratio).min(1.0);
         (window.as_vec2() * scale).as_uvec2().clamp(UVec2::ONE, UVec2::splat(MAX_SIDE))
     }
 
-    pub(in crate::explorer) fn frame(&self, size: UVec2) -> Frame {
+    /// The scene to draw, at this size in pixels.
+    pub fn frame(&self, size: UVec2) -> Frame {
         let (eye, gaze) = self.viewpoint();
         let camera = self.sliced(self.camera(eye, gaze, size));
         let (Some(realm), Some(visitor), Some(place)) = (self.realm(), self.visitor(), self.place()) else {
@@ -162,7 +165,7 @@ impl Explorer {
         let eye_height = self.settings.visitor.eye_height;
         let Look { yaw, pitch } = self.rig.look;
         let (id, is_guide) = match self.snapshot_source.remote().map(|remote| remote.status()) {
-            Some(status) => (status.visitor(), status.is_guide()),
+            Some(status) => (status.visitor, status.is_guide),
             None => (visitor.id, self.snapshot.company.roster.get(&visitor.id).is_some_and(|member| member.is_guide)),
         };
         let pose = Pose { position: eye - DVec3::Y * eye_height, yaw, pitch, slice4: self.slice4() };
@@ -176,9 +179,19 @@ impl Explorer {
         Some(Avatar { figure, is_guide, eye_height, model })
     }
 
+    /// Uploads splats and meshes, and tells the runtime what is resident and what is wanted. Returns the warm-up frame
+    /// if one is due.
+    pub fn upload_and_report(&mut self, renderer: &mut Renderer, scene: &Frame) -> Option<Frame> {
+        let warm = warm_up(renderer, &self.snapshot, scene);
+        self.report(warm, renderer.wanted().iter().map(|piece_ref| piece_ref.key).collect());
+        let warmup = self.warmup_frame(scene.camera.size).filter(|_| renderer.backend() == Backend::Gpu)?;
+        let is_ready = warmup.instances.iter().all(|one| is_warm(renderer, &one.lod_tree));
+        is_ready.then_some(Frame { budget: self.most_splats(), ..warmup })
+    }
+
     /// The first view of a world that is waiting for its warm-up frame. A neighbour needs none: by then the driver has
     /// compiled and allocated all that it will.
-    pub(in crate::explorer) fn warmup_frame(&self, size: UVec2) -> Option<Frame> {
+    fn warmup_frame(&self, size: UVec2) -> Option<Frame> {
         let live = self.realm().map(|realm| realm.generation);
         let SpaceView { key, place, .. } =
             self.snapshot.spaces.iter().find(|space| Some(space.key.generation) != live)?;
@@ -200,11 +213,8 @@ impl Explorer {
     }
 
     /// Notes what sort of device there is, and asks for the first world if it is the first device.
-    pub(in crate::explorer) fn on_device_opened(&mut self, kind: wgpu::DeviceType) {
-        let splats = match kind {
-            wgpu::DeviceType::DiscreteGpu => 12_000_000,
-            _ => 4_000_000,
-        };
+    pub fn on_device_opened(&mut self, is_discrete_gpu: bool) {
+        let splats = if is_discrete_gpu { 12_000_000 } else { 4_000_000 };
         let is_first = self.device_splats.replace(splats).is_none();
         self.report(Vec::new(), Vec::new());
         if is_first {
@@ -213,13 +223,13 @@ impl Explorer {
     }
 
     /// The most splats that are drawn at once, when there is a device.
-    pub(in crate::explorer) fn most_splats(&self) -> Option<u64> {
+    pub fn most_splats(&self) -> Option<u64> {
         Some(self.settings.graphics.max_splats).filter(|&splats| splats > 0).or(self.device_splats)
     }
 
     /// Sends the renderer's report if it has changed. A warm space is reported in every frame until it is ready, since
     /// it may be restarted meanwhile.
-    pub(in crate::explorer) fn report(&mut self, warm: Vec<ContentHash>, wanted: Vec<ContentHash>) {
+    fn report(&mut self, warm: Vec<ContentHash>, wanted: Vec<ContentHash>) {
         let report = FrameReport::default().with_warm(warm).with_splat_budget(self.most_splats()).with_wanted(wanted);
         if (report != self.reported || !report.warm.is_empty()) && self.snapshot_source.report(report.clone()) {
             self.reported = report;

@@ -1,11 +1,7 @@
 //! Chat, pointing and following a guide in a shared world, and the console's commands, which also work alone.
 
-use std::path::PathBuf;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use enfilade_actors::client::{FollowAction, Follower};
-use enfilade_assets::Library;
-use enfilade_messages::Result;
 use enfilade_messages::event::Event;
 use enfilade_messages::geometry::{Pose, yaw_of};
 use enfilade_messages::id::{SpaceId, VisitorId};
@@ -13,56 +9,40 @@ use enfilade_render::Avatar;
 use glam::{DVec3, UVec2, Vec3};
 
 use super::Explorer;
-use crate::app_context::{AppContext, ME};
-use crate::commands::editing::{EditTarget, FileEditTarget, GuestEditTarget, ServerEditTarget, VisitorLocation};
-use crate::explorer::console::{Console, Entry};
-use crate::explorer::prompt::Prompt;
-use crate::explorer::rig::Mount;
+use crate::console::{Console, Entry};
+use crate::prompt::Prompt;
+use crate::rig::Mount;
+use crate::{Heading, ME};
 
 /// How long what has been pointed at stays marked.
-pub(in crate::explorer) const PIN_LIFETIME: Duration = Duration::from_secs(8);
+pub(crate) const PIN_LIFETIME: Duration = Duration::from_secs(8);
 /// Arrivals and departures are not announced in a room with more visitors than this.
 const MAX_ANNOUNCED: usize = 30;
 /// How long a follower's view takes to come most of the way round to where they are going.
 const TURN_SECS: f64 = 0.4;
 
-pub(in crate::explorer) struct Social {
+#[derive(Default)]
+pub(crate) struct Social {
     pub console: Console,
     /// What visitors have pointed at. Each has at most one pin.
     pub pins: Vec<Pin>,
-    pub follower: Option<Follower>,
     /// Who was here at the last frame, so that those who leave can be named.
     roster: enfilade_messages::company::Roster,
-    pub(super) library: Library,
-    pub(super) state: Option<PathBuf>,
 }
 
 /// Something that has been pointed at.
-pub(in crate::explorer) struct Pin {
+pub(crate) struct Pin {
     pub visitor: VisitorId,
     pub space: SpaceId,
     pub position: DVec3,
-    pub since: Instant,
-}
-
-impl Social {
-    pub(super) fn new(app_context: &AppContext) -> Self {
-        Self {
-            console: Console::default(),
-            pins: Vec::new(),
-            follower: None,
-            roster: Default::default(),
-            library: app_context.library.clone(),
-            state: app_context.state().map(Into::into),
-        }
-    }
+    pub since: Duration,
 }
 
 impl Explorer {
     /// What a visitor is called, and the colour of their coat.
-    pub(in crate::explorer) fn name_and_colour(&self, visitor: VisitorId) -> (String, Vec3) {
+    pub(crate) fn name_and_colour(&self, visitor: VisitorId) -> (String, Vec3) {
         match self.snapshot_source.remote().map(|remote| remote.status()).filter(|_| visitor == ME) {
-            Some(own) => (own.welcome.name.clone(), Avatar::colour(own.visitor(), own.is_guide())),
+            Some(own) => (own.name, Avatar::colour(own.visitor, own.is_guide)),
             None => {
                 let member = self.snapshot.company.roster.get(&visitor).or(self.social.roster.get(&visitor));
                 let name = member.map_or_else(|| format!("#{}", visitor.0), |member| member.name.to_string());
@@ -72,57 +52,38 @@ impl Explorer {
     }
 
     /// Sends a line as chat, or runs it as a command if it begins with a slash.
-    pub(in crate::explorer) fn enter_line(&mut self, line: &str) {
-        let here = self.visitor().map(|me| VisitorLocation { layer: me.space.id.clone(), pose: me.current.pose });
+    pub(crate) fn enter_line(&mut self, line: &str) {
         match (line.trim().strip_prefix('/'), self.snapshot_source.remote()) {
             _ if line.trim().is_empty() => return,
             (Some(command), _) => {
-                if let Some(edit_target) = self.edit_target() {
-                    self.social.console.queue_command(command, edit_target, here);
+                if let Some(job) = self.edit_backend.as_ref().and_then(|it| it.prepare_command(command, &self.snapshot))
+                {
+                    self.social.console.queue_command(job, self.now);
                 }
             }
             (None, Some(remote)) if remote.say(line) => {}
-            (None, Some(_)) => self.social.console.push(Entry::Failure(self.locale.get("chat-unsent"))),
-            (None, None) => self.social.console.push(Entry::Notice(self.locale.get("chat-alone"))),
+            (None, Some(_)) => self.social.console.push(Entry::Failure(self.locale.get("chat-unsent")), self.now),
+            (None, None) => self.social.console.push(Entry::Notice(self.locale.get("chat-alone")), self.now),
         }
         line.clone_into(&mut self.social.console.last_line);
-    }
-
-    /// What the console's commands act on: the world's files, or a server with a guide's or a guest's rights.
-    fn edit_target(&self) -> Option<Result<Box<dyn EditTarget>>> {
-        let link = self.snapshot_source.link()?.clone();
-        let Social { library, state, .. } = &self.social;
-        let Some(remote) = self.snapshot_source.remote() else {
-            let library = library.clone();
-            let target = self.realm()?.atlas.target.clone();
-            let state = state.clone();
-            return Some(Ok(Box::new(FileEditTarget { library, target, state, live: Some(link) })));
-        };
-        Some(match &remote.status().welcome {
-            me if me.is_guide => {
-                ServerEditTarget::new(remote.admin(), Some(me.visitor)).map(|edit_target| Box::new(edit_target) as _)
-            }
-            _ => Ok(Box::new(GuestEditTarget { link, remote: remote.clone() })),
-        })
     }
 
     /// Points at whatever is in the middle of the view.
     pub(super) fn point(&mut self) {
         let Some((remote, realm)) = self.snapshot_source.remote().zip(self.realm()) else { return };
         match self.frame(UVec2::splat(256)).probe(realm, self.rig.gaze()) {
-            Some((space, at)) => _ = remote.point(&space, at),
+            Some((space, at)) => remote.point(&space, at),
             None => self.panels.notify(Prompt::notice(self.locale.get("point-at-nothing"))),
         }
     }
 
     /// Follows the next guide, or nobody after the last.
     pub(super) fn follow(&mut self) {
-        let before = self.social.follower.take().map(|follower| follower.guide());
-        self.social.follower = Follower::of_next_guide(&self.snapshot, before);
-        match (&self.social.follower, before) {
-            (None, None) if self.snapshot_source.remote().is_some() => {
-                self.panels.notify(Prompt::notice(self.locale.get("no-guide")))
-            }
+        let Some(remote) = self.snapshot_source.remote_mut() else { return };
+        let before = remote.followed_guide();
+        remote.follow_next_guide(&self.snapshot);
+        match (remote.followed_guide(), before) {
+            (None, None) => self.panels.notify(Prompt::notice(self.locale.get("no-guide"))),
             (Some(_), _) => self.rig.mount = Mount::Visitor,
             _ => {}
         }
@@ -131,20 +92,14 @@ impl Explorer {
     /// The way that a follower is to go: right, up and forward, as shares of walking speed. Any step of their own stops
     /// the following.
     pub(super) fn steer_follower(&mut self, secs: f64) -> Option<DVec3> {
-        if self.direction().length() > 0.0 {
-            self.social.follower = None;
+        let is_stepping = self.direction().length() > 0.0;
+        let remote = self.snapshot_source.remote_mut()?;
+        if is_stepping {
+            remote.stop_following();
         }
-        let (follower, remote) = self.social.follower.as_mut().zip(self.snapshot_source.remote())?;
-        let run_factor = remote.status().welcome.run_factor;
-        match follower.lead(&self.snapshot) {
-            FollowAction::Stay => {}
-            FollowAction::Teleport => _ = remote.go_to(follower.guide()),
-            FollowAction::Lost => self.social.follower = None,
-            FollowAction::Walk { heading, is_urgent } => {
-                return Some(self.steer_towards(heading, secs) * if is_urgent { run_factor } else { 1.0 });
-            }
-        }
-        None
+        let Heading { direction, is_urgent } = remote.heading_to_guide(&self.snapshot)?;
+        let speed_factor = if is_urgent { remote.status().run_factor } else { 1.0 };
+        Some(self.steer_towards(direction, secs) * speed_factor)
     }
 
     /// Converts a heading to right, up and forward. The view turns towards the heading, unless the mouse is captured.
@@ -174,7 +129,7 @@ impl Explorer {
                 Event::SessionThrottled => Entry::Failure(self.locale.get("chat-too-fast")),
                 Event::VisitorPointed { visitor, ref space, position } => {
                     self.social.pins.retain(|pin| pin.visitor != visitor);
-                    self.social.pins.push(Pin { visitor, space: space.clone(), position, since: Instant::now() });
+                    self.social.pins.push(Pin { visitor, space: space.clone(), position, since: self.now });
                     if self.visitor().is_some_and(|me| me.space.id == *space) || visitor == ME {
                         continue;
                     }
@@ -186,10 +141,10 @@ impl Explorer {
                 }
                 _ => continue,
             };
-            self.social.console.push(entry);
+            self.social.console.push(entry, self.now);
         }
         self.social.roster = self.snapshot.company.roster.clone();
-        self.social.pins.retain(|pin| pin.since.elapsed() < PIN_LIFETIME);
-        self.social.console.advance();
+        self.social.pins.retain(|pin| self.now - pin.since < PIN_LIFETIME);
+        self.social.console.advance(&*self.platform);
     }
 }

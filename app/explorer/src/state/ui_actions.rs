@@ -8,17 +8,17 @@ use enfilade_messages::passage::Request;
 use enfilade_messages::visitor::Gait;
 
 use super::Explorer;
-use crate::app_context::{ME, stable_url};
-use crate::explorer::controls::Action;
-use crate::explorer::locale::Locale;
-use crate::explorer::minimap::MinimapSize;
-use crate::explorer::prompt::Prompt;
-use crate::explorer::rig::{DEFAULT_CUT_METRES, Mount};
-use crate::explorer::ui::{Adjustment, Menu, Tab};
+use crate::ME;
+use crate::controls::Action;
+use crate::locale::Locale;
+use crate::minimap::MinimapSize;
+use crate::prompt::Prompt;
+use crate::rig::{DEFAULT_CUT_METRES, Mount};
+use crate::ui::{Adjustment, Menu, Tab};
 
 /// What a choice in a prompt or in the menu does.
 #[derive(Clone, Debug, PartialEq)]
-pub(in crate::explorer) enum UiAction {
+pub(crate) enum UiAction {
     Travel(Request),
     Open(Target),
     CancelOpen,
@@ -29,7 +29,7 @@ pub(in crate::explorer) enum UiAction {
 }
 
 impl Explorer {
-    pub(in crate::explorer) fn perform(&mut self, ui_action: UiAction) {
+    pub(crate) fn perform(&mut self, ui_action: UiAction) {
         match ui_action {
             UiAction::Travel(request) => {
                 self.close_menu();
@@ -56,14 +56,14 @@ impl Explorer {
     }
 
     pub(super) fn open(&mut self, mut target: Target) {
-        target.url = stable_url(&target.url);
+        target.url = self.platform.stable_url(&target.url);
         if self.snapshot_source.send(Command::Open(target.clone())) && !self.is_opening() {
             self.target = target;
         }
     }
 
     /// Does what a key or a button asks. The window handles those that concern only itself.
-    pub(in crate::explorer) fn act(&mut self, action: Action) {
+    pub(crate) fn act(&mut self, action: Action) {
         // The order of the arms is the order of precedence. Each `act_on_` guard acts, and says whether it has consumed
         // the action.
         match action {
@@ -99,7 +99,7 @@ impl Explorer {
     }
 
     /// Whether an action means anything in this world and this space.
-    pub(in crate::explorer) fn offers(&self, action: Action) -> bool {
+    pub(crate) fn offers(&self, action: Action) -> bool {
         match action {
             Action::Adjust => self.snapshot_source.remote().is_none() && !self.has_w() && self.editor.is_none(),
             Action::Ruler | Action::Cutaway => !self.has_w(),
@@ -159,17 +159,15 @@ impl Explorer {
         self.save_settings();
     }
 
-    pub(in crate::explorer) fn set_language(&mut self, language: &str) {
+    pub(crate) fn set_language(&mut self, language: &str) {
         language.clone_into(&mut self.settings.interface.language);
-        self.locale = Rc::new(Locale::new(language, &self.extensions.messages));
+        self.locale = Rc::new(Locale::new(language, self.platform.languages(), &self.extensions.messages));
     }
 
     /// Writes the settings that the menu has changed.
-    pub(in crate::explorer) fn save_settings(&mut self) {
+    pub fn save_settings(&mut self) {
         let before = std::mem::replace(&mut self.saved_settings, self.settings.clone());
-        if let Some(file) = &self.settings_file
-            && let Err(problem) = self.settings.save_changes(&before, file)
-        {
+        if let Err(problem) = self.platform.save_settings(&self.settings, &before) {
             self.panels.notify(Prompt { title: self.locale.get("not-saved"), ..self.problem_prompt(&problem) });
         }
     }

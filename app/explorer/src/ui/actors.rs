@@ -7,7 +7,7 @@ use enfilade_messages::fault::Fault;
 use enfilade_messages::vitals::Vitals;
 
 use super::theme::{GUTTER, alarm, card, float, lamp, muted, paper, raised, rubric};
-use crate::explorer::state::Explorer;
+use crate::state::Explorer;
 
 const ROW: Vec2 = vec2(440.0, 19.0);
 const INDENT: f32 = 12.0;

@@ -8,10 +8,8 @@ use enfilade_render::Camera;
 use glam::{DAffine3, DQuat, DVec3};
 
 use super::theme::{card, float, lamp, rubric};
-use crate::commands::init;
-use crate::explorer::locale::Locale;
-use crate::explorer::prompt::Prompt;
-use crate::explorer::state::{Explorer, UiAction};
+use crate::locale::Locale;
+use crate::state::{Explorer, UiAction};
 
 const AXES: [(&str, DVec3); 6] = [
     ("+X", DVec3::X),
@@ -166,13 +164,7 @@ fn buttons(ui: &mut Ui, explorer: &mut Explorer, adjustment: &Adjustment, place:
             explorer.perform(UiAction::Open(Target::new(url)));
         }
         if place.space_def.bare && ui.add_enabled(!is_change, Button::new(locale.get("adjust-save"))).clicked() {
-            let path = init::default_path(place);
-            let saved = Prompt::notice(locale.fill("adjust-saved", [("file", path.display().to_string().into())]));
-            let kept = |backup: std::path::PathBuf| {
-                locale.fill("adjust-kept", [("file", backup.display().to_string().into())])
-            };
-            let notice = init::save(place, &path).map(|backup| Prompt { detail: backup.map(kept), ..saved });
-            explorer.panels.notify(notice.unwrap_or_else(|problem| explorer.problem_prompt(&problem)));
+            explorer.save_space_file(place);
         }
     });
 }

@@ -5,7 +5,7 @@ use enfilade_messages::geometry::Pose;
 use glam::{DVec2, DVec3};
 
 use super::theme::{float, muted, paper, pill, raised};
-use crate::explorer::state::Explorer;
+use crate::state::Explorer;
 
 /// The hues that solids take on either side.
 const ANA: Color32 = Color32::from_rgb(255, 176, 110);

@@ -8,8 +8,8 @@ use enfilade_messages::wire::MAX_CHAT_CHARS;
 
 use super::people::tint;
 use super::theme::{alarm, float, muted, paper, pill, raised};
-use crate::explorer::console::{Console, Entry};
-use crate::explorer::state::Explorer;
+use crate::console::{Console, Entry};
+use crate::state::Explorer;
 
 /// While the console is closed, this many of the latest entries show, for this long.
 const RECENT_ENTRIES: usize = 6;
@@ -22,10 +22,16 @@ pub(super) fn show(context: &Context, explorer: &mut Explorer) {
     let mut entered = None;
     let hint =
         explorer.locale.get(if explorer.snapshot_source.remote().is_some() { "chat-hint" } else { "console-hint" });
+    let now = explorer.now;
     let console = &mut explorer.social.console;
     let is_open = console.line.is_some();
-    let recent =
-        console.entries.iter().rev().take(RECENT_ENTRIES).take_while(|(at, _)| at.elapsed() < RECENT_TIME).count();
+    let recent = console
+        .entries
+        .iter()
+        .rev()
+        .take(RECENT_ENTRIES)
+        .take_while(|(at, _)| now.saturating_sub(*at) < RECENT_TIME)
+        .count();
     let first = if is_open { 0 } else { console.entries.len() - recent };
     // The area exists even when it is empty, because egui gives no keys to an area that has just appeared.
     float(context, "console", Align2::LEFT_BOTTOM, vec2(0.0, FOOT), |ui| {

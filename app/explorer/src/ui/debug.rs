@@ -9,8 +9,8 @@ use glam::{DAffine3, Vec3};
 use super::theme::{alarm, card, float, ink, lamp, muted, rubric};
 use super::viewport::Viewport;
 use super::{FRAMES_KEPT, sensors};
-use crate::explorer::controls::Action;
-use crate::explorer::state::{Explorer, UiAction};
+use crate::controls::Action;
+use crate::state::{Explorer, UiAction};
 
 /// How far from the camera colliders are outlined, in metres.
 const OUTLINE_REACH: f32 = 4.0;
@@ -19,12 +19,16 @@ const MAX_OUTLINE_EDGES: usize = 20_000;
 const SOLID: Color32 = Color32::from_rgb(90, 255, 200);
 
 /// The renderer's statistics, and the frame that the interface is drawn over.
-pub(crate) struct RenderStats<'a> {
+pub struct RenderStats<'a> {
+    /// The graphics adapter's name.
     pub adapter: &'a str,
+    /// The memory that the renderer is using.
     pub memory: Memory,
+    /// How many splats were last drawn.
     pub in_view: u64,
     /// The resolution that the splats were last drawn at.
     pub resolution: glam::UVec2,
+    /// The frame under the interface.
     pub scene: &'a Frame,
 }
 

@@ -3,7 +3,7 @@
 use egui::{Align2, Context, RichText, Vec2};
 
 use super::theme::{card, float, rubric, shortcut};
-use crate::explorer::state::Explorer;
+use crate::state::Explorer;
 
 /// The message ids of a heading, and of keys and what they do. A key that has no message is shown as it is written.
 type Section = (&'static str, &'static [(&'static str, &'static str)]);

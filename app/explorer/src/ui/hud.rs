@@ -3,9 +3,9 @@
 use egui::{Align2, Button, Context, Id, RichText, Slider, Ui, Vec2};
 
 use super::theme::{float, pill, shortcut};
-use crate::explorer::controls::Action;
-use crate::explorer::minimap::MinimapSize;
-use crate::explorer::state::Explorer;
+use crate::controls::Action;
+use crate::minimap::MinimapSize;
+use crate::state::Explorer;
 
 /// How long after arriving the name and the hints stay while the mouse is looking about.
 const WELCOME_SECS: f32 = 6.0;
@@ -14,7 +14,9 @@ const ROW: f32 = 48.0;
 
 pub(super) fn show(context: &Context, explorer: &mut Explorer) {
     let is_immersed = explorer.panels.has_mouse || explorer.panels.cursor.is_some();
-    if explorer.is_in_cinematic() || (is_immersed && explorer.panels.entered.elapsed().as_secs_f32() > WELCOME_SECS) {
+    if explorer.is_in_cinematic()
+        || (is_immersed && (explorer.now - explorer.panels.entered).as_secs_f32() > WELCOME_SECS)
+    {
         return;
     }
     let locale = explorer.locale.clone();
@@ -118,7 +120,8 @@ fn room_status(ui: &mut Ui, explorer: &mut Explorer) {
     let roster = explorer.snapshot.company.roster.clone();
     pill().inner_margin(egui::Margin::symmetric(14, 6)).show(ui, |ui| {
         ui.horizontal(|ui| {
-            let follow = Button::selectable(explorer.social.follower.is_some(), locale.get("follow-guide"));
+            let follow =
+                Button::selectable(explorer.snapshot_source.followed_guide().is_some(), locale.get("follow-guide"));
             if roster.values().any(|member| member.is_guide) && ui.add(follow).clicked() {
                 explorer.act(Action::Follow);
             }

@@ -7,8 +7,8 @@ use glam::{DVec2, DVec3, DVec4, IVec2, Vec3Swizzles};
 
 use super::theme::{ink, lamp, muted, paper};
 use super::viewport::Viewport;
-use crate::explorer::state::Explorer;
 use crate::skin::Label;
+use crate::state::Explorer;
 
 /// A label is opaque within the first of these distances, and gone at the second.
 const LABEL_OPAQUE_METRES: f64 = 5.0;

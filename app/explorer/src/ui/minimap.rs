@@ -7,9 +7,9 @@ use glam::DVec3;
 
 use super::texture::texture;
 use super::theme::{float, ink, lamp, paper, pill};
-use crate::explorer::minimap::{MinimapSize, RenderedPlan};
-use crate::explorer::state::Explorer;
+use crate::minimap::{MinimapSize, RenderedPlan};
 use crate::plan::{Page, Plot, legend};
+use crate::state::Explorer;
 
 const SMALL: f32 = 250.0;
 /// How far the map moves down in a shared world, in points, to clear the count of other visitors.

@@ -26,13 +26,13 @@ mod viewport;
 pub(crate) mod window;
 
 use std::collections::{BTreeSet, VecDeque};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-pub(super) use adjust::Adjustment;
-pub(super) use debug::RenderStats;
+pub(crate) use adjust::Adjustment;
+pub use debug::RenderStats;
 use enfilade_messages::id::SpaceKey;
 use glam::DVec3;
-pub(super) use menu::{Menu, Tab};
+pub(crate) use menu::{Menu, Tab};
 pub(crate) use theme::dress;
 
 use super::prompt::Prompt;
@@ -46,7 +46,7 @@ const MAX_NOTICES: usize = 3;
 const FRAMES_KEPT: usize = 120;
 
 /// What the interface is showing. It outlives the graphics device, which egui's own state does not.
-pub(super) struct Panels {
+pub(crate) struct Panels {
     pub shows_help: bool,
     pub shows_debug: bool,
     /// Whether the pointer is captured for looking about.
@@ -67,13 +67,19 @@ pub(super) struct Panels {
     grip: Option<editor::Grip>,
     shows_colliders: bool,
     /// When the visitor entered the space that they are in.
-    entered: Instant,
+    pub entered: Duration,
     /// The spaces whose warnings have been shown.
     visited: BTreeSet<SpaceKey>,
-    /// The notices, newest first, each with the time at which it expires.
-    notices: VecDeque<(Instant, Prompt)>,
+    /// The notices, newest first.
+    notices: VecDeque<TimedNotice>,
     /// The times of the latest frames, newest first.
     frames: VecDeque<FrameTime>,
+}
+
+struct TimedNotice {
+    prompt: Prompt,
+    /// When the notice goes. It is `None` until the first frame that shows the notice.
+    expiry: Option<Duration>,
 }
 
 struct FrameTime {
@@ -83,7 +89,7 @@ struct FrameTime {
 }
 
 impl Panels {
-    pub(super) fn new(shows_debug: bool) -> Self {
+    pub(crate) fn new(shows_debug: bool, now: Duration) -> Self {
         Self {
             shows_help: false,
             shows_debug,
@@ -97,55 +103,78 @@ impl Panels {
             pointer: gesture::Pointer::default(),
             grip: None,
             shows_colliders: true,
-            entered: Instant::now(),
+            entered: now,
             visited: BTreeSet::new(),
             notices: VecDeque::new(),
             frames: VecDeque::new(),
         }
     }
 
-    /// Notes that the visitor has entered a space, so that its name is shown for a while.
-    pub(super) fn note_arrival(&mut self) {
-        self.entered = Instant::now();
-    }
-
     /// Records a visit to a space, and returns whether it is the first since the world was opened.
-    pub(super) fn mark_visited(&mut self, space: &SpaceKey) -> bool {
+    pub(crate) fn mark_visited(&mut self, space: &SpaceKey) -> bool {
         self.visited.retain(|other| other.generation == space.generation);
         self.visited.insert(space.clone())
     }
 
-    pub(super) fn notify(&mut self, notice: Prompt) {
-        let letters = notice.title.len() + notice.detail.as_ref().map_or(0, String::len);
-        self.notices.retain(|(_, shown)| *shown != notice);
+    pub(crate) fn notify(&mut self, prompt: Prompt) {
+        self.notices.retain(|notice| notice.prompt != prompt);
         self.notices.truncate(MAX_NOTICES - 1);
-        let lifetime = NOTICE_TIME + NOTICE_TIME_PER_LETTER * letters.min(200) as u32;
-        self.notices.push_front((Instant::now() + lifetime, notice));
+        self.notices.push_front(TimedNotice { prompt, expiry: None });
     }
 
-    pub(super) fn notices(&self) -> impl Iterator<Item = &Prompt> {
-        self.notices.iter().filter(|(until, _)| Instant::now() < *until).map(|(_, notice)| notice)
+    /// Starts the time of each new notice, and removes those whose time is up.
+    pub(crate) fn expire_notices(&mut self, now: Duration) {
+        self.notices.retain_mut(|TimedNotice { prompt, expiry }| {
+            let letters = prompt.title.len() + prompt.detail.as_ref().map_or(0, String::len);
+            let lifetime = NOTICE_TIME + NOTICE_TIME_PER_LETTER * letters.min(200) as u32;
+            now < *expiry.get_or_insert(now + lifetime)
+        });
     }
 
-    pub(super) fn clear_notices(&mut self) {
+    pub(crate) fn notices(&self) -> impl Iterator<Item = &Prompt> {
+        self.notices.iter().map(|notice| &notice.prompt)
+    }
+
+    pub(crate) fn clear_notices(&mut self) {
         self.notices.clear();
     }
 
     /// Closes the help, the corrections, the ruler and any question, and says whether any was open.
-    pub(super) fn close(&mut self) -> bool {
+    pub(crate) fn close(&mut self) -> bool {
         std::mem::take(&mut self.shows_help)
             | self.adjustment.take().is_some()
             | self.ruler.take().is_some()
             | self.question.take().is_some()
     }
 
-    pub(super) fn note_frame(&mut self, work: Duration, interval_secs: f64) {
+    pub(crate) fn note_frame(&mut self, work: Duration, interval_secs: f64) {
         self.frames.truncate(FRAMES_KEPT - 1);
         self.frames.push_front(FrameTime { work_millis: work.as_secs_f32() * 1000.0, interval_secs });
     }
 }
 
-pub(super) fn show(context: &egui::Context, explorer: &mut Explorer, stats: &RenderStats<'_>) {
+impl Explorer {
+    /// Gives a new egui context the skin's palette, fonts and style.
+    pub fn dress(&self, context: &egui::Context) {
+        dress(context, self.extensions.skin.palette());
+        self.extensions.skin.dress(context);
+    }
+
+    /// Takes the key events that stand for a gamepad's presses in the menu. They belong in egui's next input.
+    pub fn take_key_events(&mut self) -> Vec<egui::Event> {
+        let stroke = |(key, modifiers)| {
+            [true, false].map(|pressed| egui::Event::Key { key, physical_key: None, pressed, repeat: false, modifiers })
+        };
+        self.devices.keystrokes.drain(..).flat_map(stroke).collect()
+    }
+
+    /// Draws the interface, and does what is clicked in it.
+    pub fn show(&mut self, context: &egui::Context, stats: &RenderStats<'_>) {
+        show(context, self, stats);
+    }
+}
+
+fn show(context: &egui::Context, explorer: &mut Explorer, stats: &RenderStats<'_>) {
     let viewport = viewport::Viewport { camera: stats.scene.camera, screen: context.content_rect() };
     let gestures = explorer.panels.pointer.gestures(context);
     if let Some(place) = explorer.place().cloned().filter(|_| explorer.panels.menu.is_none()) {

@@ -12,8 +12,8 @@ use enfilade_messages::model::Texture;
 
 use super::theme::{float, paper, pill, rubric, shortcut};
 use super::viewport::Viewport;
-use crate::explorer::state::Explorer;
 use crate::skin::{Choice, Label, Reply, Window};
+use crate::state::Explorer;
 
 /// The share of the screen's height that each of a cinematic's bars hides.
 const BAR: f32 = 0.09;

@@ -6,9 +6,9 @@ use enfilade_messages::realm::Progress;
 use enfilade_messages::snapshot::Opening;
 
 use super::theme::{card, float, ink, lamp, muted, paper, pill, raised, rubric};
-use crate::explorer::locale::Locale;
-use crate::explorer::state::Explorer;
+use crate::locale::Locale;
 use crate::skin::Loading;
+use crate::state::Explorer;
 
 const BAR_WIDTH: f32 = 280.0;
 

@@ -9,7 +9,7 @@ use glam::{DVec3, Vec3};
 
 use super::theme::{ink, paper};
 use super::viewport::Viewport;
-use crate::explorer::state::{Explorer, PIN_LIFETIME, Pin};
+use crate::state::{Explorer, PIN_LIFETIME, Pin};
 
 /// A tag is opaque within the first of these distances, and gone at the second. A guide's tag does not fade.
 const TAG_OPAQUE_METRES: f64 = 12.0;
@@ -91,7 +91,7 @@ fn pin(
 ) -> Option<(Pos2, f32)> {
     let is_here = explorer.visitor().is_some_and(|me| me.space.id == *space);
     let point = frame.locate(realm, space, *position).or(is_here.then_some(*position))?;
-    let secs = since.elapsed().as_secs_f32();
+    let secs = (explorer.now - *since).as_secs_f32();
     let (_, colour) = explorer.name_and_colour(*visitor);
     let strength = (PIN_LIFETIME.as_secs_f32() - secs).clamp(0.0, 1.0);
     let colour = tint(colour);

@@ -6,9 +6,9 @@ use egui::{
 
 use super::theme::{GUTTER, alarm, card, ink, lamp, muted, pill, row, rubric};
 use super::viewport::Viewport;
-use crate::explorer::prompt::{self, Placement, Prompt};
-use crate::explorer::state::Explorer;
+use crate::prompt::{self, Placement, Prompt};
 use crate::skin::{Choice, Notice};
+use crate::state::Explorer;
 
 /// How far the stack of prompts is above the foot of the screen, in points, to clear the hints.
 const FOOT: f32 = 56.0 + GUTTER;

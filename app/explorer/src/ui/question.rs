@@ -13,9 +13,9 @@ use super::gesture::Gesture;
 use super::texture::texture;
 use super::theme::{GUTTER, card, float, ink, lamp, muted, paper, raised};
 use super::viewport::Viewport;
-use crate::explorer::locale::Locale;
-use crate::explorer::question::{Question, ScaleQuestion, THUMBNAIL_SIZE, UpOption, UpQuestion};
-use crate::explorer::state::Explorer;
+use crate::locale::Locale;
+use crate::question::{Question, ScaleQuestion, THUMBNAIL_SIZE, UpOption, UpQuestion};
+use crate::state::Explorer;
 
 const MAX_THUMBNAIL_WIDTH: f32 = 280.0;
 const THUMBNAIL_GAP: f32 = 12.0;

@@ -9,8 +9,8 @@ use super::gesture::{Gesture, hover};
 use super::marks::plate;
 use super::theme::{ink, lamp};
 use super::viewport::Viewport;
-use crate::explorer::state::Explorer;
 use crate::skin::Label;
+use crate::state::Explorer;
 
 pub(super) fn show(
     context: &Context,

@@ -7,7 +7,7 @@ use enfilade_actors::component::Volume;
 use glam::{DVec2, DVec3};
 
 use super::viewport::Viewport;
-use crate::explorer::state::Explorer;
+use crate::state::Explorer;
 
 const SENSOR: Color32 = Color32::from_rgb(120, 180, 255);
 /// Sensors further from the camera than this many metres are left out.

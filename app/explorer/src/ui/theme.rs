@@ -1,14 +1,11 @@
 //! The interface's theme: the palette's colours, egui's style, and the few widgets that every panel is made of.
 
 use std::cell::Cell;
-use std::sync::Arc;
 
-use egui::epaint::text::{FallbackRequest, FontData, FontInsert};
 use egui::{
     Align2, Atom, AtomExt, Atoms, Button, Color32, Context, CornerRadius, FontId, Frame, Margin, Response, RichText,
     Stroke, TextStyle, Ui, Vec2, vec2,
 };
-use enfilade_assets::object::system_font_with;
 
 use crate::skin::Palette;
 
@@ -33,10 +30,8 @@ pub(super) const GUTTER: f32 = 18.0;
 /// Sets this thread's palette, and gives an egui context its fonts and style.
 pub(crate) fn dress(context: &Context, palette: Palette) {
     PALETTE.set(palette);
-    context.add_font_provider(Arc::new(|request: &FallbackRequest<'_>| {
-        let (name, file, face) = system_font_with(request.cluster)?;
-        Some(FontInsert::new(&name, FontData::from_blob(Arc::new(file), face), Vec::new()))
-    }));
+    #[cfg(feature = "system-fonts")]
+    fall_back_to_system_fonts(context);
     context.set_theme(egui::Theme::Dark);
     context.all_styles_mut(|style| {
         for (kind, size) in
@@ -74,6 +69,19 @@ pub(crate) fn dress(context: &Context, palette: Palette) {
         widgets.hovered.bg_stroke = Stroke::NONE;
         widgets.active.bg_stroke = Stroke::new(1.0_f32, lamp());
     });
+}
+
+#[cfg(feature = "system-fonts")]
+fn fall_back_to_system_fonts(context: &Context) {
+    use std::sync::Arc;
+
+    use egui::epaint::text::{FallbackRequest, FontData, FontInsert};
+    use enfilade_assets::object::system_font_with;
+
+    context.add_font_provider(Arc::new(|request: &FallbackRequest<'_>| {
+        let (name, file, face) = system_font_with(request.cluster)?;
+        Some(FontInsert::new(&name, FontData::from_blob(Arc::new(file), face), Vec::new()))
+    }));
 }
 
 /// Shows contents that float at a corner, an edge or the middle of the window.

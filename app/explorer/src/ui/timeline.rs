@@ -10,9 +10,9 @@ use glam::DVec3;
 
 use super::theme::{GUTTER, alarm, float, ink, lamp, muted, paper, pill, raised};
 use super::viewport::Viewport;
-use crate::explorer::controls::Action;
-use crate::explorer::log_player::{LogPlayer, SPEEDS};
-use crate::explorer::state::Explorer;
+use crate::controls::Action;
+use crate::log_player::{LogPlayer, SPEEDS};
+use crate::state::Explorer;
 
 /// How near the pointer must be to a mark to show its event, and how many events are shown at once.
 const HOVER_POINTS: f32 = 4.0;

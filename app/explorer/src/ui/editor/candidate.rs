@@ -4,8 +4,8 @@ use egui::{Align, Align2, Button, Context, Layout, RichText, Vec2};
 
 use super::super::theme::{card, float, muted};
 use super::use_compact_style;
-use crate::explorer::editor::{Editor, Sides};
-use crate::explorer::state::Explorer;
+use crate::editor::{Editor, Sides};
+use crate::state::Explorer;
 
 const WIDTH: f32 = 480.0;
 

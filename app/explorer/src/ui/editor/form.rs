@@ -11,8 +11,8 @@ use serde_json::{Map, Value, json};
 use super::super::theme::muted;
 use super::starters;
 use crate::Extensions;
-use crate::explorer::editor::{Address, Document, Kind};
-use crate::explorer::locale::Locale;
+use crate::editor::{Address, Document, Kind};
+use crate::locale::Locale;
 
 /// Keys that have gizmos or tools of their own, or that only a program should write.
 const HIDDEN_KEYS: [&str; 14] = [

@@ -7,7 +7,7 @@ use glam::{DQuat, DVec3};
 
 use super::super::theme::{ink, lamp, paper};
 use super::super::viewport::{Viewport, circle};
-use crate::explorer::editor::{Item, Kind, Mark, Sizing};
+use crate::editor::{Item, Kind, Mark, Sizing};
 
 const AXES: [Color32; 3] =
     [Color32::from_rgb(240, 96, 88), Color32::from_rgb(120, 214, 104), Color32::from_rgb(96, 156, 255)];
@@ -40,7 +40,7 @@ pub(super) struct Gizmo {
 }
 
 /// A handle that is being dragged.
-pub(in crate::explorer::ui) struct Grip {
+pub(in crate::ui) struct Grip {
     gizmo: Gizmo,
     handle: Handle,
     eye: DVec3,

@@ -12,10 +12,10 @@ use super::form::{self, Form};
 use super::outlines::name_of;
 use super::{EditorAction, use_compact_style};
 use crate::Extensions;
-use crate::explorer::controls::Action;
-use crate::explorer::editor::{Editor, Item, Kind, Nudge, PathPreview, Sides};
-use crate::explorer::locale::Locale;
-use crate::explorer::state::Explorer;
+use crate::controls::Action;
+use crate::editor::{Editor, Item, Kind, Nudge, PathPreview, Sides};
+use crate::locale::Locale;
+use crate::state::Explorer;
 
 const WIDTH: f32 = 312.0;
 

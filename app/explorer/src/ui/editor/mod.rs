@@ -19,10 +19,10 @@ use glam::{DVec2, DVec3};
 use super::gesture::{Gesture, hover};
 use super::theme::raised;
 use super::viewport::Viewport;
-use crate::explorer::controls::Action;
-use crate::explorer::editor::{Editor, Mark, ToolKind};
-use crate::explorer::prompt::Prompt;
-use crate::explorer::state::Explorer;
+use crate::controls::Action;
+use crate::editor::{Editor, Mark, ToolKind};
+use crate::prompt::Prompt;
+use crate::state::Explorer;
 use enfilade_messages::id::SpaceId;
 
 /// How far a drag across the height of the window turns or pans the camera.

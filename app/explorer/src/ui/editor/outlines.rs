@@ -8,9 +8,9 @@ use super::super::ruler::measuring_line;
 use super::super::theme::{alarm, ink, lamp, paper};
 use super::super::viewport::{Viewport, circle};
 use super::gizmo::distance_to;
-use crate::explorer::editor::{Address, Editor, Item, Kind, Mark, ToolKind};
-use crate::explorer::locale::Locale;
-use crate::explorer::state::Explorer;
+use crate::editor::{Address, Editor, Item, Kind, Mark, ToolKind};
+use crate::locale::Locale;
+use crate::state::Explorer;
 
 /// Only this many of the nearest items are drawn. The palette lists them all.
 const MAX_DRAWN: usize = 200;

@@ -6,8 +6,8 @@ use enfilade_messages::place::Place;
 use super::super::theme::{GUTTER, card, float, rubric};
 use super::outlines::{colour_of, name_of};
 use super::{EditorAction, use_compact_style};
-use crate::explorer::editor::{Editor, ToolKind};
-use crate::explorer::state::Explorer;
+use crate::editor::{Editor, ToolKind};
+use crate::state::Explorer;
 
 const WIDTH: f32 = 216.0;
 const ROW: f32 = 22.0;

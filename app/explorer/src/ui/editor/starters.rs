@@ -5,7 +5,7 @@ use enfilade_messages::definition::{Settings, Starter};
 use serde_json::{Value, json};
 
 use crate::Extensions;
-use crate::explorer::editor::Kind;
+use crate::editor::Kind;
 
 /// The starter of the object or component that has these fields.
 pub(super) fn of<'a>(fields: &Settings, kind: Kind, extensions: &'a Extensions) -> Option<&'a Starter> {

@@ -4,10 +4,10 @@ use egui::{Align2, Button, Context, Key, RichText, TextEdit, Ui, Vec2};
 
 use super::super::theme::{float, lamp, muted, pill};
 use super::{EditorAction, use_compact_style};
-use crate::explorer::controls::Action;
-use crate::explorer::editor::{Editor, Tool, ToolKind};
-use crate::explorer::locale::Locale;
-use crate::explorer::state::Explorer;
+use crate::controls::Action;
+use crate::editor::{Editor, Tool, ToolKind};
+use crate::locale::Locale;
+use crate::state::Explorer;
 
 pub(super) fn show(context: &Context, explorer: &Explorer, editor: &mut Editor, actions: &mut Vec<EditorAction>) {
     let locale = &*explorer.locale;

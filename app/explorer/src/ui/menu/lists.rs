@@ -4,8 +4,8 @@ use egui::{Key, RichText, TextEdit, Ui};
 use enfilade_messages::definition::{DEMO, Target};
 use enfilade_messages::passage::{Reason, Refusal, Request};
 
-use crate::explorer::state::{Explorer, UiAction};
-use crate::explorer::ui::theme::{muted, raised, row, rubric};
+use crate::state::{Explorer, UiAction};
+use crate::ui::theme::{muted, raised, row, rubric};
 
 /// Shows the layers that are listed for the visitor, and the visitor's waypoints.
 pub(super) fn places(ui: &mut Ui, explorer: &Explorer) -> Option<UiAction> {

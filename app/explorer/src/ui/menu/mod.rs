@@ -8,8 +8,8 @@ use enfilade_messages::snapshot::Opening;
 
 use super::opening::bar;
 use super::theme::{card, float, ink, rubric};
-use crate::explorer::controls::Action;
-use crate::explorer::state::{Explorer, UiAction};
+use crate::controls::Action;
+use crate::state::{Explorer, UiAction};
 
 pub(crate) struct Menu {
     pub was_paused: bool,

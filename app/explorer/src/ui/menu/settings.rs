@@ -6,9 +6,9 @@ use std::ops::RangeInclusive;
 use egui::emath::Numeric;
 use egui::{Button, Slider, SliderClamping, Ui};
 
-use crate::explorer::locale::{LANGUAGES, Locale};
-use crate::explorer::state::Explorer;
-use crate::explorer::ui::theme::rubric;
+use crate::locale::{LANGUAGES, Locale};
+use crate::state::Explorer;
+use crate::ui::theme::rubric;
 
 pub(super) fn show(ui: &mut Ui, explorer: &mut Explorer) {
     let locale = explorer.locale.clone();

@@ -1,0 +1,77 @@
+//! Converts winit's keys and buttons to the explorer's.
+
+use enfilade_explorer::{KeyCode, MouseButton};
+use winit::keyboard::KeyCode as Winit;
+
+pub(super) fn key_code(key: Winit) -> KeyCode {
+    match key {
+        Winit::KeyA => KeyCode::KeyA,
+        Winit::KeyB => KeyCode::KeyB,
+        Winit::KeyC => KeyCode::KeyC,
+        Winit::KeyD => KeyCode::KeyD,
+        Winit::KeyE => KeyCode::KeyE,
+        Winit::KeyF => KeyCode::KeyF,
+        Winit::KeyG => KeyCode::KeyG,
+        Winit::KeyH => KeyCode::KeyH,
+        Winit::KeyK => KeyCode::KeyK,
+        Winit::KeyL => KeyCode::KeyL,
+        Winit::KeyM => KeyCode::KeyM,
+        Winit::KeyN => KeyCode::KeyN,
+        Winit::KeyO => KeyCode::KeyO,
+        Winit::KeyP => KeyCode::KeyP,
+        Winit::KeyQ => KeyCode::KeyQ,
+        Winit::KeyR => KeyCode::KeyR,
+        Winit::KeyS => KeyCode::KeyS,
+        Winit::KeyT => KeyCode::KeyT,
+        Winit::KeyU => KeyCode::KeyU,
+        Winit::KeyV => KeyCode::KeyV,
+        Winit::KeyW => KeyCode::KeyW,
+        Winit::KeyX => KeyCode::KeyX,
+        Winit::KeyZ => KeyCode::KeyZ,
+        Winit::F1 => KeyCode::F1,
+        Winit::F2 => KeyCode::F2,
+        Winit::F3 => KeyCode::F3,
+        Winit::F4 => KeyCode::F4,
+        Winit::F6 => KeyCode::F6,
+        Winit::F9 => KeyCode::F9,
+        Winit::F11 => KeyCode::F11,
+        Winit::ArrowDown => KeyCode::ArrowDown,
+        Winit::ArrowLeft => KeyCode::ArrowLeft,
+        Winit::ArrowRight => KeyCode::ArrowRight,
+        Winit::ArrowUp => KeyCode::ArrowUp,
+        Winit::Backspace => KeyCode::Backspace,
+        Winit::Comma => KeyCode::Comma,
+        Winit::Delete => KeyCode::Delete,
+        Winit::End => KeyCode::End,
+        Winit::Enter | Winit::NumpadEnter => KeyCode::Enter,
+        Winit::Escape => KeyCode::Escape,
+        Winit::Home => KeyCode::Home,
+        Winit::PageDown => KeyCode::PageDown,
+        Winit::PageUp => KeyCode::PageUp,
+        Winit::Period => KeyCode::Period,
+        Winit::ShiftLeft => KeyCode::ShiftLeft,
+        Winit::ShiftRight => KeyCode::ShiftRight,
+        Winit::Slash | Winit::NumpadDivide => KeyCode::Slash,
+        Winit::Space => KeyCode::Space,
+        Winit::Tab => KeyCode::Tab,
+        Winit::Digit0 | Winit::Numpad0 => KeyCode::Digit(0),
+        Winit::Digit1 | Winit::Numpad1 => KeyCode::Digit(1),
+        Winit::Digit2 | Winit::Numpad2 => KeyCode::Digit(2),
+        Winit::Digit3 | Winit::Numpad3 => KeyCode::Digit(3),
+        Winit::Digit4 | Winit::Numpad4 => KeyCode::Digit(4),
+        Winit::Digit5 | Winit::Numpad5 => KeyCode::Digit(5),
+        Winit::Digit6 | Winit::Numpad6 => KeyCode::Digit(6),
+        Winit::Digit7 | Winit::Numpad7 => KeyCode::Digit(7),
+        Winit::Digit8 | Winit::Numpad8 => KeyCode::Digit(8),
+        Winit::Digit9 | Winit::Numpad9 => KeyCode::Digit(9),
+        _ => KeyCode::Other,
+    }
+}
+
+pub(super) fn mouse_button(button: winit::event::MouseButton) -> MouseButton {
+    match button {
+        winit::event::MouseButton::Left => MouseButton::Left,
+        winit::event::MouseButton::Right => MouseButton::Right,
+        _ => MouseButton::Other,
+    }
+}
