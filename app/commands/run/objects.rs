@@ -1,5 +1,6 @@
 //! The steps of a script that act on objects, and the list of objects in a run's JSON result.
 
+use enfilade_explorer::hands::read_file;
 use enfilade_messages::command::Command;
 use enfilade_messages::event::Event;
 use enfilade_messages::furnishing::{Act, VisitorUi};
@@ -11,7 +12,6 @@ use serde::Serialize;
 
 use super::script_runner::{Outcome, ScriptRunner};
 use crate::app_context::ME;
-use crate::hands::read_file;
 
 /// How long the result of an act is waited for. Unless a server or a fault delays it, an act takes one tick.
 const ACT_TIMEOUT_SECS: f64 = 10.0;

@@ -4,6 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use enfilade_actors::Navigator;
+use enfilade_explorer::hands::Hands;
 use enfilade_messages::command::Command;
 use enfilade_messages::definition::Target;
 use enfilade_messages::event::Event;
@@ -23,7 +24,6 @@ use super::script::{Move, Point, Step};
 use super::shared_world::VisiblePeer;
 use super::stepper::Stepper;
 use crate::app_context::{AppContext, ME};
-use crate::hands::Hands;
 use crate::headless_renderer::{HeadlessRenderer, RendererArgs, Workload};
 
 /// How near the visitor must come to a point to have arrived.

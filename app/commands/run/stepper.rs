@@ -10,6 +10,7 @@ use std::time::Duration;
 
 use enfilade_actors::client::ServerUrl;
 use enfilade_actors::{Events, Options, Runtime};
+use enfilade_explorer::AvatarLoader;
 use enfilade_messages::command::Command;
 use enfilade_messages::event::TimedEvent;
 use enfilade_messages::fault::Fault;
@@ -20,8 +21,7 @@ use enfilade_messages::{Code, Problem, Result, ticks_in};
 use serde_json::json;
 
 use crate::app_context::{AppContext, ME};
-use crate::avatar_loader::AvatarLoader;
-use crate::output::{PendingFile, Warnings, unwritable};
+use crate::output::{PendingFile, Warnings, print_problem, unwritable};
 use crate::server_connection::{GuestAppearance, ServerConnection};
 use crate::sound::{AudioScene, Listener, WavRecorder};
 
@@ -77,7 +77,7 @@ impl Stepper {
             unexpected_failure: None,
             ticks: 0,
             connection,
-            avatar_loader: AvatarLoader::new(&app_context.library, true),
+            avatar_loader: AvatarLoader::blocking(&app_context.library, print_problem),
             recorder,
             eye_height: app_context.settings.visitor.eye_height,
             warnings: Warnings::default(),
