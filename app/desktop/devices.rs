@@ -31,7 +31,7 @@ impl Devices {
     /// Collects the input of the last `secs`.
     pub(super) fn poll(&mut self, explorer: &Explorer, secs: f64) -> DeviceInput {
         // A recording of hands does not play until there is a world to use them in.
-        let secs = if explorer.place().is_some() { secs } else { 0.0 };
+        let secs = if explorer.is_in_world() { secs } else { 0.0 };
         let readings = self.tracker.as_mut().map(|tracker| tracker.advance(secs));
         DeviceInput { pads: self.gamepads.poll(), readings: readings.unwrap_or_default() }
     }

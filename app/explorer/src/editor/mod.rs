@@ -26,6 +26,7 @@ use enfilade_messages::definition::{Cinematic, Target};
 use enfilade_messages::furnishing::SceneState;
 use enfilade_messages::geometry::Pose;
 use enfilade_messages::id::{ContentHash, SpaceId};
+use enfilade_messages::passage::Door;
 use enfilade_messages::place::Place;
 use enfilade_messages::realm::Realm;
 use enfilade_messages::settings::Body;
@@ -39,8 +40,8 @@ pub(crate) use tool::{Mark, Tool, ToolKind};
 pub(crate) use transaction::Transaction;
 pub use transaction::joiner;
 
-use super::background_task::BackgroundTask;
-use super::rig::Rig;
+use crate::background_task::BackgroundTask;
+use crate::camera::Rig;
 use crate::{OpenedWorld, Platform};
 
 pub(crate) struct Editor {
@@ -198,6 +199,13 @@ impl Editor {
             self.selection = address;
             self.nudge = None;
         }
+    }
+
+    /// The selected connector as a door, once its far side is ready.
+    pub(crate) fn chosen_door(&self, realm: &Realm) -> Option<Door> {
+        let address = self.selection.as_ref().filter(|address| address.kind == Kind::Connector)?;
+        let index = address.pointer.rsplit('/').next()?.parse().ok();
+        realm.doors(&self.layer, &Default::default()).flatten().find(|door| door.connector == index)
     }
 
     /// The JSON record of the item at an address.

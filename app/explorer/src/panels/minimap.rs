@@ -8,8 +8,8 @@ use enfilade_messages::realm::Realm;
 use enfilade_messages::settings::Body;
 use enfilade_messages::snapshot::VisitorView;
 
-use super::background_task::BackgroundTask;
 use crate::Platform;
+use crate::background_task::BackgroundTask;
 use crate::plan::{self, Page, Plot};
 
 const SIDE_PIXELS: u32 = 768;

@@ -10,6 +10,9 @@ use crate::{BackgroundTask, CommandJob, Platform};
 
 const MAX_ENTRIES: usize = 200;
 const MAX_WAITING: usize = 64;
+/// While the console is closed, this many of the latest entries show, for this long.
+const RECENT_ENTRIES: usize = 6;
+const RECENT_TIME: Duration = Duration::from_secs(14);
 
 #[derive(Default)]
 pub(crate) struct Console {
@@ -40,6 +43,15 @@ impl Console {
     pub(crate) fn push(&mut self, entry: Entry, now: Duration) {
         self.entries.drain(..(self.entries.len() + 1).saturating_sub(MAX_ENTRIES));
         self.entries.push_back((now, entry));
+    }
+
+    /// The index of the first entry to show. An open console shows them all.
+    pub(crate) fn first_shown(&self, now: Duration) -> usize {
+        if self.line.is_some() {
+            return 0;
+        }
+        let latest = self.entries.iter().rev().take(RECENT_ENTRIES);
+        self.entries.len() - latest.take_while(|(at, _)| now.saturating_sub(*at) < RECENT_TIME).count()
     }
 
     pub(crate) fn queue_command(&mut self, job: CommandJob, now: Duration) {

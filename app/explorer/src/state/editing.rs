@@ -8,7 +8,7 @@ use enfilade_messages::command::Command;
 use enfilade_messages::definition::Layer;
 use enfilade_messages::geometry::Pose;
 use enfilade_messages::id::SpaceId;
-use enfilade_messages::passage::{Door, Request, Teleport};
+use enfilade_messages::passage::{Request, Teleport};
 use enfilade_messages::place::Place;
 use enfilade_messages::realm::Realm;
 use enfilade_messages::snapshot::VisitorView;
@@ -18,10 +18,11 @@ use glam::{DVec3, UVec2};
 
 use super::Explorer;
 use crate::ME;
-use crate::controls::Action;
-use crate::editor::{Editor, EditorNotice, Kind, Mark, ToolKind, Transaction, owning_world};
-use crate::prompt::Prompt;
-use crate::rig::Mount;
+use crate::camera::Mount;
+use crate::editor::{Editor, EditorNotice, Mark, ToolKind, Transaction, owning_world};
+use crate::input::Action;
+use crate::ui_action::UiAction;
+use crate::view_model::Prompt;
 
 /// How far ahead a file is put if nothing is there, and how far the camera stays from a point that it shows.
 const NEAR_METRES: f64 = 2.0;
@@ -37,16 +38,17 @@ impl Explorer {
         match self.snapshot_source.remote() {
             _ if self.edit_backend.is_none() => false,
             Some(remote) => remote.status().is_guide,
-            None => self.realm().is_some_and(|realm| Path::new(&realm.atlas.target.url).is_absolute()),
+            None => self.world.realm().is_some_and(|realm| Path::new(&realm.atlas.target.url).is_absolute()),
         }
     }
 
     pub(super) fn open_editor(&mut self) {
-        let Some((here, eye)) = self.visitor().map(|me| me.space.id.clone()).zip(self.eye()) else { return };
+        let Some((here, eye)) = self.world.visitor().map(|me| me.space.id.clone()).zip(self.eye()) else { return };
         let lone = self
+            .world
             .realm()
             .map(|realm| &realm.atlas.target)
-            .filter(|_| self.editor.is_none() && self.may_edit() && self.snapshot_source.remote().is_none());
+            .filter(|_| self.editor.is_none() && self.may_edit() && !self.is_shared());
         if let Some(owning_world) = lone.and_then(|target| owning_world(&self.library, target)) {
             self.launch.wants_editor = true;
             return self.open(owning_world);
@@ -56,18 +58,18 @@ impl Explorer {
                 editor.is_open = true;
                 editor.layer = here;
                 self.editor = Some(editor);
-                self.auto_walk = None;
-                self.rig.mount = Mount::Free { eye };
+                self.movement.auto_walk = None;
+                self.camera.rig.mount = Mount::Free { eye };
                 self.panels.close();
-                self.effects.reveal(None, eye);
+                self.camera.effects.reveal(None, eye);
             }
-            Some(Err(problem)) => self.panels.notify(self.problem_prompt(&problem)),
+            Some(Err(problem)) => self.panels.notices.push(self.world.problem_prompt(&problem)),
             None => {}
         }
     }
 
     fn new_editor(&self) -> Option<Result<Editor>> {
-        let realm = self.realm()?;
+        let realm = self.world.realm()?;
         let opened = self.edit_backend.as_ref()?.open(realm);
         let target = realm.atlas.target.clone();
         Some(opened.map(|opened| Editor::new(self.platform.clone(), opened, target, self.settings.visitor)))
@@ -78,41 +80,41 @@ impl Explorer {
     fn leave_editor(&mut self) {
         let camera = self.camera_pose();
         let eye = self.eye().unwrap_or_default();
-        let Some((editor, (_, place))) = self.editor.as_mut().zip(self.snapshot.whereabouts(ME)) else { return };
+        let Some((editor, (_, place))) = self.editor.as_mut().zip(self.world.snapshot.whereabouts(ME)) else { return };
         let floor =
             place.obstruction(eye, eye - DVec3::Y * MAX_DROP_METRES).map(|share| eye.y - MAX_DROP_METRES * share);
         let is_no_roof = |level: f64| level < place.bulk.max.y - 0.5 || (level - place.spawn.position.y).abs() < 1.0;
         let feet = if place.hyperspace.is_some() || floor.is_some_and(is_no_roof) { camera } else { place.spawn };
-        self.rig.look = Look { yaw: feet.yaw, pitch: feet.pitch };
+        self.camera.rig.look = Look { yaw: feet.yaw, pitch: feet.pitch };
         editor.submit_form();
         editor.is_open = false;
         editor.nudge = None;
         editor.preview = None;
         editor.candidate = None;
         editor.return_pose = editor.return_pose.and(Some(feet));
-        self.rig.mount = Mount::Visitor;
+        self.camera.rig.mount = Mount::Visitor;
         self.snapshot_source.send(Command::Teleport(ME, feet));
     }
 
     /// The pose in which a visitor would stand to see what the camera does.
     fn camera_pose(&self) -> Pose {
-        let Look { yaw, pitch } = self.rig.look;
+        let Look { yaw, pitch } = self.camera.rig.look;
         let eye = self.eye().unwrap_or_default();
         Pose { position: eye - DVec3::Y * self.settings.visitor.eye_height, yaw, pitch, slice4: self.slice4() }
     }
 
     fn look_from(&mut self, Pose { position, yaw, pitch, .. }: Pose) {
-        self.rig.mount = Mount::Free { eye: position + DVec3::Y * self.settings.visitor.eye_height };
-        self.rig.look = Look { yaw, pitch };
+        self.camera.rig.mount = Mount::Free { eye: position + DVec3::Y * self.settings.visitor.eye_height };
+        self.camera.rig.look = Look { yaw, pitch };
     }
 
     /// Turns the camera to a point. If the point is too near or is hidden, the camera first moves to the best of eight
     /// spots round it.
     pub(crate) fn bring_into_view(&mut self, point: DVec3) {
-        let (Some(place), Some(eye)) = (self.place(), self.eye()) else { return };
+        let (Some(place), Some(eye)) = (self.world.place(), self.eye()) else { return };
         let above = point.with_y(eye.y.clamp(point.y + 0.3, point.y + 1.6));
         let stand_back = |eighth: u8| {
-            let forward = Pose::new(DVec3::ZERO, self.rig.look.yaw + 45.0 * f64::from(eighth), 0.0).forward();
+            let forward = Pose::new(DVec3::ZERO, self.camera.rig.look.yaw + 45.0 * f64::from(eighth), 0.0).forward();
             let to = above - forward * (NEAR_METRES + 0.5);
             above.lerp(to, 0.85 * place.obstruction(above, to).unwrap_or(1.0))
         };
@@ -124,13 +126,13 @@ impl Explorer {
     }
 
     fn look_along(&mut self, eye: DVec3, gaze: DVec3) {
-        self.rig.mount = Mount::Free { eye };
-        self.rig.look_along(gaze);
+        self.camera.rig.mount = Mount::Free { eye };
+        self.camera.rig.look_along(gaze);
     }
 
     /// Takes the visitor, and so the editor, to another layer.
     pub(crate) fn edit_layer(&mut self, key: SpaceId) {
-        let spawn = self.realm().and_then(|realm| realm.spawn(&key)).unwrap_or_default();
+        let spawn = self.world.realm().and_then(|realm| realm.spawn(&key)).unwrap_or_default();
         let request = match self.snapshot_source.remote() {
             Some(_) => Request::Layer(key),
             // A teleport ignores the layer's requirements.
@@ -141,14 +143,14 @@ impl Explorer {
 
     /// Does what a key asks of the editor, and returns whether the editor has consumed the key.
     pub(super) fn act_on_editor(&mut self, action: Action) -> bool {
-        let place = self.place().cloned();
+        let place = self.world.place().cloned();
         let (eye, gaze) = self.viewpoint();
-        let is_clear = self.panels.menu.is_none() && self.failure().is_none();
+        let is_clear = self.panels.menu.is_none() && self.world.failure().is_none();
         match (action, self.editor.as_mut().zip(place)) {
             (Action::Save, Some((editor, _))) => editor.save(),
             (Action::Undo | Action::Redo, Some((editor, _))) => {
                 editor.undo_or_redo(action == Action::Redo);
-                self.perform(super::UiAction::Dismiss);
+                self.perform(UiAction::Dismiss);
             }
             _ if !is_clear => return false,
             (Action::Edit, Some((editor, _))) if editor.is_open => self.leave_editor(),
@@ -204,7 +206,7 @@ impl Explorer {
 
     /// Adds a file at the point that has been clicked, or else at what is in the middle of the view.
     pub(crate) fn add_file(&mut self, url: String, wants_object: bool) {
-        let Some(place) = self.place().cloned() else { return };
+        let Some(place) = self.world.place().cloned() else { return };
         let (eye, gaze) = self.viewpoint();
         let scene = self.frame(UVec2::splat(256));
         let Some(editor) = &mut self.editor else { return };
@@ -219,17 +221,17 @@ impl Explorer {
     /// Keeps the camera in place when the editor reopens the world, and follows the visitor to another layer. `before`
     /// is `None` in a newly opened world. Returns whether the visitor's move has been fully dealt with.
     pub(super) fn follow_editor(&mut self, before: Option<&VisitorView>, visitor: &VisitorView) -> bool {
-        let target = self.realm().map(|realm| realm.atlas.target.clone());
+        let target = self.world.realm().map(|realm| realm.atlas.target.clone());
         self.editor.take_if(|editor| Some(&editor.target) != target.as_ref());
         let camera = self.camera_pose();
         let here = visitor.space.id.clone();
-        let spawn = self.realm().and_then(|realm| realm.spawn(&here)).unwrap_or(visitor.arrival);
+        let spawn = self.world.realm().and_then(|realm| realm.spawn(&here)).unwrap_or(visitor.arrival);
         let Some(editor) = &mut self.editor else { return false };
         let return_pose = editor.return_pose.take_if(|_| before.is_none());
         if let Some(pose) = return_pose {
             self.snapshot_source
                 .send(Command::Travel(ME, Request::Teleport(Box::new(Teleport::to(editor.layer.clone(), pose)))));
-            self.sent = None;
+            self.movement.sent = None;
         } else if editor.layer != here && before.is_none_or(|before| before.space.id != here) {
             editor.select(None);
             editor.candidate = None;
@@ -246,7 +248,7 @@ impl Explorer {
 
     /// Runs the editor for one frame: takes in finished work, updates the runtime and the camera, and shows notices.
     pub(super) fn advance_editor(&mut self, secs: f64) {
-        let snapshot = self.snapshot.clone();
+        let snapshot = self.world.snapshot.clone();
         let mut feet = self.camera_pose();
         let (Some((visitor, place)), Some(realm)) = (snapshot.whereabouts(ME), &snapshot.realm) else { return };
         let Some(mut editor) = self.editor.take() else { return };
@@ -257,10 +259,10 @@ impl Explorer {
             feet.position = new_from_old.transform_point3(feet.position);
             self.look_from(feet);
         }
-        if editor.is_local() && !self.is_opening() && editor.return_pose.is_none() {
-            self.sync_runtime(&mut editor, if self.rig.mount == Mount::Visitor { feet } else { place.spawn });
+        if editor.is_local() && !self.world.is_opening() && editor.return_pose.is_none() {
+            self.sync_runtime(&mut editor, if self.camera.rig.mount == Mount::Visitor { feet } else { place.spawn });
         }
-        if self.failure().is_some() {
+        if self.world.failure().is_some() {
             editor.return_pose = None;
         }
         if let Some(preview) = &mut editor.preview {
@@ -272,18 +274,16 @@ impl Explorer {
         }
         if let Some(view) = editor.preview.as_ref().and_then(|preview| preview.path.at(preview.elapsed_secs)) {
             self.look_along(view.position, view.target - view.position);
-        } else if editor.is_open && self.rig.mount == Mount::Visitor {
+        } else if editor.is_open && self.camera.rig.mount == Mount::Visitor {
             self.look_from(feet);
         }
         for editor_notice in editor.notices.drain(..) {
             let notice = match editor_notice {
-                EditorNotice::Info(id, it) => Prompt::notice(self.locale.fill(id, [("it", it.into())])),
-                EditorNotice::Problem(id, problem) => {
-                    Prompt { title: self.locale.get(id), ..self.problem_prompt(&problem) }
-                }
+                EditorNotice::Info(id, it) => Prompt::notice(self.world.locale.fill(id, [("it", it.into())])),
+                EditorNotice::Problem(id, problem) => self.world.problem_prompt_titled(id, &problem),
             };
             tracing::debug!(notice.title, notice.detail, "the editor says");
-            self.panels.notify(notice);
+            self.panels.notices.push(notice);
         }
         self.editor = Some(editor);
     }
@@ -292,16 +292,16 @@ impl Explorer {
     fn follow_candidate(&mut self, editor: &mut Editor, place: &Place) {
         match &editor.candidate {
             Some(candidate) if editor.rig_before_candidate.is_none() => {
-                editor.rig_before_candidate = Some(self.rig.clone());
-                self.rig.look_down_into(candidate.bounds(place));
+                editor.rig_before_candidate = Some(self.camera.rig.clone());
+                self.camera.rig.look_down_into(candidate.bounds(place));
                 // The offer is made where notices are shown.
-                self.panels.clear_notices();
+                self.panels.notices.clear();
             }
             Some(_) => {}
             None => match editor.rig_before_candidate.take() {
-                Some(rig) if matches!(self.rig.mount, Mount::Orbit { .. }) => self.rig = rig,
+                Some(rig) if matches!(self.camera.rig.mount, Mount::Orbit { .. }) => self.camera.rig = rig,
                 // The camera has been taken elsewhere since, perhaps to another layer, and stays there.
-                Some(rig) => self.rig.cut = rig.cut,
+                Some(rig) => self.camera.rig.cut = rig.cut,
                 None => {}
             },
         }
@@ -312,7 +312,7 @@ impl Explorer {
     fn sync_runtime(&mut self, editor: &mut Editor, return_pose: Pose) {
         let mut texts = editor.documents.texts();
         let world = &editor.documents.parsed.world;
-        let Some(realm) = self.realm().filter(|_| editor.synced_texts.as_ref() != Some(&texts)) else { return };
+        let Some(realm) = self.world.realm().filter(|_| editor.synced_texts.as_ref() != Some(&texts)) else { return };
         let mut atlas = editor.documents.parsed.atlas.clone();
         atlas.target = editor.target.clone();
         let mut before = editor.synced_texts.replace(texts.clone());
@@ -335,24 +335,17 @@ impl Explorer {
         }
     }
 
-    /// The selected connector as a door, once its far side is ready.
-    pub(crate) fn chosen_door(&self, editor: &Editor) -> Option<Door> {
-        let address = editor.selection.as_ref().filter(|address| address.kind == Kind::Connector)?;
-        let index = address.pointer.rsplit('/').next()?.parse().ok();
-        self.realm()?.doors(&editor.layer, &Default::default()).flatten().find(|door| door.connector == index)
-    }
-
     /// The captures to draw in place of the scene: both sides, unclipped, of the fit on offer or of the seam being
     /// nudged.
     pub(super) fn overlay(&self) -> Option<Vec<Instance>> {
         let editor = self.editor.as_ref()?;
-        let place = self.place()?;
+        let place = self.world.place()?;
         if let Some(candidate) = &editor.candidate {
             return Some(candidate.sides.pick(Instance::of(place), candidate.far_side(place)));
         }
         let nudge = editor.nudge?;
-        let door = self.chosen_door(editor)?;
-        let far = Instance::of(self.realm()?.place(&door.to)?)
+        let door = editor.chosen_door(self.world.realm()?)?;
+        let far = Instance::of(self.world.realm()?.place(&door.to)?)
             .map(|far| Instance { scene_from_file: nudge.here_from_there(&door) * far.scene_from_file, ..far });
         Some(nudge.sides.pick(Instance::of(place), far))
     }

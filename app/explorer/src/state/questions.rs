@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use enfilade_assets::Answer;
 use enfilade_messages::company::Figure;
+use enfilade_messages::definition::{Overrides, Target};
 use enfilade_messages::place::Place;
 use enfilade_messages::snapshot::VisitorView;
 use enfilade_render::Avatar;
@@ -11,15 +12,15 @@ use glam::DVec3;
 
 use super::Explorer;
 use crate::SavedFile;
-use crate::controls::Action;
-use crate::prompt::Prompt;
-use crate::question::{Question, ScaleQuestion};
+use crate::input::Action;
+use crate::panels::question::Question;
+use crate::view_model::Prompt;
 
 impl Explorer {
     /// Asks about a place that the visitor has entered, unless an answer could move something that is placed in it.
     pub(super) fn ask_about(&mut self, visitor: &VisitorView, place: &Arc<Place>) {
-        let is_empty = self.realm().is_some_and(|realm| realm.atlas.positions_in(&visitor.space.id).is_empty());
-        if is_empty && self.offers(Action::Adjust) && !self.launch.wants_editor && !self.is_watching_log() {
+        let is_empty = self.world.realm().is_some_and(|realm| realm.atlas.positions_in(&visitor.space.id).is_empty());
+        if is_empty && self.offers(Action::Adjust) && !self.launch.wants_editor && !self.world.is_watching_log() {
             self.panels.question =
                 Question::about(&*self.platform, place, visitor.arrival, &self.library, self.settings.visitor);
         }
@@ -27,28 +28,16 @@ impl Explorer {
             tracing::debug!(doubts = ?place.doubts, "asking");
             self.panels.adjustment = None;
         }
-        if let Some(question) = self.scale_question() {
+        if let Some(question) = self.panels.scale_question() {
             // The camera is at the person's eye level, and looks at their chest.
             let drop = 0.25 * self.settings.visitor.eye_height * question.likeliest_metre();
-            self.rig.look_along((question.feet - visitor.arrival.position).with_y(-drop));
-        }
-    }
-
-    /// The question on screen. The panel of corrections hides it.
-    pub(crate) fn question(&self) -> Option<&Question> {
-        self.panels.question.as_ref().filter(|_| self.panels.adjustment.is_none())
-    }
-
-    pub(super) fn scale_question(&self) -> Option<&ScaleQuestion> {
-        match self.question()? {
-            Question::Scale(question) => Some(question),
-            Question::Up(_) => None,
+            self.camera.rig.look_along((question.feet - visitor.arrival.position).with_y(-drop));
         }
     }
 
     /// The person who stands in the scene while its scale is asked about, facing an `eye`.
     pub(super) fn person_for_scale(&self, visitor: &VisitorView, eye: DVec3) -> Option<Avatar> {
-        let question = self.scale_question()?;
+        let question = self.panels.scale_question()?;
         Some(Avatar {
             figure: Figure::new(visitor.id, visitor.space.id.clone(), question.pose(eye)),
             is_guide: true,
@@ -59,10 +48,10 @@ impl Explorer {
 
     /// Answers the question by a key, unless a prompt is offering choices. Returns whether the key was an answer.
     pub(super) fn act_on_question(&mut self, action: Action) -> bool {
-        if self.panels.menu.is_some() || self.question().is_none() || self.choices() > 0 {
+        if self.panels.menu.is_some() || self.panels.question().is_none() || self.choices() > 0 {
             return false;
         }
-        let answer = match (self.question(), action) {
+        let answer = match (self.panels.question(), action) {
             (Some(Question::Up(question)), Action::Digit(digit @ 1..)) => {
                 question.options.get(usize::from(digit) - 1).map(|option| Answer { up: Some(option.up), scale: None })
             }
@@ -79,12 +68,21 @@ impl Explorer {
 
     /// Adds to what is remembered about the visitor's capture, and opens the world again with that.
     pub(crate) fn give_answer(&mut self, answer: Answer) {
-        let Some(mut target) = self.realm().map(|realm| realm.atlas.target.clone()) else { return };
+        let Some(mut target) = self.world.realm().map(|realm| realm.atlas.target.clone()) else { return };
         self.update_answer(|old| *old = Answer { up: answer.up.or(old.up), scale: answer.scale.or(old.scale) });
         self.panels.question = None;
         // A spawn that was given is in the frame that is about to change.
         target.overrides.spawn = None;
         self.open(target);
+    }
+
+    /// Opens the visitor's capture again with other corrections. Corrections are made to a world's main layer, so any
+    /// other layer is opened by itself.
+    pub(super) fn reopen_with(&mut self, overrides: Overrides) {
+        let Some((visitor, place)) = self.world.snapshot.whereabouts(self.world.me) else { return };
+        let atlas = self.world.realm().map(|realm| &realm.atlas).filter(|atlas| visitor.space.id == atlas.main);
+        let url = atlas.map_or(&place.space_def.target.url, |atlas| &atlas.target.url);
+        self.open(Target::new(url).with_overrides(overrides));
     }
 
     /// Forgets what has been answered about the visitor's capture.
@@ -93,23 +91,23 @@ impl Explorer {
     }
 
     /// Writes a bare capture's space file, and says where it is.
-    pub(crate) fn save_space_file(&mut self, place: &Place) {
-        let Some(edit_backend) = &self.edit_backend else { return };
+    pub(crate) fn save_space_file(&mut self) {
+        let (Some(edit_backend), Some(place)) = (&self.edit_backend, self.world.place()) else { return };
         let notice = match edit_backend.save_space_file(place) {
             Ok(SavedFile { name, backup }) => Prompt {
-                detail: backup.map(|backup| self.locale.fill("adjust-kept", [("file", backup.into())])),
-                ..Prompt::notice(self.locale.fill("adjust-saved", [("file", name.into())]))
+                detail: backup.map(|backup| self.world.locale.fill("adjust-kept", [("file", backup.into())])),
+                ..Prompt::notice(self.world.locale.fill("adjust-saved", [("file", name.into())]))
             },
-            Err(problem) => self.problem_prompt(&problem),
+            Err(problem) => self.world.problem_prompt(&problem),
         };
-        self.panels.notify(notice);
+        self.panels.notices.push(notice);
     }
 
     fn update_answer(&mut self, change: impl Fn(&mut Answer)) {
-        let Some(place) = self.place().filter(|place| place.space_def.bare) else { return };
+        let Some(place) = self.world.place().filter(|place| place.space_def.bare) else { return };
         if let Err(problem) = self.platform.update_answer(&place.space_def.target.url, &change) {
             tracing::warn!("{problem}");
-            self.deferred_notices.push(Prompt { title: self.locale.get("not-saved"), ..self.problem_prompt(&problem) });
+            self.panels.notices.defer(self.world.problem_prompt_titled("not-saved", &problem));
         }
     }
 }

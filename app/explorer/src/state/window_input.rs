@@ -3,8 +3,9 @@
 use enfilade_messages::definition::Target;
 use glam::{DVec2, DVec3};
 
-use super::{Explorer, UiAction};
-use crate::controls::{Action, KeyCode, MouseButton, WindowRequest};
+use super::Explorer;
+use crate::input::{Action, KeyCode, MouseButton, WindowRequest};
+use crate::ui_action::UiAction;
 
 /// How far a drag across the height of the window turns or pans the camera.
 const TURN_DEGREES: f64 = 160.0;
@@ -18,7 +19,7 @@ impl Explorer {
 
     /// Takes a key's press or release. The window reports a press that is typed or is part of a chord as a release.
     pub fn on_key(&mut self, key: KeyCode, is_down: bool, is_repeat: bool) -> Option<WindowRequest> {
-        self.keys.set(key, is_down);
+        self.input.keys.set(key, is_down);
         if !is_down {
             return None;
         }
@@ -46,22 +47,24 @@ impl Explorer {
 
     /// Takes a change of the mouse's buttons. `held` is the button that has gone down on the scene, if any.
     pub fn on_mouse_button(&mut self, held: Option<MouseButton>) -> Option<WindowRequest> {
-        self.dragging = held;
+        self.input.dragging = held;
         let is_left = held? == MouseButton::Left;
-        if self.panels.has_mouse {
+        if self.input.has_mouse {
             self.click(is_left);
             return None;
         }
-        let is_first_person = self.place().is_some() && self.mode() != Action::Orbit;
+        let is_first_person = self.world.place().is_some() && self.mode() != Action::Orbit;
         (is_left && is_first_person && !self.needs_pointer()).then_some(WindowRequest::CaptureMouse)
     }
 
     /// Takes a movement of the pointer, to the right and down, in heights of the window.
     pub fn on_pointer_moved(&mut self, across: DVec2) {
-        match self.dragging.filter(|_| !self.panels.has_mouse && !self.is_editing()) {
-            Some(MouseButton::Left) => self.turn(across * TURN_DEGREES),
-            Some(_) if self.has_w() && self.mode() != Action::Orbit => self.turn_slice(across * TURN_DEGREES),
-            Some(_) => self.rig.shift(DVec3::new(-across.x, across.y, 0.0) * PAN_METRES),
+        match self.input.dragging.filter(|_| !self.input.has_mouse && !self.is_editing()) {
+            Some(MouseButton::Left) => self.camera.turn(&self.world, across * TURN_DEGREES),
+            Some(_) if self.world.has_w() && self.mode() != Action::Orbit => {
+                self.camera.turn_slice(&self.world, across * TURN_DEGREES)
+            }
+            Some(_) => self.camera.rig.shift(DVec3::new(-across.x, across.y, 0.0) * PAN_METRES),
             None => {}
         }
     }
@@ -71,29 +74,33 @@ impl Explorer {
     pub fn on_mouse_motion(&mut self, counts: DVec2) {
         let controls = self.settings.controls;
         let degrees = counts * DVec2::new(1.0, if controls.invert_y { -1.0 } else { 1.0 }) * controls.mouse_sensitivity;
-        let is_right_down = self.dragging == Some(MouseButton::Right);
-        if is_right_down && self.has_w() { self.turn_slice(degrees) } else { self.turn(degrees) }
+        let is_right_down = self.input.dragging == Some(MouseButton::Right);
+        if is_right_down && self.world.has_w() {
+            self.camera.turn_slice(&self.world, degrees)
+        } else {
+            self.camera.turn(&self.world, degrees)
+        }
     }
 
     /// Takes a turn of the wheel that the interface has not consumed, in points.
     pub fn on_wheel(&mut self, points: f64) {
         let notches = points / Self::POINTS_PER_NOTCH;
         let mode = self.mode();
-        if self.has_w() && mode != Action::Orbit && self.window().is_none() {
-            self.rig.shift_slice(notches);
+        if self.world.has_w() && mode != Action::Orbit && self.window().is_none() {
+            self.camera.rig.shift_slice(notches);
         } else if mode == Action::FreeCamera {
-            self.rig.shift(DVec3::Z * NOTCH_METRES * notches);
+            self.camera.rig.shift(DVec3::Z * NOTCH_METRES * notches);
         } else {
-            self.rig.zoom(notches);
+            self.camera.rig.zoom(notches);
         }
         self.panels.scroll -= points as f32;
     }
 
     /// Notes that the window has gained or lost the focus. Losing it lets go of every key and button.
     pub fn on_focus(&mut self, has_focus: bool) {
-        self.devices.has_focus = has_focus;
+        self.input.has_focus = has_focus;
         if !has_focus {
-            self.dragging = None;
+            self.input.dragging = None;
             self.release_keys();
         }
     }
@@ -109,22 +116,22 @@ impl Explorer {
 
     /// Lets go of every key.
     pub fn release_keys(&mut self) {
-        self.keys.release_all();
+        self.input.keys.release_all();
     }
 
     /// Whether the pointer is captured for looking about.
     pub fn has_mouse(&self) -> bool {
-        self.panels.has_mouse
+        self.input.has_mouse
     }
 
     /// Notes that the window has captured or freed the pointer.
     pub fn set_has_mouse(&mut self, has_mouse: bool) {
-        self.panels.has_mouse = has_mouse;
+        self.input.has_mouse = has_mouse;
     }
 
     /// Whether the pointer is captured, and is now needed for something else.
     pub fn must_free_mouse(&self) -> bool {
-        self.panels.has_mouse && (self.needs_pointer() || self.mode() == Action::Orbit)
+        self.input.has_mouse && (self.needs_pointer() || self.mode() == Action::Orbit)
     }
 
     /// Whether the console is open, and so takes the keys.

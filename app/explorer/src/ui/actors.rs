@@ -7,7 +7,8 @@ use enfilade_messages::fault::Fault;
 use enfilade_messages::vitals::Vitals;
 
 use super::theme::{GUTTER, alarm, card, float, lamp, muted, paper, raised, rubric};
-use crate::state::Explorer;
+use crate::locale::Locale;
+use crate::ui_action::UiAction;
 
 const ROW: Vec2 = vec2(440.0, 19.0);
 const INDENT: f32 = 12.0;
@@ -15,9 +16,8 @@ const INDENT: f32 = 12.0;
 const COLUMNS: [(f32, &str); 4] =
     [(235.0, "actors-queue"), (300.0, "actors-mean"), (368.0, "actors-slowest"), (434.0, "actors-restarts")];
 
-pub(super) fn show(context: &Context, explorer: &Explorer) {
-    let Some(link) = explorer.snapshot_source.link() else { return };
-    let locale = &explorer.locale;
+pub(crate) fn show(context: &Context, locale: &Locale, actors: &[Vitals]) -> Vec<UiAction> {
+    let mut actions = Vec::new();
     float(context, "actors", Align2::RIGHT_TOP, Vec2::ZERO, |ui| {
         card().inner_margin(vec2(12.0, 16.0)).show(ui, |ui| {
             ui.set_width(ROW.x);
@@ -33,14 +33,15 @@ pub(super) fn show(context: &Context, explorer: &Explorer) {
             ui.add_space(4.0);
             let tallest = context.content_rect().height() - 2.0 * GUTTER - 150.0;
             egui::ScrollArea::vertical().max_height(tallest).min_scrolled_height(tallest).show(ui, |ui| {
-                for fault in link.vitals().iter().filter_map(|vitals| row(ui, vitals)) {
-                    _ = link.inject(fault);
+                for vitals in actors {
+                    actions.extend(row(ui, vitals).map(UiAction::Inject));
                 }
             });
             ui.add_space(8.0);
             ui.vertical_centered(|ui| ui.label(RichText::new(locale.get("actors-hint")).small().color(muted())));
         });
     });
+    actions
 }
 
 /// Shows one actor. Returns a panic to inject on a left click, and a hang on a right click.

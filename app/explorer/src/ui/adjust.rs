@@ -1,15 +1,17 @@
 //! The panel that corrects up and scale. The picture follows at once; colliders follow when the change is applied.
 
 use egui::{Align2, Button, Context, RichText, Slider, Stroke, Ui, Vec2};
-use enfilade_messages::definition::{Overrides, Target};
 use enfilade_messages::geometry::yaw_of;
 use enfilade_messages::place::Place;
 use enfilade_render::Camera;
-use glam::{DAffine3, DQuat, DVec3};
+use glam::DVec3;
 
+use super::Scene;
 use super::theme::{card, float, lamp, rubric};
+use crate::camera::Rig;
 use crate::locale::Locale;
-use crate::state::{Explorer, UiAction};
+use crate::panels::{Adjustment, scale_of};
+use crate::ui_action::UiAction;
 
 const AXES: [(&str, DVec3); 6] = [
     ("+X", DVec3::X),
@@ -20,92 +22,27 @@ const AXES: [(&str, DVec3); 6] = [
     ("-Z", DVec3::NEG_Z),
 ];
 
-/// Corrections that have not been applied yet.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Adjustment {
-    /// The up direction in the file frame, before the tilt.
-    up: DVec3,
-    /// Degrees forward and to the right, as seen when facing `tilt_yaw`.
-    tilt: [f64; 2],
-    tilt_yaw: f64,
-    scale: f64,
-}
-
-impl Adjustment {
-    /// The values that a place has now.
-    pub(crate) fn of(place: &Place) -> Self {
-        Self { up: up_in_file(place, place.transform.turn()), tilt: [0.0; 2], tilt_yaw: 0.0, scale: scale_of(place) }
-    }
-
-    fn is_change(&self, place: &Place) -> bool {
-        Self { tilt_yaw: 0.0, ..*self } != Self::of(place)
-    }
-
-    /// The turn, in the space frame, that the corrections add.
-    fn turn(&self, place: &Place) -> DQuat {
-        let facing = DQuat::from_rotation_y(self.tilt_yaw.to_radians());
-        let tilt =
-            DQuat::from_rotation_x(self.tilt[0].to_radians()) * DQuat::from_rotation_z(self.tilt[1].to_radians());
-        facing
-            * tilt
-            * facing.inverse()
-            * DQuat::from_rotation_arc(place.transform.turn() * (mirror_of(place) * self.up), DVec3::Y)
-    }
-
-    /// Where the capture would be, if it were turned about `pivot` and scaled about the point `pivot_height` under it.
-    pub(crate) fn preview(&self, place: &Place, pivot: DVec3, pivot_height: f64) -> DAffine3 {
-        let about = |pivot: DVec3, change: DAffine3| {
-            DAffine3::from_translation(pivot) * change * DAffine3::from_translation(-pivot)
-        };
-        if !self.is_change(place) {
-            return place.transform.to_affine();
-        }
-        let growth = DAffine3::from_scale(DVec3::splat(self.scale / scale_of(place)));
-        about(pivot - DVec3::Y * pivot_height, growth)
-            * about(pivot, DAffine3::from_quat(self.turn(place)))
-            * place.transform.to_affine()
-    }
-
-    fn overrides(&self, place: &Place) -> Overrides {
-        // A scale that nobody has set is estimated again for the new up, and so is not recorded as measured.
-        let is_estimated = place.space_def.bare && place.space_def.target.overrides.scale.is_none();
-        let is_set = !is_estimated || self.scale != scale_of(place);
-        Overrides::default()
-            .with_up(Some(up_in_file(place, self.turn(place) * place.transform.turn())))
-            .with_scale(is_set.then_some(self.scale))
-            .with_antialiased(place.space_def.target.overrides.antialiased)
-    }
-}
-
-/// Which way is up in the file frame, if a place's capture is given this `turn` in place of its own.
-fn up_in_file(place: &Place, turn: DQuat) -> DVec3 {
-    mirror_of(place) * (turn.inverse() * DVec3::Y)
-}
-
-/// The sign of a place's scale along each axis. A left-handed capture has one that is negative.
-fn mirror_of(place: &Place) -> DVec3 {
-    place.transform.scale.per_axis().signum()
-}
-
-fn scale_of(place: &Place) -> f64 {
-    place.transform.scale.per_axis().abs().max_element()
-}
-
-pub(super) fn show(context: &Context, explorer: &mut Explorer, place: &Place, camera: &Camera) {
-    let Some(mut adjustment) = explorer.panels.adjustment else { return };
+pub(crate) fn show(
+    context: &Context,
+    locale: &Locale,
+    adjustment: &mut Adjustment,
+    rig: &Rig,
+    scene: &Scene<'_>,
+) -> Option<UiAction> {
     if adjustment.tilt == [0.0; 2] {
-        adjustment.tilt_yaw = yaw_of(explorer.rig.gaze());
+        adjustment.tilt_yaw = yaw_of(rig.gaze());
     }
-    horizon(context, camera, explorer.rig.look.pitch);
+    horizon(context, &scene.frame.camera, rig.look.pitch);
+    let mut ui_action = None;
     float(context, "adjust", Align2::RIGHT_TOP, Vec2::ZERO, |ui| {
         card().show(ui, |ui| {
             ui.set_width(318.0);
-            controls(ui, &explorer.locale, &mut adjustment, place);
+            controls(ui, locale, adjustment, scene.place);
             ui.separator();
-            buttons(ui, explorer, &adjustment, place);
+            ui_action = ui.horizontal(|ui| buttons(ui, locale, adjustment, scene.place)).inner;
         });
     });
-    explorer.panels.adjustment = Some(adjustment);
+    ui_action
 }
 
 fn controls(ui: &mut Ui, locale: &Locale, adjustment: &mut Adjustment, place: &Place) {
@@ -144,29 +81,19 @@ pub(super) fn size_caption(locale: &Locale, size: DVec3) -> String {
     locale.fill("adjust-size", sides)
 }
 
-fn buttons(ui: &mut Ui, explorer: &mut Explorer, adjustment: &Adjustment, place: &Place) {
-    let locale = explorer.locale.clone();
+fn buttons(ui: &mut Ui, locale: &Locale, adjustment: &Adjustment, place: &Place) -> Option<UiAction> {
     let is_change = adjustment.is_change(place);
-    // Corrections are made to a world's main layer, so any other is opened by itself.
-    let atlas = explorer
-        .realm()
-        .map(|realm| &realm.atlas)
-        .filter(|atlas| explorer.visitor().is_some_and(|me| me.space.id == atlas.main));
-    let url = atlas.map_or(&place.space_def.target.url, |atlas| &atlas.target.url).clone();
-    ui.horizontal(|ui| {
-        if ui.add_enabled(is_change, Button::new(locale.get("adjust-apply")).selected(is_change)).clicked() {
-            explorer.perform(UiAction::Open(
-                Target::default().with_url(url.clone()).with_overrides(adjustment.overrides(place)),
-            ));
-        }
-        if ui.button(locale.get("adjust-reset")).clicked() {
-            explorer.forget_answer();
-            explorer.perform(UiAction::Open(Target::new(url)));
-        }
-        if place.space_def.bare && ui.add_enabled(!is_change, Button::new(locale.get("adjust-save"))).clicked() {
-            explorer.save_space_file(place);
-        }
-    });
+    let mut ui_action = None;
+    if ui.add_enabled(is_change, Button::new(locale.get("adjust-apply")).selected(is_change)).clicked() {
+        ui_action = Some(UiAction::ApplyCorrections(Box::new(adjustment.overrides(place))));
+    }
+    if ui.button(locale.get("adjust-reset")).clicked() {
+        ui_action = Some(UiAction::ResetCorrections);
+    }
+    if place.space_def.bare && ui.add_enabled(!is_change, Button::new(locale.get("adjust-save"))).clicked() {
+        ui_action = Some(UiAction::SaveSpaceFile);
+    }
+    ui_action
 }
 
 /// Draws a line at eye level, which the user can level shelves and skirting against.

@@ -1,11 +1,10 @@
-//! The 4D compass, which shows how far along W the visitor is and how far they face along it.
+//! Paints the 4D [`Compass`].
 
 use egui::{Align2, Color32, Context, FontId, Pos2, Sense, Stroke, Ui, Vec2, pos2, vec2};
-use enfilade_messages::geometry::Pose;
-use glam::{DVec2, DVec3};
+use glam::DVec2;
 
 use super::theme::{float, muted, paper, pill, raised};
-use crate::state::Explorer;
+use crate::view_model::Compass;
 
 /// The hues that solids take on either side.
 const ANA: Color32 = Color32::from_rgb(255, 176, 110);
@@ -16,26 +15,16 @@ const POINTS_PER_METRE: f32 = 22.0;
 const RULER: Vec2 = vec2(220.0, 46.0);
 const DIAL_RADIUS: f32 = 21.0;
 
-pub(super) fn show(context: &Context, explorer: &Explorer) {
-    if !explorer.has_w() || explorer.is_in_cinematic() {
-        return;
-    }
-    let slice4 = explorer.slice4();
-    let facing = Pose::new(DVec3::ZERO, explorer.rig.look.yaw, 0.0);
-    // These are the W components of the visitor's right and forward directions.
-    let lean = DVec2::new(slice4.lift(facing.right()).w, slice4.lift(facing.forward()).w);
+pub(crate) fn show(context: &Context, compass: &Compass) {
+    let lean = compass.lean;
     // Adding zero turns −0 into 0.
     let [xw, zw] = lean.to_array().map(|share| share.clamp(-1.0, 1.0).asin().to_degrees().round() + 0.0);
-    // The debug overlay has the top of the window.
-    let (edge, inset) = if explorer.panels.shows_debug {
-        (Align2::CENTER_BOTTOM, Vec2::Y * HEIGHT)
-    } else {
-        (Align2::CENTER_TOP, Vec2::ZERO)
-    };
+    let (edge, inset) =
+        if compass.is_at_foot { (Align2::CENTER_BOTTOM, Vec2::Y * HEIGHT) } else { (Align2::CENTER_TOP, Vec2::ZERO) };
     float(context, "compass", edge, inset, |ui| {
         pill().show(ui, |ui| {
             ui.horizontal(|ui| {
-                ruler(ui, explorer, slice4.w);
+                ruler(ui, compass);
                 dial(ui, lean);
                 let (area, _) = ui.allocate_exact_size(vec2(58.0, RULER.y), Sense::hover());
                 let text = format!("ZW {zw:>3}°\nXW {xw:>3}°");
@@ -46,10 +35,11 @@ pub(super) fn show(context: &Context, explorer: &Explorer) {
 }
 
 /// Draws a scale of W that slides under the visitor, with a second mark for the slice if it has been moved.
-fn ruler(ui: &mut Ui, explorer: &Explorer, w: f64) {
+fn ruler(ui: &mut Ui, compass: &Compass) {
     let (area, _) = ui.allocate_exact_size(RULER, Sense::hover());
     let painter = ui.painter_at(area);
-    let offset = explorer.rig.slice_offset;
+    let w = compass.w;
+    let offset = compass.slice_offset;
     let line = area.bottom() - 9.0;
     let at = |metres: f64| pos2(area.center().x + (metres - w) as f32 * POINTS_PER_METRE, line);
     let half_metres = (RULER.x / POINTS_PER_METRE) as i64;
@@ -73,8 +63,8 @@ fn ruler(ui: &mut Ui, explorer: &Explorer, w: f64) {
         readout += &format!(" {offset:+.1}");
     }
     painter.text(area.center_top(), Align2::CENTER_TOP, readout, FontId::monospace(15.0), paper());
-    for (id, corner, colour) in [("kata", Align2::LEFT_TOP, KATA), ("ana", Align2::RIGHT_TOP, ANA)] {
-        painter.text(corner.pos_in_rect(&area), corner, explorer.locale.get(id), FontId::proportional(13.0), colour);
+    for (name, corner, colour) in [(&compass.kata, Align2::LEFT_TOP, KATA), (&compass.ana, Align2::RIGHT_TOP, ANA)] {
+        painter.text(corner.pos_in_rect(&area), corner, name, FontId::proportional(13.0), colour);
     }
 }
 

@@ -8,34 +8,28 @@ use enfilade_messages::wire::MAX_CHAT_CHARS;
 
 use super::people::tint;
 use super::theme::{alarm, float, muted, paper, pill, raised};
-use crate::console::{Console, Entry};
-use crate::state::Explorer;
+use crate::locale::Locale;
+use crate::social::console::{Console, Entry};
+use crate::ui_action::UiAction;
 
-/// While the console is closed, this many of the latest entries show, for this long.
-const RECENT_ENTRIES: usize = 6;
-const RECENT_TIME: Duration = Duration::from_secs(14);
 /// How far the console is above the foot of the window, to clear the hints.
 const FOOT: f32 = 52.0;
 
-pub(super) fn show(context: &Context, explorer: &mut Explorer) {
+pub(crate) fn show(
+    context: &Context,
+    locale: &Locale,
+    console: &mut Console,
+    is_shared: bool,
+    now: Duration,
+) -> Option<UiAction> {
     let screen = context.content_rect();
     let mut entered = None;
-    let hint =
-        explorer.locale.get(if explorer.snapshot_source.remote().is_some() { "chat-hint" } else { "console-hint" });
-    let now = explorer.now;
-    let console = &mut explorer.social.console;
+    let hint = locale.get(if is_shared { "chat-hint" } else { "console-hint" });
     let is_open = console.line.is_some();
-    let recent = console
-        .entries
-        .iter()
-        .rev()
-        .take(RECENT_ENTRIES)
-        .take_while(|(at, _)| now.saturating_sub(*at) < RECENT_TIME)
-        .count();
-    let first = if is_open { 0 } else { console.entries.len() - recent };
+    let first = console.first_shown(now);
     // The area exists even when it is empty, because egui gives no keys to an area that has just appeared.
     float(context, "console", Align2::LEFT_BOTTOM, vec2(0.0, FOOT), |ui| {
-        if !is_open && recent == 0 {
+        if !is_open && first == console.entries.len() {
             return;
         }
         pill().show(ui, |ui| {
@@ -56,9 +50,7 @@ pub(super) fn show(context: &Context, explorer: &mut Explorer) {
             entered = field(ui, console, &hint, width);
         });
     });
-    if let Some(line) = entered {
-        explorer.enter_line(&line);
-    }
+    entered.map(UiAction::EnterLine)
 }
 
 fn layout(entry: &Entry) -> LayoutJob {

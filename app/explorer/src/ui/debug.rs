@@ -1,141 +1,63 @@
-//! The debug overlay: statistics, a graph of frame times, and outlines of the colliders near the camera.
+//! Paints the debug overlay: statistics, a graph of frame times, and outlines of the colliders near the camera.
 
 use egui::{Align2, Color32, Context, Rect, RichText, Sense, Stroke, Ui, Vec2, pos2, vec2};
-use enfilade_messages::definition::Target;
 use enfilade_messages::place::{Place, SolidBox};
-use enfilade_render::{Camera, Frame, Memory};
+use enfilade_render::Camera;
 use glam::{DAffine3, Vec3};
 
+use super::sensors;
 use super::theme::{alarm, card, float, ink, lamp, muted, rubric};
 use super::viewport::Viewport;
-use super::{FRAMES_KEPT, sensors};
-use crate::controls::Action;
-use crate::state::{Explorer, UiAction};
+use crate::panels::FRAMES_KEPT;
+use crate::ui_action::UiAction;
+use crate::view_model::DebugOverlay;
 
 /// How far from the camera colliders are outlined, in metres.
 const OUTLINE_REACH: f32 = 4.0;
-const PHYSICS_SCENE: &str = "demo:/physics.json";
 const MAX_OUTLINE_EDGES: usize = 20_000;
 const SOLID: Color32 = Color32::from_rgb(90, 255, 200);
 
-/// The renderer's statistics, and the frame that the interface is drawn over.
-pub struct RenderStats<'a> {
-    /// The graphics adapter's name.
-    pub adapter: &'a str,
-    /// The memory that the renderer is using.
-    pub memory: Memory,
-    /// How many splats were last drawn.
-    pub in_view: u64,
-    /// The resolution that the splats were last drawn at.
-    pub resolution: glam::UVec2,
-    /// The frame under the interface.
-    pub scene: &'a Frame,
-}
-
-pub(super) fn show(context: &Context, explorer: &mut Explorer, place: &Place, stats: &RenderStats<'_>) {
-    if explorer.panels.shows_colliders {
-        outline(context, place, &stats.scene.camera);
-        sensors::outline(context, explorer, &Viewport { camera: stats.scene.camera, screen: context.content_rect() });
+pub(crate) fn show(context: &Context, overlay: &DebugOverlay, place: &Place, viewport: &Viewport) -> Vec<UiAction> {
+    if overlay.colliders.is_on {
+        outline(context, place, &viewport.camera);
+        sensors::outline(context, &overlay.sensors, viewport);
     }
+    let mut actions = Vec::new();
     float(context, "debug", Align2::LEFT_TOP, Vec2::ZERO, |ui| {
         card().inner_margin(16).show(ui, |ui| {
             ui.set_width(290.0);
-            ui.label(rubric(&explorer.locale.get("debug-title")));
-            figures(ui, explorer, place, stats);
-            graph(ui, explorer);
-            ui.horizontal(|ui| {
-                let colliders = egui::Button::new(explorer.locale.get("debug-colliders"));
-                if ui.add(colliders.selected(explorer.panels.shows_colliders)).clicked() {
-                    explorer.panels.shows_colliders ^= true;
-                }
-                let free_camera = egui::Button::new(explorer.locale.get("debug-free-camera"));
-                if ui.add(free_camera.selected(explorer.mode() == Action::FreeCamera)).clicked() {
-                    explorer.act(Action::FreeCamera);
+            ui.label(rubric(&overlay.title));
+            egui::Grid::new("figures").spacing([12.0, 0.0]).show(ui, |ui| {
+                for statistic in &overlay.statistics {
+                    ui.label(RichText::new(&statistic.name).small().color(muted()));
+                    ui.add(egui::Label::new(RichText::new(format!("{:.30}", statistic.value)).monospace()).extend());
+                    ui.end_row();
                 }
             });
-            let may_open = explorer.snapshot_source.link().is_some() && explorer.snapshot_source.remote().is_none();
-            if may_open && ui.button(explorer.locale.get("debug-physics-scene")).clicked() {
-                explorer.perform(UiAction::Open(Target::new(PHYSICS_SCENE)));
+            graph(ui, &overlay.frame_millis);
+            ui.horizontal(|ui| {
+                for toggle in [&overlay.colliders, &overlay.free_camera] {
+                    if ui.add(egui::Button::new(&toggle.label).selected(toggle.is_on)).clicked() {
+                        actions.push(toggle.ui_action.clone());
+                    }
+                }
+            });
+            if let Some(button) = &overlay.physics_scene
+                && ui.button(&button.label).clicked()
+            {
+                actions.push(button.ui_action.clone());
             }
         });
     });
-}
-
-fn figures(ui: &mut Ui, explorer: &Explorer, place: &Place, stats: &RenderStats<'_>) {
-    let recent = || explorer.panels.frames.iter().take(10);
-    let count = recent().count().max(1) as f32;
-    let work_ms = recent().map(|frame| frame.work_millis).sum::<f32>() / count;
-    let interval = recent().map(|frame| frame.interval_secs as f32).sum::<f32>() / count;
-    let mebibytes = |bytes: u64| bytes as f64 / f64::from(1 << 20);
-    let motion = explorer.visitor().map(|visitor| visitor.current).unwrap_or_default();
-    let triangles: usize = place.solids.meshes.iter().map(|mesh| mesh.triangles.len()).sum();
-    let all_splats: u64 =
-        explorer.snapshot.spaces.iter().flat_map(|space| &space.place.splats).map(|lod_tree| lod_tree.splats).sum();
-    let layers = explorer.realm().map_or(0, |realm| realm.atlas.layers().len());
-    let locale = &explorer.locale;
-    let tenths = |number: f64| format!("{number:.1}").into();
-    let Memory { resident, working } = stats.memory;
-    let footing = if motion.grounded { "debug-grounded" } else { "debug-airborne" };
-    let rows = [
-        (
-            "debug-frame",
-            locale.fill(
-                "debug-frame-is",
-                [("millis", tenths(work_ms.into())), ("rate", interval.max(1e-4).recip().round().into())],
-            ),
-        ),
-        (
-            "debug-splats",
-            locale.fill(
-                "debug-splats-are",
-                [
-                    ("seen", stats.in_view.into()),
-                    ("all", all_splats.into()),
-                    ("width", stats.resolution.x.to_string().into()),
-                    ("height", stats.resolution.y.to_string().into()),
-                ],
-            ),
-        ),
-        (
-            "debug-memory",
-            locale.fill(
-                "debug-memory-is",
-                [("resident", tenths(mebibytes(resident))), ("working", tenths(mebibytes(working)))],
-            ),
-        ),
-        (
-            "debug-spaces",
-            locale
-                .fill("debug-spaces-are", [("loaded", explorer.snapshot.spaces.len().into()), ("all", layers.into())]),
-        ),
-        (
-            "debug-colliders",
-            locale.fill(
-                "debug-colliders-are",
-                [("boxes", place.solids.boxes.len().into()), ("triangles", triangles.into())],
-            ),
-        ),
-        ("debug-feet", format!("{:.2}", motion.pose.position)),
-        ("debug-facing", locale.fill(footing, [("yaw", motion.pose.yaw.rem_euclid(360.0).round().into())])),
-        ("debug-tick", explorer.snapshot.tick.to_string()),
-        ("debug-adapter", stats.adapter.to_owned()),
-    ];
-    egui::Grid::new("figures").spacing([12.0, 0.0]).show(ui, |ui| {
-        for (id, value) in rows {
-            ui.label(RichText::new(locale.get(id)).small().color(muted()));
-            ui.add(egui::Label::new(RichText::new(format!("{value:.30}")).monospace()).extend());
-            ui.end_row();
-        }
-    });
+    actions
 }
 
 /// Draws a bar for each recent frame's time, with the newest on the right.
-fn graph(ui: &mut Ui, explorer: &Explorer) {
+fn graph(ui: &mut Ui, frame_millis: &[f32]) {
     let (area, _) = ui.allocate_exact_size(vec2(ui.available_width(), 30.0), Sense::hover());
-    let tallest = explorer.panels.frames.iter().map(|frame| frame.work_millis).fold(20.0, f32::max);
+    let tallest = frame_millis.iter().copied().fold(20.0, f32::max);
     let width = area.width() / FRAMES_KEPT as f32;
-    for (age, frame) in explorer.panels.frames.iter().enumerate() {
-        let millis = frame.work_millis;
+    for (age, &millis) in frame_millis.iter().enumerate() {
         let right = area.right() - age as f32 * width;
         let bar = Rect::from_min_max(
             pos2(right - 0.7 * width, area.bottom() - area.height() * millis / tallest),

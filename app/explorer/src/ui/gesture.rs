@@ -7,7 +7,7 @@ use egui::{Context, Event, Order, PointerButton, Popup, Pos2};
 const CLICK_SLOP_POINTS: f32 = 4.0;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Gesture {
+pub(crate) enum Gesture {
     Click(PointerButton, Pos2),
     /// A drag begins from here.
     Grab(PointerButton, Pos2),
@@ -17,7 +17,7 @@ pub(super) enum Gesture {
 
 /// The state of the pointer between frames.
 #[derive(Default)]
-pub(super) struct Pointer(Option<Press>);
+pub(crate) struct Pointer(Option<Press>);
 
 /// A button that went down on the scene and is still held.
 struct Press {
@@ -28,7 +28,7 @@ struct Press {
 }
 
 impl Pointer {
-    pub(super) fn gestures(&mut self, context: &Context) -> Vec<Gesture> {
+    pub(crate) fn gestures(&mut self, context: &Context) -> Vec<Gesture> {
         let mut gestures = Vec::new();
         for event in context.input(|input| input.events.clone()) {
             match (event, &mut self.0) {

@@ -1,57 +1,37 @@
-//! What is drawn on the scene itself: portals' labels, a boundary where it is touched, and a fade.
+//! Paints the [`SceneMarks`].
 
 use egui::{Align2, Color32, Context, FontId, LayerId, Painter, Rect, Stroke, vec2};
-use enfilade_messages::definition::{Connector, LinkKind};
-use enfilade_messages::place::{Place, Wall};
-use glam::{DVec2, DVec3, DVec4, IVec2, Vec3Swizzles};
+use enfilade_messages::place::Wall;
+use glam::{DVec2, DVec3, IVec2, Vec3Swizzles};
 
 use super::theme::{ink, lamp, muted, paper};
 use super::viewport::Viewport;
-use crate::skin::Label;
-use crate::state::Explorer;
+use crate::skin::{Label, Skin};
+use crate::view_model::{PortalLabel, SceneMarks};
 
-/// A label is opaque within the first of these distances, and gone at the second.
-const LABEL_OPAQUE_METRES: f64 = 5.0;
-const LABEL_GONE_METRES: f64 = 13.0;
 /// How far beyond the body a boundary begins to show, how far its lattice spreads, and the size of its squares.
 const TOUCH_METRES: f64 = 0.25;
 const LATTICE_METRES: f64 = 1.1;
 const SQUARE_METRES: f64 = 0.1;
 
-pub(super) fn show(context: &Context, explorer: &Explorer, place: &Place, viewport: &Viewport) {
+pub(crate) fn show(context: &Context, skin: &dyn Skin, marks: &SceneMarks<'_>, viewport: &Viewport) {
     let painter = context.layer_painter(LayerId::background());
-    let Some(visitor) = explorer.visitor() else { return };
-    for (index, connector) in place.connectors().iter().enumerate() {
-        if !visitor.standing.connectors.contains_key(&index) && !explorer.is_in_cinematic() {
-            label(&painter, explorer, place, connector, viewport);
-        }
+    for portal in &marks.portals {
+        label(&painter, skin, portal, viewport);
     }
-    let body = explorer.settings.visitor;
-    for wall in place.walls.iter().filter(|_| explorer.slice4().turn.is_near_identity()) {
-        lattice(&painter, wall, visitor.current.eye(body.eye_height), body.radius, viewport);
+    for wall in marks.walls {
+        lattice(&painter, wall, marks.eye, marks.body_radius, viewport);
     }
-    painter.rect_filled(viewport.screen, 0, Color32::BLACK.gamma_multiply(explorer.effects.darkness()));
+    painter.rect_filled(viewport.screen, 0, Color32::BLACK.gamma_multiply(marks.darkness));
 }
 
 /// Draws a label for each of a portal's targets, greyed while the target cannot be entered.
-fn label(painter: &Painter, explorer: &Explorer, place: &Place, connector: &Connector, viewport: &Viewport) {
-    const MOST_LINES: usize = 4;
-    let top = connector.transform.point() + DVec4::Y * connector.aperture().half_size.y.min(0.8);
-    let Some((anchor, opacity)) = viewport.camera.glimpse(top) else { return };
-    let nearness = ((LABEL_GONE_METRES - anchor.distance(viewport.eye())) / (LABEL_GONE_METRES - LABEL_OPAQUE_METRES))
-        .min(1.0) as f32;
-    let links: Vec<_> = connector.links(LinkKind::Portal).take(MOST_LINES).collect();
-    let Some(mut at) = viewport.project(anchor).filter(|_| nearness > 0.0 && !links.is_empty()) else { return };
-    // A portal may be set into a wall, so the line of sight is tested only as far as the portal's box.
-    let reach = connector.aperture().half_size.xz().length();
-    let eye = viewport.camera.slice_from_space.inverse() * viewport.eye().extend(0.0);
-    if place.obstruction(eye, top.move_towards(eye, reach)).is_some() {
-        return;
-    }
-    for link in links.into_iter().rev() {
-        let is_enabled = explorer.refusal_at(explorer.key_of(link)).is_none();
-        let label = Label { at, text: explorer.label_of(link), key: None, strength: nearness * opacity, is_enabled };
-        at.y -= explorer.extensions.skin.label(painter, &label).height() + 4.0;
+fn label(painter: &Painter, skin: &dyn Skin, portal: &PortalLabel, viewport: &Viewport) {
+    let Some(mut at) = viewport.project(portal.anchor) else { return };
+    for target in portal.targets.iter().rev() {
+        let text = target.name.clone();
+        let label = Label { at, text, key: None, strength: portal.opacity, is_enabled: target.is_enabled };
+        at.y -= skin.label(painter, &label).height() + 4.0;
     }
 }
 

@@ -1,89 +1,64 @@
-//! What objects show to the visitor: the one in focus, its window, captions, subtitles and a cinematic's bars.
+//! Paints the [`ObjectOverlay`].
 
 use std::sync::{Arc, Weak};
 
 use egui::load::SizedTexture;
-use egui::{
-    Align2, Color32, ColorImage, Context, Id, LayerId, Pos2, RichText, TextureHandle, TextureOptions, Vec2, vec2,
-};
-use enfilade_messages::furnishing::{Act, AssetId, AssetInfo, Focus, Payload, VisitorUi};
-use enfilade_messages::hyper::Region;
+use egui::{Align2, Color32, ColorImage, Context, Id, LayerId, RichText, TextureHandle, TextureOptions, Vec2, vec2};
 use enfilade_messages::model::Texture;
 
 use super::theme::{float, paper, pill, rubric, shortcut};
 use super::viewport::Viewport;
-use crate::skin::{Choice, Label, Reply, Window};
-use crate::state::Explorer;
+use crate::skin::{Label, Reply, Skin, Window};
+use crate::ui_action::UiAction;
+use crate::view_model::{ObjectOverlay, ObjectWindow, Shortcut};
 
 /// The share of the screen's height that each of a cinematic's bars hides.
 const BAR: f32 = 0.09;
 /// A window's picture is shrunk to no more than this many texels a side.
 const LARGEST_PICTURE: u32 = 1024;
 
-pub(super) fn show(context: &Context, explorer: &mut Explorer, viewport: &Viewport) {
-    let scroll = std::mem::take(&mut explorer.panels.scroll);
-    let Some(VisitorUi { focus, caption, .. }) = explorer.visitor_ui().cloned() else { return };
-    let skin = explorer.extensions.skin.clone();
-    let has_pad = explorer.panels.cursor.is_some();
-    if explorer.is_in_cinematic() {
-        bars(context, explorer, viewport);
+/// Draws the overlay. An open window's text is moved down by `scroll` points.
+pub(crate) fn show(
+    context: &Context,
+    skin: &dyn Skin,
+    overlay: ObjectOverlay,
+    scroll: f32,
+    viewport: &Viewport,
+) -> Option<UiAction> {
+    if let Some(skip) = &overlay.cinematic_skip {
+        bars(context, skip, viewport);
     }
-    if let Some(caption) = caption {
-        line(context, "caption", Align2::CENTER_TOP, viewport, "", &explorer.translated_lines(&caption.text));
+    if let Some(caption) = &overlay.caption {
+        line(context, "caption", Align2::CENTER_TOP, viewport, "", caption);
     }
-    if let Some((speaker, text)) = explorer.subtitle() {
-        line(context, "subtitle", Align2::CENTER_BOTTOM, viewport, &speaker, &text);
+    if let Some(subtitle) = &overlay.subtitle {
+        line(context, "subtitle", Align2::CENTER_BOTTOM, viewport, &subtitle.speaker, &subtitle.text);
     }
-    match (window(context, explorer, scroll), focus) {
-        (Some(window), _) => match skin.window(context, &window) {
-            Some(Reply::Choose(number)) if number < window.choices.len() => explorer.answer(number),
-            Some(_) => _ = explorer.send_act(Act::Dismiss),
-            None => {}
-        },
-        (None, Some(focus)) if !explorer.is_in_cinematic() => {
-            let at = over(explorer, &focus, viewport).unwrap_or(viewport.screen.lerp_inside(vec2(0.5, 0.62)));
-            let verb = match &*focus.verb {
-                verb @ ("look" | "open" | "use" | "take" | "throw") => explorer.locale.get(&format!("verb-{verb}")),
-                own => explorer.translated(own),
-            };
-            let text = focus.label.map_or(verb.clone(), |name| format!("{verb} · {}", explorer.translated(&name)));
-            let key = Some(explorer.locale.get(if has_pad { "key-pad-use" } else { "key-use" }));
-            skin.label(
-                &context.layer_painter(LayerId::background()),
-                &Label { at, text, key, strength: 1.0, is_enabled: true },
-            );
-        }
-        _ => {}
+    if let Some(focus) = overlay.focus {
+        // The label goes just over the object, unless that is at the edge of the screen.
+        let over = focus.anchor.and_then(|top| viewport.project(top)).map(|at| at - vec2(0.0, 12.0));
+        let over = over.filter(|&at| viewport.screen.shrink2(vec2(140.0, 70.0)).contains(at));
+        let at = over.unwrap_or(viewport.screen.lerp_inside(vec2(0.5, 0.62)));
+        let label = Label { at, text: focus.text, key: Some(focus.key), strength: 1.0, is_enabled: true };
+        skin.label(&context.layer_painter(LayerId::background()), &label);
     }
+    let ObjectWindow { title, text, pictures, link, choices, close } = overlay.window?;
+    let pictures = pictures.iter().map(|picture| upload(context, picture)).collect();
+    let window = Window { title, text, pictures, link, choices, close, scroll };
+    Some(match skin.window(context, &window)? {
+        Reply::Choose(number) if number < window.choices.len() => UiAction::AnswerWindow(number),
+        _ => UiAction::CloseWindow,
+    })
 }
 
-/// The point of the screen just over an object, unless that is at its edge or the object is being carried.
-fn over(explorer: &Explorer, focus: &Focus, viewport: &Viewport) -> Option<Pos2> {
-    let (place, scene_state) =
-        explorer.snapshot.place_and_scene(&explorer.visitor()?.space.id).filter(|_| focus.verb != "throw")?;
-    let object = place.object_defs().get(focus.object)?;
-    let placement = viewport.camera.slice_from_space
-        * scene_state.hyperplacement(focus.object, object, scene_state.now(explorer.rig.moment()));
-    let own = match object.form.and_then(|asset| scene_state.asset(asset)).map(|asset| &asset.info) {
-        Some(&AssetInfo::Form { bounds: Some(bounds), half_depth, .. }) => Region::of(bounds, half_depth),
-        _ => Region::default(),
-    };
-    let Region { centre, half_size } = own.under(placement);
-    viewport
-        .project(centre.with_y(centre.y + half_size.y).truncate())
-        .map(|at| at - vec2(0.0, 12.0))
-        .filter(|&at| viewport.screen.shrink2(vec2(140.0, 70.0)).contains(at))
-}
-
-fn bars(context: &Context, explorer: &Explorer, &Viewport { screen, .. }: &Viewport) {
+fn bars(context: &Context, skip: &Shortcut, &Viewport { screen, .. }: &Viewport) {
     let painter = context.layer_painter(LayerId::background());
     let height = BAR * screen.height();
     for bar in [screen.with_max_y(screen.top() + height), screen.with_min_y(screen.bottom() - height)] {
         painter.rect_filled(bar, 0, Color32::BLACK);
     }
-    let key = explorer.locale.get(if explorer.panels.cursor.is_some() { "key-pad-use" } else { "key-space" });
     float(context, "skip", Align2::RIGHT_BOTTOM, Vec2::ZERO, |ui| {
-        _ = ui.horizontal(|ui| shortcut(ui, &key, &explorer.locale.get("hint-skip")))
+        _ = ui.horizontal(|ui| shortcut(ui, &skip.keys, &skip.effect))
     });
 }
 
@@ -99,31 +74,6 @@ fn line(context: &Context, name: &str, edge: Align2, viewport: &Viewport, speake
             ui.label(RichText::new(text).size(18.0).color(paper()));
         });
     });
-}
-
-fn window(context: &Context, explorer: &Explorer, scroll: f32) -> Option<Window> {
-    let window = explorer.window()?;
-    let scene_state = explorer.snapshot.scene_state(&explorer.visitor()?.space.id)?;
-    let picture = |&asset: &AssetId| match &scene_state.asset(asset)?.payload {
-        Some(Payload::Picture(picture)) => Some(upload(context, picture)),
-        _ => None,
-    };
-    let choice = |(number, label)| Choice {
-        number,
-        label,
-        note: None,
-        is_enabled: true,
-        is_highlighted: explorer.panels.cursor == Some(number),
-    };
-    Some(Window {
-        title: explorer.translated(&window.title),
-        text: explorer.translated_lines(&window.text),
-        pictures: window.pictures.iter().filter_map(picture).collect(),
-        link: window.link.clone(),
-        choices: explorer.answers().into_iter().enumerate().map(choice).collect(),
-        close: explorer.locale.get("close"),
-        scroll,
-    })
 }
 
 /// The texture of a window's picture. The egui context keeps the texture until the picture's space is unloaded.

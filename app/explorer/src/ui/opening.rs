@@ -1,45 +1,28 @@
-//! The loading screen, and the progress of a world that is being prepared behind the live one.
+//! Paints the [`LoadingView`], and the hint over a file that is about to be dropped.
 
 use egui::{Align2, Color32, Context, CornerRadius, Rect, RichText, Sense, Stroke, StrokeKind, Ui, Vec2, pos2, vec2};
-use enfilade_messages::event::Stage;
-use enfilade_messages::realm::Progress;
-use enfilade_messages::snapshot::Opening;
 
 use super::theme::{card, float, ink, lamp, muted, paper, pill, raised, rubric};
-use crate::locale::Locale;
-use crate::skin::Loading;
-use crate::state::Explorer;
+use crate::skin::{Loading, Skin};
+use crate::view_model::LoadingView;
 
 const BAR_WIDTH: f32 = 280.0;
 
-pub(super) fn show(context: &Context, explorer: &Explorer) {
-    let locale = &*explorer.locale;
-    let screen = |name, progress: Option<Progress>| {
-        let fraction = progress.unwrap_or_default().fraction;
-        let stage = progress.map(|progress| describe(locale, progress));
-        explorer.extensions.skin.loading(context, &Loading { product: locale.get("product"), name, fraction, stage });
-    };
-    match (&explorer.snapshot.opening, explorer.place()) {
-        _ if explorer.panels.menu.is_some() || explorer.failure().is_some() => {}
-        (Opening::Loading { name, progress }, Some(_)) => {
-            float(context, "loading", Align2::CENTER_TOP, Vec2::ZERO, |ui| {
-                pill().show(ui, |ui| {
-                    ui.set_width(BAR_WIDTH);
-                    ui.add(egui::Label::new(explorer.name_of_next(name)).truncate());
-                    bar(ui, locale, *progress);
-                });
-            })
-        }
-        (Opening::Loading { name, progress }, None) => screen(explorer.name_of_next(name), Some(*progress)),
-        (_, None) => screen(String::new(), None),
-        _ => {}
+pub(crate) fn show(context: &Context, skin: &dyn Skin, view: &LoadingView) {
+    match view {
+        LoadingView::Screen(loading) => skin.loading(context, loading),
+        LoadingView::Banner(progress) => float(context, "loading", Align2::CENTER_TOP, Vec2::ZERO, |ui| {
+            pill().show(ui, |ui| {
+                ui.set_width(BAR_WIDTH);
+                ui.add(egui::Label::new(&progress.name).truncate());
+                gauge(ui, progress.fraction, &progress.stage);
+            });
+        }),
     }
-    if context.input(|input| !input.raw.hovered_files.is_empty()) {
-        float(context, "drop", Align2::CENTER_CENTER, Vec2::ZERO, |ui| {
-            _ = card()
-                .show(ui, |ui| ui.heading(locale.get(if explorer.is_editing() { "drop-to-add" } else { "drop-here" })))
-        });
-    }
+}
+
+pub(crate) fn show_drop_hint(context: &Context, hint: &str) {
+    float(context, "drop", Align2::CENTER_CENTER, Vec2::ZERO, |ui| _ = card().show(ui, |ui| ui.heading(hint)));
 }
 
 pub(crate) fn splash(context: &Context, Loading { product, name, fraction, stage }: &Loading) {
@@ -81,11 +64,7 @@ fn doorways(ui: &mut Ui, progress: f32) {
     }
 }
 
-pub(super) fn bar(ui: &mut Ui, locale: &Locale, progress: Progress) {
-    gauge(ui, progress.fraction, &describe(locale, progress));
-}
-
-fn gauge(ui: &mut Ui, fraction: f32, [doing, percent]: &[String; 2]) {
+pub(super) fn gauge(ui: &mut Ui, fraction: f32, [doing, percent]: &[String; 2]) {
     let (track, _) = ui.allocate_exact_size(vec2(ui.available_width(), 2.0), Sense::hover());
     let fill = |share: f32, colour: Color32| {
         ui.painter().rect_filled(track.with_max_x(track.left() + share * track.width()), 1, colour)
@@ -94,16 +73,4 @@ fn gauge(ui: &mut Ui, fraction: f32, [doing, percent]: &[String; 2]) {
     fill(fraction, lamp());
     let small = |text: &str| RichText::new(text).small().color(muted());
     egui::Sides::new().show(ui, |ui| ui.label(small(doing)), |ui| ui.label(small(percent)));
-}
-
-fn describe(locale: &Locale, Progress { fraction, stage, .. }: Progress) -> [String; 2] {
-    let doing = match stage {
-        Stage::Decode => "stage-decode",
-        Stage::Level => "stage-level",
-        Stage::Colliders => "stage-colliders",
-        Stage::Warmup => "stage-warmup",
-        Stage::Ready => "stage-ready",
-        _ => "stage-fetch",
-    };
-    [locale.get(doing), locale.fill("percent", [("percent", (100.0 * fraction).round().into())])]
 }

@@ -6,9 +6,9 @@ use egui::{
 
 use super::theme::{GUTTER, alarm, card, ink, lamp, muted, pill, row, rubric};
 use super::viewport::Viewport;
-use crate::prompt::{self, Placement, Prompt};
-use crate::skin::{Choice, Notice};
-use crate::state::Explorer;
+use crate::skin::{Choice, Notice, Skin};
+use crate::ui_action::UiAction;
+use crate::view_model::{self, Placement, Prompt, PromptStack};
 
 /// How far the stack of prompts is above the foot of the screen, in points, to clear the hints.
 const FOOT: f32 = 56.0 + GUTTER;
@@ -16,12 +16,11 @@ const FOOT: f32 = 56.0 + GUTTER;
 const SUBTITLES: f32 = 90.0;
 const TAIL: f32 = 9.0;
 
-pub(super) fn show(context: &Context, explorer: &mut Explorer, viewport: &Viewport) {
-    let skin = explorer.extensions.skin.clone();
-    let mut numbers = explorer.answers().len()..;
+pub(crate) fn show(context: &Context, skin: &dyn Skin, stack: PromptStack, viewport: &Viewport) -> Option<UiAction> {
+    let mut numbers = stack.first_number..;
     let mut notices = Vec::new();
     let mut chosen = None;
-    for Prompt { place, rubric, title, detail, choices } in explorer.prompts() {
+    for Prompt { place, rubric, title, detail, choices } in stack.prompts {
         let anchor = match place {
             Placement::At(point) => {
                 viewport.project(point).filter(|&at| viewport.screen.shrink2(vec2(150.0, 110.0)).contains(at))
@@ -29,21 +28,20 @@ pub(super) fn show(context: &Context, explorer: &mut Explorer, viewport: &Viewpo
             _ => None,
         };
         let choices =
-            choices.into_iter().zip(&mut numbers).map(|(prompt::Choice { label, note, ui_action }, number)| Choice {
-                number,
-                label,
-                note,
-                is_enabled: ui_action.is_some(),
-                is_highlighted: explorer.panels.cursor == Some(number),
+            choices.into_iter().zip(&mut numbers).map(|(view_model::Choice { label, note, ui_action }, number)| {
+                Choice {
+                    number,
+                    label,
+                    note,
+                    is_enabled: ui_action.is_some(),
+                    is_highlighted: stack.highlighted == Some(number),
+                }
             });
         let notice = Notice { anchor, rubric, title, detail, choices: choices.collect() };
         if place == Placement::Centre { chosen = skin.error(context, &notice) } else { notices.push(notice) }
     }
-    let has_subtitles = explorer.visitor_ui().is_some_and(|visitor_ui| visitor_ui.dialogue.is_some());
-    context.data_mut(|data| data.insert_temp(Id::unique("has subtitles"), has_subtitles));
-    if let Some(number) = skin.prompts(context, &notices).or(chosen) {
-        explorer.choose(number);
-    }
+    context.data_mut(|data| data.insert_temp(Id::unique("has subtitles"), stack.has_subtitles));
+    skin.prompts(context, &notices).or(chosen).map(UiAction::Choose)
 }
 
 pub(crate) fn failure(context: &Context, notice: &Notice) -> Option<usize> {

@@ -6,50 +6,40 @@ use egui::{
 };
 use enfilade_assets::Answer;
 use enfilade_messages::place::Place;
-use enfilade_render::Frame;
 
+use super::Scene;
 use super::adjust::size_caption;
 use super::gesture::Gesture;
 use super::texture::texture;
 use super::theme::{GUTTER, card, float, ink, lamp, muted, paper, raised};
-use super::viewport::Viewport;
 use crate::locale::Locale;
-use crate::question::{Question, ScaleQuestion, THUMBNAIL_SIZE, UpOption, UpQuestion};
-use crate::state::Explorer;
+use crate::panels::question::{Question, ScaleQuestion, THUMBNAIL_SIZE, UpOption, UpQuestion};
+use crate::ui_action::UiAction;
 
 const MAX_THUMBNAIL_WIDTH: f32 = 280.0;
 const THUMBNAIL_GAP: f32 = 12.0;
 const THUMBNAIL_RADIUS: f32 = 9.0;
 const SCALE_CARD_WIDTH: f32 = 330.0;
 
-/// What the user has done with the card.
-enum Reply {
-    Answer(Answer),
-    Dismiss,
-}
-
-pub(super) fn show(
+/// Shows the question. Unless the user `is_measuring`, a click on the scene moves the person who is shown for scale.
+pub(crate) fn show(
     context: &Context,
-    explorer: &mut Explorer,
-    place: &Place,
-    scene: &Frame,
-    viewport: &Viewport,
-    gestures: &[Gesture],
-) {
-    if explorer.question().is_none() {
-        return;
-    }
-    let locale = &explorer.locale;
+    locale: &Locale,
+    question: &mut Question,
+    is_measuring: bool,
+    scene: &Scene<'_>,
+) -> Option<UiAction> {
+    let &Scene { place, frame, viewport, gestures } = scene;
     let mut reply = None;
-    match &mut explorer.panels.question {
-        Some(Question::Up(question)) => float(context, "up question", Align2::CENTER_CENTER, Vec2::ZERO, |ui| {
+    match question {
+        Question::Up(question) => float(context, "up question", Align2::CENTER_CENTER, Vec2::ZERO, |ui| {
             reply = card().show(ui, |ui| ask_up(ui, locale, question)).inner;
         }),
-        Some(Question::Scale(question)) => {
+        Question::Scale(question) => {
             for gesture in gestures {
                 if let Gesture::Click(PointerButton::Primary, at) = *gesture
-                    && explorer.panels.ruler.is_none()
-                    && let Some(point) = scene.touch(place, viewport.ray(at))
+                    && !is_measuring
+                    && let Some(point) = frame.touch(place, viewport.ray(at))
                 {
                     question.move_to(place, point, viewport.eye());
                 }
@@ -58,16 +48,11 @@ pub(super) fn show(
                 reply = card().show(ui, |ui| ask_scale(ui, locale, question, place)).inner;
             });
         }
-        None => {}
     }
-    match reply {
-        Some(Reply::Answer(answer)) => explorer.give_answer(answer),
-        Some(Reply::Dismiss) => explorer.panels.question = None,
-        None => {}
-    }
+    reply
 }
 
-fn ask_up(ui: &mut Ui, locale: &Locale, question: &UpQuestion) -> Option<Reply> {
+fn ask_up(ui: &mut Ui, locale: &Locale, question: &UpQuestion) -> Option<UiAction> {
     let count = question.options.len() as f32;
     let gaps = (count - 1.0) * THUMBNAIL_GAP;
     let room = ui.ctx().content_rect().width() - 2.0 * GUTTER - card().total_margin().sum().x;
@@ -81,14 +66,14 @@ fn ask_up(ui: &mut Ui, locale: &Locale, question: &UpQuestion) -> Option<Reply> 
         ui.spacing_mut().item_spacing.x = THUMBNAIL_GAP;
         for (number, option) in (1..).zip(question.options.iter()) {
             if thumbnail(ui, locale, option, number, size) {
-                reply = Some(Reply::Answer(Answer { up: Some(option.up), scale: None }));
+                reply = Some(UiAction::AnswerQuestion(Answer { up: Some(option.up), scale: None }));
             }
         }
     });
     ui.add_space(4.0);
     row_from_right(ui, |ui| {
         if ui.button(locale.get("ask-dismiss")).clicked() {
-            reply = Some(Reply::Dismiss);
+            reply = Some(UiAction::DismissQuestion);
         }
         ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
             ui.add(egui::Label::new(RichText::new(locale.get("ask-up-other")).small().weak()).truncate());
@@ -120,7 +105,7 @@ fn thumbnail(ui: &mut Ui, locale: &Locale, option: &UpOption, number: u8, size: 
     response.on_hover_cursor(CursorIcon::PointingHand).clicked()
 }
 
-fn ask_scale(ui: &mut Ui, locale: &Locale, question: &mut ScaleQuestion, place: &Place) -> Option<Reply> {
+fn ask_scale(ui: &mut Ui, locale: &Locale, question: &mut ScaleQuestion, place: &Place) -> Option<UiAction> {
     ui.set_width(SCALE_CARD_WIDTH.min(ui.ctx().content_rect().width() - 2.0 * GUTTER - card().total_margin().sum().x));
     heading(ui, locale, "ask-scale");
 
@@ -144,10 +129,10 @@ fn ask_scale(ui: &mut Ui, locale: &Locale, question: &mut ScaleQuestion, place: 
     let mut reply = None;
     row_from_right(ui, |ui| {
         if ui.add(Button::new(locale.get("ask-scale-accept")).selected(true)).clicked() {
-            reply = Some(Reply::Answer(Answer { up: None, scale: Some(question.scale) }));
+            reply = Some(UiAction::AnswerQuestion(Answer { up: None, scale: Some(question.scale) }));
         }
         if ui.button(locale.get("ask-dismiss")).clicked() {
-            reply = Some(Reply::Dismiss);
+            reply = Some(UiAction::DismissQuestion);
         }
     });
     reply

@@ -7,7 +7,6 @@ use enfilade_actors::component::Volume;
 use glam::{DVec2, DVec3};
 
 use super::viewport::Viewport;
-use crate::state::Explorer;
 
 const SENSOR: Color32 = Color32::from_rgb(120, 180, 255);
 /// Sensors further from the camera than this many metres are left out.
@@ -15,16 +14,7 @@ const REACH: f64 = 25.0;
 /// How many lines each corner, and each side, is made of.
 const STEPS: u32 = 8;
 
-pub(super) fn outline(context: &Context, explorer: &Explorer, viewport: &Viewport) {
-    let Some((place, scene_state)) = explorer.visitor().and_then(|me| explorer.snapshot.place_and_scene(&me.space.id))
-    else {
-        return;
-    };
-    let sensors = explorer.extensions.repertoire.sensors(
-        place.object_defs(),
-        scene_state,
-        scene_state.now(explorer.rig.moment()),
-    );
+pub(super) fn outline(context: &Context, sensors: &[Volume], viewport: &Viewport) {
     let painter = context.layer_painter(LayerId::background());
     let sliced =
         sensors.iter().map(|&sensor| Volume { core: sensor.core.under(viewport.camera.slice_from_space), ..sensor });

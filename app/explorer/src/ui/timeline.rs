@@ -6,26 +6,23 @@ use egui::{
 };
 use enfilade_messages::TICKS_PER_SECOND;
 use enfilade_messages::event::{Event, TimedEvent};
+use enfilade_messages::settings::Body;
 use glam::DVec3;
 
 use super::theme::{GUTTER, alarm, float, ink, lamp, muted, paper, pill, raised};
 use super::viewport::Viewport;
-use crate::controls::Action;
+use crate::input::Action;
 use crate::log_player::{LogPlayer, SPEEDS};
-use crate::state::Explorer;
+use crate::ui_action::UiAction;
+use crate::world::WorldView;
 
 /// How near the pointer must be to a mark to show its event, and how many events are shown at once.
 const HOVER_POINTS: f32 = 4.0;
 const MAX_HOVERED: usize = 8;
 
-pub(super) fn show(context: &Context, explorer: &mut Explorer, viewport: &Viewport) {
-    let locale = explorer.locale.clone();
-    let mode = explorer.mode();
-    let has_others = explorer.snapshot.visitors.len() > 1;
-    if matches!(mode, Action::Orbit | Action::FreeCamera) {
-        figures(context, explorer, viewport);
-    }
-    let Some(player) = explorer.log_player() else { return };
+pub(crate) fn show(context: &Context, world: &WorldView, player: &mut LogPlayer, mode: Action) -> Option<UiAction> {
+    let locale = &world.locale;
+    let has_others = world.snapshot.visitors.len() > 1;
     let mut asked = None;
     float(context, "timeline", Align2::CENTER_BOTTOM, Vec2::ZERO, |ui| {
         pill().fill(ink().gamma_multiply(0.9)).show(ui, |ui| {
@@ -67,9 +64,7 @@ pub(super) fn show(context: &Context, explorer: &mut Explorer, viewport: &Viewpo
             player.speed = speed;
         });
     });
-    if let Some(action) = asked {
-        explorer.act(action);
-    }
+    asked.map(UiAction::Act)
 }
 
 /// Draws the whole log as a line, with a mark at each change of space and each failure. Pressing on it moves the
@@ -169,11 +164,10 @@ impl Glyph {
 }
 
 /// Draws each visitor in this space as a ring on the floor, a line up to their eyes, and one along their gaze.
-fn figures(context: &Context, explorer: &Explorer, viewport: &Viewport) {
-    let Some(me) = explorer.visitor() else { return };
-    let body = explorer.settings.visitor;
+pub(crate) fn figures(context: &Context, world: &WorldView, body: Body, viewport: &Viewport) {
+    let Some(me) = world.visitor() else { return };
     let painter = context.layer_painter(LayerId::background());
-    for visitor in explorer.snapshot.visitors.iter().filter(|visitor| visitor.space == me.space) {
+    for visitor in world.snapshot.visitors.iter().filter(|visitor| visitor.space == me.space) {
         let pose = visitor.current.pose;
         let eye = visitor.current.eye(body.eye_height);
         let round = |step| f64::from(step) * std::f64::consts::TAU / 32.0;

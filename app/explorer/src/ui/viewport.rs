@@ -9,7 +9,7 @@ use glam::{DVec2, DVec3, Vec2};
 /// What is less far ahead than this, in metres, is behind the camera.
 const NEAREST: f64 = 0.02;
 
-pub(super) struct Viewport {
+pub(crate) struct Viewport {
     pub camera: Camera,
     pub screen: Rect,
 }

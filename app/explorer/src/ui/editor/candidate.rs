@@ -5,18 +5,18 @@ use egui::{Align, Align2, Button, Context, Layout, RichText, Vec2};
 use super::super::theme::{card, float, muted};
 use super::use_compact_style;
 use crate::editor::{Editor, Sides};
-use crate::state::Explorer;
+use crate::world::WorldView;
 
 const WIDTH: f32 = 480.0;
 
-pub(super) fn show(context: &Context, explorer: &Explorer, editor: &mut Editor) {
-    let locale = &explorer.locale;
+pub(super) fn show(context: &Context, world: &WorldView, editor: &mut Editor) {
+    let locale = &world.locale;
     float(context, "candidate", Align2::CENTER_BOTTOM, Vec2::ZERO, |ui| {
         card().inner_margin(14).show(ui, |ui| {
             let Some(candidate) = &mut editor.candidate else { return };
             use_compact_style(ui);
             ui.set_width(WIDTH);
-            let title = locale.fill("candidate-title", [("place", explorer.name_of(&candidate.other).into())]);
+            let title = locale.fill("candidate-title", [("place", world.name_of(&candidate.other).into())]);
             ui.add(egui::Label::new(RichText::new(title).size(16.0)).truncate());
             ui.label(RichText::new(locale.get("candidate-hint")).color(muted()));
             ui.add_space(6.0);

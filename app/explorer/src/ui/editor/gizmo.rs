@@ -40,7 +40,7 @@ pub(super) struct Gizmo {
 }
 
 /// A handle that is being dragged.
-pub(in crate::ui) struct Grip {
+pub(crate) struct Grip {
     gizmo: Gizmo,
     handle: Handle,
     eye: DVec3,

@@ -8,45 +8,44 @@ use serde::Deserialize;
 
 use super::super::hud::cutaway;
 use super::super::theme::{card, float, pill, rubric};
+use super::EditorInputs;
 use super::form::{self, Form};
 use super::outlines::name_of;
-use super::{EditorAction, use_compact_style};
+use super::use_compact_style;
 use crate::Extensions;
-use crate::controls::Action;
 use crate::editor::{Editor, Item, Kind, Nudge, PathPreview, Sides};
+use crate::input::Action;
 use crate::locale::Locale;
-use crate::state::Explorer;
+use crate::ui_action::UiAction;
 
 const WIDTH: f32 = 312.0;
 
-pub(super) fn show(context: &Context, explorer: &mut Explorer, editor: &mut Editor, actions: &mut Vec<EditorAction>) {
-    let locale = explorer.locale.clone();
+pub(super) fn show(context: &Context, inputs: &EditorInputs<'_>, editor: &mut Editor, actions: &mut Vec<UiAction>) {
+    let locale = &inputs.world.locale;
     float(context, "desk", Align2::RIGHT_TOP, Vec2::ZERO, |ui| {
         pill().inner_margin(6).show(ui, |ui| {
             use_compact_style(ui);
-            ui.horizontal(|ui| toolbar(ui, &locale, editor, actions));
+            ui.horizontal(|ui| toolbar(ui, locale, editor, actions));
         });
     });
-    if !explorer.has_w() {
+    if let Some(control) = &inputs.cutaway {
         float(context, "editor's cutaway", Align2::RIGHT_BOTTOM, Vec2::ZERO, |ui| {
             pill().inner_margin(6).show(ui, |ui| {
                 use_compact_style(ui);
                 ui.spacing_mut().slider_width = 70.0;
-                if ui.horizontal(|ui| cutaway(ui, explorer)).inner {
-                    actions.push(EditorAction::Act(Action::Cutaway));
-                }
+                ui.horizontal(|ui| actions.extend(cutaway(ui, control)));
             });
         });
     }
     let Some(item) = editor.selected().cloned() else { return };
-    let door = explorer.chosen_door(editor);
+    let door = inputs.world.realm().and_then(|realm| editor.chosen_door(realm));
     let tallest = (context.content_rect().height() - 260.0).max(60.0);
     float(context, "inspector", Align2::RIGHT_TOP, Vec2::Y * 44.0, |ui| {
         card().inner_margin(12).show(ui, |ui| {
             use_compact_style(ui);
             ui.set_width(WIDTH);
-            ui.add(egui::Label::new(RichText::new(name_of(&item, &locale)).size(16.0)).truncate());
-            ui.horizontal(|ui| item_buttons(ui, &locale, editor, &item, actions));
+            ui.add(egui::Label::new(RichText::new(name_of(&item, locale)).size(16.0)).truncate());
+            ui.horizontal(|ui| item_buttons(ui, locale, editor, &item, actions));
             ui.separator();
             ScrollArea::vertical()
                 .id_salt(&item.address.pointer)
@@ -54,15 +53,15 @@ pub(super) fn show(context: &Context, explorer: &mut Explorer, editor: &mut Edit
                 .min_scrolled_height(tallest)
                 .show(ui, |ui| {
                     if let Some(door) = &door {
-                        seam(ui, &locale, editor, &item, door);
+                        seam(ui, locale, editor, &item, door);
                     }
-                    properties(ui, &locale, &explorer.extensions, editor, &item);
+                    properties(ui, locale, inputs.extensions, editor, &item);
                 });
         });
     });
 }
 
-fn toolbar(ui: &mut Ui, locale: &Locale, editor: &Editor, actions: &mut Vec<EditorAction>) {
+fn toolbar(ui: &mut Ui, locale: &Locale, editor: &Editor, actions: &mut Vec<UiAction>) {
     let is_unsaved = editor.documents.has_unsaved();
     let save = (Action::Save, if is_unsaved { "edit-save" } else { "edit-is-saved" }, is_unsaved && editor.is_local());
     for (action, id, is_enabled) in [
@@ -75,7 +74,7 @@ fn toolbar(ui: &mut Ui, locale: &Locale, editor: &Editor, actions: &mut Vec<Edit
         let button =
             Button::new(locale.get(id)).selected(action == Action::Save && is_enabled).min_size([56.0, 24.0].into());
         if ui.add_enabled(is_enabled, button).clicked() {
-            actions.push(EditorAction::Act(action));
+            actions.push(UiAction::Act(action));
         }
     }
 }
@@ -85,7 +84,7 @@ fn item_buttons(
     locale: &Locale,
     editor: &mut Editor,
     Item { address, .. }: &Item,
-    actions: &mut Vec<EditorAction>,
+    actions: &mut Vec<UiAction>,
 ) {
     let kind = address.kind;
     let record = editor.record(address);
@@ -95,7 +94,7 @@ fn item_buttons(
         (Action::Delete, "edit-delete", kind != Kind::Space && record.is_some()),
     ] {
         if is_offered && ui.button(locale.get(id)).clicked() {
-            actions.push(EditorAction::Act(action));
+            actions.push(UiAction::Act(action));
         }
     }
     if matches!(kind, Kind::Keyframe(_)) && ui.button(locale.get("edit-play")).clicked() {

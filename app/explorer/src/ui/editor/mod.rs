@@ -10,72 +10,69 @@ mod starters;
 mod steps;
 
 use egui::{Context, CursorIcon, LayerId, PointerButton, Pos2, Ui, vec2};
-use enfilade_messages::place::Place;
-use enfilade_render::Frame;
 use gizmo::Gizmo;
-pub(super) use gizmo::Grip;
+pub(crate) use gizmo::Grip;
 use glam::{DVec2, DVec3};
 
+use super::Scene;
 use super::gesture::{Gesture, hover};
 use super::theme::raised;
-use super::viewport::Viewport;
-use crate::controls::Action;
+use crate::Extensions;
+use crate::camera::Rig;
 use crate::editor::{Editor, Mark, ToolKind};
-use crate::prompt::Prompt;
-use crate::state::Explorer;
-use enfilade_messages::id::SpaceId;
+use crate::ui_action::UiAction;
+use crate::view_model::Cutaway;
+use crate::world::WorldView;
 
 /// How far a drag across the height of the window turns or pans the camera.
 const TURN_DEGREES: f64 = 160.0;
 const PAN_METRES: f64 = 6.0;
 
-/// What a panel asks of the explorer. `show` takes the editor out of the explorer, so these wait until it is back.
-enum EditorAction {
-    Act(Action),
-    Layer(SpaceId),
-    File {
-        url: String,
-        wants_object: bool,
-    },
-    /// Brings a point into view.
-    BringIntoView(DVec3),
+/// What the editor's panels show besides the editor itself.
+pub(crate) struct EditorInputs<'a> {
+    pub world: &'a WorldView,
+    pub extensions: &'a Extensions,
+    pub cutaway: Option<Cutaway>,
 }
 
-pub(super) fn show(
+/// Shows the editor. A drag that has no gizmo's handle in its `grip` moves the camera's `rig`.
+pub(crate) fn show(
     context: &Context,
-    explorer: &mut Explorer,
-    place: &Place,
-    scene: &Frame,
-    viewport: &Viewport,
-    gestures: &[Gesture],
-) {
-    let Some(mut editor) = explorer.editor.take() else { return };
+    inputs: &EditorInputs<'_>,
+    editor: &mut Editor,
+    rig: &mut Rig,
+    grip: &mut Option<Grip>,
+    scene: &Scene<'_>,
+) -> Vec<UiAction> {
+    let &Scene { place, frame, viewport, gestures } = scene;
+    let world = inputs.world;
+    let locale = &world.locale;
     let painter = context.layer_painter(LayerId::background());
     let mut actions = Vec::new();
-    let mark_at = |editor: &Editor, at: Pos2| Mark::seen(&editor.layer, scene, place, viewport.ray(at));
-    palette::show(context, explorer, &mut editor, place, &mut actions);
-    inspector::show(context, explorer, &mut editor, &mut actions);
+    let mark_at = |editor: &Editor, at: Pos2| Mark::seen(&editor.layer, frame, place, viewport.ray(at));
+    palette::show(context, world, editor, place, &mut actions);
+    inspector::show(context, inputs, editor, &mut actions);
     if editor.candidate.is_some() {
-        candidate::show(context, explorer, &mut editor);
+        candidate::show(context, world, editor);
     } else {
-        steps::show(context, explorer, &mut editor, &mut actions);
+        steps::show(context, locale, editor, &mut actions);
     }
 
     let snaps = context.input(|input| input.modifiers.command);
     for &gesture in gestures {
         let gizmo = editor.selected().and_then(|item| Gizmo::of(item, viewport));
-        match (gesture, &mut explorer.panels.grip) {
+        match (gesture, &mut *grip) {
             (Gesture::Grab(PointerButton::Primary, at), grip) => {
                 editor.submit_form();
                 *grip = gizmo.and_then(|gizmo| gizmo.grab(viewport, at));
             }
-            (Gesture::Drag(_, [_, to]), Some(grip)) => grip.drag(viewport.ray(to), snaps, || mark_at(&editor, to)),
+            (Gesture::Drag(_, [_, to]), Some(grip)) => grip.drag(viewport.ray(to), snaps, || mark_at(editor, to)),
             (Gesture::Drag(button, [from, to]), None) => {
                 let across =
                     DVec2::new((to - from).x.into(), (to - from).y.into()) / f64::from(viewport.screen.height());
                 match button {
-                    PointerButton::Primary => explorer.rig.turn(across * TURN_DEGREES),
-                    _ => explorer.rig.shift(DVec3::new(-across.x, across.y, 0.0) * PAN_METRES),
+                    PointerButton::Primary => rig.turn(across * TURN_DEGREES),
+                    _ => rig.shift(DVec3::new(-across.x, across.y, 0.0) * PAN_METRES),
                 }
             }
             (Gesture::Release, grip) => {
@@ -84,45 +81,38 @@ pub(super) fn show(
                 }
             }
             (Gesture::Click(PointerButton::Primary, at), _) if editor.tool.kind == ToolKind::Select => {
-                let surface = scene.touch(place, viewport.ray(at));
-                editor.select(outlines::item_at(&painter, &editor, &explorer.locale, viewport, at, surface));
+                let surface = frame.touch(place, viewport.ray(at));
+                editor.select(outlines::item_at(&painter, editor, locale, viewport, at, surface));
             }
-            (Gesture::Click(PointerButton::Primary, at), _) => match mark_at(&editor, at) {
-                Some(mark) => editor.mark(mark, &explorer.locale.get("tool-sign")),
-                None => explorer.panels.notify(Prompt::notice(explorer.locale.get("edit-nothing-there"))),
+            (Gesture::Click(PointerButton::Primary, at), _) => match mark_at(editor, at) {
+                Some(mark) => editor.mark(mark, &locale.get("tool-sign")),
+                None => actions.push(UiAction::Notify("edit-nothing-there")),
             },
             _ => {}
         }
     }
-    editor.relist(place, explorer.snapshot.scene_state(&editor.layer));
+    editor.relist(place, world.snapshot.scene_state(&editor.layer));
 
     if editor.preview.is_none() {
         let pointer = hover(context);
-        let dragged = explorer.panels.grip.as_ref().map(|grip| grip.to);
-        outlines::show(&painter, &editor, &explorer.locale, viewport, dragged);
+        let dragged = grip.as_ref().map(|grip| grip.to);
+        outlines::show(&painter, editor, locale, viewport, dragged);
         let next = pointer.filter(|_| !matches!(editor.tool.kind, ToolKind::Select | ToolKind::Path));
         if next.is_some() {
             context.set_cursor_icon(CursorIcon::Crosshair);
         }
-        outlines::tool(&painter, explorer, &editor, viewport, next.and_then(|at| mark_at(&editor, at)));
+        outlines::tool(&painter, locale, editor, viewport, next.and_then(|at| mark_at(editor, at)));
         if let Some(item) = editor.selected()
             && let Some(gizmo) = Gizmo::of(&outlines::with_transform(item, dragged), viewport)
         {
             gizmo.paint(&painter, viewport, pointer);
         }
     }
-    explorer.editor = Some(editor);
     // A point in the part of the screen that no panel covers is in view already.
     let clear = viewport.screen.shrink2(viewport.screen.size() * vec2(0.28, 0.1));
-    for action in actions {
-        match action {
-            EditorAction::Act(action) => explorer.act(action),
-            EditorAction::BringIntoView(point) if viewport.project(point).is_some_and(|at| clear.contains(at)) => {}
-            EditorAction::BringIntoView(point) => explorer.bring_into_view(point),
-            EditorAction::Layer(key) => explorer.edit_layer(key),
-            EditorAction::File { url, wants_object } => explorer.add_file(url, wants_object),
-        }
-    }
+    let is_in_view = |point| viewport.project(point).is_some_and(|at| clear.contains(at));
+    actions.retain(|action| !matches!(action, &UiAction::BringIntoView(point) if is_in_view(point)));
+    actions
 }
 
 /// Makes text and spacing smaller, since the editor has more to show than the explorer.

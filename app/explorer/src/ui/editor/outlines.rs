@@ -10,7 +10,6 @@ use super::super::viewport::{Viewport, circle};
 use super::gizmo::distance_to;
 use crate::editor::{Address, Editor, Item, Kind, Mark, ToolKind};
 use crate::locale::Locale;
-use crate::state::Explorer;
 
 /// Only this many of the nearest items are drawn. The palette lists them all.
 const MAX_DRAWN: usize = 200;
@@ -64,7 +63,7 @@ pub(super) fn with_transform(item: &Item, transform: Option<Transform>) -> Item 
 }
 
 /// Draws the tool's marks so far, and a preview of the `next` click.
-pub(super) fn tool(painter: &Painter, explorer: &Explorer, editor: &Editor, viewport: &Viewport, next: Option<Mark>) {
+pub(super) fn tool(painter: &Painter, locale: &Locale, editor: &Editor, viewport: &Viewport, next: Option<Mark>) {
     let tool = &editor.tool;
     let stroke = Stroke::new(2.0_f32, lamp());
     let next = next.filter(|_| tool.kind != ToolKind::Scale || tool.marks.len() < 2);
@@ -77,7 +76,7 @@ pub(super) fn tool(painter: &Painter, explorer: &Explorer, editor: &Editor, view
     let points = marks.iter().map(|mark| if is_on_floor { mark.floor } else { mark.point });
     let points = Vec::from_iter(points.chain(tool.views.iter().map(|view| view.position)));
     match tool.kind {
-        ToolKind::Scale => return measuring_line(painter, viewport, explorer, &points),
+        ToolKind::Scale => return measuring_line(painter, viewport, locale, &points),
         ToolKind::Boundary | ToolKind::Path => {
             for ends in points.windows(2) {
                 viewport.line(painter, [ends[0], ends[1]], stroke);

@@ -3,14 +3,13 @@
 use egui::{Align2, Button, Context, Key, RichText, TextEdit, Ui, Vec2};
 
 use super::super::theme::{float, lamp, muted, pill};
-use super::{EditorAction, use_compact_style};
-use crate::controls::Action;
+use super::use_compact_style;
 use crate::editor::{Editor, Tool, ToolKind};
+use crate::input::Action;
 use crate::locale::Locale;
-use crate::state::Explorer;
+use crate::ui_action::UiAction;
 
-pub(super) fn show(context: &Context, explorer: &Explorer, editor: &mut Editor, actions: &mut Vec<EditorAction>) {
-    let locale = &*explorer.locale;
+pub(super) fn show(context: &Context, locale: &Locale, editor: &mut Editor, actions: &mut Vec<UiAction>) {
     let Tool { kind, marks, views, .. } = &editor.tool;
     let is_second_step = editor.tool.is_half_done() || (*kind == ToolKind::Scale && marks.len() == 2);
     let id = format!("{}-{}", kind.title(), if is_second_step { "then" } else { "first" });
@@ -34,13 +33,13 @@ pub(super) fn show(context: &Context, explorer: &Explorer, editor: &mut Editor, 
     });
 }
 
-fn controls(ui: &mut Ui, locale: &Locale, editor: &mut Editor, actions: &mut Vec<EditorAction>) {
+fn controls(ui: &mut Ui, locale: &Locale, editor: &mut Editor, actions: &mut Vec<UiAction>) {
     let mut is_done = false;
     match editor.tool.kind {
         ToolKind::Scale if editor.tool.marks.len() == 2 => is_done = line(ui, &mut editor.tool.typed, "0.9 m", 70.0),
         ToolKind::Path => {
             if ui.button(locale.get("edit-add-view")).clicked() {
-                actions.push(EditorAction::Act(Action::Confirm));
+                actions.push(UiAction::Act(Action::Confirm));
             }
         }
         ToolKind::Boundary => {}
@@ -51,7 +50,7 @@ fn controls(ui: &mut Ui, locale: &Locale, editor: &mut Editor, actions: &mut Vec
             for (id, wants_object) in [("edit-add", false), ("edit-add-object", true)] {
                 let is_clicked = ui.add_enabled(!path.is_empty(), Button::new(locale.get(id))).clicked();
                 if (is_clicked || (is_entered && !wants_object)) && !path.is_empty() {
-                    actions.push(EditorAction::File { url: path.to_owned(), wants_object });
+                    actions.push(UiAction::AddFile { url: path.to_owned(), wants_object });
                 }
             }
             return;

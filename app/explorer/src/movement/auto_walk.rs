@@ -6,13 +6,12 @@ use enfilade_actors::Navigator;
 use enfilade_messages::id::SpaceId;
 use enfilade_messages::passage::{Aperture, Standing};
 use enfilade_messages::realm::Realm;
+use enfilade_messages::settings::Body;
 use enfilade_messages::walkable::Goal;
 use glam::DVec3;
 
-use super::Explorer;
-use crate::background_task::BackgroundTask;
-use crate::controls::Action;
-use crate::prompt::Prompt;
+use crate::world::WorldView;
+use crate::{BackgroundTask, Platform};
 
 /// How far from a point a walk may end, since a table or a wall can be clicked too.
 const REACH_METRES: f64 = 1.5;
@@ -35,55 +34,46 @@ pub(crate) struct AutoWalk {
     nearest_tick: u64,
 }
 
-impl AutoWalk {
-    fn reset_progress(&mut self) {
-        self.nearest_metres = f64::MAX;
-        self.nearest_tick = 0;
-    }
+/// What a walk asks for in one frame.
+pub(crate) enum WalkStep {
+    /// The route is still being planned.
+    Wait,
+    /// The visitor is to go along `heading`, at this `share` of walking speed.
+    Go { heading: DVec3, share: f64 },
+    /// There is no route to the goal.
+    NoWay,
+    /// The visitor has arrived, or is stuck.
+    Stop,
 }
 
-impl Explorer {
-    /// Sets off for what is seen in a direction.
-    pub(crate) fn walk_towards(&mut self, direction: DVec3) {
-        let seen = self.realm().and_then(|realm| self.frame(glam::UVec2::splat(256)).probe(realm, direction));
-        if let Some((space, point)) = seen {
-            self.walk_to(space, point);
+impl AutoWalk {
+    pub(crate) fn new(goal_space: SpaceId, goal: DVec3) -> Self {
+        Self {
+            goal_space,
+            goal,
+            route_space: None,
+            planning: BackgroundTask::default(),
+            route: VecDeque::new(),
+            nearest_metres: f64::MAX,
+            nearest_tick: 0,
         }
     }
 
-    pub(crate) fn walk_to(&mut self, space: SpaceId, point: DVec3) {
-        if self.mode() == Action::Walk && !self.has_w() && !self.is_in_cinematic() && !self.is_watching_log() {
-            self.auto_walk = Some(AutoWalk {
-                goal_space: space,
-                goal: point,
-                route_space: None,
-                planning: BackgroundTask::default(),
-                route: VecDeque::new(),
-                nearest_metres: f64::MAX,
-                nearest_tick: 0,
-            });
-        }
-    }
-
-    /// Advances the walk, and returns the way to go as shares of walking speed. Any step of the visitor's own ends the
-    /// walk.
-    pub(super) fn run_auto_walk(&mut self, secs: f64) -> Option<DVec3> {
-        let mut walk =
-            self.auto_walk.take().filter(|_| self.direction().length() == 0.0 && self.mode() == Action::Walk)?;
-        let snapshot = self.snapshot.clone();
-        let body = self.settings.visitor;
-        let (visitor, place) = snapshot.whereabouts(self.me)?;
+    /// Plans a route in each space that the visitor comes to, and follows it for a frame of `secs`.
+    pub(crate) fn advance(&mut self, platform: &dyn Platform, world: &WorldView, body: Body, secs: f64) -> WalkStep {
+        let snapshot = &world.snapshot;
+        let Some((visitor, place)) = snapshot.whereabouts(world.me) else { return WalkStep::Stop };
         let here = &visitor.space.id;
         let feet = visitor.current.pose.position;
-        if walk.route_space.as_ref() != Some(here) {
-            walk.route_space = Some(here.clone());
+        if self.route_space.as_ref() != Some(here) {
+            self.route_space = Some(here.clone());
             let place = place.clone();
-            let point = walk.goal;
+            let point = self.goal;
             // This is `None` if the goal is in this space, and `Some(None)` if no door leads towards it.
-            let door = (walk.goal_space != *here)
-                .then(|| first_door(snapshot.realm.as_ref()?, here, &walk.goal_space, &visitor.standing));
-            walk.route.clear();
-            walk.planning = BackgroundTask::start(&*self.platform, move || {
+            let door = (self.goal_space != *here)
+                .then(|| first_door(snapshot.realm.as_ref()?, here, &self.goal_space, &visitor.standing));
+            self.route.clear();
+            self.planning = BackgroundTask::start(platform, move || {
                 let navigator = Navigator::new(&place, body);
                 match door {
                     None => navigator.towards(feet, point, REACH_METRES),
@@ -91,31 +81,36 @@ impl Explorer {
                 }
             });
         }
-        match walk.planning.finish() {
+        match self.planning.finish() {
             Some(Some(route)) => {
-                walk.route = route.into();
-                walk.reset_progress();
+                self.route = route.into();
+                self.reset_progress();
             }
-            Some(None) => self.panels.notify(Prompt::notice(self.locale.get("no-way-there"))),
+            Some(None) => return WalkStep::NoWay,
             None => {}
         }
-        while walk.route.pop_front_if(|corner| (*corner - feet).with_y(0.0).length() < ARRIVAL_METRES).is_some() {
-            walk.reset_progress();
+        while self.route.pop_front_if(|corner| (*corner - feet).with_y(0.0).length() < ARRIVAL_METRES).is_some() {
+            self.reset_progress();
         }
-        let way = walk.route.front().map(|corner| (corner - feet).with_y(0.0));
-        if let Some(way) = way.filter(|way| way.length() < walk.nearest_metres - 0.01) {
-            walk.nearest_metres = way.length();
-            walk.nearest_tick = snapshot.tick;
+        let way = self.route.front().map(|corner| (corner - feet).with_y(0.0));
+        if let Some(way) = way.filter(|way| way.length() < self.nearest_metres - 0.01) {
+            self.nearest_metres = way.length();
+            self.nearest_tick = snapshot.tick;
         }
         // A slow frame is a long stride, which must not go past a corner.
         let stride = body.speed * secs;
-        let slowing = (2.0 * stride).max(if walk.route.len() == 1 { SLOWING_METRES } else { 2.0 * ARRIVAL_METRES });
-        let way = way.filter(|_| snapshot.tick < walk.nearest_tick + STALL_TICKS);
-        if way.is_some() || walk.planning.is_running() {
-            self.auto_walk = Some(walk);
+        let slowing = (2.0 * stride).max(if self.route.len() == 1 { SLOWING_METRES } else { 2.0 * ARRIVAL_METRES });
+        let way = way.filter(|_| snapshot.tick < self.nearest_tick + STALL_TICKS);
+        match way {
+            Some(way) => WalkStep::Go { heading: way.normalize(), share: (way.length() / slowing).min(1.0) },
+            None if self.planning.is_running() => WalkStep::Wait,
+            None => WalkStep::Stop,
         }
-        let way = way?;
-        Some(self.steer_towards(way.normalize(), secs) * (way.length() / slowing).min(1.0))
+    }
+
+    fn reset_progress(&mut self) {
+        self.nearest_metres = f64::MAX;
+        self.nearest_tick = 0;
     }
 }
 

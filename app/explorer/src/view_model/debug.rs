@@ -1,0 +1,149 @@
+//! The debug overlay's statistics and buttons, and the sensors that it outlines.
+
+use enfilade_actors::component::Volume;
+use enfilade_messages::definition::Target;
+use enfilade_messages::place::Place;
+use enfilade_render::{Frame, Memory};
+
+use super::Toggle;
+use crate::input::Action;
+use crate::state::Explorer;
+use crate::ui_action::UiAction;
+
+const PHYSICS_SCENE: &str = "demo:/physics.json";
+
+/// The renderer's statistics, and the frame that the interface is drawn over.
+pub struct RenderStats<'a> {
+    /// The graphics adapter's name.
+    pub adapter: &'a str,
+    /// The memory that the renderer is using.
+    pub memory: Memory,
+    /// How many splats were last drawn.
+    pub in_view: u64,
+    /// The resolution that the splats were last drawn at.
+    pub resolution: glam::UVec2,
+    /// The frame under the interface.
+    pub scene: &'a Frame,
+}
+
+pub(crate) struct DebugOverlay {
+    pub title: String,
+    pub statistics: Vec<Statistic>,
+    /// How long each recent frame's work took, newest first.
+    pub frame_millis: Vec<f32>,
+    /// The switch for the outlines of colliders and sensors.
+    pub colliders: Toggle,
+    pub free_camera: Toggle,
+    /// The button that opens the built-in scene for trying physics. A log or a shared world has none.
+    pub physics_scene: Option<Toggle>,
+    pub sensors: Vec<Volume>,
+}
+
+pub(crate) struct Statistic {
+    pub name: String,
+    pub value: String,
+}
+
+impl Explorer {
+    pub(crate) fn debug_overlay(&self, stats: &RenderStats<'_>) -> Option<DebugOverlay> {
+        let place = self.world.place().filter(|_| self.panels.shows_debug)?;
+        let shows_colliders = self.panels.shows_colliders;
+        let may_open = !self.world.is_watching_log() && !self.is_shared();
+        Some(DebugOverlay {
+            title: self.world.locale.get("debug-title"),
+            statistics: self.statistics(place, stats),
+            frame_millis: self.panels.frames.iter().map(|frame| frame.work_millis).collect(),
+            colliders: Toggle {
+                label: self.world.locale.get("debug-colliders"),
+                is_on: shows_colliders,
+                ui_action: UiAction::ToggleColliders,
+            },
+            free_camera: self.toggle(Action::FreeCamera, "debug-free-camera", self.mode() == Action::FreeCamera),
+            physics_scene: may_open.then(|| Toggle {
+                label: self.world.locale.get("debug-physics-scene"),
+                is_on: false,
+                ui_action: UiAction::Open(Target::new(PHYSICS_SCENE)),
+            }),
+            sensors: if shows_colliders { self.sensors() } else { Vec::new() },
+        })
+    }
+
+    fn sensors(&self) -> Vec<Volume> {
+        let Some((place, scene_state)) =
+            self.world.visitor().and_then(|me| self.world.snapshot.place_and_scene(&me.space.id))
+        else {
+            return Vec::new();
+        };
+        self.extensions.repertoire.sensors(place.object_defs(), scene_state, scene_state.now(self.camera.rig.moment()))
+    }
+
+    fn statistics(&self, place: &Place, stats: &RenderStats<'_>) -> Vec<Statistic> {
+        let recent = || self.panels.frames.iter().take(10);
+        let count = recent().count().max(1) as f32;
+        let work_ms = recent().map(|frame| frame.work_millis).sum::<f32>() / count;
+        let interval = recent().map(|frame| frame.interval_secs as f32).sum::<f32>() / count;
+        let mebibytes = |bytes: u64| bytes as f64 / f64::from(1 << 20);
+        let motion = self.world.visitor().map(|visitor| visitor.current).unwrap_or_default();
+        let triangles: usize = place.solids.meshes.iter().map(|mesh| mesh.triangles.len()).sum();
+        let all_splats: u64 = self
+            .world
+            .snapshot
+            .spaces
+            .iter()
+            .flat_map(|space| &space.place.splats)
+            .map(|lod_tree| lod_tree.splats)
+            .sum();
+        let layers = self.world.realm().map_or(0, |realm| realm.atlas.layers().len());
+        let locale = &self.world.locale;
+        let tenths = |number: f64| format!("{number:.1}").into();
+        let Memory { resident, working } = stats.memory;
+        let footing = if motion.grounded { "debug-grounded" } else { "debug-airborne" };
+        let rows = [
+            (
+                "debug-frame",
+                locale.fill(
+                    "debug-frame-is",
+                    [("millis", tenths(work_ms.into())), ("rate", interval.max(1e-4).recip().round().into())],
+                ),
+            ),
+            (
+                "debug-splats",
+                locale.fill(
+                    "debug-splats-are",
+                    [
+                        ("seen", stats.in_view.into()),
+                        ("all", all_splats.into()),
+                        ("width", stats.resolution.x.to_string().into()),
+                        ("height", stats.resolution.y.to_string().into()),
+                    ],
+                ),
+            ),
+            (
+                "debug-memory",
+                locale.fill(
+                    "debug-memory-is",
+                    [("resident", tenths(mebibytes(resident))), ("working", tenths(mebibytes(working)))],
+                ),
+            ),
+            (
+                "debug-spaces",
+                locale.fill(
+                    "debug-spaces-are",
+                    [("loaded", self.world.snapshot.spaces.len().into()), ("all", layers.into())],
+                ),
+            ),
+            (
+                "debug-colliders",
+                locale.fill(
+                    "debug-colliders-are",
+                    [("boxes", place.solids.boxes.len().into()), ("triangles", triangles.into())],
+                ),
+            ),
+            ("debug-feet", format!("{:.2}", motion.pose.position)),
+            ("debug-facing", locale.fill(footing, [("yaw", motion.pose.yaw.rem_euclid(360.0).round().into())])),
+            ("debug-tick", self.world.snapshot.tick.to_string()),
+            ("debug-adapter", stats.adapter.to_owned()),
+        ];
+        rows.map(|(id, value)| Statistic { name: locale.get(id), value }).into()
+    }
+}
