@@ -13,8 +13,8 @@ use crate::portal_views::{PortalViews, view_of};
 use crate::projection::{depth_key, depth_of_key};
 use crate::{Camera, Frame, Picture, Reveal};
 
-const LEAST_ALPHA: f32 = 1.0 / 255.0;
-const GREATEST_ALPHA: f32 = 0.99;
+const MIN_ALPHA: f32 = 1.0 / 255.0;
+const MAX_ALPHA: f32 = 0.99;
 const LEAST_TRANSMITTANCE: f32 = 0.0001;
 /// How far from a splat's centre a pixel's depth may be, in standard deviations.
 const DEPTH_SIGMAS: f32 = 16.0;
@@ -174,8 +174,8 @@ impl Canvas {
         self.footprints.sort_by(|a, b| a.position.z.total_cmp(&b.position.z));
         for footprint in &self.footprints {
             let Footprint { centre, covariance, opacity, .. } = *footprint;
-            let half = (Vec2::new(covariance.x_axis.x, covariance.y_axis.y) * 2.0 * (opacity / LEAST_ALPHA).ln())
-                .map(f32::sqrt);
+            let half =
+                (Vec2::new(covariance.x_axis.x, covariance.y_axis.y) * 2.0 * (opacity / MIN_ALPHA).ln()).map(f32::sqrt);
             let least = (centre - half).as_uvec2();
             let end = (centre + half + 1.0).as_uvec2().min(size);
             let conic = covariance.inverse();
@@ -237,7 +237,7 @@ fn project(
         Filter::Antialiased => (across.cross(down).length_squared() / covariance.determinant()).sqrt(),
     };
     let opacity = splat.opacity * (1.0 - growth + growth * fading);
-    (centre.z > camera.near && covariance.determinant() > 0.0 && opacity >= LEAST_ALPHA).then(|| Footprint {
+    (centre.z > camera.near && covariance.determinant() > 0.0 && opacity >= MIN_ALPHA).then(|| Footprint {
         position: centre,
         axes,
         centre: camera.project(centre),
@@ -262,10 +262,10 @@ struct Pixel {
 
 impl Pixel {
     fn cover(&mut self, footprint: &Footprint, colour: Vec3, alpha: f32, ray: impl FnOnce() -> Vec3) {
-        if alpha < LEAST_ALPHA {
+        if alpha < MIN_ALPHA {
             return;
         }
-        let alpha = alpha.min(GREATEST_ALPHA);
+        let alpha = alpha.min(MAX_ALPHA);
         let left = self.transmittance * (1.0 - alpha);
         if self.transmittance > 0.5 {
             let (depth, trust) = footprint.depth_along(ray());

@@ -1,11 +1,11 @@
 // Blends a quad for each footprint, from the furthest to the nearest. The shader is compiled with and without
 // HAS_DOORWAYS, and with and without HAS_MESH_LAYERS.
 
-@group(0) @binding(0) var<storage> tally: Tally;
+@group(0) @binding(0) var<storage> draw_args: DrawArgs;
 @group(0) @binding(1) var<storage> order: array<u32>;
 @group(0) @binding(2) var shapes: texture_2d<u32>;
 @group(0) @binding(3) var colours: texture_2d<f32>;
-@group(0) @binding(4) var reaches: texture_2d<u32>;
+@group(0) @binding(4) var view_masks: texture_2d<u32>;
 @group(0) @binding(5) var views: texture_2d<u32>;
 @group(0) @binding(6) var<storage> keys: array<u32>;
 // The packed colour and the depth key of each mesh layer. The first texture has the opaque layer and the nearest
@@ -20,55 +20,55 @@ struct Corner {
     // The colour is the same at every corner, but flat varyings are slower on Apple's GPUs.
     @location(1) colour: vec4f,
     // X has the bits of the views that the splat may touch, plus a half to survive interpolation. Y is its depth key.
-    @location(2) guard: vec2f,
+    @location(2) mask_and_key: vec2f,
 }
 
 @vertex
 fn corner(@builtin(vertex_index) vertex: u32, @builtin(instance_index) instance: u32) -> Corner {
     let quad = instance * QUADS_PER_INSTANCE + vertex / 4u;
-    if quad >= tally.survivors {
+    if quad >= draw_args.splat_count {
         return Corner(vec4f(0.0, 0.0, 2.0, 1.0), vec2f(), vec4f(), vec2f());
     }
-    let rank = tally.survivors - 1u - quad;
+    let rank = draw_args.splat_count - 1u - quad;
     let texel = texel_of(order[rank]);
     let shape = textureLoad(shapes, texel, 0);
     let colour = textureLoad(colours, texel, 0);
     let offset = (vec2f(f32(vertex & 1u), f32(vertex & 2u)) * vec2f(2.0, 1.0) - 1.0) * reach_of(colour.a);
     let axes = mat2x2f(unpack2x16float(shape.z), unpack2x16float(shape.w));
-    var guard = vec2f();
+    var mask_and_key = vec2f();
     if HAS_DOORWAYS {
-        guard.x = f32(textureLoad(reaches, texel, 0).x) + 0.5;
+        mask_and_key.x = f32(textureLoad(view_masks, texel, 0).x) + 0.5;
     }
     if HAS_MESH_LAYERS {
-        guard.y = f32(keys[rank]);
+        mask_and_key.y = f32(keys[rank]);
     }
-    return Corner(vec4f(bitcast<vec2f>(shape.xy) + axes * offset / AXIS_SCALE, 0.0, 1.0), offset, colour, guard);
+    return Corner(vec4f(bitcast<vec2f>(shape.xy) + axes * offset / AXIS_SCALE, 0.0, 1.0), offset, colour, mask_and_key);
 }
 
 @fragment
 fn shade(corner: Corner) -> @location(0) vec4f {
-    let alpha = min(GREATEST_ALPHA, corner.colour.a * exp(-0.5 * dot(corner.offset, corner.offset)));
-    if alpha < LEAST_ALPHA {
+    let alpha = min(MAX_ALPHA, corner.colour.a * exp(-0.5 * dot(corner.offset, corner.offset)));
+    if alpha < MIN_ALPHA {
         discard;
     }
-    if HAS_DOORWAYS && extractBits(u32(corner.guard.x), textureLoad(views, vec2u(corner.position.xy), 0).x, 1u) == 0u {
+    if HAS_DOORWAYS && extractBits(u32(corner.mask_and_key.x), textureLoad(views, vec2u(corner.position.xy), 0).x, 1u) == 0u {
         discard;
     }
     var colour = corner.colour.rgb;
     if HAS_MESH_LAYERS {
         let both = textureLoad(mesh_layers, vec2u(corner.position.xy), 0);
-        let key = corner.guard.y;
-        colour = veiled(colour, key, both.xy);
+        let key = corner.mask_and_key.y;
+        colour = behind_mesh_layer(colour, key, both.xy);
         if key >= f32(both.w) {
             let further = textureLoad(further_mesh_layers, vec2u(corner.position.xy), 0);
-            colour = veiled(veiled(veiled(colour, key, further.zw), key, further.xy), key, both.zw);
+            colour = behind_mesh_layer(behind_mesh_layer(behind_mesh_layer(colour, key, further.zw), key, further.xy), key, both.zw);
         }
     }
     return vec4f(colour * alpha, alpha);
 }
 
 // Composites a mesh layer over a splat's colour, if the splat's depth key is behind it.
-fn veiled(colour: vec3f, key: f32, mesh_layer: vec2u) -> vec3f {
+fn behind_mesh_layer(colour: vec3f, key: f32, mesh_layer: vec2u) -> vec3f {
     let over = unpack4x8unorm(select(0u, mesh_layer.x, key >= f32(mesh_layer.y)));
     return over.rgb + (1.0 - over.a) * colour;
 }

@@ -170,7 +170,7 @@ impl SplatPass {
     ) {
         let blend = &self.blends[&[!frame.doorways.is_empty(), mesh_layers.is_some()]];
         let resources = [
-            (0, self.sorter.tally().as_entire_binding()),
+            (0, self.sorter.draw_args().as_entire_binding()),
             (1, self.sorter.order().as_entire_binding()),
             (2, BindingResource::TextureView(&self.footprints[0])),
             (3, BindingResource::TextureView(&self.footprints[1])),
@@ -186,7 +186,7 @@ impl SplatPass {
         pass.set_pipeline(blend);
         pass.set_bind_group(0, &bindings, &[]);
         pass.set_index_buffer(self.quads.slice(..), wgpu::IndexFormat::Uint16);
-        pass.draw_indexed_indirect(self.sorter.tally(), 0);
+        pass.draw_indexed_indirect(self.sorter.draw_args(), 0);
     }
 
     fn make_room(&mut self, gpu: &Gpu, frame: &Frame) {

@@ -54,7 +54,7 @@ struct PackedSplat {
 // In clip space: the centre, then the two axes as halves, one standard deviation long and times AXIS_SCALE.
 @group(0) @binding(6) var shapes: texture_storage_2d<rgba32uint, write>;
 @group(0) @binding(7) var colours: texture_storage_2d<rgba16float, write>;
-@group(0) @binding(9) var reaches: texture_storage_2d<r32uint, write>;
+@group(0) @binding(9) var view_masks: texture_storage_2d<r32uint, write>;
 
 @compute @workgroup_size(256)
 fn project(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
@@ -72,7 +72,7 @@ fn project_splat(chunk: Chunk, index: u32, slot: u32) -> u32 {
     let fraction = vec3f(unpack2x16unorm(splat.xy), unpack2x16unorm(splat.z_opacity_range).x);
     let position = vec3f(chunk.min_x, chunk.min_y, chunk.min_z) + fraction * vec3f(chunk.size_x, chunk.size_y, chunk.size_z);
     let seen = vec4f(position, 1.0) * view.camera_from_cloud;
-    let reach = reach_from(view.number, seen);
+    let reach = view_mask_of(view.number, seen);
     let is_clipped = any(abs(vec4f(seen, 1.0) * view.clip_from_camera) > vec3f(1.0));
     if !(seen.z > view.near) || reach == 0u || is_clipped || any(abs(seen.xy) > view.slope_kept * seen.z) {
         return CULLED;
@@ -102,7 +102,7 @@ fn project_splat(chunk: Chunk, index: u32, slot: u32) -> u32 {
     let pixel = view.focal * seen.xy / seen.z + view.centre;
     let half_box = reach_of(opacity) * sqrt(variance);
     let touches = all(pixel + half_box > view.window.xy) && all(pixel - half_box < view.window.zw);
-    if !(opacity >= LEAST_ALPHA && touches && variance.x + variance.y < LARGEST_VARIANCE) {
+    if !(opacity >= MIN_ALPHA && touches && variance.x + variance.y < MAX_VARIANCE) {
         return CULLED;
     }
 
@@ -125,8 +125,8 @@ fn project_splat(chunk: Chunk, index: u32, slot: u32) -> u32 {
     }
     colour = max(colour, vec3f(0.0)) + GLOW * 4.0 * growth * (1.0 - growth);
     textureStore(colours, texel_of(slot), vec4f(colour, opacity));
-    if sight.count > 0u {
-        textureStore(reaches, texel_of(slot), vec4u(reach));
+    if portal_views.count > 0u {
+        textureStore(view_masks, texel_of(slot), vec4u(reach));
     }
 
     // `KEY_SHIFT` in `projection.rs` explains the depth key.
@@ -137,7 +137,7 @@ fn project_splat(chunk: Chunk, index: u32, slot: u32) -> u32 {
 const GLOW = vec3f(0.55, 0.36, 0.12);
 
 // In square pixels. A splat that large is a mistake in the file, and its axes would overflow.
-const LARGEST_VARIANCE = 1e11;
+const MAX_VARIANCE = 1e11;
 
 fn pack_axis(axis: vec2f) -> u32 {
     return pack2x16float(clamp(axis * AXIS_SCALE, vec2f(-65000.0), vec2f(65000.0)));

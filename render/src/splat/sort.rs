@@ -22,7 +22,7 @@ pub(super) struct Sorter {
     /// Each pass's shift, and how many slots there are.
     settings: [wgpu::Buffer; PASSES],
     totals: wgpu::Buffer,
-    tally: wgpu::Buffer,
+    draw_args: wgpu::Buffer,
     slot_buffers: SlotBuffers,
 }
 
@@ -58,8 +58,8 @@ impl Sorter {
             settings: ["sort pass"; PASSES]
                 .map(|label| gpu.buffer(label, 8, BufferUsages::UNIFORM | BufferUsages::COPY_DST)),
             totals: gpu.buffer("digit totals", 4 * DIGITS as usize, BufferUsages::STORAGE),
-            tally: gpu.device.create_buffer_init(&wgpu::util::BufferInitDescriptor {
-                label: Some("tally"),
+            draw_args: gpu.device.create_buffer_init(&wgpu::util::BufferInitDescriptor {
+                label: Some("draw_args"),
                 contents: &[0; 24],
                 usage,
             }),
@@ -100,9 +100,9 @@ impl Sorter {
         &self.slot_buffers.keys[PASSES % 2]
     }
 
-    /// After sorting, the `Tally` of `common.wgsl`.
-    pub(super) fn tally(&self) -> &wgpu::Buffer {
-        &self.tally
+    /// After sorting, the `DrawArgs` of `common.wgsl`.
+    pub(super) fn draw_args(&self) -> &wgpu::Buffer {
+        &self.draw_args
     }
 
     pub(super) fn sort(&self, gpu: &Gpu, pass: &mut wgpu::ComputePass<'_>, slots: u32) {
@@ -113,7 +113,7 @@ impl Sorter {
             let from = index % 2;
             let to = 1 - index % 2;
             let buffers =
-                [settings, &keys[from], counts, &self.totals, &self.tally, &slots[from], &keys[to], &slots[to]];
+                [settings, &keys[from], counts, &self.totals, &self.draw_args, &slots[from], &keys[to], &slots[to]];
             let bound = |binding: u32| (binding, buffers[binding as usize].as_entire_binding());
             let layout = |pipeline: &wgpu::ComputePipeline| pipeline.get_bind_group_layout(0);
             for (pipeline, bindings, workgroups) in [
@@ -140,7 +140,7 @@ mod tests {
         let mut encoder = gpu.device.create_command_encoder(&Default::default());
         sorter.sort(gpu, &mut encoder.begin_compute_pass(&Default::default()), keys.len() as u32);
         let readback = gpu.buffer("readback", 24 + 4 * keys.len(), BufferUsages::COPY_DST | BufferUsages::MAP_READ);
-        encoder.copy_buffer_to_buffer(sorter.tally(), 0, &readback, 0, 24);
+        encoder.copy_buffer_to_buffer(sorter.draw_args(), 0, &readback, 0, 24);
         encoder.copy_buffer_to_buffer(sorter.order(), 0, &readback, 24, 4 * keys.len() as u64);
         gpu.queue.submit([encoder.finish()]);
         let words: Vec<u32> = bytemuck::pod_collect_to_vec(&gpu.read(&readback).unwrap());

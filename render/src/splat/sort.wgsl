@@ -17,7 +17,7 @@ struct Settings {
 // For each digit, a row with an item for each block: first its count, and after the scan the count of those before.
 @group(0) @binding(2) var<storage, read_write> counts: array<u32>;
 @group(0) @binding(3) var<storage, read_write> totals: array<u32, LANES>;
-@group(0) @binding(4) var<storage, read_write> tally: Tally;
+@group(0) @binding(4) var<storage, read_write> draw_args: DrawArgs;
 @group(0) @binding(5) var<storage> slots_in: array<u32>;
 @group(0) @binding(6) var<storage, read_write> keys_out: array<u32>;
 @group(0) @binding(7) var<storage, read_write> slots_out: array<u32>;
@@ -37,7 +37,7 @@ fn key_count() -> u32 {
     if settings.shift == 0u {
         return settings.slots;
     }
-    return tally.survivors;
+    return draw_args.splat_count;
 }
 
 fn key_at(index: u32, count: u32) -> u32 {
@@ -113,8 +113,8 @@ fn scatter(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index)
     let smaller = sum_below(lane, totals[lane]);
     next[lane] = smaller + counts[lane * block_count() + group.x];
     if is_first_pass && group.x == 0u && lane == LANES - 1u {
-        let survivors = smaller + totals[lane];
-        tally = Tally(6u * QUADS_PER_INSTANCE, (survivors + QUADS_PER_INSTANCE - 1u) / QUADS_PER_INSTANCE, 0u, 0, 0u, survivors);
+        let splat_count = smaller + totals[lane];
+        draw_args = DrawArgs(6u * QUADS_PER_INSTANCE, (splat_count + QUADS_PER_INSTANCE - 1u) / QUADS_PER_INSTANCE, 0u, 0, 0u, splat_count);
     }
     for (var word = 0u; word < MASK_WORDS; word++) {
         atomicStore(&holders[word * LANES + lane], 0u);

@@ -12,7 +12,7 @@ const FORMAT: TextureFormat = TextureFormat::R8Uint;
 
 pub(super) struct ViewMap {
     pipeline: wgpu::RenderPipeline,
-    lens: wgpu::Buffer,
+    intrinsics: wgpu::Buffer,
     pub portal_views: wgpu::Buffer,
     pub texture: wgpu::TextureView,
 }
@@ -23,8 +23,8 @@ impl ViewMap {
         let usage = TextureUsages::RENDER_ATTACHMENT | TextureUsages::TEXTURE_BINDING;
         Self {
             pipeline: gpu.raster(&gpu.shader("views", &[PORTAL_VIEWS_WGSL, include_str!("views.wgsl")]), FORMAT, None),
-            lens: gpu.buffer("lens", 16, uniform),
-            portal_views: gpu.buffer("sight", size_of::<PortalViews>(), uniform),
+            intrinsics: gpu.buffer("intrinsics", 16, uniform),
+            portal_views: gpu.buffer("portal_views", size_of::<PortalViews>(), uniform),
             texture: gpu.texture("views", UVec2::ONE, FORMAT, usage),
         }
     }
@@ -32,8 +32,8 @@ impl ViewMap {
     /// Draws the map from what has been written to [`Self::portal_views`].
     pub(super) fn draw(&mut self, gpu: &Gpu, encoder: &mut wgpu::CommandEncoder, camera: &Camera) {
         gpu.resize("views", &mut self.texture, camera.size);
-        gpu.queue.write_buffer(&self.lens, 0, bytemuck::bytes_of(&[camera.focal, camera.centre]));
-        let resources = [(0, self.lens.as_entire_binding()), (8, self.portal_views.as_entire_binding())];
+        gpu.queue.write_buffer(&self.intrinsics, 0, bytemuck::bytes_of(&[camera.focal, camera.centre]));
+        let resources = [(0, self.intrinsics.as_entire_binding()), (8, self.portal_views.as_entire_binding())];
         let bindings = gpu.bind(&self.pipeline.get_bind_group_layout(0), resources);
         let mut pass = begin_pass(encoder, "views", &self.texture, CLEAR, None);
         pass.set_pipeline(&self.pipeline);

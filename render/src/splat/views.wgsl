@@ -1,7 +1,7 @@
 // Writes the number of the view that each pixel belongs to, with one triangle that covers the whole picture.
 
 // The focal lengths, then the principal point.
-@group(0) @binding(0) var<uniform> lens: vec4f;
+@group(0) @binding(0) var<uniform> intrinsics: vec4f;
 
 @vertex
 fn corner(@builtin(vertex_index) index: u32) -> @builtin(position) vec4f {
@@ -10,5 +10,5 @@ fn corner(@builtin(vertex_index) index: u32) -> @builtin(position) vec4f {
 
 @fragment
 fn shade(@builtin(position) pixel: vec4f) -> @location(0) u32 {
-    return view_along(vec3f((pixel.xy - lens.zw) / lens.xy, 1.0));
+    return view_along(vec3f((pixel.xy - intrinsics.zw) / intrinsics.xy, 1.0));
 }

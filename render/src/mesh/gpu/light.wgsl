@@ -26,14 +26,14 @@ struct LightEnv {
     lamps: array<LightParams, 8>,
 }
 
-struct Lens {
+struct Intrinsics {
     focal: vec2f,
     centre: vec2f,
     size: vec2f,
     near: f32,
 }
 
-struct Facet {
+struct Brdf {
     normal: vec3f,
     to_eye: vec3f,
     diffuse: vec3f,
@@ -41,7 +41,7 @@ struct Facet {
     roughness: f32,
 }
 
-@group(0) @binding(0) var<uniform> lens: Lens;
+@group(0) @binding(0) var<uniform> intrinsics: Intrinsics;
 @group(0) @binding(1) var<storage> light_envs: array<LightEnv>;
 @group(2) @binding(0) var shadow_maps: texture_depth_2d_array;
 
@@ -59,7 +59,7 @@ fn normalize_or(vector: vec3f, otherwise: vec3f) -> vec3f {
     return select(otherwise, normalize(vector / longest), longest > 1e-30);
 }
 
-fn fifth(value: f32) -> f32 {
+fn pow5(value: f32) -> f32 {
     return value * value * value * value * value;
 }
 
@@ -82,34 +82,34 @@ fn shadow(view: u32, position: vec3f, reach: f32) -> f32 {
     return sum * saturate(4.0 - 4.0 * length(position) / SHADOW_REACH);
 }
 
-fn reflected(facet: Facet, to_light: vec3f) -> vec3f {
-    let half = normalize_or(to_light + facet.to_eye, vec3f());
-    let spread = facet.roughness * facet.roughness * facet.roughness * facet.roughness;
-    let lit = max(dot(facet.normal, to_light), 0.0);
-    let seen = max(dot(facet.normal, facet.to_eye), 1e-3);
-    let root = dot(facet.normal, half) * dot(facet.normal, half) * (spread - 1.0) + 1.0;
+fn reflected(brdf: Brdf, to_light: vec3f) -> vec3f {
+    let half = normalize_or(to_light + brdf.to_eye, vec3f());
+    let spread = brdf.roughness * brdf.roughness * brdf.roughness * brdf.roughness;
+    let lit = max(dot(brdf.normal, to_light), 0.0);
+    let seen = max(dot(brdf.normal, brdf.to_eye), 1e-3);
+    let root = dot(brdf.normal, half) * dot(brdf.normal, half) * (spread - 1.0) + 1.0;
     let hidden = lit * sqrt(seen * seen * (1.0 - spread) + spread) + seen * sqrt(lit * lit * (1.0 - spread) + spread);
-    let fresnel = mix(facet.specular, vec3f(1.0), fifth(max(1.0 - dot(half, facet.to_eye), 0.0)));
-    return (facet.diffuse + fresnel * (0.5 * spread / (root * root * hidden))) * lit;
+    let fresnel = mix(brdf.specular, vec3f(1.0), pow5(max(1.0 - dot(half, brdf.to_eye), 0.0)));
+    return (brdf.diffuse + fresnel * (0.5 * spread / (root * root * hidden))) * lit;
 }
 
-// Sums the ambient, sun and lamp light at a point. `rounded` is the normal before normal mapping.
-fn light_on(facet: Facet, view: u32, position: vec3f, rounded: vec3f, ambient_share: f32) -> vec3f {
+// Sums the ambient, sun and lamp light at a point. `vertex_normal` is the normal before normal mapping.
+fn light_on(brdf: Brdf, view: u32, position: vec3f, vertex_normal: vec3f, ambient_share: f32) -> vec3f {
     let up = light_envs[view].up;
-    let seen = saturate(dot(facet.normal, facet.to_eye));
-    let rise = dot(2.0 * seen * facet.normal - facet.to_eye, up) / (0.2 + 1.8 * facet.roughness);
-    let glancing = mix(facet.specular, max(facet.specular, vec3f(1.0 - facet.roughness)), fifth(1.0 - seen));
-    var light = ambient_share * light_envs[view].ambient * (facet.diffuse * (0.75 + 0.25 * dot(facet.normal, up)) + glancing * (0.95 + 0.6 * clamp(rise, -1.0, 1.0)));
+    let seen = saturate(dot(brdf.normal, brdf.to_eye));
+    let rise = dot(2.0 * seen * brdf.normal - brdf.to_eye, up) / (0.2 + 1.8 * brdf.roughness);
+    let glancing = mix(brdf.specular, max(brdf.specular, vec3f(1.0 - brdf.roughness)), pow5(1.0 - seen));
+    var light = ambient_share * light_envs[view].ambient * (brdf.diffuse * (0.75 + 0.25 * dot(brdf.normal, up)) + glancing * (0.95 + 0.6 * clamp(rise, -1.0, 1.0)));
 
-    let hidden = shadow(view, position + rounded * 2.0 * light_envs[view].shadow_texel, 1e30);
-    light += reflected(facet, light_envs[view].to_sun) * light_envs[view].sun * (1.0 - hidden);
+    let hidden = shadow(view, position + vertex_normal * 2.0 * light_envs[view].shadow_texel, 1e30);
+    light += reflected(brdf, light_envs[view].to_sun) * light_envs[view].sun * (1.0 - hidden);
     for (var index = 0; index < 8 && light_envs[view].lamps[index].range > 0.0; index++) {
         let light_params = light_envs[view].lamps[index];
         let way = normalize_or(light_params.position - position, vec3f());
         let square = dot(light_params.position - position, light_params.position - position);
         let share = square / (light_params.range * light_params.range);
         let aim = saturate((-dot(way, light_params.axis) - light_params.outer) / (light_params.inner - light_params.outer));
-        light += reflected(facet, way) * light_params.colour * (max(1.0 - share * share, 0.0) * aim * aim / max(square, 0.04));
+        light += reflected(brdf, way) * light_params.colour * (max(1.0 - share * share, 0.0) * aim * aim / max(square, 0.04));
     }
     return light;
 }

@@ -1,7 +1,7 @@
 // Draws the copies of one mesh into a mesh layer or a shadow map. This file is compiled after `portal_views.wgsl`,
 // `light.wgsl` and `samples.wgsl`.
 
-const LEAST_ALPHA = 1.0 / 255.0;
+const MIN_ALPHA = 1.0 / 255.0;
 const FLOOR_SHADE = 0.45;
 const FLOOR_REACH = 5.0;
 
@@ -19,7 +19,7 @@ struct MeshCopy {
 struct Surface {
     colour: vec4f,
     emission: vec3f,
-    least_alpha: f32,
+    alpha_cutoff: f32,
     metallic: f32,
     roughness: f32,
     is_blended: u32,
@@ -126,7 +126,7 @@ fn corner_of(index: u32, own_position: vec3f, own_normal: vec3f, uvs: vec4f, col
     let rows = copy.camera_from_mesh;
     let position = vec4f(own_position, 1.0) * rows;
     let normal = own_normal * mat3x3f(cross(rows[1].xyz, rows[2].xyz), cross(rows[2].xyz, rows[0].xyz), cross(rows[0].xyz, rows[1].xyz));
-    var clip = vec4f((2.0 * (lens.focal * position.xy + lens.centre * position.z) / lens.size - position.z) * vec2f(1.0, -1.0), lens.near, position.z);
+    var clip = vec4f((2.0 * (intrinsics.focal * position.xy + intrinsics.centre * position.z) / intrinsics.size - position.z) * vec2f(1.0, -1.0), intrinsics.near, position.z);
     if IS_FROM_SUN {
         let at = vec4f(position, 1.0) * light_envs[copy.view].shadow_from_camera;
         clip = vec4f(2.0 * at.x - 1.0, 1.0 - 2.0 * at.y, at.z, 1.0);
@@ -136,19 +136,19 @@ fn corner_of(index: u32, own_position: vec3f, own_normal: vec3f, uvs: vec4f, col
 
 // Whether a fragment is on the wrong side of a doorway.
 fn is_cut_off(corner: Corner) -> bool {
-    return sight.count > 0u && extractBits(reach_from(copies[corner.copy].view, corner.position), view_along(corner.position), 1u) == 0u;
+    return portal_views.count > 0u && extractBits(view_mask_of(copies[corner.copy].view, corner.position), view_along(corner.position), 1u) == 0u;
 }
 
 @fragment
 fn paint(corner: Corner) -> MeshLayer {
-    return MeshLayer(colour_of(corner, true), vec4f(corner.clip.z / lens.near));
+    return MeshLayer(colour_of(corner, true), vec4f(corner.clip.z / intrinsics.near));
 }
 
 // Draws what belongs to one transparent layer, and gives the nearness of what lies behind that.
 @fragment
 fn peel(corner: Corner) -> MeshLayer {
     let pixel = vec2u(corner.clip.xy);
-    let nearness = corner.clip.z / lens.near;
+    let nearness = corner.clip.z / intrinsics.near;
     let is_drawn = layer > 1u && nearness >= SAME_LAYER * greatest_at(earlier_nearness, pixel);
     let is_behind = layer == 0u || (layer < TRANSPARENT_LAYERS && nearness < SAME_LAYER * greatest_at(own_nearness, pixel));
     let colour = colour_of(corner, !is_drawn && !is_behind);
@@ -173,16 +173,16 @@ fn colour_of(corner: Corner, is_wanted: bool) -> vec4f {
     let surface = surfaces[copy.batch];
     let texel = textureSample(colour_map, colour_sampler, corner.uvs.xy);
     let uv_steps = mat2x4f(dpdx(corner.uvs), dpdy(corner.uvs));
-    let finish = read(surface_map, surface_sampler, map_point(copy.batch, SURFACE_MAP, corner.uvs, uv_steps));
+    let metallic_roughness = read(surface_map, surface_sampler, map_point(copy.batch, SURFACE_MAP, corner.uvs, uv_steps));
     let normal_point = map_point(copy.batch, NORMAL_MAP, corner.uvs, uv_steps);
-    let bump = (read(normal_map, normal_sampler, normal_point).xyz * 2.0 - 1.0) * vec3f(surface.normal_scale, surface.normal_scale, 1.0);
-    let glow = decode(read(emission_map, emission_sampler, map_point(copy.batch, EMISSION_MAP, corner.uvs, uv_steps)).rgb);
+    let mapped_normal = (read(normal_map, normal_sampler, normal_point).xyz * 2.0 - 1.0) * vec3f(surface.normal_scale, surface.normal_scale, 1.0);
+    let emission_texel = decode(read(emission_map, emission_sampler, map_point(copy.batch, EMISSION_MAP, corner.uvs, uv_steps)).rgb);
     let edges = mat2x3f(dpdx(corner.position), dpdy(corner.position));
     let steps = normal_point.steps;
 
     let base = surface.colour * saturate(corner.colour) * vec4f(decode(texel.rgb), texel.a);
     let opacity = saturate(select(1.0, base.a, surface.is_blended != 0u) * copy.tint.a);
-    if base.a < surface.least_alpha || opacity < LEAST_ALPHA || is_cut_off(corner) {
+    if base.a < surface.alpha_cutoff || opacity < MIN_ALPHA || is_cut_off(corner) {
         discard;
     }
     if !is_wanted {
@@ -193,15 +193,15 @@ fn colour_of(corner: Corner, is_wanted: bool) -> vec4f {
         let to_eye = -normalize(corner.position);
         let level = normalize_or(cross(edges[1], edges[0]), to_eye);
         let either = normalize_or(corner.normal, level);
-        let rounded = select(either, -either, dot(either, level) < 0.0);
+        let vertex_normal = select(either, -either, dot(either, level) < 0.0);
         let right = edges * vec2f(steps[1].y, -steps[0].y) * sign(determinant(steps));
         let down = edges * vec2f(-steps[1].x, steps[0].x) * sign(determinant(steps));
-        let aside = normalize_or(right - rounded * dot(right, rounded), vec3f()) * bump.x - normalize_or(down - rounded * dot(down, rounded), vec3f()) * bump.y;
-        let metallic = surface.metallic * finish.b;
-        let roughness = clamp(surface.roughness * finish.g, 0.08, 1.0);
-        let facet = Facet(normalize_or(aside + rounded * bump.z, rounded), to_eye, light * (1.0 - metallic), mix(vec3f(0.04), light, metallic), roughness);
+        let aside = normalize_or(right - vertex_normal * dot(right, vertex_normal), vec3f()) * mapped_normal.x - normalize_or(down - vertex_normal * dot(down, vertex_normal), vec3f()) * mapped_normal.y;
+        let metallic = surface.metallic * metallic_roughness.b;
+        let roughness = clamp(surface.roughness * metallic_roughness.g, 0.08, 1.0);
+        let brdf = Brdf(normalize_or(aside + vertex_normal * mapped_normal.z, vertex_normal), to_eye, light * (1.0 - metallic), mix(vec3f(0.04), light, metallic), roughness);
         let occlusion = read(occlusion_map, occlusion_sampler, map_point(copy.batch, OCCLUSION_MAP, corner.uvs, uv_steps)).r;
-        light = light_on(facet, copy.view, corner.position, rounded, mix(1.0, occlusion, surface.occlusion_strength)) + surface.emission * glow * copy.tint.rgb;
+        light = light_on(brdf, copy.view, corner.position, vertex_normal, mix(1.0, occlusion, surface.occlusion_strength)) + surface.emission * emission_texel * copy.tint.rgb;
     }
     return vec4f(encode(light), 1.0) * opacity;
 }
@@ -209,16 +209,16 @@ fn colour_of(corner: Corner, is_wanted: bool) -> vec4f {
 @fragment
 fn darken(corner: Corner) -> MeshLayer {
     let shade = FLOOR_SHADE * shadow(copies[corner.copy].view, corner.position, FLOOR_REACH);
-    if shade < LEAST_ALPHA || is_cut_off(corner) {
+    if shade < MIN_ALPHA || is_cut_off(corner) {
         discard;
     }
-    return MeshLayer(vec4f(0.0, 0.0, 0.0, shade), vec4f(1.0 / max(0.9 * corner.position.z - 0.25, lens.near)));
+    return MeshLayer(vec4f(0.0, 0.0, 0.0, shade), vec4f(1.0 / max(0.9 * corner.position.z - 0.25, intrinsics.near)));
 }
 
 @fragment
 fn obstruct(corner: Corner) {
     let surface = surfaces[copies[corner.copy].batch];
-    if textureSampleLevel(colour_map, colour_sampler, corner.uvs.xy, 0.0).a * surface.colour.a < surface.least_alpha {
+    if textureSampleLevel(colour_map, colour_sampler, corner.uvs.xy, 0.0).a * surface.colour.a < surface.alpha_cutoff {
         discard;
     }
 }

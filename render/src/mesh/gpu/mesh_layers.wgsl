@@ -30,7 +30,7 @@ fn shade(@builtin(position) position: vec4f) -> Cover {
     }
     let first = colour_at(first_colours, pixel);
     let transparent = over(first, over(colour_at(second_colours, pixel), colour_at(third_colours, pixel)));
-    let ray = vec3f((position.xy - lens.centre) / lens.focal, 1.0);
+    let ray = vec3f((position.xy - intrinsics.centre) / intrinsics.focal, 1.0);
     let under = over(transparent, over(solid, sky_along(view_along(ray), ray)));
     return Cover(under, vec4u(pack_mesh_layer(solid, solid_nearness, pixel), pack_mesh_layer(first, first_nearness, pixel)));
 }
@@ -53,6 +53,6 @@ fn over(upper: vec4f, lower: vec4f) -> vec4f {
 
 // A mesh layer's packed colour, and its depth key as `depth_key` of `projection.rs` gives it. An empty mesh layer is behind every splat.
 fn pack_mesh_layer(colour: vec4f, nearness: texture_multisampled_2d<f32>, pixel: vec2u) -> vec2u {
-    let depth = max(1.0 / max(greatest_at(nearness, pixel), 1e-30), lens.near);
-    return vec2u(pack4x8unorm(colour), (bitcast<u32>(depth) - bitcast<u32>(lens.near)) >> 4u);
+    let depth = max(1.0 / max(greatest_at(nearness, pixel), 1e-30), intrinsics.near);
+    return vec2u(pack4x8unorm(colour), (bitcast<u32>(depth) - bitcast<u32>(intrinsics.near)) >> 4u);
 }

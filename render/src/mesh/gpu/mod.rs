@@ -47,7 +47,7 @@ pub(crate) struct MeshPass {
 struct Surface {
     colour: Vec4,
     emission: Vec3,
-    least_alpha: f32,
+    alpha_cutoff: f32,
     metallic: f32,
     roughness: f32,
     is_blended: u32,
@@ -250,11 +250,11 @@ impl MeshPass {
     }
 
     fn bind_frame(&mut self, gpu: &Gpu, plan: &Plan, camera: &Camera, portal_views: &PortalViews) -> BindGroup {
-        let lens = [camera.focal, camera.centre, camera.size.as_vec2(), Vec2::splat(camera.near)];
+        let intrinsics = [camera.focal, camera.centre, camera.size.as_vec2(), Vec2::splat(camera.near)];
         let joints = Vec::from_iter(plan.joints.iter().map(|joint| rows_of(joint.as_daffine3())));
         let surfaces = Vec::from_iter(plan.batches.iter().map(|batch| Surface::of(&batch.material)));
         let contents: [&[u8]; 6] = [
-            bytemuck::bytes_of(&lens),
+            bytemuck::bytes_of(&intrinsics),
             bytemuck::cast_slice(&plan.light_envs),
             bytemuck::cast_slice(&plan.copies),
             bytemuck::cast_slice(&joints),
@@ -310,11 +310,11 @@ impl DrawCall<'_> {
 impl Surface {
     fn of(material @ &Material { colour, metallic, roughness, emission, alpha, is_unlit, .. }: &Material) -> Self {
         let maps = material.other_maps().map(|(_, coordinates)| coordinates);
-        let least_alpha = if let Alpha::Mask(cutoff) = alpha { cutoff } else { -1.0 };
+        let alpha_cutoff = if let Alpha::Mask(cutoff) = alpha { cutoff } else { -1.0 };
         Self {
             colour,
             emission,
-            least_alpha,
+            alpha_cutoff,
             metallic,
             roughness,
             is_blended: (alpha == Alpha::Blend).into(),
