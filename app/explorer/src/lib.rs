@@ -29,6 +29,8 @@ pub mod skin;
 mod snapshot_source;
 mod social;
 mod state;
+#[cfg(test)]
+mod tests;
 mod ui;
 mod ui_action;
 mod uploads;

@@ -37,7 +37,7 @@ pub(crate) enum UiAction {
     AnswerQuestion(Answer),
     DismissQuestion,
     /// Opens the capture again with these corrections.
-    ApplyCorrections(Box<Overrides>),
+    ApplyCorrections(Overrides),
     /// Opens the capture again with no corrections, and forgets what was answered about it.
     ResetCorrections,
     SaveSpaceFile,

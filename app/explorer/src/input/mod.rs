@@ -47,8 +47,8 @@ impl Input {
         }
     }
 
-    /// The way that the keys, or else the gamepad, ask to go: right, up, forward and ana. The gamepad's shoulder buttons
-    /// move along W for someone who walks in a 4D space, and otherwise up and down.
+    /// The way that the keys, or else the gamepad, ask to go: right, up, forward and ana. The gamepad's shoulder
+    /// buttons move along W for someone who walks in a 4D space, and otherwise up and down.
     pub(crate) fn direction(&self, has_w: bool, is_walking: bool) -> DVec4 {
         let keys = self.keys.direction(has_w);
         if keys != DVec4::ZERO {

@@ -1,7 +1,7 @@
 //! `Explorer`, the state behind the window. It turns input into commands, and the latest snapshot into a frame.
 //!
-//! `Explorer` owns one part for each subject. What concerns a single part is that part's method, and each submodule here
-//! has the methods for one job that involves several.
+//! `Explorer` owns one part for each subject. What concerns a single part is that part's method, and each submodule
+//! here has the methods for one job that involves several.
 
 mod devices;
 mod editing;

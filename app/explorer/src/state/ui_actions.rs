@@ -47,7 +47,7 @@ impl Explorer {
             UiAction::WalkTowards(direction) => self.walk_towards(direction),
             UiAction::AnswerQuestion(answer) => self.give_answer(answer),
             UiAction::DismissQuestion => self.panels.question = None,
-            UiAction::ApplyCorrections(overrides) => self.reopen_with(*overrides),
+            UiAction::ApplyCorrections(overrides) => self.reopen_with(overrides),
             UiAction::ResetCorrections => {
                 self.forget_answer();
                 self.reopen_with(Default::default());

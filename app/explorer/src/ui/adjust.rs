@@ -85,7 +85,7 @@ fn buttons(ui: &mut Ui, locale: &Locale, adjustment: &Adjustment, place: &Place)
     let is_change = adjustment.is_change(place);
     let mut ui_action = None;
     if ui.add_enabled(is_change, Button::new(locale.get("adjust-apply")).selected(is_change)).clicked() {
-        ui_action = Some(UiAction::ApplyCorrections(Box::new(adjustment.overrides(place))));
+        ui_action = Some(UiAction::ApplyCorrections(adjustment.overrides(place)));
     }
     if ui.button(locale.get("adjust-reset")).clicked() {
         ui_action = Some(UiAction::ResetCorrections);

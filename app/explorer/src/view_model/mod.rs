@@ -1,5 +1,5 @@
-//! What is on the screen, as plain data in the user's language. Each view model is worked out afresh for each frame, and
-//! knows nothing of egui. `ui` paints them.
+//! What is on the screen, as plain data in the user's language. Each view model is worked out afresh for each frame,
+//! and knows nothing of egui. `ui` paints them.
 
 mod compass;
 mod debug;

@@ -1,0 +1,145 @@
+//! Tests of single parts of the state.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use enfilade_messages::definition::{DEMO, Target};
+use enfilade_messages::snapshot::Opening;
+use enfilade_messages::{Code, Problem};
+use glam::DVec4;
+
+use super::TestPlatform;
+use crate::history::History;
+use crate::input::{Action, Input, KeyCode};
+use crate::locale::Locale;
+use crate::movement::Movement;
+use crate::panels::Notices;
+use crate::social::console::{Console, Entry};
+use crate::ui_action::UiAction;
+use crate::view_model::{Prompt, WorldList};
+use crate::world::WorldView;
+use crate::{BackgroundTask, RecentWorld};
+
+fn world() -> WorldView {
+    WorldView::new(Target::new("hall.spz"), Locale::new("en", Vec::new(), &[]), false)
+}
+
+fn titles(notices: &Notices) -> Vec<&str> {
+    notices.shown().map(|prompt| prompt.title.as_str()).collect()
+}
+
+#[test]
+fn a_background_task_gives_its_result_once_and_ends_if_it_is_lost() {
+    let platform = TestPlatform::default();
+    let mut task = BackgroundTask::start(&platform, || 7);
+    assert_eq!(task.finish(), None);
+    assert!(task.is_running());
+    platform.run_tasks();
+    assert_eq!([task.finish(), task.finish()], [Some(7), None]);
+
+    let mut lost = BackgroundTask::start(&platform, || 7);
+    drop(platform.take_tasks());
+    assert_eq!(lost.finish(), None);
+    assert!(!lost.is_running());
+}
+
+#[test]
+fn the_latest_three_notices_are_shown_each_once_from_their_first_frame() {
+    let mut notices = Notices::default();
+    for title in ["a", "b", "c", "d", "c"] {
+        notices.push(Prompt::notice(title.to_owned()));
+    }
+    notices.expire(Duration::from_secs(60));
+    notices.expire(Duration::from_secs(63));
+    assert_eq!(titles(&notices), ["c", "d", "b"]);
+    notices.expire(Duration::from_secs(64));
+    assert!(titles(&notices).is_empty());
+}
+
+#[test]
+fn two_deferred_notices_outlast_the_clearing_of_the_screen() {
+    let mut notices = Notices::default();
+    for title in ["a", "b", "c"] {
+        notices.defer(Prompt::notice(title.to_owned()));
+    }
+    notices.clear();
+    assert!(titles(&notices).is_empty());
+    notices.show_deferred();
+    assert_eq!(titles(&notices), ["b", "a"]);
+}
+
+#[test]
+fn the_console_runs_one_command_at_a_time_and_hides_old_answers_while_closed() {
+    let platform = TestPlatform::default();
+    let mut console = Console::default();
+    console.queue_command(Box::new(|| Ok("done\n".to_owned())), Duration::ZERO);
+    console.queue_command(Box::new(|| Err(Problem::new(Code::Usage, "wrong").at("key"))), Duration::ZERO);
+    for _ in 0..2 {
+        console.advance(&platform);
+        console.advance(&platform);
+        assert_eq!(platform.run_tasks(), 1);
+    }
+    platform.pass(Duration::from_secs(10));
+    console.advance(&platform);
+    assert!(matches!(&console.entries[0].1, Entry::Answer(text) if text == "done"));
+    assert!(matches!(&console.entries[1].1, Entry::Failure(text) if text == "key: wrong"));
+
+    assert_eq!([10, 20, 30].map(|secs| console.first_shown(Duration::from_secs(secs))), [0, 1, 2]);
+    console.line = Some(String::new());
+    assert_eq!(console.first_shown(Duration::from_secs(30)), 0);
+}
+
+#[test]
+fn a_key_that_has_used_an_object_does_not_move_the_visitor_until_it_is_pressed_again() {
+    let mut input = Input::new();
+    input.keys.set(KeyCode::KeyE, true);
+    assert_eq!(input.direction(false, true), DVec4::Y);
+    assert_eq!(input.direction(true, true), DVec4::NEG_W);
+    input.keys.consume(Action::Interact);
+    assert_eq!(input.direction(false, true), DVec4::ZERO);
+    input.keys.set(KeyCode::KeyE, false);
+    input.keys.set(KeyCode::KeyE, true);
+    assert_eq!(input.direction(false, true), DVec4::Y);
+}
+
+#[test]
+fn a_shoulder_button_moves_along_w_only_for_a_walker_in_a_4d_space() {
+    let mut input = Input::new();
+    input.pad.buttons = vec![0.0, 0.0, 0.0, 0.0, 0.0, 1.0];
+    assert_eq!(input.direction(true, true), DVec4::W);
+    assert_eq!(input.direction(true, false), DVec4::Y);
+    assert_eq!(input.direction(false, true), DVec4::Y);
+}
+
+#[test]
+fn easing_ends_exactly_at_the_wanted_velocity() {
+    let mut movement = Movement::default();
+    movement.ease_towards(DVec4::Z, 0.01);
+    assert!(0.0 < movement.velocity.z && movement.velocity.z < 0.5);
+    for _ in 0..50 {
+        movement.ease_towards(DVec4::ZERO, 0.01);
+    }
+    assert!(!movement.is_moving());
+}
+
+#[test]
+fn a_dismissed_failure_stays_hidden_until_the_next_request_fails() {
+    let mut world = world();
+    Arc::make_mut(&mut world.snapshot).opening = Opening::Failed(Problem::new(Code::Unreadable, "it is gone"));
+    assert!(world.failure().is_some());
+    world.dismiss_failure();
+    assert!(world.failure().is_none());
+    Arc::make_mut(&mut world.snapshot).requests += 1;
+    assert!(world.failure().is_some());
+}
+
+#[test]
+fn the_menu_lists_each_recent_world_once_and_the_demo_last() {
+    let mut history = History { worlds: Vec::new() };
+    for url in ["hall.spz", DEMO, "attic.spz", "hall.spz"] {
+        history.record(RecentWorld { name: url.to_owned(), target: Target::new(url) });
+    }
+    let WorldList(choices) = WorldList::of(&world(), &history);
+    let actions = Vec::from_iter(choices.into_iter().filter_map(|choice| choice.ui_action));
+    assert_eq!(actions, ["hall.spz", "attic.spz", DEMO].map(|url| UiAction::Open(Target::new(url))));
+}
