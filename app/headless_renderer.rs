@@ -15,9 +15,6 @@ use image::{ExtendedColorType, ImageEncoder};
 
 use crate::output::{unwritable, warn, write_file};
 
-/// The longest side of a picture, in pixels.
-pub(crate) const MAX_SIDE: u32 = 8192;
-
 #[derive(clap::Args)]
 #[command(next_help_heading = "Renderer")]
 pub(crate) struct RendererArgs {
@@ -165,19 +162,6 @@ impl HeadlessRenderer {
 pub(crate) fn instance_options(descriptor: wgpu::InstanceDescriptor) -> wgpu::InstanceDescriptor {
     // Our indirect arguments come from our own shader, so checking them would only cost a dispatch each frame.
     wgpu::InstanceDescriptor { flags: wgpu::InstanceFlags::empty(), ..descriptor }.with_env()
-}
-
-/// Fails unless a picture, and a depth map if there is one, can be saved under these names.
-pub(crate) fn check_picture_names(picture: &Path, depth: Option<&Path>) -> Result<()> {
-    let wrong = |path: &Path, message| Err(Problem::new(Code::Usage, message).in_file(path.display()));
-    match depth {
-        _ if !has_extension(picture, "png") => wrong(picture, "a picture's name must end in .png"),
-        Some(depth) if !has_extension(depth, "npy") && !has_extension(depth, "png") => {
-            wrong(depth, "a depth map's name must end in .npy or .png")
-        }
-        Some(depth) if depth == picture => wrong(depth, "the picture and the depth map need different names"),
-        _ => Ok(()),
-    }
 }
 
 fn has_extension(path: &Path, wanted: &str) -> bool {

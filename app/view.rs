@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use enfilade_core::agent::MAX_SIDE;
 use enfilade_messages::definition::Target;
 use enfilade_messages::furnishing::SceneState;
 use enfilade_messages::geometry::Pose;
@@ -15,7 +16,6 @@ use glam::{DAffine3, DVec2, DVec3, UVec2};
 
 use crate::app_context::AppContext;
 use crate::cli::{number_in, numbers, vector};
-use crate::headless_renderer::MAX_SIDE;
 use crate::output::{ProgressBar, warn};
 
 #[derive(clap::Args)]

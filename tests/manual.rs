@@ -17,6 +17,7 @@ fn no_crate_knows_what_it_must_not() {
         (include_str!("../assets/authoring/Cargo.toml"), &["tokio", "wgpu", "enfilade-actors", "enfilade-core"]),
         (include_str!("../actors/core/Cargo.toml"), &["tokio", "ractor", "tempfile", "wgpu", "enfilade-authoring"]),
         (include_str!("../actors/Cargo.toml"), &["wgpu", "winit", "egui", "enfilade-render"]),
+        (include_str!("../app/explorer/Cargo.toml"), &["tokio", "clap", "winit", "enfilade-actors"]),
         (include_str!("../render/Cargo.toml"), &["tokio", "rapier", "enfilade-actors", "enfilade-assets"]),
     ] {
         let known = manifest.lines().find(|line| strangers.iter().any(|stranger| line.starts_with(stranger)));

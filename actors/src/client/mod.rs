@@ -33,9 +33,6 @@ pub use url::ServerUrl;
 
 use crate::{Options, Runtime};
 
-#[doc(hidden)]
-pub use enfilade_core::client::{FollowAction, Follower};
-
 /// How to [`join`]. Start from the default, and set what you need.
 #[derive(Clone, Default, Setters)]
 #[setters(prefix = "with_")]

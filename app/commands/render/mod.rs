@@ -6,12 +6,13 @@ mod shots;
 
 use std::path::PathBuf;
 
+use enfilade_core::agent::check_picture_names;
 use enfilade_messages::Result;
 
 use self::frame_sink::FrameSink;
 use crate::app_context::AppContext;
 use crate::cli::{Corrections, number_in};
-use crate::headless_renderer::{HeadlessRenderer, RendererArgs, Workload, check_picture_names};
+use crate::headless_renderer::{HeadlessRenderer, RendererArgs, Workload};
 use crate::output::ProgressBar;
 use crate::view::ViewArgs;
 

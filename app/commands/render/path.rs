@@ -1,6 +1,7 @@
 //! Turns `--path` into a camera for each frame, from a cinematic or from a file of camera poses.
 
 use enfilade_assets::{Library, json, suggest};
+use enfilade_core::agent::MAX_SIDE;
 use enfilade_messages::definition::{Cinematic, Keyframe};
 use enfilade_messages::{Code, Problem, Result};
 use enfilade_render::Camera;
@@ -9,7 +10,6 @@ use serde::Deserialize;
 
 use super::Args;
 use super::shots::{Lens, Shot};
-use crate::headless_renderer::MAX_SIDE;
 use crate::output::warn;
 use crate::view::StaticScene;
 

@@ -8,6 +8,7 @@ use std::time::Duration;
 use enfilade_actors::client::ServerUrl;
 use enfilade_actors::{Link, Options, Runtime};
 use enfilade_core::agent::{Driver, Outcome, Screenshot, Session, TimedActs};
+use enfilade_explorer::AvatarLoader;
 use enfilade_messages::event::TimedEvent;
 use enfilade_messages::fault::Fault;
 use enfilade_messages::settings::Body;
@@ -18,12 +19,11 @@ use serde_json::json;
 
 use super::Args;
 use crate::app_context::{AppContext, ME};
-use crate::avatar_loader::AvatarLoader;
-use crate::hands::{Hands, read_file};
 use crate::headless_renderer::{HeadlessRenderer, RendererArgs, Workload};
 use crate::output::{PendingFile, Warnings, print_problem, unwritable};
 use crate::server_connection::{GuestAppearance, ServerConnection};
 use crate::sound::{AudioScene, Listener, WavRecorder};
+use enfilade_explorer::hands::{Hands, read_file};
 
 /// The agent's driver. Its methods block, so the agent must be run outside tokio.
 pub(super) struct CommandLineDriver<'a> {
@@ -69,7 +69,7 @@ impl<'a> CommandLineDriver<'a> {
         Ok(Self {
             app_context,
             connection,
-            avatar_loader: AvatarLoader::new(&app_context.library, true),
+            avatar_loader: AvatarLoader::blocking(&app_context.library, print_problem),
             hands: Hands::default(),
             renderer_args: &args.renderer,
             renderer: None,

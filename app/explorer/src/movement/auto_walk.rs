@@ -1,0 +1,140 @@
+//! Click-to-walk: plans a route to a clicked point, which may be beyond doors, and steers the visitor along it.
+
+use std::collections::{BTreeSet, VecDeque};
+
+use enfilade_core::Navigator;
+use enfilade_messages::id::SpaceId;
+use enfilade_messages::passage::{Aperture, Standing};
+use enfilade_messages::realm::Realm;
+use enfilade_messages::settings::Body;
+use enfilade_messages::walkable::Goal;
+use glam::DVec3;
+
+use crate::world::WorldView;
+use crate::{BackgroundTask, Platform};
+
+/// How far from a point a walk may end, since a table or a wall can be clicked too.
+const REACH_METRES: f64 = 1.5;
+/// A corner counts as reached within this distance.
+const ARRIVAL_METRES: f64 = 0.08;
+/// The walk slows down within this distance of its last corner.
+const SLOWING_METRES: f64 = 0.4;
+/// A walk that has got no nearer for so many ticks is given up.
+const STALL_TICKS: u64 = 90;
+
+pub(crate) struct AutoWalk {
+    pub goal_space: SpaceId,
+    goal: DVec3,
+    /// The space that `route` is in. The route is planned again in each space on the way.
+    route_space: Option<SpaceId>,
+    planning: BackgroundTask<Option<Vec<DVec3>>>,
+    pub route: VecDeque<DVec3>,
+    /// The least distance so far to the next corner, and the tick at which it was reached.
+    nearest_metres: f64,
+    nearest_tick: u64,
+}
+
+/// What a walk asks for in one frame.
+pub(crate) enum WalkStep {
+    /// The route is still being planned.
+    Wait,
+    /// The visitor is to go along `heading`, at this `share` of walking speed.
+    Go { heading: DVec3, share: f64 },
+    /// There is no route to the goal.
+    NoWay,
+    /// The visitor has arrived, or is stuck.
+    Stop,
+}
+
+impl AutoWalk {
+    pub(crate) fn new(goal_space: SpaceId, goal: DVec3) -> Self {
+        Self {
+            goal_space,
+            goal,
+            route_space: None,
+            planning: BackgroundTask::default(),
+            route: VecDeque::new(),
+            nearest_metres: f64::MAX,
+            nearest_tick: 0,
+        }
+    }
+
+    /// Plans a route in each space that the visitor comes to, and follows it for a frame of `secs`.
+    pub(crate) fn advance(&mut self, platform: &dyn Platform, world: &WorldView, body: Body, secs: f64) -> WalkStep {
+        let snapshot = &world.snapshot;
+        let Some((visitor, place)) = snapshot.whereabouts(world.me) else { return WalkStep::Stop };
+        let here = &visitor.space.id;
+        let feet = visitor.current.pose.position;
+        if self.route_space.as_ref() != Some(here) {
+            self.route_space = Some(here.clone());
+            let place = place.clone();
+            let point = self.goal;
+            // This is `None` if the goal is in this space, and `Some(None)` if no door leads towards it.
+            let door = (self.goal_space != *here)
+                .then(|| first_door(snapshot.realm.as_ref()?, here, &self.goal_space, &visitor.standing));
+            self.route.clear();
+            self.planning = BackgroundTask::start(platform, move || {
+                let navigator = Navigator::new(&place, body);
+                match door {
+                    None => navigator.towards(feet, point, REACH_METRES),
+                    Some(door) => through(&navigator, feet, door?),
+                }
+            });
+        }
+        match self.planning.finish() {
+            Some(Some(route)) => {
+                self.route = route.into();
+                self.reset_progress();
+            }
+            Some(None) => return WalkStep::NoWay,
+            None => {}
+        }
+        while self.route.pop_front_if(|corner| (*corner - feet).with_y(0.0).length() < ARRIVAL_METRES).is_some() {
+            self.reset_progress();
+        }
+        let way = self.route.front().map(|corner| (corner - feet).with_y(0.0));
+        if let Some(way) = way.filter(|way| way.length() < self.nearest_metres - 0.01) {
+            self.nearest_metres = way.length();
+            self.nearest_tick = snapshot.tick;
+        }
+        // A slow frame is a long stride, which must not go past a corner.
+        let stride = body.speed * secs;
+        let slowing = (2.0 * stride).max(if self.route.len() == 1 { SLOWING_METRES } else { 2.0 * ARRIVAL_METRES });
+        let way = way.filter(|_| snapshot.tick < self.nearest_tick + STALL_TICKS);
+        match way {
+            Some(way) => WalkStep::Go { heading: way.normalize(), share: (way.length() / slowing).min(1.0) },
+            None if self.planning.is_running() => WalkStep::Wait,
+            None => WalkStep::Stop,
+        }
+    }
+
+    fn reset_progress(&mut self) {
+        self.nearest_metres = f64::MAX;
+        self.nearest_tick = 0;
+    }
+}
+
+/// The first door of the route through the fewest doors, found by breadth-first search.
+fn first_door(realm: &Realm, from: &SpaceId, to: &SpaceId, standing: &Standing) -> Option<Aperture> {
+    let mut ways =
+        VecDeque::from_iter(realm.doors_around(from, standing).flatten().map(|door| (door.to, door.aperture)));
+    let mut seen = BTreeSet::from([from.clone()]);
+    loop {
+        match ways.pop_front()? {
+            (space, first) if space == *to => return Some(first),
+            (space, first) if seen.insert(space.clone()) => {
+                ways.extend(realm.doors(&space, standing).flatten().map(|door| (door.to, first)));
+            }
+            _ => {}
+        }
+    }
+}
+
+/// A route up to the middle part of a door, and on past its plane.
+fn through(navigator: &Navigator, from: DVec3, door: Aperture) -> Option<Vec<DVec3>> {
+    let middle = Aperture { half_size: door.half_size * DVec3::new(0.5, 1.0, 0.0), ..door };
+    let mut route =
+        [middle, door].iter().find_map(|&aperture| navigator.approach(from, Goal { aperture, margin: 0.15 }))?;
+    route.push(route.last().unwrap_or(&from) - door.inward());
+    Some(route)
+}
