@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, VecDeque};
 
-use enfilade_core::Navigator;
+use enfilade_core::{Navigator, RouteFollower};
 use enfilade_messages::id::SpaceId;
 use enfilade_messages::passage::{Aperture, Standing};
 use enfilade_messages::realm::Realm;
@@ -19,6 +19,8 @@ const REACH_METRES: f64 = 1.5;
 const ARRIVAL_METRES: f64 = 0.08;
 /// The walk slows down within this distance of its last corner.
 const SLOWING_METRES: f64 = 0.4;
+/// Coming this much nearer to a corner counts as progress.
+const MIN_PROGRESS_METRES: f64 = 0.01;
 /// A walk that has got no nearer for so many ticks is given up.
 const STALL_TICKS: u64 = 90;
 
@@ -28,10 +30,7 @@ pub(crate) struct AutoWalk {
     /// The space that `route` is in. The route is planned again in each space on the way.
     route_space: Option<SpaceId>,
     planning: BackgroundTask<Option<Vec<DVec3>>>,
-    pub route: VecDeque<DVec3>,
-    /// The least distance so far to the next corner, and the tick at which it was reached.
-    nearest_metres: f64,
-    nearest_tick: u64,
+    pub route: RouteFollower<DVec3>,
 }
 
 /// What a walk asks for in one frame.
@@ -48,15 +47,7 @@ pub(crate) enum WalkStep {
 
 impl AutoWalk {
     pub(crate) fn new(goal_space: SpaceId, goal: DVec3) -> Self {
-        Self {
-            goal_space,
-            goal,
-            route_space: None,
-            planning: BackgroundTask::default(),
-            route: VecDeque::new(),
-            nearest_metres: f64::MAX,
-            nearest_tick: 0,
-        }
+        Self { goal_space, goal, route_space: None, planning: BackgroundTask::default(), route: follow(Vec::new()) }
     }
 
     /// Plans a route in each space that the visitor comes to, and follows it for a frame of `secs`.
@@ -72,7 +63,7 @@ impl AutoWalk {
             // This is `None` if the goal is in this space, and `Some(None)` if no door leads towards it.
             let door = (self.goal_space != *here)
                 .then(|| first_door(snapshot.realm.as_ref()?, here, &self.goal_space, &visitor.standing));
-            self.route.clear();
+            self.route = follow(Vec::new());
             self.planning = BackgroundTask::start(platform, move || {
                 let navigator = Navigator::new(&place, body);
                 match door {
@@ -82,36 +73,32 @@ impl AutoWalk {
             });
         }
         match self.planning.finish() {
-            Some(Some(route)) => {
-                self.route = route.into();
-                self.reset_progress();
-            }
+            Some(Some(route)) => self.route = follow(route),
             Some(None) => return WalkStep::NoWay,
             None => {}
         }
-        while self.route.pop_front_if(|corner| (*corner - feet).with_y(0.0).length() < ARRIVAL_METRES).is_some() {
-            self.reset_progress();
-        }
-        let way = self.route.front().map(|corner| (corner - feet).with_y(0.0));
-        if let Some(way) = way.filter(|way| way.length() < self.nearest_metres - 0.01) {
-            self.nearest_metres = way.length();
-            self.nearest_tick = snapshot.tick;
+        let way_to = |corner: &DVec3| (corner - feet).with_y(0.0);
+        let reached = self.route.corners().iter().take_while(|corner| way_to(corner).length() < ARRIVAL_METRES).count();
+        self.route.pass(reached);
+        let way = self.route.corners().front().map(way_to);
+        if let Some(way) = way {
+            self.route.record_distance(way.length());
         }
         // A slow frame is a long stride, which must not go past a corner.
         let stride = body.speed * secs;
-        let slowing = (2.0 * stride).max(if self.route.len() == 1 { SLOWING_METRES } else { 2.0 * ARRIVAL_METRES });
-        let way = way.filter(|_| snapshot.tick < self.nearest_tick + STALL_TICKS);
+        let slowing =
+            (2.0 * stride).max(if self.route.corners().len() == 1 { SLOWING_METRES } else { 2.0 * ARRIVAL_METRES });
+        let way = way.filter(|_| self.route.stalled_ticks(snapshot.tick) < STALL_TICKS);
         match way {
             Some(way) => WalkStep::Go { heading: way.normalize(), share: (way.length() / slowing).min(1.0) },
             None if self.planning.is_running() => WalkStep::Wait,
             None => WalkStep::Stop,
         }
     }
+}
 
-    fn reset_progress(&mut self) {
-        self.nearest_metres = f64::MAX;
-        self.nearest_tick = 0;
-    }
+fn follow(corners: Vec<DVec3>) -> RouteFollower<DVec3> {
+    RouteFollower::new(corners, MIN_PROGRESS_METRES)
 }
 
 /// The first door of the route through the fewest doors, found by breadth-first search.

@@ -23,7 +23,7 @@ impl Explorer {
         Some(MinimapMarks {
             feet: me.current.pose.position,
             yaw: self.camera.rig.look.yaw,
-            route: self.movement.auto_walk.iter().flat_map(|walk| &walk.route).copied().collect(),
+            route: self.movement.auto_walk.iter().flat_map(|walk| walk.route.corners()).copied().collect(),
             others: others.map(|figure| figure.pose.position).collect(),
             is_shared: self.is_shared(),
         })
@@ -32,6 +32,10 @@ impl Explorer {
     /// The end of the route being walked, if the goal is in this space.
     pub(crate) fn walk_goal(&self) -> Option<DVec3> {
         let walk = self.movement.auto_walk.as_ref()?;
-        walk.route.back().copied().filter(|_| self.world.visitor().is_some_and(|me| me.space.id == walk.goal_space))
+        walk.route
+            .corners()
+            .back()
+            .copied()
+            .filter(|_| self.world.visitor().is_some_and(|me| me.space.id == walk.goal_space))
     }
 }
