@@ -78,7 +78,9 @@ impl Desktop {
     pub fn launch_with(&mut self, args: &[&str], space: &str) {
         let mut explorer = self.product.command(&[args, &["--lang", "en"]].concat());
         explorer.env("ENFILADE_GRAPHICS__RENDER_SCALE", "0.25").env("ENFILADE_GRAPHICS__REVEAL", "false");
-        explorer.env("DISPLAY", &self.display).env("ENFILADE_LOG", "enfilade=trace,enfilade_actors=off,enfilade_core=off");
+        explorer
+            .env("DISPLAY", &self.display)
+            .env("ENFILADE_LOG", "enfilade=trace,enfilade_actors=off,enfilade_core=off");
         // What a link opens, in place of the user's browser.
         self.product.write("browser.sh", "echo \"$1\" >> browsed");
         explorer.env("BROWSER", "sh browser.sh").stdout(std::fs::File::create(self.product.path("stdout")).unwrap());

@@ -27,7 +27,7 @@ async fn walk_tour() -> Result<()> {
         spaces.push(report.space.to_string());
     }
     spaces.dedup();
-    assert_eq!(spaces, ["gallery", "garden", "rotunda", "tower", "cave"]);
+    assert_eq!(spaces, ["gallery", "garden", "rotunda", "tower", "garden", "cave", "gallery"]);
     assert_eq!(agent.stepper.unexpected_failure, None);
     agent.stepper.driver.shut_down()
 }

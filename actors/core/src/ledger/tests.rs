@@ -56,7 +56,7 @@ fn a_visitor_who_falls_out_of_the_world_respawns() {
 fn a_step_that_a_crash_loses_is_taken_once() {
     check(
         "space:changed",
-        "inject panic actor=physics/hall message=Step skip=99; walk 7; where",
+        "inject panic actor=physics/hall message=Step skip=99 times=1; walk 7; where",
         &["space:changed 1 hall garden seamless north", "in garden at 0 -3"],
     );
 }
@@ -65,17 +65,17 @@ fn a_step_that_a_crash_loses_is_taken_once() {
 fn a_passage_that_a_crash_interrupts_is_made_once() {
     check(
         "space:changed",
-        "inject panic actor=physics/garden message=Admit; visit garden; where",
+        "inject panic actor=physics/garden message=Admit times=1; visit garden; where",
         &["space:changed 1 hall garden layer", "in garden at 0 0"],
     );
     check(
         "space:changed",
-        "inject panic actor=transitions message=Asked; visit garden; where",
+        "inject panic actor=transitions message=Asked times=1; visit garden; where",
         &["space:changed 1 hall garden layer", "in garden at 0 0"],
     );
     check(
         "space:changed",
-        "inject panic actor=runtime message=Ruled; visit garden; where",
+        "inject panic actor=runtime message=Ruled times=1; visit garden; where",
         &["space:changed 1 hall garden layer", "in garden at 0 0"],
     );
 }

@@ -47,10 +47,10 @@ fn a_late_actor_holds_up_nobody_else() {
 
 #[test]
 fn a_dropped_message_fails_its_actor_only_if_nobody_will_repeat_it() {
-    check("actor:failed", "inject drop actor=physics/hall message=Step; walk 1", &[]);
+    check("actor:failed", "inject drop actor=physics/hall message=Step times=1; walk 1", &[]);
     check(
         "actor:failed",
-        "inject drop actor=publisher message=Flags; set key",
+        "inject drop actor=publisher message=Flags times=1; set key",
         &["actor:failed publisher injected drop of Flags, which it needed"],
     );
 }
@@ -59,7 +59,7 @@ fn a_dropped_message_fails_its_actor_only_if_nobody_will_repeat_it() {
 fn a_command_that_a_restart_of_the_root_undoes_is_given_again_and_announced_once() {
     check(
         "flag actor:restarted",
-        "inject panic actor=runtime message=Command; set key; wait 1",
+        "inject panic actor=runtime message=Command times=1; set key; wait 1",
         &["actor:restarted runtime injected panic", "flag:changed key true"],
     );
 }

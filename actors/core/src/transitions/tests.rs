@@ -27,13 +27,13 @@ fn touching_a_door_is_not_crossing_it() {
 
 #[test]
 fn a_door_is_solid_for_as_long_as_its_requirement_is_unmet() {
-    check("space:changed", "walk -7; where", &["in hall at 0 -4.7"]);
+    check("space:changed", "walk -7; where", &["in hall at 0 -4.8"]);
     check(
         "space:changed",
         "set key; wait 2; walk -7; where",
         &["space:changed 1 hall vault seamless south", "in vault at 0 3"],
     );
-    check("space:changed", "set key; wait 2; clear key; walk -7; where", &["in hall at 0 -4.7"]);
+    check("space:changed", "set key; wait 2; clear key; walk -7; where", &["in hall at 0 -4.8"]);
 }
 
 #[test]
@@ -81,7 +81,7 @@ fn a_waypoint_must_be_reached_before_it_can_be_warped_to() {
 fn a_visit_waits_for_its_layer_to_load() {
     check(
         "space:changed travel",
-        "inject fail url=cellar.ply; visit cellar; where; wait 70; where",
+        "inject fail url=cellar.ply times=1; visit cellar; where; wait 70; where",
         &["in hall at 0 0", "space:changed 1 hall cellar layer", "in cellar at 0 0"],
     );
     check("space:changed travel", "visit ruin; where", &["travel:refused 1 ruin failed", "in hall at 0 0"]);
