@@ -74,8 +74,9 @@ impl DurableAck {
             // Nothing needs storing. The client may still be owed its first message of progress.
             return Ok(Acks { progress: self.progress_message(&view.standing), mark: None });
         }
+        // In a cluster, the index's snapshot has no realm, so the runtime's own is used.
         if self.write.is_none()
-            && let Some(realm) = &interest_index.snapshot.realm
+            && let Some(realm) = &room_feed.link.snapshot().realm
             && self.writes.spend(now)
         {
             let done = store(room_feed, interest_index, realm, view).boxed();
