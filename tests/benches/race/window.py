@@ -13,6 +13,7 @@ from pathlib import Path
 from measure import psnr, run
 
 SECONDS = 10
+LOG_FILTER = "enfilade::desktop=trace,enfilade_explorer=debug"
 LINE = re.compile(
     r"^(\S+Z) .*drew a frame .*budget=(\d+) size=\[(\d+), (\d+)\] eye=\[(.*?)\] gaze=\[(.*?)\] space=(\w+)",
     re.MULTILINE,
@@ -63,7 +64,7 @@ def walk(target_fps: int) -> list[Drawn]:
     server, log = Path("xvfb.log"), Path("explorer.log")
     with running(["Xvfb", "-displayfd", "1", "-screen", "0", "1280x720x24", "-nolisten", "tcp"], server):
         display, home = ":" + wait_for(server, r"(?m)^\d+$"), str(Path("home").absolute())
-        variables = {"ENFILADE_HOME": home, "XDG_RUNTIME_DIR": home, "ENFILADE_LOG": "enfilade::desktop=trace"}
+        variables = {"ENFILADE_HOME": home, "XDG_RUNTIME_DIR": home, "ENFILADE_LOG": LOG_FILTER}
         Path(home).mkdir(exist_ok=True)
         # Or it would go on from where the last walk ended.
         for progress in Path(home).glob("progress.sqlite*"):
