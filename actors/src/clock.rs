@@ -1,4 +1,5 @@
 //! The clock actor, which owns the scheduler and says when a tick begins: sixty times a second, or when the host asks.
+//! It also passes the host's other calls, such as a shutdown, to the scheduler.
 
 use std::path::PathBuf;
 use std::time::Duration;

@@ -1,5 +1,5 @@
 //! The auditor, which checks the invariants that must hold after every tick, whatever has failed: each visitor is in
-//! exactly one space, no load's progress falls, and no mailbox grows long.
+//! exactly one space, no load's percentage falls, and no mailbox grows long.
 
 use std::collections::{BTreeMap, BTreeSet};
 

@@ -1,4 +1,5 @@
-//! [`RouteFollower`], which keeps the rest of a route and notices when its walker has stalled.
+//! [`RouteFollower`], which keeps the points of a route that a visitor has yet to reach, and notices when they are
+//! stuck.
 
 use std::collections::VecDeque;
 

@@ -1,4 +1,5 @@
-//! Calls a server's REST API.
+//! [`Admin`], a client of a server's REST API, which edits the world, and unlocks waypoints for visitors or teleports
+//! them. The HTTP client that adds the token, which also opens the WebSocket, is here too.
 
 use std::sync::Arc;
 use std::time::Duration;

@@ -1,4 +1,5 @@
-//! Drives a client's state machines: first until a server has greeted it, and then in a task for the whole session.
+//! The loops that run a client's state machines over its WebSocket: first until a server has greeted it, and then in a
+//! tokio task for the whole session. That task also takes the host's requests and shares the session's status.
 
 use std::sync::Arc;
 

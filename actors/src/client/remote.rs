@@ -1,4 +1,5 @@
-//! [`Remote`], a host's handle to a client's session.
+//! [`Remote`], a host's handle to a client's session, through which it sends commands and chat, reads the status, waits
+//! for the server, and leaves.
 
 use std::pin::Pin;
 use std::sync::Arc;

@@ -1,4 +1,5 @@
-//! Runs a job on a thread of its own, since the job may wait for a server for as long as a watchdog allows.
+//! Runs a job on a thread of its own, since the job may block for a long time, and carries its signals to the
+//! scheduler.
 
 use std::io;
 use std::sync::Arc;

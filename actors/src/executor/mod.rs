@@ -1,7 +1,8 @@
-//! The native executor. Each actor takes its turns in a ractor task, and each job has a thread of its own.
+//! The native executor. Each actor takes its turns in a ractor task, and each job has a thread of its own. Deadlines
+//! pass in real time.
 //!
-//! ractor supplies only the tasks, their channels and the means to kill them. Mailboxes, ordering and supervision are the
-//! core's, because an ordinary actor library cannot give them a repeatable order.
+//! ractor supplies only the tasks, their channels and the means to kill them. Mailboxes, ordering and supervision are
+//! the core's, because an ordinary actor library cannot give them a repeatable order.
 
 mod deadline_timer;
 mod job_thread;

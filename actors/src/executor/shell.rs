@@ -1,5 +1,5 @@
 //! The ractor actor that wraps one of the core's actors. It takes turns when the scheduler asks, and replies with their
-//! effects.
+//! effects. The scheduler's handle to it is here too.
 
 use std::pin::Pin;
 use std::sync::atomic::{AtomicBool, Ordering};

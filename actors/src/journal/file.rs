@@ -1,4 +1,4 @@
-//! The log's file format.
+//! The log's file format: this creates a log's file, and encodes and reads its header and its blocks.
 //!
 //! A log is eight magic bytes, then blocks. A block is a 32-bit little-endian length and a checksummed zstd frame of
 //! CBOR. The first block holds the header, and each later one an array of records.

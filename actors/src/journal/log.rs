@@ -1,4 +1,4 @@
-//! [`Log`], which opens a log's file so that it can be verified or played.
+//! [`Log`], the public reader of a log's file, with which a recorded run is verified or played back.
 
 use std::path::{Path, PathBuf};
 

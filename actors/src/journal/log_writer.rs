@@ -1,5 +1,5 @@
-//! Compresses blocks of records, and stores them: the last minute's in memory, and all of them in a file if the run is
-//! recorded.
+//! Removes the secrets from blocks of records, compresses the blocks and stores them: the last minute's in memory, and
+//! all of them in a file if the run is recorded. It also saves the last minute as a log of its own.
 
 use std::collections::VecDeque;
 use std::io::{self, Write};

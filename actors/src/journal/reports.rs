@@ -1,4 +1,5 @@
-//! The folder of reports, which are the logs of the last minute that are written when a failure escalates.
+//! Names the files in the folder of reports, and deletes the old ones. A report is the log of the last minute, which is
+//! written when a failure escalates.
 
 use std::collections::BTreeMap;
 use std::io;

@@ -1,4 +1,4 @@
-//! Authentication by token, and the checks of `Origin` and `Host` that keep other sites' pages out.
+//! Authentication by token, and what keeps other sites' pages out: CORS, and the checks of `Origin` and `Host`.
 
 use std::net::IpAddr;
 

@@ -1,5 +1,5 @@
-//! What a server remembers of guests across sessions, so that reconnecting neither resets a rate limit nor fills the
-//! store.
+//! What a server remembers of guests across sessions: their rate limit on chat and pointing, so that reconnecting does
+//! not reset it, and who left without doing anything, so that the store can forget them.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};

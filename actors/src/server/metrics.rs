@@ -1,5 +1,5 @@
-//! Serves `/healthz`, and `/metrics` in Prometheus's text format. Anybody may read them, so they name no room and no
-//! visitor.
+//! Counts a server's events and traffic, and serves `/healthz`, and `/metrics` in Prometheus's text format. Anybody may
+//! read those, so they name no room and no visitor.
 
 use std::fmt::Write;
 use std::sync::atomic::AtomicU64;

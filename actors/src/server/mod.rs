@@ -1,4 +1,4 @@
-//! Hosts a shared world: its sessions, its files, its API and its dashboard, all as one axum router.
+//! [`Server`] hosts a shared world: its sessions, its files, its API and its dashboard, all as one axum router.
 //!
 //! ```
 //! use enfilade_actors::server::{Server, ServerOptions};

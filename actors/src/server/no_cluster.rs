@@ -1,4 +1,5 @@
-//! Stands in for `cluster/` in a build without that feature. Its types have no values, so none of their methods is ever called.
+//! Stands in for `cluster/` in a build without that feature, and refuses to join a cluster. Its types have no values,
+//! so the methods that take one are never called.
 
 use std::sync::{Arc, Weak};
 

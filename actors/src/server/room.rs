@@ -1,5 +1,5 @@
 //! A room: one running copy of the world, with its own runtime, sessions and edits. This file opens and closes a room,
-//! and applies edits to it.
+//! and validates, stores and applies edits to it, including those that other servers make.
 
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 use std::time::Duration;

@@ -1,5 +1,5 @@
-//! What connects a room's sessions to its simulation. It publishes the latest interest index and notices to them, and
-//! takes their commands to the runtime or, in a cluster, to the room's node task.
+//! Connects a room's sessions to its simulation. This publishes the latest interest index to them, with notices of
+//! events such as chat, and takes their commands to the runtime or, in a cluster, to the node's task for the room.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;

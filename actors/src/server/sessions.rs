@@ -1,5 +1,5 @@
-//! The `sessions` actor, which supervises a room's sessions and keeps the runtime's guests equal to the visitors who
-//! have one. However a session ends, its guest leaves.
+//! The `sessions` actor, which supervises a room's sessions, and the handle that restarts it. The actor adds a guest to
+//! the runtime for each session, and removes the guest however that session ends.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;

@@ -1,5 +1,6 @@
-//! Persistent storage. A [`Store`] keeps visitors' unlocks and last positions. A [`Registry`] adds what a server needs:
-//! who the visitors are, the edits, and the audit trail. The back ends are memory, SQLite and MongoDB.
+//! The traits for persistent storage. A [`Store`] keeps visitors' unlocks and last positions. A [`Registry`] adds what
+//! a server needs: who the visitors are, the edits, and the audit trail. A [`Fence`] refuses a node's writes under an
+//! old term. They are implemented in memory, on SQLite and on MongoDB.
 
 mod memory;
 #[cfg(feature = "cluster")]

@@ -1,4 +1,5 @@
-//! Export and import of a whole store, for moving a server's data from one back end to another.
+//! The trait for exporting and importing a whole store, which moves a server's data from one kind of database to
+//! another.
 
 use std::collections::BTreeMap;
 

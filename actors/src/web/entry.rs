@@ -1,4 +1,5 @@
-//! One URL's entry in the download cache, which is up to three files named after a hash of the URL.
+//! One URL's entry in the download cache, which is up to three files named after a hash of the URL. This locks, writes,
+//! unzips and verifies an entry, and also keeps the whole cache within its size.
 //!
 //! `<hash>.json` is the metadata, and is the file that is locked. `<hash>.part` is a download under way, as the server
 //! encoded it. `<hash>.body` is a complete download, decoded.

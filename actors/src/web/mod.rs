@@ -1,4 +1,5 @@
-//! [`Web`] fetches files over HTTP and HTTPS, through a cache on disk.
+//! [`Web`] fetches files over HTTP and HTTPS, through a cache on disk and with timeouts and retries, and reads local
+//! paths straight from the disk. The function that builds each of this crate's HTTP clients is here too.
 
 mod entry;
 mod hosts;

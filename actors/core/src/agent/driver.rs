@@ -1,4 +1,5 @@
-//! [`Driver`] and [`Session`], which are all that the agent needs of a platform, and the driver of the inline runtime.
+//! The traits through which the scripted agent does I/O: [`Driver`] steps a runtime and takes screenshots, and
+//! [`Session`] talks to a server. This also implements `Driver` for the inline runtime.
 
 use std::pin::Pin;
 use std::sync::Arc;

@@ -1,4 +1,5 @@
-//! The steps of a script that act on objects, and the list of objects in a run's result.
+//! The steps of an agent's script that act on objects, including the playing of recorded hand movements. This also
+//! lists the objects for a run's result.
 
 use enfilade_messages::command::Command;
 use enfilade_messages::event::Event;

@@ -1,4 +1,4 @@
-//! [`StepReport`], which says how a step ended.
+//! [`StepReport`], which says how one step of an agent's script ended, and where it left the visitor.
 
 use std::fmt;
 

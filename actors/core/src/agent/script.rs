@@ -1,4 +1,4 @@
-//! The steps of a script, and how each is parsed from JSON and validated.
+//! The steps of an agent's script, and how each is parsed from JSON and validated.
 
 use std::path::PathBuf;
 

@@ -1,4 +1,4 @@
-//! Steps a runtime for a script, and collects its events.
+//! Runs a runtime's ticks for the scripted agent, sends its commands, waits for any server, and collects the events.
 //!
 //! A script counts the visitor's own move steps, not the clock's ticks. So while a fault keeps the visitor standing the
 //! script waits too, and it ends where it would have without the fault.

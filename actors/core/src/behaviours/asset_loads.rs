@@ -1,4 +1,5 @@
-//! Loads the assets of a space's objects, several at a time, each under its own watchdog actor.
+//! Loads and reloads the assets of a space's objects, several at a time, each under its own watchdog. This stores the
+//! results, reports failures, and tells the space when the assets that it needs have arrived.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;

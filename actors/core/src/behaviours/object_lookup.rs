@@ -1,4 +1,4 @@
-//! Looks up a space's objects, files, dialogues and cinematics by name, for components.
+//! Looks up a space's objects, assets, dialogues and cinematics by name, for components.
 
 use enfilade_assets::object::missing_clip;
 use enfilade_assets::suggest;

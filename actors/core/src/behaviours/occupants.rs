@@ -1,5 +1,5 @@
-//! Updates each visitor in a space for one tick: the sensors that they are in, their actions, and the object in their
-//! focus.
+//! Updates each visitor in a space for one tick: the sensors that they are in, their actions, and which object they are
+//! aiming at. This sends components the resulting cues, and cleans up after visitors who have left.
 
 use std::collections::BTreeSet;
 

@@ -1,5 +1,6 @@
 //! The registry of component types ([`Repertoire`]), and the components of one space that are built from it
-//! ([`ComponentSet`]).
+//! ([`ComponentSet`]). This also validates components, reads the settings that they all share (`radius`, `box` and
+//! `prompt`), lists their sensors, and converts their state to and from CBOR.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;

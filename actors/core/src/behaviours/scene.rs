@@ -1,5 +1,5 @@
-//! [`Scene`], the API that a component is given, with its methods for flags, captions and windows. Sibling modules add
-//! the methods for object state, props, spares and story.
+//! [`Scene`], the API that a component is given, with its methods for visitors' poses, flags, captions, windows and
+//! reports to the host. Sibling modules add the methods for object state, props, spares, cinematics and dialogue.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;

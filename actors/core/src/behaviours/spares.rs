@@ -1,5 +1,6 @@
 //! Spawns objects from a pool. A space's file sets aside hidden copies of an object, called spares, and spawning shows
-//! one. So nothing need be loaded, and every guest of a server knows the copy by the same id.
+//! one. So nothing need be loaded, and every guest of a server knows the copy by the same id. This also finds objects
+//! by tag.
 
 use std::sync::Arc;
 

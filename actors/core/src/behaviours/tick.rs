@@ -1,4 +1,5 @@
-//! Runs one tick of a space's components: starts them, sends them cues and shuts them down, in a fixed order.
+//! Runs one tick of a space's objects, in a fixed order: it starts components, updates visitors, sends cues and steps
+//! props. It shuts the components of an empty space down, and disables one that fails.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 

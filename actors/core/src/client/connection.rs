@@ -1,5 +1,5 @@
-//! [`Connection`], the state machine that keeps a client connected: the handshake, the heartbeat timeout, backoff and
-//! failover.
+//! [`Connection`], the state machine that keeps a client connected: the handshake, the encoding of messages, the
+//! timeout on a silent server, and reconnection with backoff and failover.
 
 use std::collections::VecDeque;
 use std::time::Duration;

@@ -1,4 +1,5 @@
-//! [`Greeting`], what a server says first on each socket, and the options that a client's runtime gets from it.
+//! [`Greeting`], what a server says first on each socket, and the options for a client's runtime that are made from it.
+//! Those include a read-only store of the visitor's progress and position.
 
 use std::sync::Arc;
 

@@ -1,5 +1,5 @@
 //! Turns a server's messages into commands for the client's runtime, and queues them so that the runtime is not
-//! flooded.
+//! flooded. To do so, it keeps track of the other visitors and the flags.
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::Arc;

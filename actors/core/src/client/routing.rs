@@ -1,4 +1,5 @@
-//! Decides whether a request from a client's host goes to the client's runtime or to the server, or is refused.
+//! Decides whether a request from the program that embeds a client goes to the client's runtime or to the server, or is
+//! refused.
 
 use enfilade_messages::command::Command;
 use enfilade_messages::id::{SpaceId, VisitorId};

@@ -1,5 +1,5 @@
-//! [`Client`], the state machine of a session. It relays between a [`Connection`] and the client's runtime, and keeps
-//! track of what the server has acknowledged.
+//! [`Client`], the state machine of a client's session with a server. It relays between a [`Connection`] and the
+//! client's runtime, and keeps track of what the server has acknowledged.
 
 use std::sync::Arc;
 use std::time::Duration;

@@ -1,4 +1,5 @@
-//! [`Status`], what a client shows its host of its session.
+//! [`Status`], the state of a client's session as its host sees it: whether it is connected, as whom, and to what
+//! world.
 
 use std::sync::Arc;
 

@@ -1,4 +1,5 @@
-//! Adapts one of the host's actors to the kernel's [`Logic`], by keeping its state as an untyped value.
+//! Adapts one of the host's actors to the kernel's [`Logic`]. This keeps the actor's state as an untyped value, and
+//! sends each change to its supervisors as a checkpoint.
 
 use std::sync::Arc;
 

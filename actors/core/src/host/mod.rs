@@ -1,4 +1,5 @@
-//! The host's own actors, which are supervised and logged like Enfilade's.
+//! The public API for the host's own actors, which are supervised and logged like Enfilade's: the [`Actor`] trait, and
+//! its inputs, context and address.
 //!
 //! ```
 //! # use enfilade_core as enfilade_actors;

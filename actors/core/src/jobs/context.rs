@@ -1,4 +1,5 @@
-//! What a running job can use: its sources of data, and its signals to the job pool.
+//! The context of a running job, through which it fetches files, sends messages, notices cancellation and tells the
+//! scheduler that it is waiting. Faults in fetches are injected here. An executor supplies the [`JobHost`] behind it.
 
 use std::sync::Arc;
 use std::time::Duration;

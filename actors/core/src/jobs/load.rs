@@ -1,4 +1,5 @@
-//! The job that does a loader's work: it fetches and decodes a world's file, a place, a piece or an asset.
+//! The job that does a loader's work: it fetches and decodes a world's file, a place, a piece or an asset. It reports
+//! how far it has got, and marks a damaged download as worth retrying.
 
 use std::cell::Cell;
 use std::collections::BTreeMap;

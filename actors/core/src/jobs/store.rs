@@ -1,4 +1,4 @@
-//! The job that runs one batch of the `store` actor's reads and writes.
+//! The job that runs one batch of the `store` actor's reads and writes of progress, with a few quick retries.
 
 use std::time::Duration;
 

@@ -1,4 +1,4 @@
-//! [`LogReader`], through which verification and playback read a stored log.
+//! [`LogReader`], the trait through which verification and playback read a stored log.
 
 use enfilade_messages::Result;
 use enfilade_messages::log::{Header, Record};

@@ -1,7 +1,9 @@
-//! The message log, which records every turn of every actor, so that a run can be verified or watched afterwards.
+//! The message log, which records every turn of every actor, so that a run can be verified or watched afterwards. This
+//! file also matches kinds of message against patterns.
 //!
 //! `recorder` gathers records into blocks for a [`Journal`]. `replay` verifies a log by running every actor again, and
-//! `playback` runs only the publisher; both read a [`LogReader`], and use `replayer`. The file format is not known here.
+//! `playback` runs only the publisher; both read a [`LogReader`], and use `replayer`. The file format is not known
+//! here.
 
 mod decode;
 mod log_reader;

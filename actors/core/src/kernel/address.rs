@@ -1,5 +1,5 @@
-//! The table of actors' roles, and their typed, stable names. An address is plain data, and outlives restarts: the tree looks up the actor that is
-//! running there when mail is posted.
+//! The table of every kind of actor, and the functions that make their typed addresses. An address is plain data, and
+//! outlives restarts: the scheduler looks up the actor that is running there when mail is posted.
 
 use std::marker::PhantomData;
 

@@ -1,6 +1,7 @@
-//! Jobs: slow work that runs outside the tick, and whose results come back between ticks as mail.
+//! Defines the kinds of job: a load, a build of colliders, and a batch for the store. A job is slow work outside the
+//! tick, whose results come back between ticks as mail.
 //!
-//! A job is plain data, so the executor is free to choose where it runs. A job spreads any heavy computation over rayon.
+//! A job is plain data, so the executor is free to choose where it runs. Heavy computation uses rayon.
 
 use enfilade_messages::id::SpaceKey;
 use enfilade_messages::protocol::{LoadRequest, StoreOp};

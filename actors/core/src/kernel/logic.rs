@@ -1,4 +1,5 @@
-//! The [`Logic`] trait, which every subsystem implements as a plain state machine, and its type-erased form.
+//! The [`Logic`] trait, which every actor implements as a plain state machine, and its type-erased form. That form
+//! takes turns, copies and encodes the state, and makes the checksums that a log is verified by.
 
 use enfilade_messages::Result;
 use enfilade_messages::id::VisitorId;

@@ -1,7 +1,7 @@
-//! What every actor is written against.
+//! The building blocks of actors: their trait, addresses, mailboxes, effects, jobs and supervisors.
 //!
-//! A subsystem is a [`Logic`]: it takes a message, and notes in an [`Outbox`] what should happen. It names other actors
-//! by their [addresses](address), restarts its children with a [`Supervisor`], and asks for slow work as a [`Job`]. The
+//! An actor is a [`Logic`]: it takes a message, and notes in an [`Outbox`] what should happen. It names other actors by
+//! their [addresses](address), restarts its children with a [`Supervisor`], and asks for slow work as a [`Job`]. The
 //! [scheduler](crate::scheduler) carries all that out.
 
 pub(crate) mod address;

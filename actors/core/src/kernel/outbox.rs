@@ -1,4 +1,5 @@
-//! The outbox, in which an actor lists the effects that it wants. It is an actor's only way to affect anything.
+//! The outbox, in which an actor lists the effects that it wants. It is an actor's only way to affect anything. The
+//! outbox also checksums the effects, for the log.
 
 use std::sync::Arc;
 

@@ -1,5 +1,5 @@
-//! Tracks who else is in a shared world, and where they are. It decides nothing: it emits an event for each change, and
-//! keeps the publisher up to date.
+//! Tracks who else is in a shared world, and where they are, for the ledger. It decides nothing: it emits an event for
+//! each change, and keeps the publisher up to date.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;

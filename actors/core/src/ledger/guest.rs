@@ -1,4 +1,4 @@
-//! Server-side validation of guests, the visitors who are moved by a remote client.
+//! The ledger's input queue and speed limit for each guest, a visitor who is moved by a remote client.
 //!
 //! A guest's inputs are queued and handled in order. Each move takes the place of a simulated step: physics validates
 //! it with one sweep, and `transitions` checks it as it does anybody's. Speed is limited by a token bucket of metres,

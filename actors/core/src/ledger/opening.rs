@@ -1,4 +1,5 @@
-//! The ledger's side of opening and revising worlds, and of the state that the `world` actor reports.
+//! The ledger's part in opening and revising worlds. This also reads visitors' progress for a world, and takes in the
+//! checkpoints and the spaces' load states that the `world` actor reports.
 //!
 //! To open a world, the ledger reads every visitor's progress in it from the store, and then sends the request to
 //! `world`. Visitors stay in the old world until a checkpoint shows the new one live, and are then all moved at once.

@@ -1,5 +1,5 @@
-//! Loads and saves a visitor's progress: their unlocked waypoints, visited layers and bookmark. The ledger caches what
-//! the store has, so that it writes only changes.
+//! The ledger's cache of a visitor's stored progress: their unlocked waypoints, visited layers and bookmark. It takes
+//! in what the store has read, and asks for a write only when something has changed.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;

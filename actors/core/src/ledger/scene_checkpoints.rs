@@ -1,4 +1,6 @@
-//! Holds the checkpoint of each space's objects, from which a restarted `behaviours` actor resumes.
+//! Holds the checkpoint of each space's objects, from which a restarted `behaviours` actor resumes. This applies
+//! changes from that actor or from a server, passes them to the publisher, and exports or imports a checkpoint when a
+//! layer moves between nodes.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;

@@ -1,4 +1,4 @@
-//! [`PhysicsBackend`], the trait that the 3D and 4D physics implement, and the types that it takes and returns.
+//! [`PhysicsBackend`], the trait that the 3D and 4D physics engines implement, and the types that it takes and returns.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;

@@ -1,4 +1,5 @@
-//! Interpolates the figures of other visitors in a shared world, between the server's updates of their poses.
+//! Moves the figures of other visitors in a shared world smoothly, by interpolating between the server's updates of
+//! their poses.
 
 use enfilade_messages::TICK_SECS;
 use enfilade_messages::company::Figure;

@@ -1,5 +1,6 @@
-//! The publisher actor, which mirrors the other actors' state and builds each snapshot from it. It is the only source
-//! of snapshots, so while it is down, the last one stays current.
+//! The publisher actor, which keeps a copy of the other actors' state and builds each snapshot from it. It is the only
+//! source of snapshots, so while it is down, the last one stays current. [`state_hash`], by which runs are compared, is
+//! here too.
 
 mod interpolation;
 

@@ -1,4 +1,4 @@
-//! A subscription to a runtime's events.
+//! [`Events`], a subscription to a runtime's events. It also carries the runtime's messages for its cluster node.
 
 use async_broadcast::{Receiver, RecvError, TryRecvError};
 use enfilade_messages::event::{Event, TimedEvent};

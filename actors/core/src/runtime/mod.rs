@@ -1,4 +1,5 @@
-//! What a host holds: the options that start a runtime, the link to it, and the runtime that needs no threads.
+//! The types with which a host uses a runtime: its options, its link, its events, and the inline runtime, which needs
+//! no threads.
 
 mod events;
 mod inline;

@@ -1,4 +1,4 @@
-//! The options that a runtime is started with.
+//! The [`Options`] that a runtime is started with, including its [`Pace`] and its [`Role`] in a shared world.
 
 use std::path::PathBuf;
 use std::sync::Arc;

@@ -1,4 +1,5 @@
-//! Keeps track of a runtime's jobs, and hands their outputs to the scheduler in a repeatable order.
+//! Starts a runtime's jobs on the executor, keeps track of them, and hands their outputs to the scheduler in a
+//! repeatable order.
 
 use enfilade_messages::id::ActorPath;
 

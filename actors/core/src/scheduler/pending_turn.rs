@@ -1,4 +1,4 @@
-//! The scheduler's record of a turn that is in flight.
+//! The scheduler's record of a turn that an actor has not finished: its mail, when it began, and any injected fault.
 
 use enfilade_messages::fault::FaultKind;
 use enfilade_messages::log::{Cbor, Delivery};

@@ -1,8 +1,9 @@
 //! Rounds: the scheduler hands each actor its mail, waits for the replies, and applies the effects that they ask for.
+//! This also acts out injected faults, detects hung actors and logs each turn.
 //!
-//! A round has three phases. All its turns are begun, and run in parallel; all the replies are awaited, under one
-//! deadline; and then the effects are applied, in a fixed order. Mail that is sent is therefore handled in the next
-//! round.
+//! A round has three phases. All its turns are begun, and run in parallel if the executor can; all the replies are
+//! awaited, under one deadline; and then the effects are applied, in a fixed order. Mail that is sent is therefore
+//! handled in the next round.
 //!
 //! In real time, a turn that misses its round's deadline is *late*: the other actors go on, and the late actor's mail
 //! waits. If the reply comes in a later tick, its effects are applied then. If it does not come within `hang_secs`, the

@@ -1,4 +1,5 @@
-//! The calls with which a runtime drives its scheduler.
+//! The scheduler's public methods, with which a runtime runs a tick, carries out commands without one, saves the last
+//! minute or shuts down.
 //!
 //! Their futures are boxed, because the body of an `async fn` would be compiled again in each crate that awaits it.
 

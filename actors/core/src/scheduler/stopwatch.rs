@@ -1,4 +1,4 @@
-//! Times the stages of each space's load from its progress events, and writes the durations to the tracing log.
+//! Times the stages of each space's load from its events, and reports the durations through `tracing`.
 
 use std::collections::BTreeMap;
 use std::time::Duration;

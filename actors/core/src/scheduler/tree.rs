@@ -1,4 +1,5 @@
-//! The supervision tree: each running actor, with its mailbox, its supervisor and its statistics.
+//! The supervision tree: each running actor, with its mailbox, its supervisor and its statistics. Mail is posted
+//! through it.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;

@@ -1,5 +1,5 @@
-//! The actor of one space. It has the space's assets loaded, supervises its physics and its behaviours, and tells the
-//! world when the space is ready to be entered.
+//! The actor of one space. It has the space's place loaded and its colliders built, supervises its `physics` and
+//! `behaviours` actors, and tells the `world` actor when the space is ready to be entered.
 
 mod loader;
 mod pool;

@@ -1,5 +1,6 @@
-//! The `watchdog` actor gives one load its deadline, retries and backoff. The load is of a world's file, a space, a
-//! streamed piece or an asset. Each attempt is a new [`Loader`], and the final result goes to the actor that needs it.
+//! The `watchdog` actor times one load out if it stalls, and retries it with backoff. The load is of a world's file, a
+//! space, a streamed piece or an asset. Each attempt is a new [`Loader`], and the final result goes to the actor that
+//! needs it.
 
 use enfilade_assets::source::is_remote;
 use enfilade_messages::event::{Event, Stage};

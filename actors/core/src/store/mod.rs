@@ -1,4 +1,5 @@
-//! The [`Store`] trait, through which visitors' unlocks and last positions are kept, and the actor that uses it.
+//! The [`Store`] trait, through which visitors' unlocks and last positions are kept. Two simple stores are here too:
+//! the default one, in memory, and [`NoStore`], which keeps nothing.
 
 mod store_actor;
 

@@ -1,5 +1,5 @@
-//! The `streamer` actor fetches the finer LODs of streamed captures as a renderer wants them: one piece at a time, each
-//! under a watchdog like any other load. Nothing that it does affects what is simulated.
+//! The `streamer` actor fetches the finer levels of detail of streamed captures as a renderer wants them: one piece at
+//! a time, each under a watchdog like any other load. Nothing that it does affects what is simulated.
 
 mod pool;
 

@@ -1,4 +1,5 @@
-//! Detects a visitor entering and leaving connectors, and crossing the seamless doors among them.
+//! Detects a visitor entering and leaving connectors, and crossing the seamless doors among them. This also remembers
+//! the way back through a door.
 
 use enfilade_messages::event::Event;
 use enfilade_messages::geometry::Bounds;

@@ -1,4 +1,4 @@
-//! The `preloader` actor decides which space to load next, and which spaces to retire.
+//! The `preloader` actor decides which space to load next, and which spaces to unload.
 //!
 //! Spaces are kept in order of [rank](super::ranking) until the memory budget is spent. One that somebody is in or is
 //! about to enter is kept even over budget, so a small budget causes waits at doors but never shuts them.

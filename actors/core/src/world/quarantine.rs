@@ -1,4 +1,5 @@
-//! Quarantines a space that keeps crashing, so that the rest of the world can go on.
+//! Quarantines a space that keeps crashing, so that the rest of the world can go on. This also clears the failures when
+//! the host asks for a retry.
 //!
 //! The space's actors are stopped at once, but it is still drawn while anybody is in it. The ledger moves those
 //! visitors as soon as another space is ready, and the preloader makes sure that one will be.

@@ -1,4 +1,5 @@
-//! Takes each space of a world through its states: loading, warming up, ready, and then retired or failed.
+//! The `world` actor's handling of each space: it starts and stops the space's actor, and takes the space through its
+//! states of loading, warming up, ready, and then unloaded or failed.
 
 use std::sync::Arc;
 

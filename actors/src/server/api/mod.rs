@@ -1,4 +1,5 @@
-//! The admin's REST API: its routes, the check of the admin token that guards them all, and its error responses.
+//! The admin's REST API: its routes, the check of the admin token that guards them all, the lookup of a request's room,
+//! and its error responses.
 
 mod edits;
 mod overview;

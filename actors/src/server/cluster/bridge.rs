@@ -1,5 +1,5 @@
-//! The node's one connection to its cluster. It sends heartbeats, tracks the other nodes by theirs, and routes each
-//! incoming fragment to the room that it is for.
+//! The node's one connection to its cluster. It sends heartbeats, tracks the other nodes and their rooms by theirs, and
+//! carries each room's messages to and from the broker.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::hash::{BuildHasher, RandomState};

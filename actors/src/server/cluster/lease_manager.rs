@@ -1,4 +1,4 @@
-//! The leases on a room's layers that this node holds or is waiting for.
+//! Acquires and releases this node's leases on a room's layers, and keeps the state that a layer's last owner left.
 //!
 //! The node owns a layer from when its lease is valid until the moment that the lease may have lapsed, or the layer is
 //! no longer wanted. Each layer cycles through acquiring, owned and releasing.

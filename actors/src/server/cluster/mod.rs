@@ -1,4 +1,5 @@
-//! Runs a room on several servers (nodes), which share out its layers and talk through NATS.
+//! Runs a room on several servers (nodes), which share out its layers and talk through NATS. This file has the types
+//! that its modules share, such as the `Broker` trait and a lease.
 //!
 //! ```text
 //! bridge                  one per node: heartbeats, membership, and all traffic through the broker

@@ -1,4 +1,5 @@
-//! The nodes that have a room open, including this one: the messages queued for each, and which layers each owns.
+//! The nodes that have a room open, including this one. This queues messages for each, sends them in batches, and works
+//! out which node owns each layer.
 
 use std::collections::BTreeMap;
 use std::time::Instant;

@@ -1,4 +1,5 @@
-//! The `session/<n>` actor: one WebSocket, from its welcome to its close.
+//! The `session/<n>` actor, which serves one client's WebSocket from its greeting to its close. It pings the client,
+//! and closes the socket of one that is silent or too slow.
 //!
 //! The actor handles a single message, which lasts for its whole life. It loops, passing the client's messages to
 //! [`Inbound`], and sending what [`Replicator`] collects whenever the room's feed wakes it.

@@ -1,5 +1,5 @@
-//! The sending half of a session: it works out how the latest interest index differs from the last one that the client
-//! was sent, and adds the client's notices.
+//! The sending half of a session: it makes the greeting, and then messages for what has changed since the client was
+//! last sent an interest index. It adds notices of events such as chat.
 
 use std::sync::Arc;
 

@@ -1,4 +1,5 @@
-//! The MongoDB store's schema: its collections, their documents and their indexes.
+//! The MongoDB store's schema: its collections, documents and indexes. This also creates them, allocates ids and adds
+//! entries to the audit trail.
 
 use enfilade_messages::definition::WaypointId;
 use enfilade_messages::edit::{AuditAction, AuditEntry};

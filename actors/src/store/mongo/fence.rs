@@ -1,5 +1,5 @@
-//! Fenced writes for a cluster. The database keeps the cluster's id, and the latest term under which each layer has
-//! been written.
+//! Refuses a node's writes of progress to MongoDB once a layer has had a later owner. The database keeps the cluster's
+//! id, and the latest term under which each layer has been written.
 
 use enfilade_messages::Result;
 use enfilade_messages::id::{SpaceId, VisitorId};

@@ -1,4 +1,5 @@
-//! A store in a MongoDB database, which several servers may share.
+//! A store in a MongoDB database, which several servers may share. This file connects to the database, and has the
+//! helpers for transactions and errors.
 //!
 //! A majority of the replica set has each write in its journal before the call returns. A server uses no transaction,
 //! since one that died in the middle of it would keep all the others from those documents for a minute. It compares and

@@ -1,4 +1,5 @@
-//! A store in a SQLite file, which other processes may have open too.
+//! A store in a SQLite file, which other processes may have open too. This file opens the database, and reads and
+//! writes visitors' progress.
 
 mod portable;
 mod registry;

@@ -1,4 +1,5 @@
-//! The SQLite store's schema, as a list of migrations. A file's `user_version` is how many of them it has had.
+//! The SQLite store's schema, as a list of migrations, and the code that applies them. A file's `user_version` is how
+//! many of them it has had.
 
 use rusqlite::Transaction;
 

@@ -1,4 +1,5 @@
-//! The component `animate`, which plays a clip, spins its object or moves it, and undoes that when it is switched off.
+//! The component `animate`, which plays an animation of its object's model, spins the object or moves it. When it is
+//! switched off, the animation and the move are undone, and a spin stops where it is.
 
 use enfilade_assets::object::within;
 use enfilade_messages::definition::Starter;

@@ -1,4 +1,5 @@
-//! The key `on`, which says when the components `animate` and `sound` are switched on.
+//! The on/off switch of the components `animate` and `sound`. Their setting `on` says what works it: nothing (it is
+//! always on), a visitor's presence, an interaction or a flag.
 
 use serde::{Deserialize, Serialize};
 

@@ -1,5 +1,5 @@
-//! Serves the requests that a script makes of its scene. Each request is named after the function of `api.lua` that
-//! makes it.
+//! The Rust side of the Lua API: it carries out a script's calls to read or change objects, flags, sounds and what
+//! visitors are shown. Each request is named after the function of `api.lua` that makes it.
 
 use std::collections::BTreeMap;
 

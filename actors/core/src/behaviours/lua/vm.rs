@@ -1,4 +1,5 @@
-//! The sandboxed Lua VM that runs one script, and the conversion of its errors into problems.
+//! The sandboxed Lua VM of one script. It checks and compiles the script, calls its callbacks within limits on fuel and
+//! memory, and turns Lua's errors into Enfilade's.
 
 use std::collections::BTreeMap;
 use std::sync::LazyLock;

@@ -1,4 +1,5 @@
-//! Adds to a visitor's unlocked waypoints and visited layers, on the word of the host, a server or the store.
+//! Adds to a visitor's unlocked waypoints and visited layers, when the host or a server grants them, or when they are
+//! read late from the store.
 
 use std::sync::Arc;
 

@@ -1,4 +1,5 @@
-//! The physics back end for 3D spaces, built on rapier.
+//! The physics back end for 3D spaces, built on rapier. This file implements the back end's trait by calling the
+//! modules beside it.
 
 mod props;
 mod route;

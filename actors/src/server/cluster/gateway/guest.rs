@@ -1,6 +1,7 @@
-//! The gateway's record of one guest: their last confirmed state, and the input that it does not reflect yet.
+//! The gateway's record of one guest: their last confirmed state, and the input that it does not reflect yet. This
+//! attaches the guest to an owner, forwards their input, and applies the owner's replies.
 //!
-//! Together those let any owner carry on from where the last one got to, even if that one has died.
+//! The record lets any owner carry on from where the last one got to, even if that one has died.
 
 use std::collections::VecDeque;
 use std::sync::Arc;

@@ -1,5 +1,5 @@
 //! A node's role as a gateway: it keeps each guest whose socket it holds attached to the owner of their layer, and to
-//! no other node.
+//! no other node. It routes input and replies between the two.
 
 mod guest;
 

@@ -1,4 +1,4 @@
-//! Leases, as keys in a JetStream bucket whose entries expire.
+//! Takes, renews and frees leases, which are expiring keys in NATS's key-value store, JetStream.
 //!
 //! Each write is a compare-and-swap on the key's revision, so only one node can take a key, and no node can renew a key
 //! that it has lost.

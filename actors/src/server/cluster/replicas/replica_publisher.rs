@@ -1,4 +1,5 @@
-//! The sending side of replication: after each tick, it sends every gateway a delta for each layer that it watches.
+//! The sending side of replication: after each tick, it sends every gateway a delta for each layer that the gateway's
+//! guests can see.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;

@@ -1,4 +1,5 @@
-//! How a room's task handles what it receives: requests from this node's sessions and API, and messages from peers.
+//! Handles what a node's task for one room receives: requests from this node's sessions and API, and messages from
+//! other nodes. This also sends the full state to a node that is new, or has missed a message.
 
 use std::collections::BTreeMap;
 use std::time::Instant;

@@ -1,6 +1,7 @@
-//! The task that plays this node's part in one room, as both an owner and a gateway.
+//! The task that plays this node's part in one room, as both an owner and a gateway, and the handle that sends it
+//! requests.
 //!
-//! It wakes for each tick of the room's runtime, each fragment from a peer and each request from a session.
+//! It wakes for each tick of the room's runtime, each message from another node and each request from a session.
 //! [`RoomNodeTask::run`] gives the order of its work.
 
 mod inbound;

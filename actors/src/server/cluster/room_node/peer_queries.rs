@@ -1,5 +1,5 @@
 //! Asks every node where its guests are, for an admin or for a guest who follows a guide. Nodes otherwise get poses
-//! only for the layers that they watch.
+//! only for the layers that their own guests can see.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};

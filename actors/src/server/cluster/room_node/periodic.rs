@@ -1,5 +1,5 @@
-//! The work that a room's task does each time that it wakes or its runtime ticks: reviewing peers and leases, reporting
-//! to gateways, and publishing to sessions.
+//! The recurring work of a node's task for one room: it reviews the live nodes and its leases, reports each tick to the
+//! gateways, repairs what a restart has lost, and publishes the interest index to its sessions.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
