@@ -1,5 +1,6 @@
 //! The real window in a world of several spaces: prompts, the menu, and what is there at the next launch.
 
+use enfilade_messages::event::Event;
 use serde_json::{Value, json};
 
 use crate::support::desktop::Desktop;
@@ -22,6 +23,14 @@ fn click(desktop: &Desktop, at: [u16; 2]) {
     desktop.click(at.map(f32::from), 1);
 }
 
+fn is_load(event: &Event) -> bool {
+    matches!(event, Event::SpaceInitialized { .. })
+}
+
+fn is_entry_to(id: &str) -> impl Fn(&Event) -> bool {
+    move |event| matches!(event, Event::ConnectorEnter { connector, .. } if connector == id)
+}
+
 fn recent(product: &Product) -> Vec<String> {
     let worlds: Vec<Value> = serde_json::from_slice(&product.read("home/recent.json")).unwrap();
     worlds.iter().map(|world| world["name"].as_str().unwrap().to_owned()).collect()
@@ -30,13 +39,13 @@ fn recent(product: &Product) -> Vec<String> {
 #[test]
 fn a_held_key_walks_on_through_a_door_and_a_picker_and_the_next_launch_starts_where_it_ended() {
     let mut desktop = Desktop::show(abbey(), "us", &["hall.json"], "hall");
-    desktop.until("the garden", || desktop.log().matches("SpaceInitialized").nth(1).map(drop));
+    desktop.until_events("the garden", 2, is_load);
     desktop.x(&["keydown", "w"]);
-    desktop.until("the picker", || desktop.log().contains("connector: \"lawn\"").then_some(()));
-    desktop.until("the attic", || desktop.log().matches("SpaceInitialized").nth(2).map(drop));
+    desktop.until_events("the picker", 1, is_entry_to("lawn"));
+    desktop.until_events("the attic", 3, is_load);
     desktop.picture();
     desktop.x(&["key", "2"]);
-    desktop.until("the far end of the attic", || desktop.log().contains("connector: \"bed\"").then_some(()));
+    desktop.until_events("the far end of the attic", 1, is_entry_to("bed"));
     desktop.x(&["keyup", "w"]);
     let motions = desktop.close();
     let mut yaws = Vec::from_iter(motions.iter().map(|motion| motion["pose"]["yaw"].as_f64().unwrap().round() as i32));
@@ -68,7 +77,7 @@ fn the_menu_pauses_switches_worlds_and_keeps_settings_and_only_a_success_becomes
         desktop.x(&["key", "Return"]);
     };
     open("gone.json");
-    desktop.until("the failure", || desktop.log().contains("SpaceError").then_some(()));
+    desktop.until_events("the failure", 1, |event| matches!(event, Event::SpaceError { .. }));
     desktop.picture();
     desktop.x(&["key", "2"]);
     assert_eq!(recent(&desktop.product), ["hall"]);

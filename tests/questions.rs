@@ -1,5 +1,7 @@
 //! What the explorer asks when detection is in doubt, and what becomes of the answer.
 
+use enfilade_explorer::state_report::QuestionSubject;
+use enfilade_messages::event::Event;
 use enfilade_messages::geometry::Transform;
 use enfilade_messages::splat::Splat;
 use glam::{DVec3, Quat, Vec3, vec3};
@@ -47,16 +49,16 @@ fn grey_box() -> Product {
 }
 
 impl Desktop {
-    /// How often the explorer has asked about something: `Up` or `Scale`.
-    fn times_asked(&self, about: &str) -> usize {
-        self.log().lines().filter(|line| line.contains("asking") && line.contains(&format!("[{about}("))).count()
+    /// How often the explorer has asked about something since its launch.
+    fn times_asked(&self, about: QuestionSubject) -> usize {
+        self.reports().iter().flat_map(|report| &report.questions).filter(|&&subject| subject == about).count()
     }
 
-    fn await_question(&self, about: &str) {
+    fn await_question(&self, about: QuestionSubject) {
         self.until("the question", || (self.times_asked(about) > 0).then_some(()));
-        if about == "Up" {
+        if about == QuestionSubject::Up {
             self.until("the thumbnails", || {
-                self.log().contains("rendered a thumbnail index=1 problem=None").then_some(())
+                self.reports().iter().any(|report| report.rendered_thumbnails.contains(&1)).then_some(())
             });
         }
         self.picture();
@@ -64,7 +66,7 @@ impl Desktop {
 
     /// Waits until the world has been opened again, and gives the one answer that is remembered.
     fn await_answer(&self) -> Value {
-        self.until("the world opened again", || self.log().contains("WorldChanged").then_some(()));
+        self.until_world_changes(1);
         let answers = self.product.tree("home/answers.json");
         let [answer] = Vec::from_iter(answers.as_object().unwrap().values())[..] else { panic!("{answers}") };
         answer.clone()
@@ -86,21 +88,21 @@ fn a_click_on_a_thumbnail_is_remembered_through_a_rename_and_only_by_the_explore
     let run = |product: &Product| product.walk("box.ply", json!([{ "walk": 0.5 }]), &[])["hash"].take();
     let hash_before = run(&product);
     let mut desktop = Desktop::show(product, "us", &["box.ply"], "box");
-    desktop.await_question("Up");
+    desktop.await_question(QuestionSubject::Up);
     desktop.click(LAST_THUMBNAIL, 1);
     let up: DVec3 = serde_json::from_value(desktop.await_answer()["up"].take()).unwrap();
     desktop.close();
-    assert_eq!(desktop.times_asked("Up"), 1);
+    assert_eq!(desktop.times_asked(QuestionSubject::Up), 1);
     assert_eq!(run(&desktop.product), hash_before);
 
     std::fs::rename(desktop.product.path("box.ply"), desktop.product.path("crate.ply")).unwrap();
     desktop.launch(&["crate.ply"], "crate");
     let transform: Transform = serde_json::from_value(desktop.save_as_space("crate.json")["transform"].take()).unwrap();
     assert!((transform.turn() * up).abs_diff_eq(DVec3::Y, 1e-3), "{transform:?} does not have {up} up");
-    assert_eq!(desktop.times_asked("Up"), 0);
+    assert_eq!(desktop.times_asked(QuestionSubject::Up), 0);
 
     desktop.click(START_OVER, 1);
-    desktop.await_question("Up");
+    desktop.await_question(QuestionSubject::Up);
     assert_eq!(desktop.product.tree("home/answers.json"), json!({}));
     desktop.close();
 }
@@ -110,17 +112,18 @@ fn a_dismissed_question_changes_nothing_and_a_damaged_file_of_answers_is_kept() 
     let product = grey_box();
     product.write("home/answers.json", "{ cut short");
     let mut desktop = Desktop::show(product, "us", &["box.ply"], "box");
-    desktop.await_question("Up");
+    desktop.await_question(QuestionSubject::Up);
     let asking = desktop.picture();
     desktop.press(&["Escape"]);
     desktop.until_picture("no question", |now| now.psnr(&asking) < 25.0);
     desktop.press(&["2"]);
     desktop.close();
-    assert!(desktop.log().contains("answers.json") && !desktop.log().contains("WorldChanged"));
+    assert!(desktop.stderr().contains("answers.json"));
+    assert_eq!(desktop.count_events(|event| matches!(event, Event::WorldChanged { .. })), 0);
     assert_eq!(desktop.product.read("home/answers.json"), b"{ cut short");
 
     desktop.launch(&["box.ply"], "box");
-    desktop.await_question("Up");
+    desktop.await_question(QuestionSubject::Up);
     desktop.press(&["2"]);
     assert!(desktop.await_answer()["up"].is_array());
     assert_eq!(desktop.product.read("home/answers.json.1.bak"), b"{ cut short");
@@ -132,7 +135,7 @@ fn the_slider_resizes_the_person_and_the_scale_is_then_saved_as_measured() {
     let product = Product::new();
     product.write("boulders.ply", boulders());
     let mut desktop = Desktop::show(product, "us", &["boulders.ply"], "boulders");
-    desktop.await_question("Scale");
+    desktop.await_question(QuestionSubject::Scale);
     // Left of the card and above the buttons, only the person's coat is amber.
     let coat_pixels = || {
         let picture = desktop.picture();
@@ -156,6 +159,6 @@ fn the_slider_resizes_the_person_and_the_scale_is_then_saved_as_measured() {
     let scale = desktop.await_answer()["scale"].take();
     let layer = desktop.save_as_space("boulders.json");
     assert_eq!([&layer["transform"]["scale"], &layer["scaleSource"]], [&scale, &json!("measured")]);
-    assert_eq!(desktop.times_asked("Scale"), 1);
+    assert_eq!(desktop.times_asked(QuestionSubject::Scale), 1);
     desktop.close();
 }

@@ -1,5 +1,6 @@
 //! Seeing inside, in the real window: the tree of actors, and a log with its timeline.
 
+use enfilade_messages::event::Event;
 use enfilade_render::Picture;
 use serde_json::{Value, json};
 
@@ -19,15 +20,17 @@ fn scene(picture: &Picture) -> &[[u8; 3]] {
 fn a_click_crashes_an_actor_or_hangs_it_and_the_picture_stays() {
     let mut desktop = Desktop::open("us", &[]);
     let before = desktop.picture();
+    let is_fault = |event: &Event| matches!(event, Event::ActorStruck { .. });
+    let is_restart = |event: &Event| matches!(event, Event::ActorRestarted { .. });
     for (button, restarts) in [("1", 1), ("3", 2)] {
         desktop.x(&["key", "F3"]);
         desktop.pass_frames();
         desktop.x(&[&["mousemove"], &PHYSICS[..]].concat());
         desktop.pass_frames();
         desktop.x(&["click", button]);
-        desktop.until("the click's fault", || (desktop.log().matches("ActorStruck").count() == restarts).then_some(()));
+        desktop.until("the click's fault", || (desktop.count_events(is_fault) == restarts).then_some(()));
         desktop.x(&["key", "F3"]);
-        desktop.until("a restart", || (desktop.log().matches("ActorRestarted").count() == restarts).then_some(()));
+        desktop.until("a restart", || (desktop.count_events(is_restart) == restarts).then_some(()));
         assert!(desktop.picture() == before);
     }
     desktop.close();

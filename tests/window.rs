@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use glam::DVec3;
+use enfilade_explorer::state_report::FrameOutcome;
+use glam::{DVec3, UVec2};
 
 use crate::support::Running;
 use crate::support::desktop::Desktop;
@@ -72,17 +73,18 @@ fn overlays_come_and_go_and_other_cameras_leave_the_visitor_behind() {
 fn a_slow_machine_gives_up_detail_while_walking_gets_it_back_at_rest_and_then_draws_nothing() {
     // No machine can keep this rate.
     let mut desktop = Desktop::open("us", &["--set", "graphics.target_fps=1000", "--set", "graphics.render_scale=2"]);
-    let last_frame =
-        || desktop.log().lines().rfind(|line| line.contains("drew a frame")).unwrap_or_default().to_owned();
+    let full_size = UVec2::new(2560, 1440);
     desktop.picture();
     desktop.x(&["keydown", "Left"]);
-    desktop.until("a rough frame", || (!last_frame().contains("size=[2560, 1440]")).then_some(()));
+    desktop.until("a rough frame", || (desktop.last_drawn().size != full_size).then_some(()));
     desktop.x(&["keyup", "Left"]);
-    desktop.until("a fine one", || last_frame().contains("budget=4000000 size=[2560, 1440]").then_some(()));
+    desktop.until("a fine one", || {
+        Some(desktop.last_drawn()).filter(|frame| frame.budget == Some(4_000_000) && frame.size == full_size)
+    });
     desktop.until("a rest", || {
-        let frames = desktop.frames();
+        let frames = desktop.frames_drawn();
         (0..5).for_each(|_| desktop.pass_frames());
-        (desktop.frames() == frames).then_some(())
+        (desktop.frames_drawn() == frames).then_some(())
     });
     desktop.close();
 }
@@ -92,7 +94,7 @@ fn a_lost_device_is_replaced_and_a_covered_window_draws_nothing() {
     let mut desktop = Desktop::open("us", &["--backend", "gpu"]);
     let before = desktop.picture();
     desktop.x(&["key", "F3", "F9", "F3"]);
-    desktop.until("the loss", || desktop.log().contains("starting the renderer again").then_some(()));
+    desktop.until("the loss", || desktop.stderr().contains("starting the renderer again").then_some(()));
     desktop.until_picture("the same picture", |now| *now == before);
 
     let mut cover = desktop.product.program("display");
@@ -103,10 +105,12 @@ fn a_lost_device_is_replaced_and_a_covered_window_draws_nothing() {
             .spawn()
             .unwrap(),
     );
-    desktop.until("it being covered", || desktop.log().contains("is_occluded=true").then_some(()));
-    let frames = desktop.frames();
+    desktop.until("it being covered", || {
+        desktop.reports().iter().any(|report| report.frame == FrameOutcome::Occluded).then_some(())
+    });
+    let frames = desktop.frames_drawn();
     std::thread::sleep(Duration::from_millis(600));
-    assert_eq!(desktop.frames(), frames);
+    assert_eq!(desktop.frames_drawn(), frames);
     drop(cover);
     desktop.until_picture("it again", |now| *now == before);
     desktop.x(&["windowfocus", "--sync", &desktop.window]);
@@ -129,7 +133,7 @@ fn a_dropped_file_opens_and_a_bad_one_leaves_the_place_as_it_was() {
     desktop.x(&["windowfocus", "--sync", &desktop.window]);
     desktop.drop_file("scrap.ply").unwrap();
     desktop.find_window("scrap - Enfilade");
-    desktop.until("the warning", || desktop.log().contains("nowhere to stand").then_some(()));
+    desktop.until("the warning", || desktop.stderr().contains("nowhere to stand").then_some(()));
     assert_eq!(desktop.close().last().unwrap()["gait"], "Fly");
 }
 
@@ -144,7 +148,7 @@ fn the_panel_turns_the_capture_over_and_saves_it_so() {
     // −Y, Apply, and then Save as a space.
     click(1110.0, 78.0);
     click(950.0, 280.0);
-    desktop.until("the new world", || desktop.log().contains("WorldChanged").then_some(()));
+    desktop.until_world_changes(1);
     click(1160.0, 280.0);
     let saved = desktop.until("the space file", || std::fs::read(desktop.product.path("house.json")).ok());
     let space: enfilade_messages::definition::SpaceFile = serde_json::from_slice(&saved).unwrap();

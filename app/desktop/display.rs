@@ -4,6 +4,7 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use enfilade_explorer::state_report::{DrawnFrame, FrameOutcome};
 use enfilade_explorer::{Explorer, RenderStats};
 use enfilade_messages::{Code, Problem, Result};
 use enfilade_render::{Backend, Gpu, Renderer};
@@ -105,7 +106,7 @@ impl Display {
 
     /// Draws and presents one frame. The frame is skipped if the surface is unavailable, or if nothing would look
     /// different and `must_present` is false. After an error, the display must be replaced.
-    pub(super) fn draw(&mut self, explorer: &mut Explorer, must_present: bool) -> Result<()> {
+    pub(super) fn draw(&mut self, explorer: &mut Explorer, must_present: bool) -> Result<FrameOutcome> {
         self.gpu.health()?;
         let began = Instant::now();
         let window = self.window_size();
@@ -135,10 +136,12 @@ impl Display {
             // An empty submission lets pending uploads and frees go ahead.
             self.gpu.queue.submit([]);
             tracing::trace!("spared a frame");
-            return Ok(());
+            return Ok(FrameOutcome::Spared);
         }
         self.shown = None;
-        let Some(texture) = self.acquire(window, explorer.settings().graphics.vsync)? else { return Ok(()) };
+        let Some(texture) = self.acquire(window, explorer.settings().graphics.vsync)? else {
+            return Ok(FrameOutcome::Unavailable);
+        };
         let format = self.config.format.remove_srgb_suffix();
         let view =
             texture.texture.create_view(&wgpu::TextureViewDescriptor { format: Some(format), ..Default::default() });
@@ -154,10 +157,11 @@ impl Display {
             self.pacer.record_frame(&mut self.renderer, began.elapsed());
         }
         let splats = self.renderer.splats_in_view();
-        let pose = frame.camera.scene_from_camera;
+        let drawn = DrawnFrame::from(&frame);
         let space = explorer.visitor().map(|it| &it.space.id);
-        tracing::trace!(splats, budget = frame.budget, size = %frame.camera.size, eye = %pose.translation, gaze = %pose.z_axis, space = space.map(tracing::field::display), "drew a frame");
-        self.gpu.health()
+        tracing::trace!(splats, budget = drawn.budget, size = %drawn.size, eye = %drawn.eye, gaze = %drawn.gaze, space = space.map(tracing::field::display), "drew a frame");
+        self.gpu.health()?;
+        Ok(FrameOutcome::Drawn(drawn))
     }
 
     /// How long after the start of the last frame the next is due, if no input comes.

@@ -19,6 +19,7 @@ mod platform;
 mod recent_file;
 mod seek_thread;
 mod server_storage;
+mod state_report_file;
 mod window;
 
 use std::path::{Path, PathBuf};
@@ -42,6 +43,7 @@ use hand_source::HandSource;
 use platform::DesktopPlatform;
 use recent_file::RecentFile;
 use seek_thread::SeekThread;
+use state_report_file::StateReportFile;
 use window::{App, Finish};
 use winit::event_loop::EventLoop;
 
@@ -123,13 +125,14 @@ struct Launch {
     args: WindowArgs,
     options: LaunchOptions,
     hands: Option<HandSource>,
+    report_file: Option<StateReportFile>,
 }
 
 impl Launch {
     fn new(app_context: &AppContext, args: WindowArgs) -> Result<Self> {
         let hands = args.hands.as_deref().map(|typed| HandSource::open(typed, &app_context.library)).transpose()?;
         let options = LaunchOptions { shows_debug: args.debug, avatar: args.avatar.clone(), ..Default::default() };
-        Ok(Self { args, options, hands })
+        Ok(Self { args, options, hands, report_file: StateReportFile::from_environment()? })
     }
 
     /// The setup of an explorer that cannot edit.
@@ -161,7 +164,8 @@ impl Launch {
     fn show(self, event_loop: Result<EventLoop<()>>, setup: Setup, finish: Finish<'_>) -> Result<()> {
         let is_audible = matches!(setup.snapshot_source, SnapshotSource::Live { .. });
         let explorer = Explorer::new(setup);
-        let mut app = App::new(explorer, Devices::open(self.hands, is_audible), self.args.renderer, finish);
+        let devices = Devices::open(self.hands, is_audible);
+        let mut app = App::new(explorer, devices, self.args.renderer, self.report_file, finish);
         let shown = event_loop.and_then(|event_loop| event_loop.run_app(&mut app).map_err(no_window));
         app.into_result().and(shown)
     }

@@ -4,6 +4,7 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use enfilade_explorer::state_report::FrameOutcome;
 use enfilade_explorer::{Explorer, WindowRequest};
 use enfilade_messages::Result;
 use glam::DVec2;
@@ -18,6 +19,7 @@ use super::devices::Devices;
 use super::display::Display;
 use super::keys::{key_code, mouse_button};
 use super::no_window;
+use super::state_report_file::StateReportFile;
 use crate::headless_renderer::{RendererArgs, instance_options};
 use crate::output::Warnings;
 
@@ -33,6 +35,7 @@ pub(super) struct App<'a> {
     explorer: Explorer,
     devices: Devices,
     warnings: Warnings,
+    report_file: Option<StateReportFile>,
     finish: Option<Finish<'a>>,
     renderer_args: RendererArgs,
     display: Option<Display>,
@@ -52,11 +55,21 @@ pub(super) struct App<'a> {
 }
 
 impl<'a> App<'a> {
-    pub(super) fn new(explorer: Explorer, devices: Devices, renderer_args: RendererArgs, finish: Finish<'a>) -> Self {
+    pub(super) fn new(
+        mut explorer: Explorer,
+        devices: Devices,
+        renderer_args: RendererArgs,
+        report_file: Option<StateReportFile>,
+        finish: Finish<'a>,
+    ) -> Self {
+        if report_file.is_some() {
+            explorer.start_state_reports();
+        }
         Self {
             explorer,
             devices,
             warnings: Warnings::default(),
+            report_file,
             finish: Some(finish),
             renderer_args,
             display: None,
@@ -140,6 +153,14 @@ impl<'a> App<'a> {
         }
     }
 
+    /// Writes a state report, if reports have been asked for.
+    fn report_state(&mut self, frame: FrameOutcome) -> Result<()> {
+        match &mut self.report_file {
+            Some(file) => file.append(&self.explorer.take_state_report(frame)),
+            None => Ok(()),
+        }
+    }
+
     fn redraw(&mut self, window: &Window) -> Result<()> {
         let secs = std::mem::replace(&mut self.last_frame, Instant::now()).elapsed().as_secs_f64();
         let had_input = std::mem::take(&mut self.has_input);
@@ -157,11 +178,12 @@ impl<'a> App<'a> {
         }
 
         let drawn = match &mut self.display {
-            Some(display) => display.draw(&mut self.explorer, must_present).map(|()| self.recoveries = 0),
-            None => self.open_display(),
+            Some(display) => display.draw(&mut self.explorer, must_present).inspect(|_| self.recoveries = 0),
+            None => self.open_display().map(|()| FrameOutcome::Unavailable),
         };
         self.explorer.note_frame(self.last_frame.elapsed(), secs);
-        drawn.or_else(|problem| {
+        self.report_state(*drawn.as_ref().unwrap_or(&FrameOutcome::Unavailable))?;
+        drawn.map(drop).or_else(|problem| {
             self.display = None;
             self.recoveries += 1;
             if self.recoveries > MAX_RECOVERIES {
@@ -259,10 +281,7 @@ impl ApplicationHandler for App<'_> {
                 let drawn = self.redraw(&window);
                 self.end_if_failed(event_loop, drawn);
             }
-            WindowEvent::Occluded(is_occluded) => {
-                tracing::debug!(is_occluded);
-                self.is_occluded = is_occluded;
-            }
+            WindowEvent::Occluded(is_occluded) => self.is_occluded = is_occluded,
             WindowEvent::Focused(true) => self.explorer.on_focus(true),
             WindowEvent::Focused(false) => {
                 self.explorer.on_focus(false);
@@ -309,6 +328,9 @@ impl ApplicationHandler for App<'_> {
             // A hidden window gets no key releases, so the visitor is stopped.
             self.explorer.release_keys();
             self.advance(HIDDEN_POLL.as_secs_f64());
+            let frame = if self.is_occluded { FrameOutcome::Occluded } else { FrameOutcome::Unavailable };
+            let reported = self.report_state(frame);
+            self.end_if_failed(event_loop, reported);
             return event_loop.set_control_flow(ControlFlow::wait_duration(HIDDEN_POLL));
         }
         let mut due = self.last_frame

@@ -2,6 +2,7 @@
 
 use std::net::TcpStream;
 
+use enfilade_messages::event::Event;
 use serde_json::{Value, json};
 use tungstenite::WebSocket;
 use tungstenite::client::IntoClientRequest;
@@ -11,11 +12,8 @@ use super::{count, furnished, hall, is_mostly, script, thing};
 use crate::support::Product;
 use crate::support::desktop::Desktop;
 
-impl Desktop {
-    #[track_caller]
-    fn await_line(&self, words: &str) {
-        self.until(words, || self.log().contains(words).then_some(()));
-    }
+fn is_window_opening(event: &Event) -> bool {
+    matches!(event, Event::WindowOpened { .. })
 }
 
 #[test]
@@ -29,13 +27,13 @@ fn a_browser_opens_only_when_the_visitor_has_said_so_and_a_changed_file_is_loade
     desktop.until_picture("the sign", |picture| count(picture, |pixel| is_mostly(0, pixel)) > 100_000);
 
     desktop.x(&["key", "e"]);
-    desktop.await_line("WindowOpened");
+    desktop.until_events("the window", 1, is_window_opening);
     desktop.picture();
     desktop.x(&["key", "Escape"]);
-    desktop.await_line("choice: None");
+    desktop.until_events("it dismissed", 1, |event| matches!(event, Event::WindowClosed { choice: None, .. }));
     desktop.picture();
     desktop.x(&["key", "e"]);
-    desktop.until("it open again", || desktop.log().matches("WindowOpened").nth(1).map(drop));
+    desktop.until_events("it open again", 2, is_window_opening);
     desktop.picture();
     assert!(!desktop.product.path("browsed").exists());
     desktop.x(&["key", "1"]);
@@ -65,30 +63,30 @@ fn a_tracker_on_loopback_pinches_and_a_gamepad_walks_answers_and_drives_the_menu
     assert!(connect("https://example.org").is_none());
     let mut wordy = connect("http://localhost").unwrap();
     wordy.send(" ".repeat((64 << 10) + 1).into()).unwrap();
-    desktop.await_line("a message may have 64 KiB");
+    desktop.until("the warning", || desktop.stderr().contains("a message may have 64 KiB").then_some(()));
     let mut socket: WebSocket<_> = connect("http://localhost:8000").unwrap();
-    let mut hold = |reading: Value, until: &str| {
-        let times = desktop.log().matches(until).count();
-        desktop.until(until, || {
-            socket.send(reading.to_string().into()).ok().filter(|()| desktop.log().matches(until).count() > times)
-        });
+    // A reading is sent again and again until the count has risen.
+    let mut hold_until = |reading: Value, what: &str, count: &dyn Fn() -> usize| {
+        let before = count();
+        desktop.until(what, || socket.send(reading.to_string().into()).ok().filter(|()| count() > before));
     };
-    hold(reading([0.5; 2], true), "WindowOpened");
+    hold_until(reading([0.5; 2], true), "the window", &|| desktop.count_events(is_window_opening));
+    let mut hold = |reading: Value| hold_until(reading, "a frame", &|| desktop.frames_passed());
 
     let mut press = |button: usize| {
         let buttons = Vec::from_iter((0..16).map(|other| u8::from(other == button)));
-        (0..3).for_each(|_| hold(json!({ "gamepad": { "buttons": buttons } }), " a frame"));
-        (0..3).for_each(|_| hold(json!({}), " a frame"));
+        (0..3).for_each(|_| hold(json!({ "gamepad": { "buttons": buttons } })));
+        (0..3).for_each(|_| hold(json!({})));
     };
     let south = 0;
     let start = 9;
     let down = 13;
     [down, south].into_iter().for_each(&mut press);
-    desktop.await_line("choice: Some(1)");
+    desktop.until_events("the second choice", 1, |event| matches!(event, Event::WindowClosed { choice: Some(1), .. }));
     // Past four tabs, the button that resumes, and the hall itself.
     [start, down, down, down, down, down, down, down, south].into_iter().for_each(&mut press);
     desktop.find_window("yard - Enfilade");
-    (0..20).for_each(|_| hold(json!({ "gamepad": { "axes": [0, -1, 1, 0] } }), " a frame"));
+    (0..20).for_each(|_| hold(json!({ "gamepad": { "axes": [0, -1, 1, 0] } })));
     let last = desktop.close().pop().unwrap();
     assert!(last["pose"]["position"][2].as_f64() != Some(0.0) && last["pose"]["yaw"] != 0.0, "{last}");
 }

@@ -1,17 +1,22 @@
 //! An X server with the explorer on it.
 //!
-//! Nothing here is timed: each step waits for what it expects, and only gives up after a minute.
+//! Nothing here is timed: each step waits for what it expects, and only gives up after a minute. What the explorer
+//! has done is read from its state reports, of which it writes one for each frame.
 
+use std::cell::RefCell;
+use std::fs::File;
 use std::io::{BufRead, BufReader};
 use std::process::Stdio;
+use std::rc::Rc;
 use std::time::{Duration, Instant};
 
+use enfilade_explorer::state_report::{DrawnFrame, FrameOutcome, StateReport};
+use enfilade_messages::event::Event;
 use enfilade_messages::geometry::yaw_of;
 use enfilade_render::{Camera, Picture};
 use glam::{DVec3, UVec2};
 use serde_json::Value;
 use x11rb::connection::Connection;
-use x11rb::protocol::Event;
 use x11rb::protocol::xproto::{
     ClientMessageEvent, ConnectionExt, EventMask, PropMode, SELECTION_NOTIFY_EVENT, SelectionNotifyEvent,
     SelectionRequestEvent, WindowClass,
@@ -24,9 +29,35 @@ use super::{Product, Ran, Running, ply, read_picture};
 pub struct Desktop {
     explorer: Option<Running>,
     _server: Running,
+    /// The reader for the latest launch.
+    report_reader: Option<RefCell<ReportReader>>,
     pub display: String,
     pub window: String,
     pub product: Product,
+}
+
+/// Follows the file of state reports as it grows, and parses each line once.
+struct ReportReader {
+    file: BufReader<File>,
+    /// The start of a line that the explorer is still writing.
+    line: Vec<u8>,
+    reports: Rc<Vec<StateReport>>,
+}
+
+impl ReportReader {
+    fn new(file: File) -> Self {
+        Self { file: BufReader::new(file), line: Vec::new(), reports: Rc::default() }
+    }
+
+    fn read(&mut self) -> Rc<Vec<StateReport>> {
+        while self.file.read_until(b'\n', &mut self.line).unwrap() > 0 && self.line.ends_with(b"\n") {
+            let report = serde_json::from_slice(&self.line)
+                .unwrap_or_else(|error| panic!("{error}: {}", String::from_utf8_lossy(&self.line)));
+            Rc::make_mut(&mut self.reports).push(report);
+            self.line.clear();
+        }
+        self.reports.clone()
+    }
 }
 
 impl Desktop {
@@ -66,7 +97,7 @@ impl Desktop {
         let display = format!(":{}", BufReader::new(server.0.stdout.take().unwrap()).lines().next().unwrap().unwrap());
         Ran::of(product.program("setxkbmap").env("DISPLAY", &display).arg(layout)).succeeded();
 
-        Self { explorer: None, _server: server, display, window: String::new(), product }
+        Self { explorer: None, _server: server, report_reader: None, display, window: String::new(), product }
     }
 
     /// Starts the explorer, recording, and waits until it is in the space of this name.
@@ -78,11 +109,17 @@ impl Desktop {
     pub fn launch_with(&mut self, args: &[&str], space: &str) {
         let mut explorer = self.product.command(&[args, &["--lang", "en"]].concat());
         explorer.env("ENFILADE_GRAPHICS__RENDER_SCALE", "0.25").env("ENFILADE_GRAPHICS__REVEAL", "false");
-        explorer.env("DISPLAY", &self.display).env("ENFILADE_LOG", "enfilade=trace,enfilade_actors=off,enfilade_core=off");
+        explorer.env("DISPLAY", &self.display);
+        // The debug lines are only shown when a test fails.
+        explorer.env("ENFILADE_LOG", "enfilade=debug,enfilade_actors=off,enfilade_core=off");
+        let reports = self.product.path("reports.jsonl");
+        File::create(&reports).unwrap();
+        self.report_reader = Some(RefCell::new(ReportReader::new(File::open(&reports).unwrap())));
+        explorer.env("ENFILADE_STATE_REPORTS", reports);
         // What a link opens, in place of the user's browser.
         self.product.write("browser.sh", "echo \"$1\" >> browsed");
-        explorer.env("BROWSER", "sh browser.sh").stdout(std::fs::File::create(self.product.path("stdout")).unwrap());
-        explorer.stderr(std::fs::File::create(self.product.path("stderr")).unwrap());
+        explorer.env("BROWSER", "sh browser.sh").stdout(File::create(self.product.path("stdout")).unwrap());
+        explorer.stderr(File::create(self.product.path("stderr")).unwrap());
         self.explorer = Some(Running(explorer.spawn().unwrap()));
         self.window = self.find_window(&format!("{space} - Enfilade"));
         self.x(&["windowfocus", "--sync", &self.window]);
@@ -102,7 +139,8 @@ impl Desktop {
         })
     }
 
-    pub fn log(&self) -> String {
+    /// What the explorer has printed on standard error since its launch.
+    pub fn stderr(&self) -> String {
         String::from_utf8_lossy(&self.product.read("stderr")).into_owned()
     }
 
@@ -115,39 +153,75 @@ impl Desktop {
                 None => std::thread::sleep(Duration::from_millis(50)),
             }
         }
+        let reports = self.reports();
+        let notices = Vec::from_iter(reports.iter().flat_map(|report| &report.editor_notices));
         panic!(
-            "never saw {what}:\n{}",
-            Vec::from_iter(self.log().lines().filter(|line| !line.contains(" a frame"))).join("\n")
+            "never saw {what}:\n{}\neditor's notices: {notices:#?}\nlast report: {:?}",
+            self.stderr(),
+            reports.last()
         );
     }
 
-    pub fn frames(&self) -> usize {
-        self.log().matches("drew a frame").count()
+    /// Every state report since the launch, oldest first.
+    pub fn reports(&self) -> Rc<Vec<StateReport>> {
+        self.report_reader.as_ref().expect("the explorer has not been launched").borrow_mut().read()
+    }
+
+    /// Every event since the launch, oldest first.
+    pub fn events(&self) -> Vec<Event> {
+        self.reports().iter().flat_map(|report| report.events.clone()).collect()
+    }
+
+    pub fn count_events(&self, is_counted: impl Fn(&Event) -> bool) -> usize {
+        self.events().into_iter().filter(is_counted).count()
+    }
+
+    /// Waits until there have been at least `count` such events since the launch.
+    #[track_caller]
+    pub fn until_events(&self, what: &str, count: usize, is_counted: impl Fn(&Event) -> bool) {
+        self.until(what, || (self.count_events(&is_counted) >= count).then_some(()));
+    }
+
+    /// Waits until the first world has been replaced at least so many `times`.
+    #[track_caller]
+    pub fn until_world_changes(&self, times: usize) {
+        self.until_events("the world opened anew", times, |event| matches!(event, Event::WorldChanged { .. }));
+    }
+
+    pub fn frames_drawn(&self) -> usize {
+        self.reports().iter().filter(|report| matches!(report.frame, FrameOutcome::Drawn(_))).count()
+    }
+
+    /// How many frames have been drawn or found to be needless.
+    pub fn frames_passed(&self) -> usize {
+        let has_passed = |report: &&StateReport| matches!(report.frame, FrameOutcome::Drawn(_) | FrameOutcome::Spared);
+        self.reports().iter().filter(has_passed).count()
     }
 
     /// Waits for a few frames, whether they are drawn or found to be needless.
     pub fn pass_frames(&self) {
-        let passed = || self.log().matches(" a frame").count();
-        let frames = passed();
-        self.until("more frames", || (passed() > frames + 3).then_some(()));
+        let frames = self.frames_passed();
+        self.until("more frames", || (self.frames_passed() > frames + 3).then_some(()));
     }
 
     /// Where the camera was in the last frame that was drawn.
     pub fn eye(&self) -> DVec3 {
-        self.last_vector(" eye=")
+        self.last_drawn().eye
     }
 
-    fn last_vector(&self, field: &str) -> DVec3 {
-        let log = self.log();
-        let mut values =
-            log.rsplit(field).filter_map(|rest| serde_json::from_str(rest.split_inclusive(']').next()?).ok());
-        values.next().unwrap()
+    pub fn last_drawn(&self) -> DrawnFrame {
+        let drawn = |report: &StateReport| match report.frame {
+            FrameOutcome::Drawn(frame) => Some(frame),
+            _ => None,
+        };
+        self.reports().iter().rev().find_map(drawn).expect("no frame has been drawn")
     }
 
     /// Where a point of the space is on the screen.
     pub fn on_screen(&self, point: DVec3) -> [f32; 2] {
         self.pass_frames();
-        let camera = Camera::looking(self.eye(), self.last_vector(" gaze="), DVec3::Y, 65.0, UVec2::new(1280, 720));
+        let DrawnFrame { eye, gaze, .. } = self.last_drawn();
+        let camera = Camera::looking(eye, gaze, DVec3::Y, 65.0, UVec2::new(1280, 720));
         camera.project(camera.scene_from_camera.inverse().transform_point3(point).as_vec3()).into()
     }
 
@@ -195,7 +269,7 @@ impl Desktop {
     /// Drags the view round to a level direction. The ruler is out meanwhile, so that the mouse is not captured.
     pub fn turn_to(&self, direction: DVec3) {
         self.press(&["k"]);
-        let degrees = yaw_of(self.last_vector(" gaze=")) - yaw_of(direction);
+        let degrees = yaw_of(self.last_drawn().gaze) - yaw_of(direction);
         let pixels = ((degrees + 540.0) % 360.0 - 180.0) as f32 * 720.0 / 160.0;
         self.drag([640.0 - pixels / 2.0, 300.0], [640.0 + pixels / 2.0, 300.0]);
         self.press(&["k"]);
@@ -259,7 +333,7 @@ impl Desktop {
         tell("XdndPosition", [0, 0, 0, atom("XdndActionCopy")])?.check()?;
         let SelectionRequestEvent { time, requestor, selection, target: kind, property, .. } =
             self.until("a request for the file", || match x.poll_for_event().unwrap()? {
-                Event::SelectionRequest(request) => Some(request),
+                x11rb::protocol::Event::SelectionRequest(request) => Some(request),
                 _ => None,
             });
         x.change_property8(
@@ -289,7 +363,7 @@ impl Desktop {
         while explorer.0.try_wait().unwrap().is_none() && start.elapsed() < Duration::from_secs(60) {
             std::thread::sleep(Duration::from_millis(50));
         }
-        assert_eq!(explorer.0.try_wait().unwrap().and_then(|status| status.code()), Some(0), "{}", self.log());
+        assert_eq!(explorer.0.try_wait().unwrap().and_then(|status| status.code()), Some(0), "{}", self.stderr());
     }
 
     /// Quits, verifies the recording, and returns the visitor's motion at each tick.

@@ -15,10 +15,9 @@ impl Desktop {
         self.pass_frames();
     }
 
-    /// Types a slash command, and gives the log's line for its answer.
+    /// Types a slash command, and returns the text of its answer.
     fn command(&self, command: &str) -> String {
-        let answers =
-            || Vec::from_iter(self.log().lines().filter(|line| line.contains("console answered")).map(str::to_owned));
+        let answers = || Vec::from_iter(self.reports().iter().flat_map(|report| report.console_answers.clone()));
         let count = answers().len();
         self.enter("slash", command);
         self.until(command, || answers().get(count).cloned())

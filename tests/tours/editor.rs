@@ -1,5 +1,7 @@
 //! The editor, by its real keys and a real pointer.
 
+use enfilade_explorer::state_report::NoticeText;
+use enfilade_messages::event::Event;
 use glam::{DVec3, Quat, Vec3, dvec3};
 use serde_json::{Value, json};
 
@@ -43,14 +45,26 @@ impl Desktop {
         desktop
     }
 
+    /// How many of the editor's notices since the launch have had these words.
+    fn times_said(&self, words: &str) -> usize {
+        let has_words = |NoticeText { title, detail }: &&NoticeText| {
+            title.contains(words) || detail.as_ref().is_some_and(|detail| detail.contains(words))
+        };
+        self.reports().iter().flat_map(|report| &report.editor_notices).filter(has_words).count()
+    }
+
+    /// How often the editor has begun to offer a fit since the launch.
+    fn times_offered(&self) -> usize {
+        let reports = self.reports();
+        reports.windows(2).filter(|pair| pair[0].offered_fit.is_none() && pair[1].offered_fit.is_some()).count()
+    }
+
     /// Does something, and waits until the editor has said this of it.
     #[track_caller]
-    fn hear(&self, words: &str, audit_action: impl FnOnce()) {
-        let said =
-            || self.log().lines().filter(|line| line.contains("the editor says") && line.contains(words)).count();
-        let before = said();
-        audit_action();
-        self.until(words, || (said() > before).then_some(()));
+    fn hear(&self, words: &str, action: impl FnOnce()) {
+        let before = self.times_said(words);
+        action();
+        self.until(words, || (self.times_said(words) > before).then_some(()));
     }
 
     fn save(&self, name: &str) -> Value {
@@ -110,7 +124,7 @@ fn a_box_is_dragged_by_its_handles_and_is_solid_at_once_and_unsaved_work_outlive
     for (from, to) in [([2.0, 0.0, 5.0], [0.0, 0.0, 4.0]), ([0.5, 0.5, 4.0], [1.5, 0.5, 4.0])] {
         desktop.drag(desktop.on_screen(from.into()), desktop.on_screen(to.into()));
     }
-    desktop.until("the world opened anew", || desktop.log().matches("WorldChanged").nth(1).map(drop));
+    desktop.until_world_changes(2);
     desktop.press(&["F6"]);
     desktop.x(&["keydown", "w"]);
     desktop.until("the box in the way", || Some(desktop.eye()).filter(|eye| (eye.z - 3.25).abs() < 0.1));
@@ -120,7 +134,7 @@ fn a_box_is_dragged_by_its_handles_and_is_solid_at_once_and_unsaved_work_outlive
 
     desktop.kill();
     desktop.launch_with(&["edit", "."], "hall");
-    desktop.until("the work brought back", || desktop.log().contains("brought back").then_some(()));
+    desktop.until("the work brought back", || (desktop.times_said("brought back") > 0).then_some(()));
     let mut hall = desktop.product.tree("hall.json");
     desktop.hear("last good version", || desktop.product.write("hall.json", "{ \"baseLayer\": "));
     hall["name"] = "Nave".into();
@@ -241,8 +255,9 @@ fn three_rough_points_join_scans_of_different_scales_and_refining_the_seam_keeps
     link["own"] = "mine".into();
     link["transform"][12] = (link["transform"][12].as_f64().unwrap() + 0.15).into();
     let is_open_again = |times: usize| {
-        let log = desktop.log();
-        log.split("WorldChanged").nth(times)?.contains("SpaceInitialized { space: SpaceId(\"hall\")").then_some(())
+        let events = desktop.events();
+        let in_that_world = events.split(|event| matches!(event, Event::WorldChanged { .. })).nth(times)?;
+        in_that_world.contains(&Event::SpaceInitialized { space: "hall".into() }).then_some(())
     };
     desktop.until("both sides of the door", || is_open_again(1));
     desktop.hear("read again", || desktop.product.write("den.json", den.to_string()));
@@ -287,7 +302,7 @@ fn a_waypoint_pins_a_bare_capture_and_the_space_file_that_it_later_gets_has_the_
     let pin = json!({ "position": [0, 0, 0], "rotation": [0, 0, 0], "scale": 1.05 });
     world["layers"][0]["captureTransform"] = pin.clone();
     desktop.product.write("world.json", world.to_string());
-    desktop.until("the world opened anew", || desktop.log().contains("WorldChanged").then_some(()));
+    desktop.until_world_changes(1);
     desktop.press(&["8"]);
     desktop.click([640.0, 500.0], 1);
     assert_eq!(desktop.save("house.json")["baseLayer"]["transform"], pin);
@@ -312,7 +327,7 @@ fn a_fit_that_is_not_trusted_is_shown_overlaid_and_changes_nothing_until_it_is_a
     let mut desktop = Desktop::edit(product, ".", "hall");
     let ask_to_join = |times: usize| {
         desktop.click(JOIN_SECOND_LAYER, 1);
-        desktop.until("the offer", || (desktop.log().matches("offering a fit").count() == times).then_some(()));
+        desktop.until("the offer", || (desktop.times_offered() == times).then_some(()));
     };
     let brightness = || desktop.picture().pixels[360 * 1280 + 640][0];
     let eye_before = desktop.eye();

@@ -29,6 +29,7 @@ pub mod skin;
 mod snapshot_source;
 mod social;
 mod state;
+pub mod state_report;
 #[cfg(test)]
 mod tests;
 mod ui;

@@ -254,9 +254,6 @@ impl Editor {
                 }
                 self.notices.extend(transaction.notice);
                 self.candidate = transaction.candidate.filter(|_| transaction.layer == self.layer);
-                if let Some(candidate) = &self.candidate {
-                    tracing::debug!(candidate.fit.confidence, "offering a fit");
-                }
                 self.frame_change = transaction.frame_changes.get(&self.layer).copied().or(self.frame_change);
                 self.selection =
                     transaction.added.filter(|_| transaction.layer == self.layer).or(self.selection.take());

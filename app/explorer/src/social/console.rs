@@ -61,21 +61,26 @@ impl Console {
         self.waiting.push_back(job);
     }
 
-    /// Records the running command's answer if it has come, and starts the next command.
-    pub(crate) fn advance(&mut self, platform: &dyn Platform) {
-        if let Some(answer) = self.running.finish() {
-            tracing::debug!(?answer, "the console answered");
-            let entry = match answer {
-                Ok(text) => Entry::Answer(text.trim_end().to_owned()),
-                Err(Problem { path, message, .. }) if path.is_empty() => Entry::Failure(message.trim_end().to_owned()),
-                Err(Problem { path, message, .. }) => Entry::Failure(format!("{path}: {message}")),
-            };
-            self.push(entry, platform.now());
-        }
+    /// Records the running command's answer if it has come, and starts the next command. Returns that answer's text.
+    pub(crate) fn advance(&mut self, platform: &dyn Platform) -> Option<String> {
+        let text = self.running.finish().map(|answer| self.push_answer(answer, platform.now()));
         if !self.running.is_running()
             && let Some(job) = self.waiting.pop_front()
         {
             self.running = BackgroundTask::start(platform, job);
         }
+        text
+    }
+
+    /// Adds a command's answer to the history, and returns the text that is shown for it.
+    fn push_answer(&mut self, answer: Result<String>, now: Duration) -> String {
+        let text = match &answer {
+            Ok(text) => text.trim_end().to_owned(),
+            Err(Problem { path, message, .. }) if path.is_empty() => message.trim_end().to_owned(),
+            Err(Problem { path, message, .. }) => format!("{path}: {message}"),
+        };
+        let entry = if answer.is_ok() { Entry::Answer(text.clone()) } else { Entry::Failure(text.clone()) };
+        self.push(entry, now);
+        text
     }
 }

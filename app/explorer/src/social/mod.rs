@@ -12,7 +12,7 @@ use enfilade_render::Avatar;
 use glam::{DVec3, Vec3};
 
 use crate::world::WorldView;
-use crate::{ME, Platform, SessionStatus};
+use crate::{ME, SessionStatus};
 
 /// How long what has been pointed at stays marked.
 pub(crate) const PIN_LIFETIME: Duration = Duration::from_secs(8);
@@ -51,8 +51,8 @@ impl Social {
         }
     }
 
-    /// Puts chat, arrivals and pointing into the console and the pins, and advances the console's commands.
-    pub(crate) fn advance(&mut self, platform: &dyn Platform, world: &WorldView, events: &[Event], now: Duration) {
+    /// Puts chat, arrivals and pointing into the console and the pins.
+    pub(crate) fn advance(&mut self, world: &WorldView, events: &[Event], now: Duration) {
         let is_connected = self.session.as_ref().is_some_and(|session| session.is_connected);
         let is_announced = is_connected && world.snapshot.company.roster.len() <= MAX_ANNOUNCED;
         for event in events {
@@ -86,6 +86,5 @@ impl Social {
         }
         self.roster = world.snapshot.company.roster.clone();
         self.pins.retain(|pin| now - pin.since < PIN_LIFETIME);
-        self.console.advance(platform);
     }
 }

@@ -21,6 +21,7 @@ use crate::ME;
 use crate::camera::Mount;
 use crate::editor::{Editor, EditorNotice, Mark, ToolKind, Transaction, owning_world};
 use crate::input::Action;
+use crate::state_report::NoticeText;
 use crate::ui_action::UiAction;
 use crate::view_model::Prompt;
 
@@ -282,7 +283,9 @@ impl Explorer {
                 EditorNotice::Info(id, it) => Prompt::notice(self.world.locale.fill(id, [("it", it.into())])),
                 EditorNotice::Problem(id, problem) => self.world.problem_prompt_titled(id, &problem),
             };
-            tracing::debug!(notice.title, notice.detail, "the editor says");
+            if let Some(report) = &mut self.next_report {
+                report.editor_notices.push(NoticeText { title: notice.title.clone(), detail: notice.detail.clone() });
+            }
             self.panels.notices.push(notice);
         }
         self.editor = Some(editor);

@@ -127,6 +127,9 @@ impl Explorer {
     }
 
     pub(super) fn read_events(&mut self, events: &[Event]) {
+        if let Some(report) = &mut self.next_report {
+            report.events.extend_from_slice(events);
+        }
         for event in events {
             tracing::debug!(?event);
             if let Some(problem) = self.object_problems.on_event(event) {

@@ -38,6 +38,7 @@ use crate::movement::Movement;
 use crate::panels::Panels;
 use crate::settings::Settings;
 use crate::social::Social;
+use crate::state_report::StateReport;
 use crate::ui::PointerState;
 use crate::world::WorldView;
 use crate::{AvatarLoader, EditBackend, Extensions, ME, ObjectProblems, Platform, RecentWorld, SnapshotSource};
@@ -63,6 +64,8 @@ pub struct Explorer {
     saved_settings: Settings,
     /// The platform's time at the start of this frame.
     pub(crate) now: Duration,
+    /// What has happened since the last state report. It is `None` unless the shell has asked for reports.
+    pub(crate) next_report: Option<StateReport>,
 
     // The rest is what the shell has provided.
     pub(crate) snapshot_source: SnapshotSource,
@@ -143,6 +146,7 @@ impl Explorer {
             saved_settings: settings.clone(),
             settings,
             now,
+            next_report: None,
             snapshot_source,
             extensions,
             platform,
@@ -245,7 +249,12 @@ impl Explorer {
             self.panels.minimap.follow(&*self.platform, realm, visitor, self.settings.visitor);
         }
         self.social.session = self.snapshot_source.remote().map(|remote| remote.status());
-        self.social.advance(&*self.platform, &self.world, &events, self.now);
+        self.social.advance(&self.world, &events, self.now);
+        if let Some(answer) = self.social.console.advance(&*self.platform)
+            && let Some(report) = &mut self.next_report
+        {
+            report.console_answers.push(answer);
+        }
         self.read_events(&events);
         self.read_devices(device_input, secs);
         if self.panels.menu.is_some() {

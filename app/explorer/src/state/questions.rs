@@ -24,8 +24,10 @@ impl Explorer {
             self.panels.question =
                 Question::about(&*self.platform, place, visitor.arrival, &self.library, self.settings.visitor);
         }
-        if self.panels.question.is_some() {
-            tracing::debug!(doubts = ?place.doubts, "asking");
+        if let Some(question) = &self.panels.question {
+            if let Some(report) = &mut self.next_report {
+                report.questions.push(question.subject());
+            }
             self.panels.adjustment = None;
         }
         if let Some(question) = self.panels.scale_question() {

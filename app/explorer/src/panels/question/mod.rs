@@ -15,6 +15,7 @@ pub(crate) use scale::ScaleQuestion;
 pub(crate) use up::{THUMBNAIL_SIZE, UpOption, UpQuestion};
 
 use crate::Platform;
+use crate::state_report::QuestionSubject;
 
 /// One open question about the place that the visitor is in.
 pub(crate) enum Question {
@@ -38,5 +39,12 @@ impl Question {
             }
             Doubt::Scale(interval) => Self::Scale(ScaleQuestion::new(place, *interval, arrival)),
         })
+    }
+
+    pub(crate) fn subject(&self) -> QuestionSubject {
+        match self {
+            Self::Up(_) => QuestionSubject::Up,
+            Self::Scale(_) => QuestionSubject::Scale,
+        }
     }
 }

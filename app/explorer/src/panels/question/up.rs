@@ -68,7 +68,6 @@ impl ThumbnailJob {
         for index in 0.. {
             let Some(up) = self.options.upgrade().and_then(|options| Some(options.get(index)?.up)) else { return };
             let thumbnail = self.render(up);
-            tracing::debug!(index, problem = ?thumbnail.as_ref().err(), "rendered a thumbnail");
             if let Some(options) = self.options.upgrade() {
                 options[index].thumbnail.get_or_init(|| thumbnail);
             }
