@@ -1,5 +1,6 @@
 //! Tests of the explorer's state, on a platform whose clock and tasks move only when a test says so.
 
+mod live;
 mod log;
 mod parts;
 
