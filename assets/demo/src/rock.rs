@@ -42,7 +42,9 @@ pub(crate) fn tunnel(origin: Vec3) -> impl Iterator<Item = Splat> {
         along_tunnel(along.y, vec2(2.3 * t - 1.15, 0.0))
     });
     // Thicker than other walls, because whatever shone through would differ between the two spaces.
-    scene.surfels.iter_mut().for_each(|surfel| surfel.radius *= 1.15);
+    for surfel in &mut scene.surfels {
+        surfel.radius *= 1.15;
+    }
     scene.grit(&mut random, 0.22);
     for distance in [1.9, length - 1.9] {
         let place = along_tunnel(distance, vec2(0.0, 2.1));

@@ -23,9 +23,11 @@ pub(crate) fn sound(name: &str) -> Option<Vec<u8>> {
         "deep" => track.lasting(3.0).bell(0.0, 262.0, 0.5),
         "middle" => track.lasting(3.0).bell(0.0, 330.0, 0.5),
         "high" => track.lasting(3.0).bell(0.0, 392.0, 0.5),
-        "chime" => (0..5_u8).for_each(|note| {
-            track.lasting(4.0).bell(0.14 * f32::from(note), 523.0 * 1.26_f32.portable_powi(note), 0.15)
-        }),
+        "chime" => {
+            for note in 0..5_u8 {
+                track.lasting(4.0).bell(0.14 * f32::from(note), 523.0 * 1.26_f32.portable_powi(note), 0.15);
+            }
+        }
         _ => return None,
     }
     track.wav().ok()

@@ -154,7 +154,9 @@ impl Scene<'_> {
             let min = min.as_uvec2() / TILE;
             let max = max.as_uvec2() / TILE;
             for row in min.y..=max.y {
-                (min.x..=max.x).for_each(|column| lists[(row * across + column) as usize].push(triangles.len() as u32));
+                for column in min.x..=max.x {
+                    lists[(row * across + column) as usize].push(triangles.len() as u32);
+                }
             }
             triangles.push(Triangle {
                 corners: vertices.map(|vertex| corners[vertex as usize]),

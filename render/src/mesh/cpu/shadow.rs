@@ -39,7 +39,9 @@ impl ShadowMap {
     pub(super) fn clear(&mut self) {
         for (patches, rows) in self.patches.iter_mut().zip(self.depths.chunks_mut((PATCH * SHADOW_SIDE) as usize)) {
             if std::mem::take(patches.get_mut()) != 0 {
-                rows.iter_mut().for_each(|depth| *depth.get_mut() = 1_f32.to_bits());
+                for depth in rows {
+                    *depth.get_mut() = 1_f32.to_bits();
+                }
             }
         }
     }

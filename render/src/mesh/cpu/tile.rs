@@ -170,7 +170,9 @@ impl<'a> Scene<'a> {
                 Role::Floor => {
                     let (shade, nearness) = self.shade_floor(copy.view, position());
                     if shade >= MIN_ALPHA {
-                        samples.for_each(|sample| pixel.shadows[sample] = pixel.shadows[sample].max(shade));
+                        for sample in samples {
+                            pixel.shadows[sample] = pixel.shadows[sample].max(shade);
+                        }
                         pixel.floor = pixel.floor.max(nearness);
                     }
                 }
@@ -184,10 +186,10 @@ impl<'a> Scene<'a> {
                     transparent.get_or_insert_with(|| [Layers::default(); PIXELS])[index].add(layer);
                 }
                 _ if is_plain || self.base_colour(&fragment).is_some() => {
-                    samples.for_each(|sample| {
+                    for sample in samples {
                         pixel.solids[sample] = Some(triangle);
                         pixel.nearness[sample] = nearness[sample];
-                    });
+                    }
                 }
                 _ => {}
             }
