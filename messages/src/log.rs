@@ -18,7 +18,7 @@ use crate::{Code, Problem, Result};
 pub const LOG_FORMAT: u32 = 2;
 
 /// The version of the actors' behaviour. Only a log with the same version can be verified.
-pub const SIMULATION: u32 = 3;
+pub const SIMULATION: u32 = 4;
 
 /// The first thing in a log.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

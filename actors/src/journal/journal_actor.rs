@@ -62,6 +62,10 @@ impl Journal for JournalHandle {
         self.path.is_some()
     }
 
+    fn keeps_reports(&self) -> bool {
+        self.reports.is_some()
+    }
+
     fn add(&mut self, block: Block, wall_tick: u64, next_checkpoint: Option<ActorCopies>) {
         self.in_flight = Some(self.request(move |log_writer| {
             log_writer.add(block.records, block.wall_tick..wall_tick);

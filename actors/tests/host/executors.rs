@@ -2,6 +2,8 @@
 
 use enfilade_actors::{Link, Options, Runtime, state_hash};
 use enfilade_core::InlineRuntime;
+use enfilade_core::agent::{Agent, Driver, Step};
+use enfilade_messages::Result;
 use enfilade_messages::command::Command;
 use enfilade_messages::definition::Target;
 use enfilade_messages::event::{Event, TimedEvent};
@@ -12,7 +14,7 @@ use crate::support::{ADA, BO, estate, in_parallel, walk};
 
 const TICKS: u64 = 900;
 
-/// The state's hash after every tick, and all the events.
+/// The state's hash at each point of a run, and all the events.
 #[derive(Debug, PartialEq)]
 struct Run {
     hashes: Vec<ContentHash>,
@@ -53,9 +55,13 @@ fn run_inline(options: Options) -> Run {
     run
 }
 
+/// With tokio's clock paused, a backoff that keeps to real time takes none.
+fn paused_tokio() -> tokio::runtime::Runtime {
+    tokio::runtime::Builder::new_current_thread().enable_time().start_paused(true).build().unwrap()
+}
+
 fn run_on_ractor(options: Options) -> Run {
-    // With tokio's clock paused, a backoff that keeps to real time takes none.
-    let tokio = tokio::runtime::Builder::new_current_thread().enable_time().start_paused(true).build().unwrap();
+    let tokio = paused_tokio();
     let runtime = tokio.block_on(Runtime::start(options)).unwrap();
     let run = run(runtime.link(), || tokio.block_on(runtime.step()).unwrap());
     tokio.block_on(runtime.shut_down()).unwrap();
@@ -73,6 +79,47 @@ fn both_executors_give_the_same_hashes_and_events_under_chaos() {
         inline.events.iter().filter(|timed| matches!(timed.event, Event::ActorFailed { .. })).count()
     });
     assert!(failures.iter().all(|&count| count > 0), "{failures:?}");
+}
+
+struct OnRactor(Runtime);
+
+impl Driver for OnRactor {
+    fn link(&self) -> &Link {
+        self.0.link()
+    }
+
+    async fn step(&mut self) -> Result<()> {
+        self.0.step().await
+    }
+
+    async fn settle(&mut self) -> Result<()> {
+        self.0.settle().await
+    }
+}
+
+/// Walks the demo's tour, and takes the hash after each of its steps.
+async fn tour(driver: impl Driver, options: Options) -> Run {
+    let mut agent = Agent::new(driver, options.library, &options.rules);
+    agent.open(Target::new("demo")).await.unwrap().unwrap();
+    let mut hashes = Vec::new();
+    for step in serde_json::from_str::<Vec<Step>>(include_str!("../../../app/tours/demo.json")).unwrap() {
+        agent.run_step(&step).await.unwrap();
+        hashes.push(state_hash(&agent.stepper.snapshot()));
+    }
+    Run { hashes, events: agent.stepper.events }
+}
+
+#[test]
+fn both_executors_give_the_same_hashes_and_events_on_the_demos_tour() {
+    for chaos in [None, Some(1)] {
+        let options = Options::default().with_chaos(chaos);
+        paused_tokio().block_on(async {
+            let inline = tour(InlineRuntime::start(options.clone()).unwrap(), options.clone()).await;
+            let on_ractor = tour(OnRactor(Runtime::start(options.clone()).await.unwrap()), options).await;
+            assert_eq!(inline.hashes, on_ractor.hashes, "chaos {chaos:?}");
+            assert!(inline.events == on_ractor.events, "the events differ with chaos {chaos:?}");
+        });
+    }
 }
 
 #[test]

@@ -20,6 +20,9 @@ pub trait Journal: Send + Sync {
     /// Whether the whole run is being recorded to a file.
     fn keeps_whole_run(&self) -> bool;
 
+    /// Whether the host wants reports of failures.
+    fn keeps_reports(&self) -> bool;
+
     /// Begins to store a block that ends at this wall tick. With `next_checkpoint`, the next block is to begin with
     /// that checkpoint.
     fn add(&mut self, block: Block, wall_tick: u64, next_checkpoint: Option<ActorCopies>);
@@ -163,6 +166,9 @@ impl Recorder {
     /// Saves the last minute as the report of a failure, and returns the file's path. Returns `None` if the host wants
     /// no reports, or recording is suspended.
     pub(crate) async fn report(&mut self, wall_tick: u64, end: Record) -> Result<Option<PathBuf>> {
+        if !self.journal.as_ref().is_some_and(|journal| journal.keeps_reports()) {
+            return Ok(None);
+        }
         let Some(journal) = self.up_to_date_journal(wall_tick).await else { return Ok(None) };
         journal.report(wall_tick, end).await
     }

@@ -2,7 +2,7 @@
 //! reads its snapshots, events and health.
 
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use arc_swap::{ArcSwap, ArcSwapOption};
@@ -62,7 +62,9 @@ pub(crate) struct SharedStatus {
     pub collapse: OnceLock<Problem>,
     pub is_steady: AtomicBool,
     pub is_paused: AtomicBool,
-    /// This is notified after each snapshot.
+    /// How many commits there have been.
+    pub commits: AtomicU64,
+    /// This is notified after each commit.
     pub published: event_listener::Event,
 }
 
@@ -121,12 +123,20 @@ impl Link {
 
     /// Waits for the next snapshot. Fails if the runtime has collapsed.
     pub async fn published(&self) -> Result<()> {
-        // The wait is registered before the check, so that a collapse between the two cannot be missed.
-        let published = self.shared_status.published.listen();
-        if self.collapse().is_none() {
-            published.await;
+        let SharedStatus { commits, published, .. } = &*self.shared_status;
+        let commits_before = commits.load(Ordering::Acquire);
+        loop {
+            // The wait is registered before the checks, so that a commit or a collapse between them cannot be missed.
+            let notified = published.listen();
+            if let Some(problem) = self.collapse() {
+                return Err(problem.clone());
+            }
+            // A notification may be an old one, passed on by a waiter who was cancelled, so the count decides.
+            if commits.load(Ordering::Acquire) != commits_before {
+                return Ok(());
+            }
+            notified.await;
         }
-        self.collapse().cloned().map_or(Ok(()), Err)
     }
 
     /// The events from now on. Each subscriber gets them all.
@@ -163,5 +173,27 @@ impl Link {
     /// Why the runtime has stopped for good, if failures have escalated all the way up or an audit has failed.
     pub fn collapse(&self) -> Option<&Problem> {
         self.shared_status.collapse.get()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use futures_util::FutureExt;
+
+    use crate::{InlineRuntime, Options};
+
+    #[test]
+    fn a_waiter_who_is_cancelled_does_not_wake_a_later_one() {
+        let mut runtime = InlineRuntime::start(Options::default()).unwrap();
+        let link = runtime.link().clone();
+        let mut cancelled = Box::pin(link.published());
+        assert!((&mut cancelled).now_or_never().is_none());
+        runtime.step().unwrap();
+        let mut later = Box::pin(link.published());
+        assert!((&mut later).now_or_never().is_none());
+        drop(cancelled);
+        assert!((&mut later).now_or_never().is_none());
+        runtime.step().unwrap();
+        assert_eq!(later.now_or_never(), Some(Ok(())));
     }
 }

@@ -170,6 +170,7 @@ impl Scheduler {
             }
             shared_status.collapse.get_or_init(|| problem);
         }
+        shared_status.commits.fetch_add(1, Ordering::Release);
         shared_status.published.notify(usize::MAX);
     }
 
