@@ -8,7 +8,7 @@ use enfilade_messages::protocol::{LoadRequest, StoreOp};
 use enfilade_messages::settings::Body;
 
 use super::address::Load;
-use crate::physics::CollisionWorld;
+use crate::physics::collision_world::CollisionWorld;
 
 /// Work that an actor has asked for.
 pub(crate) enum Job {

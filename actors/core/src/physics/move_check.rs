@@ -6,7 +6,7 @@ use enfilade_messages::protocol::{MoveCheck, Movement};
 use enfilade_messages::visitor::{Gait, Motion};
 use enfilade_messages::wire::UPDATES_PER_SECOND;
 
-use super::CollisionWorld;
+use super::collision_world::CollisionWorld;
 
 /// How far above the ground, beyond a step, the feet may be while they rise. It allows for a jump, with a margin.
 const MAX_RISE_METRES: f64 = 0.8;
