@@ -76,7 +76,7 @@ impl Place {
         let to = to.into();
         if let Some(Hyperspace { solids, .. }) = &self.hyperspace {
             let ray = Ray::towards(from.0, to.0)?;
-            let entries = solids[..solids.len() - self.walls.len()].iter().filter_map(|solid| solid.entry(&ray));
+            let entries = self.without_boundaries(solids).iter().filter_map(|solid| solid.entry(&ray));
             return entries
                 .map(|(entry, _)| entry / from.0.distance(to.0))
                 .filter(|&share| share <= 1.0)
@@ -90,8 +90,13 @@ impl Place {
     /// The box colliders that stand for something that can be seen, which excludes fences and the boundaries' walls.
     #[doc(hidden)]
     pub fn visible_boxes(&self) -> impl Iterator<Item = &SolidBox> {
-        let boxes = &self.solids.boxes;
-        boxes[..boxes.len() - self.walls.len()].iter().filter(|solid| !solid.is_fence)
+        self.without_boundaries(&self.solids.boxes).iter().filter(|solid| !solid.is_fence)
+    }
+
+    /// Leaves the boundaries out of this place's boxes, or out of its 4D solids. Loading ends each of those lists with
+    /// one collider for each of `walls`.
+    fn without_boundaries<'a, T>(&self, colliders: &'a [T]) -> &'a [T] {
+        &colliders[..colliders.len() - self.walls.len()]
     }
 
     /// An estimate of the memory that the space takes once its colliders are built.

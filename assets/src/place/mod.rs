@@ -133,6 +133,7 @@ impl Library {
         }
         let spawn = spawn.or(first_view).unwrap_or_else(|| overview_pose(bulk, body));
         // The boundaries' walls come last, because their heights are measured from the spawn.
+        // `Place::without_boundaries` relies on that order.
         let walls = wall::build(layer, spawn.position.y, body);
         let fences = Vec::from_iter(walls.iter().map(|wall| wall::solid(wall, solids.origin)));
         let hyperspace = hyper::hyperspace_of(layer, &fences, solids.origin);
