@@ -68,6 +68,9 @@ impl<D: Driver> Agent<D> {
 
     /// Follows a route at the visitor's own W, and then goes straight to `last_w`. Returns the outcome and the route's
     /// length.
+    ///
+    /// This needs no [`RouteFollower`](crate::RouteFollower), which keeps a walker's progress between frames and
+    /// detects a stall, because a script awaits each corner in turn and gives up only when its ticks run out.
     pub(super) async fn follow(
         &mut self,
         route: &[DVec3],
