@@ -39,6 +39,7 @@
 //! ```
 
 mod app_context;
+mod background_thread;
 mod cli;
 mod commands;
 mod desktop;

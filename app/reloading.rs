@@ -8,6 +8,8 @@ use enfilade_actors::Link;
 use enfilade_assets::source::is_remote;
 use enfilade_messages::command::Command;
 
+use crate::background_thread;
+
 /// How often files are checked. They are polled, since editors replace them in ways that notifications lose track of.
 pub(crate) const POLL_INTERVAL: Duration = Duration::from_millis(300);
 
@@ -37,7 +39,7 @@ impl Watcher {
                 return;
             }
         };
-        if let Err(error) = std::thread::Builder::new().name("enfilade-watch".to_owned()).spawn(watch) {
+        if let Err(error) = background_thread::spawn("enfilade-watch", watch) {
             tracing::warn!(%error, "changed files will not be loaded again");
         }
         Self { _alive: alive }

@@ -14,6 +14,7 @@ use tungstenite::http::{StatusCode, Uri};
 use tungstenite::protocol::frame::coding::CloseCode;
 use tungstenite::protocol::{CloseFrame, WebSocketConfig};
 
+use crate::background_thread;
 use crate::output::{say, warn};
 
 /// After so long with no reading, nothing is being tracked.
@@ -75,7 +76,7 @@ fn listen(port: u16) -> Result<Receiver<Reading>> {
             _ = read_connection(stream, &sender);
         }
     };
-    std::thread::Builder::new().name("enfilade-hands".to_owned()).spawn(serve).map_err(failed)?;
+    background_thread::spawn("enfilade-hands", serve).map_err(failed)?;
     Ok(readings)
 }
 

@@ -295,7 +295,7 @@ pub(crate) fn watch(
     let event_loop = EventLoop::new().map_err(no_window)?;
     let ticks = playback.ticks();
     let events = playback.events().to_vec();
-    let player = LogPlayer::new(Box::new(SeekThread::spawn(playback)), ticks, events, stop, !args.start_paused);
+    let player = LogPlayer::new(Box::new(SeekThread::spawn(playback)?), ticks, events, stop, !args.start_paused);
     let snapshot_source = SnapshotSource::Recorded(Box::new(player));
     let launch = Launch::new(app_context, args)?;
     let mut setup = launch.setup(app_context, snapshot_source, Target::default(), RecentFile::new(None));

@@ -13,6 +13,7 @@ use enfilade_messages::{Problem, Result};
 use super::answer_file::AnswerFile;
 use super::recent_file::RecentFile;
 use crate::app_context::{AppContext, stable_url};
+use crate::background_thread;
 use crate::output::warn;
 use crate::settings::save_changes;
 
@@ -40,7 +41,7 @@ impl Platform for DesktopPlatform {
     }
 
     fn spawn(&self, task: Task) -> io::Result<()> {
-        std::thread::Builder::new().name("enfilade-task".to_owned()).spawn(task).map(drop)
+        background_thread::spawn("enfilade-task", task)
     }
 
     fn warn(&self, warning: &Problem) {

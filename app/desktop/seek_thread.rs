@@ -9,6 +9,8 @@ use enfilade_messages::Result;
 use enfilade_messages::id::ContentHash;
 use enfilade_messages::snapshot::Snapshot;
 
+use crate::app_context::thread_start_failed;
+use crate::background_thread;
 use crate::output::warn;
 
 /// The thread that owns a log's playback. It ends when this is dropped.
@@ -23,17 +25,18 @@ struct Seek {
 }
 
 impl SeekThread {
-    pub(super) fn spawn(mut playback: Playback) -> Self {
+    pub(super) fn spawn(mut playback: Playback) -> Result<Self> {
         let (seeks, asked) = sync_channel(1);
         let (found, results) = sync_channel(1);
-        std::thread::spawn(move || {
+        let answer_seeks = move || {
             for Seek { tick, wanted } in asked {
                 playback.want(wanted);
                 _ = found.send(playback.seek(tick));
                 warn(&playback.take_warnings());
             }
-        });
-        Self { seeks, results }
+        };
+        background_thread::spawn("enfilade-seek", answer_seeks).map_err(thread_start_failed)?;
+        Ok(Self { seeks, results })
     }
 }
 

@@ -7,6 +7,8 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use enfilade_messages::{Code, Problem, Result};
 
+use crate::background_thread;
+
 static PARTIAL_FILES: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
 
 /// Locks the set of half-written files. A signal does not end the process while the guard is held.
@@ -31,11 +33,7 @@ pub(crate) fn clean_up_on_signal() -> Result<()> {
         let _entered = tokio.enter();
         stop_signal()?
     };
-    std::thread::Builder::new()
-        .name("signals".into())
-        .spawn(move || exit(tokio.block_on(stop)))
-        .map_err(uncatchable)?;
-    Ok(())
+    background_thread::spawn("signals", move || exit(tokio.block_on(stop))).map_err(uncatchable)
 }
 
 /// Catches Ctrl+C and SIGTERM from now on. The future gives 128 plus the number of the first to come.
