@@ -13,6 +13,7 @@ pub use checked::{Checked, refuse_unknown_key};
 use enfilade_messages::atlas::Atlas;
 use enfilade_messages::definition::{BaseLayer, SpaceDef, SplatReference, Target};
 use enfilade_messages::geometry::FARTHEST;
+use enfilade_messages::id::SpaceId;
 use enfilade_messages::{Code, Problem, Result};
 pub(crate) use object_defs::is_dispensable;
 pub use object_defs::{FILE_KEYS, files_of, urls_of};
@@ -66,6 +67,11 @@ pub fn space_def(library: &Library, file: &Blob, target: &Target) -> Result<Chec
     checked.require(has_scale, "scale", "it must be from 0.000001 to 1000000");
     checked.require(overrides.spawn.is_none_or(|spawn| spawn.length() < FARTHEST), "spawn", TOO_FAR);
     Ok(checked)
+}
+
+/// The id that a space's file gives it, if that is not just the file's name. Its layer may [adopt](Atlas::adopt_id) it.
+pub fn own_id(space_def: &SpaceDef) -> Option<&SpaceId> {
+    (*space_def.id.0 != stem(&space_def.found_at)).then_some(&space_def.id)
 }
 
 /// The kind of a file, or `None` if that is unknown. Such a file fails later, when its splats are read.

@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use enfilade_assets::source::stem;
+use enfilade_assets::parse::own_id;
 use enfilade_messages::command::FrameReport;
 use enfilade_messages::event::{Event, Stage};
 use enfilade_messages::id::{SpaceId, SpaceKey};
@@ -98,9 +98,8 @@ impl World {
             (Some(Residency::Loading { .. }), Ok(place)) => {
                 self.on_progress(key.clone(), Progress::at(Stage::Warmup, 0.0), out);
                 self.set_residency(key, Residency::Warming(place.clone()));
-                // An id that is not just the file's name was given by the file itself.
-                if *place.space_def.id.0 != stem(&place.space_def.found_at) {
-                    self.rename(key, &place.space_def.id, out);
+                if let Some(id) = own_id(&place.space_def) {
+                    self.rename(key, id, out);
                 }
             }
             (Some(Residency::Loading { .. }), Err(problem)) => self.fail_space(key, problem, out),

@@ -59,8 +59,8 @@ pub fn check(
     };
     let mut check = WorldCheck { library, body, checker, progress, world, maps: Vec::new(), layers: BTreeMap::new() };
     let mut walk = LayerWalk::default();
-    while let Some(WalkedLayer { index, layer }) = walk.step(&check.world.value) {
-        check.visit(index, &layer);
+    while let Some(walked) = walk.step(&check.world.value) {
+        check.visit(&walked);
     }
     links::check(&mut check);
     objects::check_world(&mut check);
@@ -86,7 +86,8 @@ struct CheckedMap {
 }
 
 impl WorldCheck<'_> {
-    fn visit(&mut self, index: usize, layer: &Layer) {
+    fn visit(&mut self, walked: &WalkedLayer) {
+        let WalkedLayer { index, layer } = walked;
         if self.layers.contains_key(&layer.key) || !self.world.is_valid(&format!("layers[{index}].map")) {
             return;
         }
@@ -102,16 +103,17 @@ impl WorldCheck<'_> {
         {
             self.world.note(warning);
         }
-        self.layers.insert(layer.key.clone(), map);
+        let key = match map.as_ref().ok().and_then(|&map| self.maps[map].place.as_ref()) {
+            Some(place) => walked.discover(&mut self.world.value, &place.space_def),
+            None => layer.key.clone(),
+        };
+        self.layers.insert(key, map);
     }
 
     fn read(&mut self, map: &Target) -> Result<usize> {
         let mut parsed = parse::space_def(self.library, &self.library.open(&map.url)?, map)?;
         let place = self.load(&mut parsed);
         objects::check_space(self.library, self.checker.validate_components, &mut parsed);
-        if let Some(place) = &place {
-            self.world.value.discover(&place.space_def);
-        }
         let place = place.map(|place| Place { splats: None, solids: Solids::default(), ..place });
         let splat = place.as_ref().and_then(|place| place.space_def.layer.splat.as_ref());
         let fingerprint = splat.and_then(|splat| fingerprint(self.library, &splat.url).ok());

@@ -13,7 +13,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use enfilade_assets::format::is_world_file;
-use enfilade_assets::source::{is_remote, stem};
+use enfilade_assets::source::is_remote;
 use enfilade_assets::{Library, json, parse};
 use enfilade_messages::atlas::Atlas;
 use enfilade_messages::definition::{FILE_VERSION, Layer, SpaceDef, Target, Waypoint, WaypointId};
@@ -27,7 +27,7 @@ use serde_json::{Map, Value, json};
 use text::EditMode;
 pub use trimmed::TrimmedCapture;
 
-use crate::layer_walk::{LayerWalk, WalkedLayer};
+use crate::layer_walk::LayerWalk;
 
 /// A world as it stands after any number of edits.
 #[derive(Clone, Debug)]
@@ -165,14 +165,11 @@ pub fn find_waypoint(atlas: &Atlas, name: &str) -> Result<(WaypointId, Pose)> {
 /// Reads each layer's map, unless that has been done, and adds the layers that it links to.
 fn load_maps(library: &Library, atlas: &mut Atlas, maps: &mut BTreeMap<String, Result<Arc<SpaceDef>>>) {
     let mut walk = LayerWalk::default();
-    while let Some(WalkedLayer { layer, .. }) = walk.step(atlas) {
-        let unpinned = atlas.map_of(&layer).pinned(None);
+    while let Some(walked) = walk.step(atlas) {
+        let unpinned = atlas.map_of(&walked.layer).pinned(None);
         let read = || library.space_def(&unpinned).map(Arc::new);
-        if let Ok(space_def) = maps.entry(layer.map.clone()).or_insert_with(read) {
-            atlas.discover(space_def);
-            if *space_def.id.0 != stem(&space_def.found_at) {
-                atlas.adopt_id(&layer.key, &space_def.id);
-            }
+        if let Ok(space_def) = maps.entry(walked.layer.map.clone()).or_insert_with(read) {
+            walked.discover(atlas, space_def);
         }
     }
 }
