@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, PoisonError, Weak};
 use std::time::Duration;
 
 use arc_swap::ArcSwap;
-use enfilade_authoring::{Manifest, WorldSource};
+use enfilade_authoring::{Manifest, RequestError, WorldSource};
 use enfilade_messages::command::Command;
 use enfilade_messages::edit::{AuditAction, Edit};
 use enfilade_messages::fault::Fault;
@@ -174,7 +174,7 @@ impl Room {
     }
 
     /// Checks an edit, stores it, and waits until it is live.
-    pub(super) async fn edit(self: Arc<Self>, edit: Edit, by: String) -> Result<Arc<WorldRevision>> {
+    pub(super) async fn edit(self: Arc<Self>, edit: Edit, by: String) -> Result<Arc<WorldRevision>, RequestError> {
         self.publish_revision(move |room, before| {
             let options = &room.room_services.options;
             // Other servers may share the store, which accepts an edit only on top of exactly the edits that it was
@@ -191,7 +191,7 @@ impl Room {
                     return Ok(Some(EditedWorld { world_source, edits: [&after[..], &edits].concat() }));
                 }
             }
-            Err(Problem::new(Code::Store, "other servers kept editing this room meanwhile; try again"))
+            Err(Problem::new(Code::Store, "other servers kept editing this room meanwhile; try again").into())
         })
         .await
     }
@@ -229,33 +229,37 @@ impl Room {
         if is_safe { Ok(()) } else { Err(Problem::new(Code::Invalid, message)) }
     }
 
-    /// Runs `change` under the edit lock on a blocking thread. If it returns a new world, that becomes the next
-    /// revision and is sent to the runtime. Then waits a few seconds at most for the revision to be live.
-    async fn publish_revision(
+    /// Runs [`Self::revise`] on a blocking thread, and then waits a few seconds at most for the revision to be live.
+    async fn publish_revision<E: From<Problem> + Send + 'static>(
         self: Arc<Self>,
-        change: impl FnOnce(&Self, &WorldRevision) -> Result<Option<EditedWorld>> + Send + 'static,
-    ) -> Result<Arc<WorldRevision>> {
+        change: impl FnOnce(&Self, &WorldRevision) -> Result<Option<EditedWorld>, E> + Send + 'static,
+    ) -> Result<Arc<WorldRevision>, E> {
         let link = self.link.clone();
-        let world_revision = off_thread(move || {
-            let _guard = self.edit_lock.lock().unwrap_or_else(PoisonError::into_inner);
-            let before = self.world_revision.load_full();
-            let Some(EditedWorld { world_source, edits }) = change(&self, &before)? else { return Ok(before) };
-            let manifest = self.room_services.manifest(&world_source, &self.name, &before.manifest);
-            let world_revision = Arc::new(WorldRevision::new(world_source, manifest, edits, before.revision + 1));
-            self.world_revision.store(world_revision.clone());
-            // The runtime counts revisions itself, so none may be skipped: a full queue is waited out.
-            while !self.link.send(Command::Revise(Box::new(world_revision.world_source.atlas.clone())))
-                && self.is_running()
-            {
-                std::thread::sleep(Duration::from_millis(10));
-            }
-            Ok(world_revision)
-        })
-        .await?;
+        let world_revision = off_thread(move || Ok(self.revise(change))).await??;
         let is_live = || link.snapshot().realm.as_ref().is_some_and(|realm| realm.revision >= world_revision.revision);
         // The change is stored, so it has succeeded even if the room closes before it shows.
         let shown = async { while !is_live() && link.published().await.is_ok() {} };
         _ = tokio::time::timeout(Duration::from_secs(5), shown).await;
+        Ok(world_revision)
+    }
+
+    /// Runs `change` under the edit lock. If it returns a new world, that becomes the next revision and is sent to the
+    /// runtime.
+    fn revise<E>(
+        &self,
+        change: impl FnOnce(&Self, &WorldRevision) -> Result<Option<EditedWorld>, E>,
+    ) -> Result<Arc<WorldRevision>, E> {
+        let _guard = self.edit_lock.lock().unwrap_or_else(PoisonError::into_inner);
+        let before = self.world_revision.load_full();
+        let Some(EditedWorld { world_source, edits }) = change(self, &before)? else { return Ok(before) };
+        let manifest = self.room_services.manifest(&world_source, &self.name, &before.manifest);
+        let world_revision = Arc::new(WorldRevision::new(world_source, manifest, edits, before.revision + 1));
+        self.world_revision.store(world_revision.clone());
+        // The runtime counts revisions itself, so none may be skipped: a full queue is waited out.
+        while !self.link.send(Command::Revise(Box::new(world_revision.world_source.atlas.clone()))) && self.is_running()
+        {
+            std::thread::sleep(Duration::from_millis(10));
+        }
         Ok(world_revision)
     }
 

@@ -29,4 +29,6 @@ pub mod write;
 pub use check::{Checker, CutOff, Fits, ValidateComponents, check};
 pub use publish::{Copies, FileCopy, PublishRules};
 pub use site::{PackedSite, Sink};
-pub use world_source::{Manifest, Served, TrimmedCapture, WorldSource, bake, find_waypoint, pinning_warning};
+pub use world_source::{
+    Manifest, RequestError, Served, TrimmedCapture, WorldSource, bake, find_waypoint, pinning_warning,
+};

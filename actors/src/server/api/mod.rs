@@ -18,6 +18,7 @@ use axum::routing::{delete, get, post, put};
 use axum::{Json, Router};
 use enfilade_assets::json;
 use enfilade_assets::source::is_remote;
+use enfilade_authoring::RequestError;
 use enfilade_messages::{Code, Problem};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -101,7 +102,7 @@ fn admin_of(request: &Parts) -> String {
 
 /// Parses a body as a JSON file would be parsed, whatever its content type.
 fn read<T: DeserializeOwned>(body: &Bytes) -> Result<T, Failure> {
-    Ok(json::parse(&json::text(body)?)?)
+    json::text(body).and_then(|text| json::parse(&text)).map_err(|problem| Failure(StatusCode::BAD_REQUEST, problem))
 }
 
 /// An error response, whose body is the problem as JSON.
@@ -115,12 +116,18 @@ pub(super) fn not_found(message: String) -> Failure {
     Failure(StatusCode::NOT_FOUND, Problem::new(Code::Dangling, message))
 }
 
+impl From<RequestError> for Failure {
+    fn from(error: RequestError) -> Self {
+        match error {
+            RequestError::NotFound(problem) => Self(StatusCode::NOT_FOUND, problem),
+            RequestError::Other(problem) => problem.into(),
+        }
+    }
+}
+
 impl From<Problem> for Failure {
     fn from(problem: Problem) -> Self {
-        let is_of_request = problem.file.is_empty();
         let status = match problem.code {
-            Code::Syntax if is_of_request => StatusCode::BAD_REQUEST,
-            Code::Dangling if is_of_request => StatusCode::NOT_FOUND,
             Code::Taken => StatusCode::CONFLICT,
             Code::Store | Code::Crashed | Code::Cancelled => StatusCode::SERVICE_UNAVAILABLE,
             _ => StatusCode::UNPROCESSABLE_ENTITY,

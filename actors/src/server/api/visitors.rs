@@ -6,6 +6,7 @@ use axum::Json;
 use axum::body::Bytes;
 use axum::extract::Path;
 use axum::http::StatusCode;
+use enfilade_authoring::{RequestError, find_waypoint};
 use enfilade_messages::command::Command;
 use enfilade_messages::definition::WaypointId;
 use enfilade_messages::edit::AuditAction;
@@ -152,8 +153,8 @@ impl AdminRoom {
         if is_cut_off { Err(Problem::new(Code::Cancelled, message)) } else { Ok(()) }
     }
 
-    fn waypoint(&self, name: &str) -> Result<(WaypointId, Pose)> {
-        enfilade_authoring::find_waypoint(&self.room.world_revision.load().world_source.atlas, name)
+    fn waypoint(&self, name: &str) -> Result<(WaypointId, Pose), RequestError> {
+        find_waypoint(&self.room.world_revision.load().world_source.atlas, name)
     }
 
     /// Adds an action on a visitor to the audit trail, and returns the status for success.

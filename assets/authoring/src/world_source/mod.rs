@@ -3,6 +3,7 @@
 mod manifest;
 mod object_file;
 mod pinning;
+mod request_error;
 mod served_capture;
 mod text;
 mod trimmed;
@@ -23,6 +24,7 @@ use enfilade_messages::id::SpaceId;
 use enfilade_messages::{Code, Problem, Result};
 pub use manifest::{Manifest, Served, bake};
 pub use pinning::pinning_warning;
+pub use request_error::RequestError;
 use serde_json::{Map, Value, json};
 use text::EditMode;
 pub use trimmed::TrimmedCapture;
@@ -66,21 +68,21 @@ impl WorldSource {
 
     /// Makes one edit, which must leave the world valid, and pins any bare capture that the edit places something in.
     /// Also returns the edits with which [`Self::reedit`] reproduces the change.
-    pub fn edit(&self, library: &Library, edit: &Edit) -> Result<(Self, Vec<Edit>)> {
+    pub fn edit(&self, library: &Library, edit: &Edit) -> Result<(Self, Vec<Edit>), RequestError> {
         let mut edits = implied_layer_declarations(self, edit);
         edits.push(self.with_pin_following_map(edit));
         let mut after = self.reparse(library, text::edit(&self.text, &edits, EditMode::Strict)?)?;
         let mut notes = std::mem::take(&mut after.atlas.notes).into_iter();
         let is_new = |note: &Problem| self.atlas.notes.iter().all(|old| old.message != note.message);
         if let Some(note) = notes.find(|note| note.code == Code::UnknownKey && is_new(note)) {
-            return Err(parse::refuse_unknown_key(note));
+            return Err(parse::refuse_unknown_key(note).into());
         }
         if let Subject::Layer(key) = &edit.subject
             && matches!(edit.change, Change::Remove)
             && after.has(&edit.subject)
         {
             let message = format!("a door or a portal leads to layer {key:?}; take that out of its space file first");
-            return Err(Problem::new(Code::Invalid, message));
+            return Err(Problem::new(Code::Invalid, message).into());
         }
         let is_known = |layer: &&Layer| self.atlas.layer(&layer.key).is_some_and(|old| old.map == layer.map);
         for layer in after.atlas.layers().iter().filter(|layer| !is_known(layer)) {
@@ -147,7 +149,7 @@ impl WorldSource {
 }
 
 /// The one waypoint that `<layer>/<key>`, or a key alone, means, and the pose that it sets a visitor down in.
-pub fn find_waypoint(atlas: &Atlas, name: &str) -> Result<(WaypointId, Pose)> {
+pub fn find_waypoint(atlas: &Atlas, name: &str) -> Result<(WaypointId, Pose), RequestError> {
     let of_layer = |layer: &Layer| {
         let id = |waypoint: &Waypoint| WaypointId { space: layer.key.clone(), key: waypoint.key.clone() };
         let pose = |it: &Waypoint| Pose::new(it.position, it.yaw.unwrap_or(0.0), it.pitch.unwrap_or(0.0));
@@ -159,7 +161,7 @@ pub fn find_waypoint(atlas: &Atlas, name: &str) -> Result<(WaypointId, Pose)> {
         [] => format!("there is no waypoint {name:?}; {}", parse::suggest(name, all.iter().map(|(full, ..)| &**full))),
         [(one, ..), ..] => format!("several layers have a waypoint {name:?}; name one, as in {one:?}"),
     };
-    Err(Problem::new(Code::Dangling, message))
+    Err(RequestError::NotFound(Problem::new(Code::Dangling, message)))
 }
 
 /// Reads each layer's map, unless that has been done, and adds the layers that it links to.

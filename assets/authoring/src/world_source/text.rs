@@ -8,6 +8,7 @@ use enfilade_messages::{Code, Problem, Result};
 use jsonc_parser::cst::{CstArray, CstObject};
 use serde_json::{Map, Value};
 
+use super::RequestError;
 use crate::draft::{change_object, parse_cst, to_cst};
 
 const MAX_KEY_CHARS: usize = 64;
@@ -27,11 +28,11 @@ enum Outcome {
     Missing(Problem),
 }
 
-pub(super) fn edit(text: &str, edits: &[Edit], mode: EditMode) -> Result<String> {
+pub(super) fn edit(text: &str, edits: &[Edit], mode: EditMode) -> Result<String, RequestError> {
     let root = parse_cst(text)?;
     for edit in edits {
         match apply(&root.object_value_or_set(), edit, mode)? {
-            Outcome::Missing(problem) if mode == EditMode::Strict => return Err(problem),
+            Outcome::Missing(problem) if mode == EditMode::Strict => return Err(RequestError::NotFound(problem)),
             Outcome::Missing(_) | Outcome::Applied => {}
         }
     }
@@ -128,7 +129,12 @@ mod tests {
 
     const WORLD: &str = r#"{"layers": [{"key": "hall", /* Mine. */ "map": "a.json", "name": "Hall"}]}"#;
 
-    fn edited(key: &str, change: fn(Map<String, Value>) -> Change, fields: Value, mode: EditMode) -> Result<String> {
+    fn edited(
+        key: &str,
+        change: fn(Map<String, Value>) -> Change,
+        fields: Value,
+        mode: EditMode,
+    ) -> Result<String, RequestError> {
         let change = change(fields.as_object().unwrap().clone());
         edit(WORLD, &[Edit { subject: Subject::Layer(key.to_owned()), change }], mode)
     }
@@ -145,6 +151,7 @@ mod tests {
     #[test]
     fn only_a_strict_edit_needs_its_subject() {
         assert_eq!(edited("shed", Change::Patch, json!({}), EditMode::Lenient).unwrap(), WORLD);
-        assert_eq!(edited("shed", Change::Patch, json!({}), EditMode::Strict).unwrap_err().code, Code::Dangling);
+        let error = edited("shed", Change::Patch, json!({}), EditMode::Strict).unwrap_err();
+        assert!(matches!(error, RequestError::NotFound(problem) if problem.code == Code::Dangling));
     }
 }
