@@ -42,8 +42,7 @@ pub(super) fn run(app_context: &AppContext, args: &Args) -> Result<()> {
     let url = world.to_string_lossy();
     let bar = ProgressBar::new();
     let joined_world = joiner.joined_world(&scans, &url, &corrections, &|done| bar.show("Joining scans", done));
-    let joined_world =
-        joined_world.map_err(|problem| if problem.file.is_empty() { problem.in_file(&args.splat) } else { problem })?;
+    let joined_world = joined_world.map_err(|problem| problem.in_file(&args.splat))?;
     drop(bar);
     warn(&joined_world.notes);
     warn(&Vec::from_iter(joined_world.doubts.iter().map(GroupDoubt::note)));
