@@ -97,9 +97,13 @@ impl Skin for Daylight {
     fn window(&self, context: &Context, window: &Window) -> Option<Reply> {
         panel(context, "window", Align2::LEFT_CENTER, |ui| {
             ui.heading(&window.title);
-            window.pictures.iter().for_each(|&picture| _ = ui.add(egui::Image::new(picture).max_width(300.0)));
+            for &picture in &window.pictures {
+                ui.add(egui::Image::new(picture).max_width(300.0));
+            }
             ui.label(&window.text);
-            window.link.iter().for_each(|link| _ = ui.monospace(link));
+            if let Some(link) = &window.link {
+                ui.monospace(link);
+            }
             buttons(ui, &window.choices)
                 .map(Reply::Choose)
                 .or(ui.button(&window.close).clicked().then_some(Reply::Close))
@@ -141,7 +145,9 @@ fn panel<T>(context: &Context, name: &str, anchor: Align2, contents: impl FnOnce
 
 fn notice(ui: &mut egui::Ui, notice: &Notice) -> Option<usize> {
     ui.strong(&notice.title);
-    notice.detail.iter().for_each(|detail| _ = ui.weak(detail));
+    if let Some(detail) = &notice.detail {
+        ui.weak(detail);
+    }
     buttons(ui, &notice.choices)
 }
 

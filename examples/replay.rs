@@ -28,7 +28,9 @@ impl Actor for Guide {
         let Input::Visitors(visitors) = input else { return };
         self.yaw = -self.yaw;
         let intent = Intent::default().with_forward(1.0).with_look(Some(Look { yaw: self.yaw, pitch: 0.0 }));
-        visitors.iter().for_each(|visitor| context.command(Command::Steer(visitor.id, intent)));
+        for visitor in visitors.iter() {
+            context.command(Command::Steer(visitor.id, intent));
+        }
     }
 }
 

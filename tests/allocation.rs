@@ -27,7 +27,9 @@ fn once_its_buffers_have_grown_a_walk_allocates_nothing() {
     let mut renderer = CpuRenderer::new().unwrap();
     let mut walk = || {
         let region = Region::new(ALLOCATOR);
-        frames.iter().for_each(|frame| _ = renderer.draw(frame));
+        for frame in &frames {
+            renderer.draw(frame);
+        }
         region.change().allocations + region.change().reallocations
     };
     // Fewer than 63 frames in all, after which the queue that rayon takes jobs from allocates a block.

@@ -37,7 +37,8 @@ fn assert_near(what: &str, found: DVec3, expected: DVec3, tolerance: DVec3) {
 
 #[test]
 fn info_gives_every_sample_its_values() {
-    let (Some(files), product) = (expected(), Product::new()) else { return };
+    let Some(files) = expected() else { return };
+    let product = Product::new();
     assert!(files.len() >= 39);
     let close = DVec3::splat(1e-5);
     let colour = |dc: &Value| 0.5 + f64::from(SH_C0) * vector(dc);
@@ -93,10 +94,9 @@ fn every_sample_has_its_harmonics_and_its_filter() {
             let found = &harmonics[splat["index"].as_u64().unwrap() as usize];
             let wanted = splat["sh"].as_array().unwrap();
             assert_eq!(found.len(), wanted.len(), "{path}");
-            found
-                .iter()
-                .zip(wanted)
-                .for_each(|(found, wanted)| assert_near(&path, found.as_dvec3(), vector(wanted), DVec3::splat(1e-5)));
+            for (found, wanted) in found.iter().zip(wanted) {
+                assert_near(&path, found.as_dvec3(), vector(wanted), DVec3::splat(1e-5));
+            }
         }
     }
 }
@@ -160,10 +160,8 @@ fn a_zip_of_one_capture_opens_and_one_of_two_says_so() {
 
 #[test]
 fn a_sog_opens_as_a_folder_and_from_inside_a_zip() {
-    let (Some(loose), Some(bundled)) = (sample("all-formats/camera-loose-v3"), sample("all-formats/camera.v3.sog"))
-    else {
-        return;
-    };
+    let Some(loose) = sample("all-formats/camera-loose-v3") else { return };
+    let Some(bundled) = sample("all-formats/camera.v3.sog") else { return };
     let product = Product::new();
     let entry = |file: std::fs::DirEntry| {
         (format!("export/{}", file.file_name().display()), std::fs::read(file.path()).unwrap())

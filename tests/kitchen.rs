@@ -107,7 +107,8 @@ fn an_object_has_nowhere_to_stand_and_says_so() {
 #[test]
 fn an_authored_collider_takes_the_place_of_generated_ones() {
     for model in ["places/kitchen.collider.obj", "places/kitchen.collision.glb"] {
-        let (Some(kitchen), Some(model)) = (sample("places/kitchen.spz"), sample(model)) else { return };
+        let Some(kitchen) = sample("places/kitchen.spz") else { return };
+        let Some(model) = sample(model) else { return };
         let product = Product::new();
         let layer = json!({ "splat": { "url": kitchen }, "colliders": [{ "type": "model", "url": model }] });
         product.write("kitchen.json", json!({ "baseLayer": layer }).to_string());

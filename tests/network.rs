@@ -116,7 +116,9 @@ fn a_redirect_moves_what_is_relative_and_gzip_and_accents_are_read() {
     product.write("v2/yard.json", format!("\u{feff}// Moved\r\n{space}"));
     product.write("v2/la cour d'été.ply", product.read("yard.ply"));
     server.answer("yard.json", [Answer::Redirect("/v2/yard.json")]);
-    ["v2/yard.json", "v2/la cour d'été.ply"].into_iter().for_each(|path| server.answer(path, [Answer::Gzipped]));
+    for path in ["v2/yard.json", "v2/la cour d'été.ply"] {
+        server.answer(path, [Answer::Gzipped]);
+    }
     assert_eq!(errors(&attempt(&product, &server.at("yard.json")).succeeded().json()), "");
     assert_eq!(server.requests(), ["yard.json 302", "v2/yard.json 200", "v2/la cour d'été.ply 200"]);
 }
@@ -191,7 +193,9 @@ fn a_collider_model_is_fetched_side_by_side_with_the_capture() {
     let floor = json!({ "baseLayer": { "colliders": [{ "type": "model", "url": "floor.obj" }], "spawnPoint": {} } });
     let (product, server) = serve([("yard", floor)]);
     product.write("floor.obj", "v -9 0 -9\nv 9 0 -9\nv 9 0 9\nv -9 0 9\nf 1 2 3 4\n");
-    ["floor.obj", "yard.ply"].into_iter().for_each(|path| server.answer(path, [Answer::Stall(9), Answer::Well]));
+    for path in ["floor.obj", "yard.ply"] {
+        server.answer(path, [Answer::Stall(9), Answer::Well]);
+    }
     // One after the other, each would have cost an attempt.
     assert_eq!(errors(&attempt(&product, &server.at("yard.json")).succeeded().json()), "yard E300 1 true");
 }

@@ -19,7 +19,10 @@ fn oracle(path: &str, camera: Camera) -> Picture {
     let (header, splats) = decode(path);
     let mut canvas = Canvas::new(camera);
     let mut add = canvas.instance(DAffine3::from_translation(header.origin), header.filter);
-    splats.iter().for_each(move |(splat, sh)| add(splat, sh));
+    for (splat, sh) in splats.iter() {
+        add(splat, sh);
+    }
+    drop(add);
     canvas.finish(Vec3::ZERO).picture
 }
 

@@ -175,7 +175,9 @@ fn colliders_are_cached_by_content_and_a_damaged_entry_is_made_again() {
         )
     };
     let hash = |name| product.walk(name, json!([{ "walk": 2 }]), &[])["hash"].clone();
-    ["a/house.ply", "b/house.ply"].into_iter().for_each(|name| product.write(name, &file));
+    for name in ["a/house.ply", "b/house.ply"] {
+        product.write(name, &file);
+    }
 
     let first = hash("a/house.ply");
     let entry = entries()[0].clone();

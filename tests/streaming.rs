@@ -80,7 +80,8 @@ impl Viewer {
 
     /// Looks until nothing more is being fetched, and says how much the pool has held at most.
     fn look(&mut self, distance: f64, budget: u64) -> (Picture, u64) {
-        let (mut most, _) = (0, self.draw(distance, budget));
+        self.draw(distance, budget);
+        let mut most = 0;
         for _ in 0..100_000 {
             self.tokio.block_on(self.runtime.step()).unwrap();
             most = most.max(self.pool_bytes());
@@ -146,7 +147,8 @@ fn a_set_opens_coarse_refines_by_need_and_walks_the_same_whatever_is_shown() {
 
 #[test]
 fn the_pool_is_never_overfilled_and_is_emptied_with_its_space() {
-    let (Some(folder), product) = (sample(PLAYBOT), Product::new()) else { return };
+    let Some(folder) = sample(PLAYBOT) else { return };
+    let product = Product::new();
     let mut options = Options::default();
     options.rules.loading.stream_pool_mb = 8.0;
     let mut viewer = Viewer::open(&format!("{folder}/lod-meta.json"), options);
@@ -188,10 +190,13 @@ fn a_level_that_cannot_be_had_is_stood_in_for_and_no_failure_stops_the_rest() {
 
 #[test]
 fn a_region_that_the_finest_level_lacks_is_no_hole_in_the_others() {
-    let (Some(folder), product) = (sample(PLAYBOT), Product::new()) else { return };
+    let Some(folder) = sample(PLAYBOT) else { return };
+    let product = Product::new();
     let mut index: Value = serde_json::from_slice(&std::fs::read(format!("{folder}/lod-meta.json")).unwrap()).unwrap();
     let names = index["filenames"].as_array_mut().unwrap();
-    names.iter_mut().for_each(|name| *name = json!(format!("{folder}/{}", name.as_str().unwrap())));
+    for name in names {
+        *name = json!(format!("{folder}/{}", name.as_str().unwrap()));
+    }
     index["tree"]["children"][0]["lods"].as_object_mut().unwrap().retain(|level, _| level == "6");
     product.write("lod-meta.json", index.to_string());
     product.run(&[&["render", "lod-meta.json", "-o", "out.png", "--budget=2000"], &VIEW[..]].concat()).succeeded();
@@ -206,13 +211,19 @@ fn an_index_that_lacks_something_is_read_whole_and_one_that_is_wrong_is_refused(
     let render = |change: fn(&mut Value)| {
         fn each_region(node: &mut Value, change: fn(&mut Value)) {
             match node.get_mut("children").and_then(Value::as_array_mut) {
-                Some(children) => children.iter_mut().for_each(|child| each_region(child, change)),
+                Some(children) => {
+                    for child in children {
+                        each_region(child, change);
+                    }
+                }
                 None => change(node),
             }
         }
         let mut index: Value = serde_json::from_slice(&text).unwrap();
         let names = index["filenames"].as_array_mut().unwrap();
-        names.iter_mut().for_each(|name| *name = json!(format!("{folder}/{}", name.as_str().unwrap())));
+        for name in names {
+            *name = json!(format!("{folder}/{}", name.as_str().unwrap()));
+        }
         each_region(&mut index["tree"], change);
         product.write("lod-meta.json", index.to_string());
         product.run(&["render", "lod-meta.json", "-o", "out.png", "--size", "160x100"])

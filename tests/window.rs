@@ -83,7 +83,9 @@ fn a_slow_machine_gives_up_detail_while_walking_gets_it_back_at_rest_and_then_dr
     });
     desktop.until("a rest", || {
         let frames = desktop.frames_drawn();
-        (0..5).for_each(|_| desktop.pass_frames());
+        for _ in 0..5 {
+            desktop.pass_frames();
+        }
         (desktop.frames_drawn() == frames).then_some(())
     });
     desktop.close();

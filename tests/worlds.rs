@@ -35,6 +35,16 @@ fn enfilade(count: usize) -> Product {
     product
 }
 
+/// Waits until `is_done` returns true, or for a minute at most.
+fn wait_until(is_done: impl Fn() -> bool) {
+    for _ in 0..6000 {
+        if is_done() {
+            return;
+        }
+        std::thread::sleep(std::time::Duration::from_millis(10));
+    }
+}
+
 fn comings_and_goings(run: &Value) -> String {
     let story = story(run, &["space:initialized", "space:retired", "space:changed"], &["space", "to"]).join(" ");
     story.replace("space:initialized ", "+").replace("space:retired ", "-").replace("space:changed ", ">")
@@ -47,7 +57,9 @@ fn neighbours_load_one_at_a_time_after_the_first_and_nearest_door_first() {
     let rooms = doors.map(|(name, _)| (name, room([north([portal("beyond", None)])])));
     let run = Product::with([("hall", hall)].into_iter().chain(rooms)).walk("hall.json", json!([]), &[]);
     let mut order = story(&run, &["space:progress", "space:initialized", "space:error"], &["space"]);
-    order.iter_mut().for_each(|line| *line = line.rsplit(' ').next().unwrap().to_owned());
+    for line in &mut order {
+        *line = line.rsplit(' ').next().unwrap().to_owned();
+    }
     order.dedup();
     assert_eq!(order, ["hall", "near", "middle", "far"]);
 }
@@ -86,11 +98,11 @@ fn a_retired_space_gives_its_memory_back() {
     tokio.block_on(runtime.settle()).unwrap();
     let first = Arc::downgrade(link.snapshot().spaces[0].place.splats.as_ref().unwrap());
     link.send(Command::Steer(ME, Intent::default().with_forward(2.5)));
-    (0..300).for_each(|_| tokio.block_on(runtime.step()).unwrap());
+    for _ in 0..300 {
+        tokio.block_on(runtime.step()).unwrap();
+    }
     assert_eq!(Vec::from_iter(link.snapshot().spaces.iter().map(|space| &*space.key.id.0)), ["1", "2"]);
-    (0..6000)
-        .take_while(|_| first.strong_count() > 0)
-        .for_each(|_| std::thread::sleep(std::time::Duration::from_millis(10)));
+    wait_until(|| first.strong_count() == 0);
     assert_eq!(first.strong_count(), 0);
 }
 
@@ -201,7 +213,7 @@ fn after_fifty_switches_and_five_hundred_crossings_everything_is_back_at_its_fir
         let alive =
             || (tokio.metrics().num_alive_tasks(), places.iter().filter(|place| place.strong_count() > 0).count());
         let is_over = || alive() == (actors + 3, link.snapshot().spaces.len());
-        (0..6000).take_while(|_| !is_over()).for_each(|_| std::thread::sleep(std::time::Duration::from_millis(10)));
+        wait_until(is_over);
         let hub = instance.generate_report().unwrap().hub;
         let on_gpu =
             [hub.buffers, hub.textures, hub.texture_views, hub.bind_groups].map(|kind| kind.num_kept_from_user);

@@ -98,7 +98,9 @@ fn row(name: &str, pairs: impl Iterator<Item = Pair>) {
 fn attempt(pair: &Pair) -> Trial {
     let folder = tempfile::tempdir().unwrap();
     let paths = ["a.ply", "b.ply"].map(|name| folder.path().join(name));
-    paths.iter().zip(pair.files()).for_each(|(path, bytes)| std::fs::write(path, bytes).unwrap());
+    for (path, bytes) in paths.iter().zip(pair.files()) {
+        std::fs::write(path, bytes).unwrap();
+    }
     let (result, seconds) = align([&paths[0], &paths[1]]);
     Trial(serde_json::from_value(result["transform"].clone()).ok().map(|transform| pair.error(transform)), seconds)
 }

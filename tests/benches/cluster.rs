@@ -27,7 +27,11 @@ fn main() {
     let parts: [(&str, fn()); 3] = [("crossing", crossing), ("traffic", traffic), ("faults", faults)];
     let is_named = |name| std::env::args().any(|arg| arg == name);
     let wants_all = !parts.iter().any(|(name, _)| is_named(*name));
-    parts.iter().filter(|(name, _)| wants_all || is_named(*name)).for_each(|(_, part)| part());
+    for (name, part) in parts {
+        if wants_all || is_named(name) {
+            part();
+        }
+    }
 }
 
 /// From sending the stride through a door until being told that it has been judged and stored.
@@ -136,7 +140,9 @@ fn stroll(crowd: &mut [Stroller], secs: u32) {
     let began = Instant::now();
     let period = Duration::from_secs(1) / UPDATES_PER_SECOND;
     for turn in 0..secs * UPDATES_PER_SECOND {
-        crowd.iter_mut().for_each(Stroller::step);
+        for stroller in crowd.iter_mut() {
+            stroller.step();
+        }
         sleep((period * (turn + 1)).saturating_sub(began.elapsed()));
     }
 }

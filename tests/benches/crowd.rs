@@ -156,7 +156,9 @@ async fn walk(address: String, number: usize, tally: Rc<RefCell<Tally>>) -> Opti
             FromServer::Crowd(crowd) => {
                 let now = Instant::now();
                 let Tally { latest, delays, .. } = &mut *tally.borrow_mut();
-                crowd.come.iter().for_each(|spot| yaws[spot.tag.visitor().0 as usize] = spot.yaw);
+                for spot in &crowd.come {
+                    yaws[spot.tag.visitor().0 as usize] = spot.yaw;
+                }
                 for Shift { tag, yaw, .. } in crowd.moved {
                     let id = tag.visitor().0 as usize;
                     let before = std::mem::replace(&mut yaws[id], yaw);

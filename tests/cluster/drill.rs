@@ -157,7 +157,9 @@ impl Drill {
             self.asked += 1;
             for _ in 0..5 {
                 let pairs = awake.iter().flat_map(|a| awake.iter().filter(move |b| a < *b).map(move |b| (*a, *b)));
-                pairs.for_each(|(a, b)| assert_apart(&nodes[a], &nodes[b]));
+                for (a, b) in pairs {
+                    assert_apart(&nodes[a], &nodes[b]);
+                }
                 sleep(Duration::from_millis(100));
             }
         }
@@ -222,7 +224,9 @@ impl Drill {
         }
         self.is_resting.store(true, Ordering::Relaxed);
         let threads = Vec::from_iter(self.walkers.into_iter().map(|walker| walker.thread));
-        threads.into_iter().for_each(|thread| thread.join().unwrap());
+        for thread in threads {
+            thread.join().unwrap();
+        }
     }
 }
 

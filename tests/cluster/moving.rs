@@ -88,7 +88,9 @@ fn a_room_keeps_its_objects_through_a_rolling_restart_with_no_pause_in_it() {
     let mut cluster = Cluster::start(workshop(), 2);
     let flags = ["--join", &cluster.nodes[1].url, "--room", "blue"];
     let mut ann = Guest::join(&cluster.product, &cluster.nodes[0].url, "Ann", &flags);
-    [json!({ "walkTo": [4, 0] }), json!({ "face": 0 })].into_iter().for_each(|step| _ = ann.step(step));
+    for step in [json!({ "walkTo": [4, 0] }), json!({ "face": 0 })] {
+        ann.step(step);
+    }
     pull(&mut ann, &["pulled-1"]);
     cluster.await_spread("blue");
     for name in ["node 0", "node 1"] {

@@ -36,7 +36,8 @@ fn a_time_a_trigger_and_a_corridor_each_start_one_and_it_can_be_skipped() {
         { "walkTo": [0, 3] }, { "skip": true }, { "visit": "yard" }, { "walkTo": [0, 3] }, { "wait": 0.1 },
     ]);
     let run = product.walk(".", steps, &["--strict"]);
-    let [started, ended] = ["cinematic:started", "cinematic:ended false"];
+    let started = "cinematic:started";
+    let ended = "cinematic:ended false";
     assert_eq!(
         story(&run, &["cinematic:", "dialogue:started"], &["skipped"]),
         [started, "dialogue:started", ended, started, "cinematic:ended true", started]

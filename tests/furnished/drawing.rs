@@ -172,7 +172,10 @@ fn a_sky_of_one_huge_splat_is_drawn_at_its_size() {
 
 #[test]
 fn a_map_is_repeated_clamped_or_mirrored_along_each_axis() {
-    let [red, green, blue, white] = [[255, 0, 0, 255], [0, 255, 0, 255], [0, 0, 255, 255], [255; 4]];
+    let red = [255, 0, 0, 255];
+    let green = [0, 255, 0, 255];
+    let blue = [0, 0, 255, 255];
+    let white = [255; 4];
     let map = Arc::new(Texture::new(UVec2::splat(2), vec![red, green, blue, white]));
     let cases = [
         ([Wrap::Repeat; 2], [1.25, 1.75], blue),

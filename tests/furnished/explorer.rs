@@ -75,18 +75,28 @@ fn a_tracker_on_loopback_pinches_and_a_gamepad_walks_answers_and_drives_the_menu
 
     let mut press = |button: usize| {
         let buttons = Vec::from_iter((0..16).map(|other| u8::from(other == button)));
-        (0..3).for_each(|_| hold(json!({ "gamepad": { "buttons": buttons } })));
-        (0..3).for_each(|_| hold(json!({})));
+        for _ in 0..3 {
+            hold(json!({ "gamepad": { "buttons": buttons } }));
+        }
+        for _ in 0..3 {
+            hold(json!({}));
+        }
     };
     let south = 0;
     let start = 9;
     let down = 13;
-    [down, south].into_iter().for_each(&mut press);
+    for button in [down, south] {
+        press(button);
+    }
     desktop.until_events("the second choice", 1, |event| matches!(event, Event::WindowClosed { choice: Some(1), .. }));
     // Past four tabs, the button that resumes, and the hall itself.
-    [start, down, down, down, down, down, down, down, south].into_iter().for_each(&mut press);
+    for button in [start, down, down, down, down, down, down, down, south] {
+        press(button);
+    }
     desktop.find_window("yard - Enfilade");
-    (0..20).for_each(|_| hold(json!({ "gamepad": { "axes": [0, -1, 1, 0] } })));
+    for _ in 0..20 {
+        hold(json!({ "gamepad": { "axes": [0, -1, 1, 0] } }));
+    }
     let last = desktop.close().pop().unwrap();
     assert!(last["pose"]["position"][2].as_f64() != Some(0.0) && last["pose"]["yaw"] != 0.0, "{last}");
 }

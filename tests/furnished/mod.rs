@@ -97,8 +97,9 @@ impl Product {
             sample_format: hound::SampleFormat::Int,
         };
         let mut file = hound::WavWriter::create(self.path(name), format).unwrap();
-        (0..(seconds * 22_000.0) as u32)
-            .for_each(|index| file.write_sample((16_384.0 * (TAU * index as f32 / 50.0).sin()) as i16).unwrap());
+        for index in 0..(seconds * 22_000.0) as u32 {
+            file.write_sample((16_384.0 * (TAU * index as f32 / 50.0).sin()) as i16).unwrap();
+        }
         file.finalize().unwrap();
     }
 }

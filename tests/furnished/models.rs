@@ -75,7 +75,9 @@ fn a_cut_or_corrupt_copy_of_each_is_a_cube_with_a_message() {
     for name in MODELS.into_iter().chain(["dungeon_texture.png"]) {
         let whole = std::fs::read(format!("{folder}/{name}")).unwrap();
         let mut scrambled = whole.clone();
-        scrambled[40..whole.len() / 2].iter_mut().step_by(3).for_each(|byte| *byte = random.u8(..));
+        for byte in scrambled[40..whole.len() / 2].iter_mut().step_by(3) {
+            *byte = random.u8(..);
+        }
         for (harm, bytes) in
             [("half", &whole[..whole.len() / 2]), ("head", &whole[..30]), ("empty", &[]), ("scrambled", &scrambled)]
         {

@@ -107,7 +107,9 @@ fn a_file_is_fetched_once_only_when_its_space_is_entered_and_one_that_stalls_hol
     garden["customLayers"] =
         json!([{ "objects": [model("slow", "slow.obj"), model("a", "leaf.obj"), model("b", "./leaf.obj")] }]);
     let product = Product::with([hall, ("garden", garden)]);
-    ["slow.obj", "leaf.obj"].into_iter().for_each(|name| product.write(name, "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n"));
+    for name in ["slow.obj", "leaf.obj"] {
+        product.write(name, "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n");
+    }
     let server = Server::of(product.path(""));
     server.answer("slow.obj", [Answer::Silence]);
     let fetches = || server.requests().iter().filter(|request| request.contains("leaf.obj")).count();

@@ -43,7 +43,9 @@ fn everybody_sees_props_and_flags_alike_and_scripts_stay_on_the_server() {
     let map = fetch("world.json").json()["layers"][0]["map"].as_str().unwrap().to_owned();
     assert!(!fetch(&map).expect(200).text().contains("secret"));
     fetch(&map.replace("hall.json", "lever.lua")).expect(404);
-    [ann, bob].into_iter().for_each(|guest| _ = guest.finish().succeeded());
+    for guest in [ann, bob] {
+        guest.finish().succeeded();
+    }
     host.stop();
     assert_eq!(product.json(&["replay", "server.log"])["complete"], true);
 }

@@ -15,7 +15,9 @@ libfuzzer_sys::fuzz_target!(init: abort_on_own_panics(), |input: &[u8]| {
     }
     if let Ok(lod_tree) = library.lod_tree(&url, false, &|_, _| Ok(())) {
         assert!(lod_tree.origin.is_finite());
-        lod_tree.piece_refs().for_each(|piece_ref| _ = library.piece(piece_ref));
+        for piece_ref in lod_tree.piece_refs() {
+            _ = library.piece(piece_ref);
+        }
     }
 });
 

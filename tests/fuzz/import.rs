@@ -37,7 +37,9 @@ async fn walk(options: Options, target: Target) -> Result<()> {
     runtime.link().send(Command::Steer(me, Intent::default().with_forward(50.0)));
     for _ in 0..8 {
         runtime.step().await?;
-        events.take().for_each(|timed| assert_eq!(timed.event.unprovoked_failure(), None));
+        for timed in events.take() {
+            assert_eq!(timed.event.unprovoked_failure(), None);
+        }
     }
     runtime.shut_down().await
 }

@@ -45,12 +45,16 @@ let mut parts = SAMPLE.clone();
     let Ok(log) = Log::open(&file) else { return };
     for record in log.records().unwrap().flatten() {
         if let Record::Turn(turn) = record {
-            turn.inbox.iter().for_each(|mail| _ = (mail.message.kind(), mail.message.to_json()));
+            for mail in &turn.inbox {
+                _ = (mail.message.kind(), mail.message.to_json());
+            }
         }
     }
     _ = log.verify(&Options::default(), None);
     if let Ok(mut playback) = log.play(&Library::default()) {
         let (first, last) = playback.ticks().into_inner();
-        [last, first].into_iter().for_each(|tick| _ = playback.seek(tick));
+        for tick in [last, first] {
+            _ = playback.seek(tick);
+        }
     }
 });

@@ -7,7 +7,9 @@ use enfilade_fuzz::{abort_on_own_panics, mutate, unbundle};
 libfuzzer_sys::fuzz_target!(init: abort_on_own_panics(), |input: &[u8]| {
     let Some(Ok(model)) = unbundle(input).map(|(library, url)| library.model_at(&url)) else { return };
     let rig = model.rig();
-    (0..rig.clips.len()).for_each(|clip| rig.pose(Some((clip, 0.1)), &mut Vec::new()));
+    for clip in 0..rig.clips.len() {
+        rig.pose(Some((clip, 0.1)), &mut Vec::new());
+    }
     for mesh in model.parts().iter().map(|part| &part.mesh) {
         assert!(mesh.triangles().as_flattened().iter().all(|&corner| (corner as usize) < mesh.vertices().len()));
     }

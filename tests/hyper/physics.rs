@@ -24,7 +24,9 @@ fn a_wall_stops_a_visitor_on_any_axis_and_can_be_stepped_round_through_w() {
         [0.0, 0.0, 5.5, 1.27],
         [0.0, 0.0, 6.0, 0.0],
     ];
-    stops.into_iter().zip(expected).for_each(|(stop, expected)| assert_near(stop, expected, 0.06));
+    for (stop, expected) in stops.into_iter().zip(expected) {
+        assert_near(stop, expected, 0.06);
+    }
 }
 
 #[test]

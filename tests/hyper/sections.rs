@@ -115,7 +115,9 @@ fn only_what_has_changed_is_uploaded_again() {
     let first = upload(&sections);
     let each = 160;
     assert_eq!(first, 120 * 32 + 600 * 16 + 20 * each);
-    sections.iter_mut().for_each(|section| section.slice_from_space = Affine4::from_translation(DVec4::W * 0.2));
+    for section in &mut sections {
+        section.slice_from_space = Affine4::from_translation(DVec4::W * 0.2);
+    }
     assert_eq!([upload(&sections), upload(&sections[3..])], [0, 0]);
     for x in 100..300 {
         sections[7] = at(x);

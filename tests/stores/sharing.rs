@@ -38,7 +38,9 @@ fn edits_made_at_once_on_any_server_reach_all_in_one_order_and_go_on_doing_so_af
     let mut rivals = std::thread::scope(|scope| {
         let edit = |(number, host)| {
             scope.spawn(move || {
-                (0..3).for_each(|index| assert_eq!(add_waypoint(host, &format!("{number}-{index}")), 201));
+                for index in 0..3 {
+                    assert_eq!(add_waypoint(host, &format!("{number}-{index}")), 201);
+                }
                 add_waypoint(host, "rival")
             })
         };

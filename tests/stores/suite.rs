@@ -17,7 +17,9 @@ const ODD: &str = "$ne. '\"; é\u{1f3db}";
 /// Runs each case on a new store, which `open` makes under a name.
 pub fn check<S: Registry>(open: impl Fn(&str) -> S) {
     let cases: [fn(&S); 8] = [progress, identities, forgetting, edits, large_edits, trail, races, stampede];
-    cases.iter().enumerate().for_each(|(number, case)| case(&open(&format!("case{number}"))));
+    for (number, case) in cases.iter().enumerate() {
+        case(&open(&format!("case{number}")));
+    }
 }
 
 fn saved(waypoint: &str, x: Option<f64>) -> Saved {
@@ -63,7 +65,8 @@ fn progress(store: &impl Registry) {
         ])
         .unwrap();
     store.keep(ODD, ann, &saved("a", None)).unwrap();
-    let [a, c] = [saved("a", None), saved("c", Some(0.3))];
+    let a = saved("a", None);
+    let c = saved("c", Some(0.3));
     assert_eq!(
         store.recall(ODD, ann).unwrap(),
         c.clone().with_unlocked(&a.unlocked | &c.unlocked).with_visited(&a.visited | &c.visited)
@@ -125,7 +128,9 @@ fn races(store: &impl Registry) {
     let race = |racer: u8| {
         let shared = store.identify(&[99; 32], "All").unwrap();
         let own = store.identify(&[racer; 32], "One").unwrap();
-        [racer, RACERS].into_iter().for_each(|key| store.keep("main", shared, &saved(&key.to_string(), None)).unwrap());
+        for key in [racer, RACERS] {
+            store.keep("main", shared, &saved(&key.to_string(), None)).unwrap();
+        }
         while !add(store, "main", &[edit(&racer.to_string())]) {}
         [shared.0, own.0]
     };

@@ -74,7 +74,9 @@ impl Flat {
             let west = flat.size.x + WALL;
             let width = between(random, 3.6, 5.5);
             let corner = Vec3::X * west;
-            let [along, up, across] = [Vec3::X * width, Vec3::Y * height, Vec3::Z * depth];
+            let along = Vec3::X * width;
+            let up = Vec3::Y * height;
+            let across = Vec3::Z * depth;
             flat.size.x = west + width;
             flat.faces.push(Face([corner, along, across], ground));
             flat.faces.extend(has_ceiling.then_some(Face([corner + up, along, across], Vec3::splat(0.9))));

@@ -130,7 +130,9 @@ impl Scan<'_> {
             let [u, v] = [1, 2].map(|turn| Vec3::AXES[(axis + turn) % 3] * (max - min));
             let mut far = min;
             far[axis] = max[axis];
-            [min, far].into_iter().for_each(|corner| self.face(corner, u, v, &is_missing));
+            for corner in [min, far] {
+                self.face(corner, u, v, &is_missing);
+            }
         }
     }
 

@@ -182,7 +182,9 @@ pub fn decode(path: &str) -> (Header, Batch) {
     let capture = Library::default().capture(path).unwrap();
     let mut all = Batch::new(capture.header.sh_degree);
     let keep = |batch: &Batch| {
-        batch.iter().for_each(|(splat, sh)| all.push(*splat).copy_from_slice(sh));
+        for (splat, sh) in batch.iter() {
+            all.push(*splat).copy_from_slice(sh);
+        }
         Ok(())
     };
     capture.decode(keep).unwrap();

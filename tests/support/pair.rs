@@ -90,7 +90,9 @@ impl Pair {
         let (mut a, mut b): (Vec<Splat>, Vec<Splat>) = splats.iter().partition(|_| random.bool());
         a.retain(|splat| splat.position[axis] < end);
         b.retain(|splat| splat.position[axis] > start);
-        b.iter_mut().for_each(|splat| splat.dc = Splat::dc_of(splat.colour() * gain));
+        for splat in &mut b {
+            splat.dc = Splat::dc_of(splat.colour() * gain);
+        }
         Self::scattered([a, b], random)
     }
 

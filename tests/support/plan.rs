@@ -44,7 +44,9 @@ impl Product {
     /// A folder with each of these as `<name>.json`.
     pub fn with<'a>(files: impl IntoIterator<Item = (&'a str, Value)>) -> Self {
         let product = Self::new();
-        files.into_iter().for_each(|(name, contents)| product.write(&format!("{name}.json"), contents.to_string()));
+        for (name, contents) in files {
+            product.write(&format!("{name}.json"), contents.to_string());
+        }
         product
     }
 

@@ -318,7 +318,9 @@ impl Relay {
     /// Clients find that their connections have gone. The server is told nothing.
     pub fn cut(&self) {
         self.is_down.store(true, Ordering::Relaxed);
-        self.streams.lock().unwrap().iter().for_each(|[near, _]| _ = near.shutdown(Shutdown::Both));
+        for [near, _] in self.streams.lock().unwrap().iter() {
+            _ = near.shutdown(Shutdown::Both);
+        }
     }
 
     pub fn mend(&self) {

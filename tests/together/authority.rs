@@ -39,7 +39,9 @@ fn a_move_that_is_too_fast_or_through_a_wall_is_undone() {
         assert_eq!(correction(&mut wire).as_deref(), expected, "{to:?}");
     }
     // Each of these is short enough, but not all of them.
-    (1..=60).for_each(|step| wire.claim("hall", [-1.0, 0.0, 2.0 * f64::from(step % 2)], Standing));
+    for step in 1..=60 {
+        wire.claim("hall", [-1.0, 0.0, 2.0 * f64::from(step % 2)], Standing);
+    }
     assert!(correction(&mut wire).is_some_and(|it| it.starts_with("speed")));
     let before = host.get("visitors")[0]["position"].clone();
     wire.epoch -= 1;
@@ -112,9 +114,9 @@ fn a_corridors_cooldown_holds_against_a_client_that_ignores_it() {
     drop(wire);
     eventually("him gone", || host.names().is_empty().then_some(()));
     let mut wire = Wire::join(&host, "Cheat");
-    [("loft", 0.9), ("loft", 1.1), ("hall", 1.2)]
-        .into_iter()
-        .for_each(|(layer, z)| wire.claim(layer, [0.0, 0.0, z], Standing));
+    for (layer, z) in [("loft", 0.9), ("loft", 1.1), ("hall", 1.2)] {
+        wire.claim(layer, [0.0, 0.0, z], Standing);
+    }
     assert_eq!(correction(&mut wire).as_deref(), Some("layer to loft 1.1"));
 }
 
@@ -157,7 +159,9 @@ fn joining_again_earns_no_speed() {
     let began = tick();
     for round in 0..8 {
         let mut wire = Wire::join(&host, "Cheat");
-        (1..=3).for_each(|step| wire.claim("hall", [0.0, 0.0, z + 0.16 * f64::from(step)], Standing));
+        for step in 1..=3 {
+            wire.claim("hall", [0.0, 0.0, z + 0.16 * f64::from(step)], Standing);
+        }
         wire.sync();
         z = vector(&host.get("visitors")[0]["position"]).z;
         if round % 2 == 0 {

@@ -79,7 +79,9 @@ fn a_guest_in_the_window_follows_the_guide_and_may_not_edit() {
     desktop.until("his coat", || (ambers(&desktop.glimpse()) > before + 5000).then_some(()));
 
     desktop.x(&["key", "l", "Escape"]);
-    [[0, 6], [0, 0]].into_iter().for_each(|to| _ = gus.step(json!({ "walkTo": to })));
+    for to in [[0, 6], [0, 0]] {
+        gus.step(json!({ "walkTo": to }));
+    }
     desktop.find_window("garden - Enfilade");
     desktop.quit();
 }

@@ -16,7 +16,9 @@ fn connecting_again_does_not_renew_the_allowance_for_chat() {
     let mut lines = 0;
     for round in 0..20 {
         let mut wire = Wire::join(&host, &format!("Pest {}", round / 2));
-        (0..10).for_each(|_| wire.send(FromClient::Say("Buy now".to_owned())));
+        for _ in 0..10 {
+            wire.send(FromClient::Say("Buy now".to_owned()));
+        }
         lines += 10 - wire.sync().iter().filter(|answer| **answer == FromServer::Throttled).count();
         _ = wire.socket.close(None);
         while wire.socket.read().is_ok() {}
@@ -36,7 +38,9 @@ fn identities_that_never_did_anything_are_forgotten() {
     drop(ann);
     for batch in 0..20 {
         let mut wires = Vec::from_iter((0..20).map(|it| Wire::greet(&host, Wire::hello(&format!("{batch}.{it}")))));
-        wires.iter_mut().for_each(|wire| _ = wire.sync());
+        for wire in &mut wires {
+            wire.sync();
+        }
     }
     let store = rusqlite::Connection::open(product.path("store.db")).unwrap();
     let query = "SELECT count(*), sum(name = 'Ann') FROM visitors";

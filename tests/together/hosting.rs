@@ -186,7 +186,9 @@ async fn a_thronged_room_keeps_no_last_minute_and_a_sound_one_again_afterwards()
     let profile = GuestProfile { member: Member::new("Ann", false), body: Default::default(), run_factor: 2.0 };
     let arrivals = Vec::from_iter((1..=101).map(|id| Command::AdmitGuest(VisitorId(id), Box::new(profile.clone()))));
     for (commands, is_kept) in [(arrivals, false), (vec![Command::Leave(VisitorId(1))], true)] {
-        commands.into_iter().for_each(|command| assert!(runtime.link().send(command)));
+        for command in commands {
+            assert!(runtime.link().send(command));
+        }
         for _ in 0..20 {
             runtime.step().await.unwrap();
         }

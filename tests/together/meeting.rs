@@ -102,11 +102,11 @@ fn only_the_guides_and_the_nearest_are_told_of() {
     let mut view = View::default();
     let all = Wire::greet(&host, Wire::hello("Ann")).sync();
     assert_eq!(all.iter().filter(|it| matches!(it, FromServer::Joined { .. })).count(), 5);
-    all.into_iter().for_each(|it| {
-        if let FromServer::Crowd(crowd) = it {
-            view.apply(crowd).unwrap()
+    for message in all {
+        if let FromServer::Crowd(crowd) = message {
+            view.apply(crowd).unwrap();
         }
-    });
+    }
     assert_eq!(Vec::from_iter(view.spots().iter().map(|spot| spot.at.z)), [-800, 50, 100]);
 }
 
@@ -120,7 +120,9 @@ fn a_follower_walks_after_the_guide_through_a_door_and_is_brought_along_from_a_w
     ann.until("the guide", |it| !is_alone(it));
     std::thread::scope(|scope| {
         scope.spawn(|| {
-            [[2, 2], [0, 4], [0, 6], [0, -2], [-3, 0]].into_iter().for_each(|to| _ = gus.step(json!({ "walkTo": to })));
+            for to in [[2, 2], [0, 4], [0, 6], [0, -2], [-3, 0]] {
+                gus.step(json!({ "walkTo": to }));
+            }
         });
         ann.step(json!({ "follow": 9 }));
     });

@@ -44,7 +44,9 @@ fn a_walk_that_the_server_has_missed_is_made_good_with_all_that_it_unlocked() {
         relay.mend();
     });
     let stored = host.get("visitors/Ann");
-    [&ann.last, &stored["last"]].into_iter().for_each(|found| assert_at(found, [5.0, 0.0, 0.0]));
+    for found in [&ann.last, &stored["last"]] {
+        assert_at(found, [5.0, 0.0, 0.0]);
+    }
     assert_eq!(stored["unlocked"], json!(["hall/font"]));
     assert!(events(&ann.last, "visitor:corrected").is_empty());
 }
@@ -95,9 +97,9 @@ fn whatever_was_acknowledged_survives_kill_9_and_the_guests_come_back() {
     let host = Host::start(&product, &["."]);
     let mut ann = Guest::join(&product, &host.url, "Ann", &[]);
     host.order(&product, "layer create shed yard.json").succeeded();
-    [json!({ "walkTo": [3, 0] }), json!({ "visit": "shed" }), json!({ "walkTo": [1, 1] })]
-        .into_iter()
-        .for_each(|it| _ = ann.step(it));
+    for step in [json!({ "walkTo": [3, 0] }), json!({ "visit": "shed" }), json!({ "walkTo": [1, 1] })] {
+        ann.step(step);
+    }
     host.api("PATCH", "layers/shed", json!({ "displayName": "Potting shed" })).expect(200);
     let address = host.address().to_owned();
     drop(host);

@@ -160,7 +160,9 @@ fn a_client_that_breaks_a_limit_loses_only_its_own_session() {
     ] {
         eventually("a free seat", || (host.names().len() == 1).then_some(()));
         let mut wire = Wire::join(&host, "Pest");
-        messages.into_iter().for_each(|message| _ = wire.socket.send(message));
+        for message in messages {
+            _ = wire.socket.send(message);
+        }
         let (found, reason) = wire.close_reason();
         assert!(found == code && reason.contains(words), "{found} {reason}");
     }
@@ -176,7 +178,9 @@ fn a_client_that_breaks_a_limit_loses_only_its_own_session() {
     let mut chatty = Wire::join(&host, "Chatty");
     let _third = Wire::join(&host, "Third");
     assert_eq!(http(host.address(), "GET", "/socket", &UPGRADE, "").status, 503);
-    (0..40).for_each(|_| chatty.send(FromClient::Say("é".repeat(2000))));
+    for _ in 0..40 {
+        chatty.send(FromClient::Say("é".repeat(2000)));
+    }
     let answers = chatty.sync();
     assert!(answers.iter().filter(|it| **it == FromServer::Throttled).count() > 20);
     assert!(answers.iter().any(|it| matches!(it, FromServer::Said { text, .. } if text.chars().count() == 500)));

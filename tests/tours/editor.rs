@@ -128,7 +128,9 @@ fn a_box_is_dragged_by_its_handles_and_is_solid_at_once_and_unsaved_work_outlive
     desktop.press(&["F6"]);
     desktop.x(&["keydown", "w"]);
     desktop.until("the box in the way", || Some(desktop.eye()).filter(|eye| (eye.z - 3.25).abs() < 0.1));
-    (0..5).for_each(|_| desktop.pass_frames());
+    for _ in 0..5 {
+        desktop.pass_frames();
+    }
     desktop.x(&["keyup", "w"]);
     assert!(desktop.eye().z < 3.4);
 
@@ -176,7 +178,9 @@ fn a_dropped_scan_is_joined_door_to_door_and_scaled_by_two_clicks() {
     assert!(matrix.transform_point3(door).distance(door + shift) < 0.03, "{link}");
 
     desktop.press(&["9"]);
-    [-0.4, 0.4].into_iter().for_each(|z| desktop.click_at(door + shift + dvec3(0.5, 0.0, z), 1));
+    for z in [-0.4, 0.4] {
+        desktop.click_at(door + shift + dvec3(0.5, 0.0, z), 1);
+    }
     desktop.x(&["type", "96 cm"]);
     desktop.hear("Scaled", || desktop.press(&["Return"]));
     let scales = [desktop.save("den.json"), desktop.product.tree("hall.json")]
@@ -240,9 +244,15 @@ fn three_rough_points_join_scans_of_different_scales_and_refining_the_seam_keeps
     let mut desktop = Desktop::edit(product, ".", "hall");
     let points = [dvec3(1.5, 0.0, 0.2), dvec3(-0.06, 1.3, 0.6), dvec3(-0.06, 0.9, -0.6)].map(|offset| door + offset);
     desktop.press(&["4"]);
-    points.into_iter().for_each(|point| desktop.click_at(point, 1));
+    for point in points {
+        desktop.click_at(point, 1);
+    }
     desktop.go_to_layer("Next", "den");
-    desktop.hear("den × 0.91", || points.into_iter().for_each(|it| desktop.click_at(it * 1.1 + DVec3::Z * 0.04, 1)));
+    desktop.hear("den × 0.91", || {
+        for point in points {
+            desktop.click_at(point * 1.1 + DVec3::Z * 0.04, 1);
+        }
+    });
     let error = |space: &Value| {
         let link = &space["baseLayer"]["connectors"][0]["connectorInfo"]["to"][0];
         let matrix = glam::DMat4::from_cols_array(&serde_json::from_value(link["transform"].clone()).unwrap());

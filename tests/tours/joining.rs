@@ -66,7 +66,9 @@ fn a_link_finds_the_doorway_evens_out_exposure_and_keeps_what_was_typed() {
     assert!(product.run(&[&link[..], &["--dry-run"]].concat()).succeeded().stdout.contains("would write"));
     assert!(product.read("scans/hall.json") == typed.as_bytes() && !product.path("scans/lounge.json").exists());
 
-    (0..2).for_each(|_| _ = product.run(&link).succeeded());
+    for _ in 0..2 {
+        product.run(&link).succeeded();
+    }
     assert!(product.read("scans/hall.json").starts_with(b"{ // Mine.\n  \"own\": 1e3,"));
     for (room, name) in ROOMS[..2].iter().enumerate() {
         let connectors = product.tree(&format!("scans/{name}.json"))["baseLayer"]["connectors"].take();
@@ -119,7 +121,9 @@ fn scans_that_share_nothing_are_joined_by_a_portal_and_a_broken_one_is_left_out(
     }
     product.write("scans/cut.ply", ply::header(1000));
     product.write("scans/._shed.ply", "a Mac's");
-    ["world.json", "plan.png"].into_iter().for_each(|name| product.write(&format!("scans/{name}"), "mine"));
+    for name in ["world.json", "plan.png"] {
+        product.write(&format!("scans/{name}"), "mine");
+    }
     product.run(&["link", "scans/shed.ply", "scans/Attic room/out/point_cloud.PLY"]).failed(1, &["E204"]);
     product.run(&["init", "scans", "--metric", "shad"]).failed(2, &["shed"]);
     assert!(!product.path("scans/shed.json").exists());

@@ -26,7 +26,9 @@ fn capped(folder: &Path, args: &[&str]) -> Outcome {
     shell.args(["-c", CAPS, "sh", &binary]).args(args).current_dir(folder).env("ENFILADE_HOME", folder.join("home"));
     let output = shell.output().unwrap();
     let errors = String::from_utf8_lossy(&output.stderr);
-    errors.lines().take(2).for_each(|line| eprintln!("    {line:.200}"));
+    for line in errors.lines().take(2) {
+        eprintln!("    {line:.200}");
+    }
     let cost = std::fs::read_to_string(folder.join("cost")).expect("GNU time is installed");
     let (seconds, kilobytes) = cost.trim().split_once(' ').unwrap();
     Outcome {
