@@ -1,9 +1,9 @@
-//! Space files, and how a body moves among authored colliders.
+//! Space files, their spawns, and the settings of the body that walks in them.
 
 use glam::{DVec3, dvec3};
 use serde_json::{Value, json};
 
-use crate::support::{Product, events, outcomes, stops, vector};
+use crate::support::{Product, events, vector};
 
 /// Where a script leaves a visitor in a yard with these boxes.
 fn end_of(boxes: &[([f64; 3], [f64; 3])], steps: Value, flags: &[&str]) -> DVec3 {
@@ -18,62 +18,10 @@ fn assert_at(found: DVec3, expected: DVec3) {
 }
 
 #[test]
-fn walking_keeps_its_speed_and_its_heading() {
-    assert_at(end_of(&[], json!([{ "walk": 2 }, { "face": 90 }, { "walk": 1 }]), &[]), dvec3(2.5, 0.0, 5.0));
-    let quarter_circle = json!([{ "move": { "forward": std::f64::consts::FRAC_PI_2, "turn": 90, "ticks": 60 } }]);
-    assert_at(end_of(&[], quarter_circle, &[]), dvec3(1.0, 0.0, 1.0));
-}
-
-#[test]
-fn a_step_is_climbed_and_a_ledge_needs_a_jump() {
-    let ledge = |height: f64| [([0.0, height / 2.0, 3.0], [9.0, height, 4.0])];
-    assert_at(end_of(&ledge(0.29), json!([{ "walk": 1 }]), &[]), dvec3(0.0, 0.29, 2.5));
-    assert_at(end_of(&ledge(0.35), json!([{ "walk": 1 }]), &[]), dvec3(0.0, 0.0, 0.74));
-    assert_at(
-        end_of(&ledge(0.35), json!([{ "walk": 1 }]), &["--set", "visitor.step_height=0.4"]),
-        dvec3(0.0, 0.35, 2.5),
-    );
-    let leap = json!([{ "walk": 1 }, { "jump": true }, { "walk": 1 }]);
-    assert!((end_of(&ledge(0.5), leap.clone(), &[]).y - 0.5).abs() < 0.01);
-    assert_at(end_of(&ledge(0.9), leap, &[]), dvec3(0.0, 0.0, 0.74));
-    assert_at(
-        end_of(&ledge(0.5), json!([{ "reset": { "position": [0, 0.5, 4] } }, { "walk": 1 }, { "wait": 1 }]), &[]),
-        dvec3(0.0, 0.0, 6.5),
-    );
-}
-
-#[test]
-fn a_wall_stops_a_square_approach_and_turns_a_glancing_one() {
-    let wall = [([0.0, 1.0, 2.5], [19.0, 2.0, 1.0])];
-    assert_at(end_of(&wall, json!([{ "face": 5 }, { "walk": 9 }]), &[]), dvec3(0.15, 0.0, 1.74));
-    assert_at(end_of(&wall, json!([{ "face": 45 }, { "walk": 4 }]), &[]), dvec3(10.0 / 2_f64.sqrt(), 0.0, 1.74));
-}
-
-#[test]
 fn a_low_beam_stops_a_person_but_not_a_robot() {
     let beam = [([0.0, 1.7, 2.5], [9.0, 0.4, 1.0])];
     assert_at(end_of(&beam, json!([{ "walk": 2 }]), &[]), dvec3(0.0, 0.0, 1.74));
     assert_at(end_of(&beam, json!([{ "walk": 2 }]), &["--set", "visitor.height=0.8"]), dvec3(0.0, 0.0, 5.0));
-}
-
-#[test]
-fn slopes_are_walked_up_to_the_limit_and_down_without_leaving_the_ground() {
-    for (degrees, is_climbed) in [(20.0_f64, true), (48.0, true), (53.0, false), (75.0, false)] {
-        let product = Product::new();
-        let ramp = json!({ "type": "box", "transform": { "position": [0, 0, 2], "rotation": [-degrees, 0, 0], "scale": [4, 0.01, 30] } });
-        let floor = json!({ "type": "box", "transform": { "position": [0, -0.5, 0], "scale": [20, 1, 20] } });
-        product.write("ramp.json", json!({ "baseLayer": { "colliders": [floor, ramp] } }).to_string());
-        let run =
-            product.walk("ramp.json", json!([{ "walk": 2 }, { "wait": 1 }, { "face": 180 }, { "walk": 0.8 }]), &[]);
-        let at = stops(&run);
-        let gradient = degrees.to_radians().tan();
-        assert_eq!(at[0], at[1], "{degrees}° is slippery");
-        let expected = if is_climbed { [3.0 * gradient, gradient] } else { [0.0; 2] };
-        assert!(
-            (at[0].y - expected[0]).abs() < 0.2 && (at[3].y - expected[1]).abs() < 0.2 && run["grounded"] == true,
-            "{degrees}°: {at:?}"
-        );
-    }
 }
 
 #[test]
@@ -87,15 +35,6 @@ fn a_fall_ends_at_the_spawn_and_a_spawn_in_a_wall_ends_beside_it() {
 
     let beside = end_of(&[([0.0, 2.0, 0.2], [9.0, 4.0, 1.0])], json!([{ "wait": 1 }]), &[]);
     assert!((-0.7..-0.55).contains(&beside.z) && beside.y.abs() < 0.01, "{beside}");
-}
-
-#[test]
-fn go_to_finds_a_way_round_or_says_there_is_none() {
-    let product = Product::new();
-    product.write_yard("yard.json", &[([0.0, 1.0, 2.0], [4.0, 2.0, 0.2]), ([6.0, 1.0, 6.0], [2.0, 2.0, 2.0])]);
-    let run = product.walk("yard.json", json!([{ "goTo": [0, 0, 4] }, { "goTo": [6, 2, 6] }]), &[]);
-    assert_eq!(outcomes(&run), ["arrived", "unreachable"]);
-    assert!((6.0..6.7).contains(&run["steps"][0]["length"].as_f64().unwrap()), "{}", run["steps"][0]);
 }
 
 #[test]

@@ -15,7 +15,7 @@ use glam::{DVec3, UVec2, Vec3};
 use serde_json::{Value, json};
 
 use crate::support::house::House;
-use crate::support::plan::{connector, north, portal, room, route, seamless, south, story};
+use crate::support::plan::{north, room, route, seamless, south, story};
 use crate::support::{Product, Ran, ply, read_picture};
 
 const ME: VisitorId = VisitorId(0);
@@ -48,20 +48,6 @@ fn wait_until(is_done: impl Fn() -> bool) {
 fn comings_and_goings(run: &Value) -> String {
     let story = story(run, &["space:initialized", "space:retired", "space:changed"], &["space", "to"]).join(" ");
     story.replace("space:initialized ", "+").replace("space:retired ", "-").replace("space:changed ", ">")
-}
-
-#[test]
-fn neighbours_load_one_at_a_time_after_the_first_and_nearest_door_first() {
-    let doors = [("far", 8.0), ("near", 3.5), ("middle", -6.0)];
-    let hall = room(doors.map(|(name, x)| connector(name, [x, 0.0], 0.0, [portal(name, None)])));
-    let rooms = doors.map(|(name, _)| (name, room([north([portal("beyond", None)])])));
-    let run = Product::with([("hall", hall)].into_iter().chain(rooms)).walk("hall.json", json!([]), &[]);
-    let mut order = story(&run, &["space:progress", "space:initialized", "space:error"], &["space"]);
-    for line in &mut order {
-        *line = line.rsplit(' ').next().unwrap().to_owned();
-    }
-    order.dedup();
-    assert_eq!(order, ["hall", "near", "middle", "far"]);
 }
 
 #[test]
@@ -114,25 +100,6 @@ fn each_stage_of_a_load_logs_its_time() {
     let log = Ran::of(run.env("ENFILADE_LOG", "enfilade=info")).succeeded().stderr;
     let stages = log.lines().filter_map(|line| line.split_once("stage=")?.1.split_once(" millis="));
     assert_eq!(Vec::from_iter(stages.map(|(stage, _)| stage)), ["Fetch", "Decode", "Level", "Colliders", "Warmup"]);
-}
-
-#[test]
-fn a_neighbour_has_no_live_sensors() {
-    let layers = json!([
-        { "key": "hall", "map": "hall.json" },
-        { "key": "attic", "map": "attic.json", "waypoints": [{ "key": "here", "position": [0, 0, 0] }] },
-    ]);
-    let attic = room([connector("here", [0.0, 0.0], 0.0, [portal("hall", None)])]);
-    let product = Product::with([
-        ("hall", room([north([portal("attic", None)])])),
-        ("attic", attic),
-        ("world", json!({ "layers": layers })),
-    ]);
-    let run = product.walk(".", json!([{ "wait": 1 }]), &[]);
-    assert_eq!(
-        story(&run, &["space:initialized", "connector", "waypoint"], &["space"]),
-        ["space:initialized hall", "space:initialized attic"]
-    );
 }
 
 #[test]

@@ -19,40 +19,18 @@ mod sound;
 use std::f32::consts::TAU;
 
 use enfilade_render::Picture;
-use glam::{DVec3, UVec2};
+use glam::UVec2;
 use serde_json::{Value, json};
 
-use crate::support::plan::room;
-use crate::support::{Product, events, read_picture, vector};
-
-/// A floor with these objects on it, which it waits for. The visitor spawns at the origin, facing +Z.
-fn hall(objects: Value) -> Value {
-    let mut hall = room(json!([]));
-    hall["customLayers"] = json!([{ "id": "things", "awaited": true, "objects": objects }]);
-    hall
-}
+use crate::support::furnishing::{hall, object, position_of, thing};
+use crate::support::{Product, events, read_picture};
 
 fn furnished(objects: Value) -> Product {
     Product::with([("hall", hall(objects))])
 }
 
-/// A box of 0.4 m, with one component.
-fn thing(id: &str, position: [f64; 3], component: Value) -> Value {
-    json!({ "id": id, "type": "shape", "transform": { "position": position, "scale": 0.4 }, "components": [component] })
-}
-
 fn script(lines: &str) -> Value {
     json!({ "name": "script", "source": lines })
-}
-
-/// An object as a run has left it.
-#[track_caller]
-fn object<'a>(run: &'a Value, id: &str) -> &'a Value {
-    run["objects"].as_array().unwrap().iter().find(|object| object["id"] == id).unwrap()
-}
-
-fn position_of(run: &Value, id: &str) -> DVec3 {
-    vector(&object(run, id)["position"])
 }
 
 fn reports(run: &Value) -> Value {

@@ -7,12 +7,15 @@ pub mod cluster;
 #[cfg(target_os = "linux")]
 pub mod desktop;
 pub mod flat;
+pub mod furnishing;
 pub mod house;
+pub mod hyperspace;
 #[cfg(all(unix, feature = "cluster"))]
 pub mod mongod;
 pub mod pair;
 pub mod plan;
 pub mod ply;
+mod report;
 #[allow(dead_code, unused_imports, reason = "the benchmark of cues uses the rest")]
 pub mod scene;
 pub mod server;
@@ -29,7 +32,8 @@ use enfilade_assets::Library;
 use enfilade_assets::format::{Batch, Header};
 use enfilade_render::Picture;
 use glam::{DVec3, UVec2};
-use serde_json::{Value, json};
+pub use report::{events, outcomes, stops, vector};
+use serde_json::Value;
 
 /// The path of a sample file. Without the samples it says so, and the test should return.
 pub fn sample(name: &str) -> Option<String> {
@@ -110,11 +114,27 @@ impl Product {
         self.json(&[&["run", target, "--script", "script.json"], flags].concat())
     }
 
-    /// Writes a space of boxes, each a centre and a size, on a floor of 20 by 20 m at height 0.
+    /// A folder with each of these as `<name>.json`.
+    pub fn with<'a>(files: impl IntoIterator<Item = (&'a str, Value)>) -> Self {
+        let product = Self::new();
+        for (name, contents) in files {
+            product.write(&format!("{name}.json"), contents.to_string());
+        }
+        product
+    }
+
+    /// The result of a script, and the `world` position at each tick.
+    pub fn trace(&self, target: &str, steps: Value) -> (Value, Vec<DVec3>) {
+        let run = self.walk(target, steps, &["--trace", "trace.jsonl", "--strict"]);
+        let lines = String::from_utf8(self.read("trace.jsonl")).unwrap();
+        let lines: Vec<Value> = lines.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+        assert!((0..).zip(&lines).all(|(index, line)| line["tick"] == lines[0]["tick"].as_u64().unwrap() + index));
+        (run, lines.iter().map(|line| vector(&line["world"])).collect())
+    }
+
+    /// Writes a [`plan::yard`] with these boxes.
     pub fn write_yard(&self, name: &str, boxes: &[([f64; 3], [f64; 3])]) {
-        let solid = |(position, scale): &([f64; 3], [f64; 3])| json!({ "type": "box", "transform": { "position": position, "scale": scale } });
-        let colliders: Vec<Value> = [([0.0, -0.5, 0.0], [20.0, 1.0, 20.0])].iter().chain(boxes).map(solid).collect();
-        self.write(name, json!({ "baseLayer": { "colliders": colliders } }).to_string());
+        self.write(name, plan::yard(boxes).to_string());
     }
 }
 
@@ -155,26 +175,6 @@ impl From<Output> for Ran {
         let text = |bytes| String::from_utf8(bytes).unwrap();
         Self { status: output.status.code(), stdout: text(output.stdout), stderr: text(output.stderr) }
     }
-}
-
-#[track_caller]
-pub fn vector(value: &Value) -> DVec3 {
-    serde_json::from_value(value.clone()).unwrap()
-}
-
-/// Where each step of a run ended.
-pub fn stops(run: &Value) -> Vec<DVec3> {
-    run["steps"].as_array().unwrap().iter().map(|step| vector(&step["position"])).collect()
-}
-
-/// How each step of a run ended.
-pub fn outcomes(run: &Value) -> Vec<&str> {
-    run["steps"].as_array().unwrap().iter().map(|step| step["outcome"].as_str().unwrap()).collect()
-}
-
-/// A run's events of one type.
-pub fn events<'a>(run: &'a Value, kind: &str) -> Vec<&'a Value> {
-    run["events"].as_array().unwrap().iter().filter(|event| event["type"] == kind).collect()
 }
 
 /// A whole file at full precision.

@@ -1,14 +1,21 @@
-//! Worlds of bare floors and connectors, which load in no time.
+//! Worlds of bare floors and connectors, which load in no time. The core's tests of scripts include this file too.
 
-use glam::DVec3;
+use glam::{DAffine3, DMat4, DVec3};
 use serde_json::{Value, json};
 
-use super::{Product, vector};
+use super::{events, vector};
 
 /// A floor of 20 by 20 m at height 0, with the spawn in its middle facing +Z.
 pub fn room(connectors: impl Into<Value>) -> Value {
     let floor = json!({ "type": "box", "transform": { "position": [0, -0.5, 0], "scale": [20, 1, 20] } });
     json!({ "baseLayer": { "colliders": [floor], "spawnPoint": {}, "connectors": connectors.into() } })
+}
+
+/// A space of boxes, each a centre and a size, on a floor of 20 by 20 m at height 0.
+pub fn yard(boxes: &[([f64; 3], [f64; 3])]) -> Value {
+    let solid = |(position, scale): &([f64; 3], [f64; 3])| json!({ "type": "box", "transform": { "position": position, "scale": scale } });
+    let colliders: Vec<Value> = [([0.0, -0.5, 0.0], [20.0, 1.0, 20.0])].iter().chain(boxes).map(solid).collect();
+    json!({ "baseLayer": { "colliders": colliders } })
 }
 
 /// A connector that stands at a point of the plan, with its +Z at this yaw.
@@ -31,6 +38,13 @@ pub fn seamless(space: &str, connector: &str) -> Value {
     json!({ "type": "seamless", "spaceId": space, "connectorId": connector })
 }
 
+/// A seamless link with a transform of its own.
+pub fn linked_by(space: &str, connector: &str, matrix: DAffine3) -> Value {
+    let mut link = seamless(space, connector);
+    link["transform"] = json!(DMat4::from(matrix).to_cols_array());
+    link
+}
+
 pub fn portal(space: &str, connector: Option<&str>) -> Value {
     json!({ "type": "portal", "spaceId": space, "connectorId": connector })
 }
@@ -38,26 +52,6 @@ pub fn portal(space: &str, connector: Option<&str>) -> Value {
 /// Two rooms, `hall` and `garden`, with a door between them.
 pub fn hall_and_garden() -> [(&'static str, Value); 2] {
     [("hall", room([north([seamless("garden", "south")])])), ("garden", room([south([seamless("hall", "north")])]))]
-}
-
-impl Product {
-    /// A folder with each of these as `<name>.json`.
-    pub fn with<'a>(files: impl IntoIterator<Item = (&'a str, Value)>) -> Self {
-        let product = Self::new();
-        for (name, contents) in files {
-            product.write(&format!("{name}.json"), contents.to_string());
-        }
-        product
-    }
-
-    /// The result of a script, and the `world` position at each tick.
-    pub fn trace(&self, target: &str, steps: Value) -> (Value, Vec<DVec3>) {
-        let run = self.walk(target, steps, &["--trace", "trace.jsonl", "--strict"]);
-        let lines = String::from_utf8(self.read("trace.jsonl")).unwrap();
-        let lines: Vec<Value> = lines.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
-        assert!((0..).zip(&lines).all(|(index, line)| line["tick"] == lines[0]["tick"].as_u64().unwrap() + index));
-        (run, lines.iter().map(|line| vector(&line["world"])).collect())
-    }
 }
 
 /// The shortest and the longest stride of a trace, each as a multiple of one at 2.5 m/s.
@@ -78,7 +72,7 @@ pub fn story(run: &Value, kinds: &[&str], fields: &[&str]) -> Vec<String> {
 
 /// The spaces that a run has gone into, in order.
 pub fn route(run: &Value) -> Vec<&str> {
-    super::events(run, "space:changed").into_iter().map(|event| event["to"].as_str().unwrap()).collect()
+    events(run, "space:changed").into_iter().map(|event| event["to"].as_str().unwrap()).collect()
 }
 
 #[track_caller]
