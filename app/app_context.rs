@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use enfilade_actors::{Options, Runtime, Web, WebOptions};
 use enfilade_assets::Library;
+use enfilade_assets::parse::own_id;
 use enfilade_assets::source::is_remote;
 use enfilade_messages::definition::{DEMO, SpaceDef, Target};
 use enfilade_messages::id::{SpaceId, VisitorId};
@@ -125,7 +126,7 @@ impl AppContext {
                 let Some(layer) = realm.atlas.layer(&id).filter(|layer| !realm.spaces.contains_key(&layer.key)) else {
                     continue;
                 };
-                let key = layer.key.clone();
+                let mut key = layer.key.clone();
                 let map = realm.atlas.map_of(layer);
                 let load = || self.load(&map, budget).map(|place| PlaceHandle::new(Arc::new(place)));
                 let residency = match realm.shared_place(&map).cloned().map_or_else(load, Ok) {
@@ -136,6 +137,13 @@ impl AppContext {
                         Residency::Failed(problem)
                     }
                 };
+                // Later links may name a linked space by its own id.
+                if let Some(id) = residency.handle().and_then(|place| own_id(&place.space_def))
+                    && depth > 0
+                    && Arc::make_mut(&mut realm.atlas).adopt_id(&key, id)
+                {
+                    key = id.clone();
+                }
                 realm.set_residency(key.clone(), residency);
                 frontier.extend(realm.seen_from(&key).cloned());
             }

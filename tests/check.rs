@@ -192,3 +192,18 @@ fn the_limit_on_colliders_triangles_is_for_all_of_them_together() {
     product.write("hall.json", json!({ "baseLayer": { "colliders": colliders } }).to_string());
     assert_eq!(found(&product, "hall.json", 1, &["6666666 triangles in all"]), ["E105 hall.json "]);
 }
+
+#[test]
+fn with_no_world_file_a_space_is_found_by_its_own_id_whichever_link_led_to_it() {
+    let mut to_annex = seamless("annex", "south");
+    to_annex["url"] = json!("b.json");
+    let hall = room([north([to_annex]), south([seamless("porch", "north")])]);
+    let mut annex = room([south([seamless("hall", "north")])]);
+    annex["id"] = json!("cellar");
+    let porch = room([north([seamless("hall", "south")]), south([seamless("cellar", "south")])]);
+    let product = Product::with([("hall", hall), ("b", annex), ("porch", porch)]);
+    for command in [&["check", "hall.json"][..], &["render", "hall.json", "--size", "64x64", "-o", "hall.png"]] {
+        let ran = product.run(command).succeeded();
+        assert!(!format!("{ran:?}").contains("cellar.json"), "{ran:?}");
+    }
+}
