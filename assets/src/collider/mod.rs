@@ -1,12 +1,12 @@
 //! Generates colliders and a spawn from a capture's splats.
 //!
-//! 1. [`density`] finds where the splats make a surface, as solid spans in the columns of a grid that is turned to
+//! 1. `density` finds where the splats make a surface, as solid spans in the columns of a grid that is turned to
 //!    follow the walls.
-//! 2. [`cleanup`] removes floaters and bridges holes, and [`sparse`] fills the gaps in a point cloud's floor.
-//! 3. [`floors`] finds where the body fits, and [`spawn`] chooses the main floor and a place on it with a [`view`].
+//! 2. `cleanup` removes floaters and bridges holes, and `sparse` fills the gaps in a point cloud's floor.
+//! 3. `floors` finds where the body fits, and `spawn` chooses the main floor and a place on it with a `view`.
 //! 4. Everything under and outside the capture is made solid, so that its open edges hold. Then clearings and
-//!    [doorways](doorway) are cut.
-//! 5. [`boxes`] merges the spans into boxes, which are cheap to walk on and have flat faces to stop against.
+//!    doorways are cut.
+//! 5. `boxes` merges the spans into boxes, which are cheap to walk on and have flat faces to stop against.
 
 mod baked;
 mod boxes;

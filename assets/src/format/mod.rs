@@ -84,7 +84,7 @@ impl Header {
 pub trait Rows: Send + Sync {
     fn len(&self) -> usize;
 
-    /// Appends these rows to `batch`. The range starts at a multiple of [`BATCH_SPLATS`].
+    /// Appends these rows to `batch`. The range starts at a multiple of `BATCH_SPLATS`.
     fn decode(&self, rows: Range<usize>, batch: &mut Batch) -> Result<()>;
 }
 
