@@ -1,5 +1,6 @@
-//! A gateway's replicas: read-only copies of the layers that its guests can see, which other nodes keep up to date with
-//! deltas. [`ReplicaPublisher`] is the sending side.
+//! A gateway's replicas: read-only copies of the layers that its guests can see. This file chooses which layers to
+//! watch, applies the changes that other nodes send, and merges the replicas' figures into one list of poses.
+//! [`ReplicaPublisher`] is the sending side.
 
 mod replica_publisher;
 
