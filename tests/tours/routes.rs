@@ -5,7 +5,7 @@ use glam::{DAffine3, DVec3, UVec2, dvec3};
 use serde_json::{Value, json};
 
 use crate::support::house::House;
-use crate::support::plan::{hall_and_garden, north, portal};
+use crate::support::plan::{hall_and_garden, linked_by, north, portal, room};
 use crate::support::{Product, read_picture, stage};
 
 /// A hall with a door to a garden at z = 5, and a wall of this width at z = 3.
@@ -59,6 +59,23 @@ fn a_plan_is_to_the_scale_that_it_states() {
     let wall = plan.pixels.chunks(plan.size.x as usize).map(longest).max().unwrap();
     assert!((wall as f64 / scale - 6.0).abs() < 0.06, "{wall} pixels at {scale}");
     product.run(&["plan", ".", "--layer", "attic"]).failed(2, &["hall"]);
+}
+
+#[test]
+fn a_plan_draws_aligned_scans_as_they_overlap_and_other_overlapping_spaces_apart() {
+    let size_of_plan = |scans: Value| {
+        let mut link = linked_by("garden", "south", DAffine3::from_translation(dvec3(0.0, 0.0, -10.0)));
+        link["scans"] = scans;
+        let layers = ["hall", "garden"].map(|key| json!({ "key": key, "map": format!("{key}.json") }));
+        let world = json!({ "layers": layers });
+        let product = Product::with([("hall", room([north([link])])), ("garden", room(json!([]))), ("world", world)]);
+        product.run(&["plan", ".", "--size", "800"]).succeeded();
+        read_picture(product.path("plan.png")).size
+    };
+    let together = size_of_plan(json!(["a", "b"]));
+    assert!(together.min_element() > 520, "{together}");
+    let apart = size_of_plan(Value::Null);
+    assert!(apart.min_element() < 480, "{apart}");
 }
 
 #[test]

@@ -68,18 +68,14 @@ impl<D: Driver> Agent<D> {
         self.has_collided = false;
         self.step_number += 1;
         match step.0 {
-            Verb::WalkTo { point, mut timeout_ticks } => {
-                outcome = self.walk_to(point.completed_from(pose.point()), &mut timeout_ticks).await?
+            Verb::WalkTo { point, timeout_ticks } => {
+                outcome = self.walk_to(point.completed_from(pose.point()), timeout_ticks).await?
             }
             Verb::GoTo { point, timeout_ticks } => {
                 let goal = point.completed_from(pose.point());
                 let sliced = self.library.sliced_at(&place, pose, &body)?;
                 let has_height = !matches!(point, Point::OnPlan(_));
-                let route = Navigator::new(&sliced, body).route(pose.position, goal.truncate(), has_height);
-                match route {
-                    Some(route) => (outcome, length) = self.follow(&route, goal.w, timeout_ticks).await?,
-                    None => outcome = Outcome::Unreachable,
-                }
+                (outcome, length) = self.go_to(&Navigator::new(&sliced, body), goal, has_height, timeout_ticks).await?;
             }
             Verb::Walk { ticks } => {
                 self.move_for_ticks(Move { forward: body.speed, ticks: Some(ticks), ..Move::default() }).await?

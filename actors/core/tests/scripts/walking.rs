@@ -76,3 +76,13 @@ fn go_to_finds_a_way_round_or_says_there_is_none() {
     assert_eq!(outcomes(&run), ["arrived", "unreachable"]);
     assert!((6.0..6.7).contains(&run["steps"][0]["length"].as_f64().unwrap()), "{}", run["steps"][0]);
 }
+
+#[test]
+fn go_to_passes_round_a_low_table_but_climbs_a_long_kerb() {
+    for (width, lengths) in [(1.5, 6.15..7.0), (30.0, 5.9..6.15)] {
+        let folder = Folder::with([("yard", yard(&[([0.0, 0.1, 3.0], [width, 0.2, 1.5])]))]);
+        let run = folder.walk("yard.json", json!([{ "goTo": [0, 6] }]));
+        assert_eq!(outcomes(&run), ["arrived"]);
+        assert!(lengths.contains(&run["steps"][0]["length"].as_f64().unwrap()), "{width} m wide: {}", run["steps"][0]);
+    }
+}

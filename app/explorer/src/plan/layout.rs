@@ -6,7 +6,8 @@ use std::f64::consts::FRAC_PI_2;
 
 use enfilade_messages::geometry::Bounds;
 use enfilade_messages::id::SpaceId;
-use enfilade_messages::passage::Standing;
+use enfilade_messages::passage::{Door, Standing};
+use enfilade_messages::place::Place;
 use enfilade_messages::realm::Realm;
 use enfilade_messages::settings::Body;
 use glam::{DAffine3, DVec2, DVec3, Vec3Swizzles};
@@ -31,12 +32,13 @@ impl Wing {
                 let Some((key, Plot { plan_from_space, level, .. })) = plots.get(reached).cloned() else { break };
                 for door in realm.doors(&key, &Standing::default()).flatten() {
                     let Some(next) = unplaced.get(&door.to).and_then(|key| plot(key)) else { continue };
+                    let max_overlap = max_overlap(&door, &plots[reached].1.place, &next.place);
                     let here_from_there = door.there_from_here.inverse();
                     let rise = here_from_there.transform_point3(next.place.spawn.position.with_y(next.level)).y - level;
                     let next = Plot { plan_from_space: plan_from_space * here_from_there, ..next };
                     // A space on another storey, or one that would overlap this wing, is left for a later wing.
                     if rise.abs() < CUT_HEIGHT_METRES
-                        && plots.iter().all(|(_, other)| fits_beside(&next, other))
+                        && plots.iter().all(|(_, other)| overlap(&next, other) <= max_overlap)
                         && unplaced.remove(&door.to)
                     {
                         plots.push((door.to, next));
@@ -83,10 +85,18 @@ impl Wing {
     }
 }
 
-/// Whether at most a tenth of one plot's floor is on the other's. A room that is larger inside than out must be drawn
-/// apart.
-fn fits_beside(plot: &Plot, other: &Plot) -> bool {
+/// The share of a space's floor that may lie on another's, when it is drawn beyond this door. A room that is larger
+/// inside than out must be drawn apart, but scans that were joined overlap because they show the same floor.
+fn max_overlap(door: &Door, here: &Place, there: &Place) -> f64 {
+    let joins_scans = |place: &Place, connector: Option<usize>| {
+        connector.is_some_and(|index| place.connectors()[index].connector_info.to.iter().any(|it| it.scans.is_some()))
+    };
+    if joins_scans(here, door.connector) || joins_scans(there, door.far_connector) { 0.75 } else { 0.1 }
+}
+
+/// The share of one plot's floor that is on the other's.
+fn overlap(plot: &Plot, other: &Plot) -> f64 {
     let points = plot.floor.points();
     let shared = points.iter().filter(|&&point| other.has_floor_at(plot.plan_from_space.transform_point3(point)));
-    shared.count() * 10 <= points.len()
+    shared.count() as f64 / points.len().max(1) as f64
 }

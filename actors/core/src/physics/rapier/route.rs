@@ -12,7 +12,7 @@ use enfilade_messages::settings::Body;
 use enfilade_messages::walkable::{Goal, Walkable};
 use glam::{DVec3, IVec2, Vec2, Vec3, Vec3Swizzles};
 
-use super::terrain::{SKIN, Terrain};
+use super::terrain::{ROUGHNESS, SKIN, Terrain};
 
 /// The size of a grid cell, in metres.
 const SPACING: f32 = Walkable::SPACING as f32;
@@ -22,6 +22,10 @@ const PROBE_STEP: f32 = 0.051;
 const MARGIN: f32 = 0.02;
 /// How far under a route's start the floor is looked for, in metres.
 const MAX_DROP: f32 = 20.0;
+/// How far a route goes out of its way to avoid a metre of climbing, so that it passes round low furniture.
+const DETOUR_PER_METRE_CLIMBED: f32 = 30.0;
+/// The longest such detour, in metres. It bounds the search for a route that must take stairs.
+const MAX_DETOUR: f32 = 5.0;
 /// The most nodes in a search, which cover about 4,000 square metres of floor.
 const MAX_EXPLORED: usize = 400_000;
 
@@ -37,6 +41,8 @@ struct Node {
     feet: Vec3,
     /// The length of the path from the start, in metres.
     travelled: f32,
+    /// How far that path climbs, in metres, apart from roughness.
+    climbed: f32,
     parent: usize,
 }
 
@@ -174,7 +180,7 @@ impl Navigator {
         let mut corners = Vec::new();
         let mut here = 0;
         while here + 1 < path.len() {
-            let in_sight = (here + 2..path.len()).take_while(|&far| self.can_walk_straight(path[here], path[far]));
+            let in_sight = (here + 2..path.len()).take_while(|&far| self.can_bypass(&path[here..=far]));
             here = in_sight.last().unwrap_or(here + 1);
             corners.push(self.to_space(path[here]));
         }
@@ -190,14 +196,14 @@ impl Navigator {
         mut visit: impl FnMut(Vec3) -> ControlFlow<(), Option<Vec3>>,
     ) -> Search {
         let start = self.terrain.support(start, MAX_DROP).map_or(start, |ground| start.with_y(ground.level));
-        let mut nodes = vec![Node { cell: IVec2::ZERO, feet: start, travelled: 0.0, parent: 0 }];
+        let mut nodes = vec![Node { cell: IVec2::ZERO, feet: start, travelled: 0.0, climbed: 0.0, parent: 0 }];
         // The frontier is keyed by the bits of each cost, since positive floats sort as their bits do.
         let mut frontier = BinaryHeap::from([Reverse((0_u32, 0))]);
         let mut levels_seen = BTreeMap::from([([0; 2], vec![start.y])]);
         while let Some(Reverse((_, index))) = frontier.pop()
             && nodes.len() < MAX_EXPLORED
         {
-            let Node { cell, feet, travelled, .. } = nodes[index];
+            let Node { cell, feet, travelled, climbed, .. } = nodes[index];
             let Continue(towards) = visit(feet) else {
                 return Search { nodes, end: Some(index) };
             };
@@ -215,15 +221,17 @@ impl Navigator {
                 }
                 let xz = start.xz() + (cell + direction).as_vec2() * SPACING;
                 if let Some(next) = self
-                    .walk(feet, xz, MARGIN)
+                    .walk(feet, xz, MARGIN, f32::INFINITY)
                     .or_else(|| self.step_into_gap(feet, xz, direction))
                     .filter(crosses_no_door)
                 {
                     seen.push(next.y);
                     let travelled = travelled + next.distance(feet);
-                    let remaining = towards.map_or(0.0, |goal| xz.distance(goal.xz()));
-                    frontier.push(Reverse(((travelled + remaining).to_bits(), nodes.len())));
-                    nodes.push(Node { cell: cell + direction, feet: next, travelled, parent: index });
+                    let climbed = climbed + (next.y - feet.y - ROUGHNESS).max(0.0);
+                    let detour = (climbed * DETOUR_PER_METRE_CLIMBED).min(MAX_DETOUR);
+                    let cost = travelled + towards.map_or(0.0, |goal| detour + xz.distance(goal.xz()));
+                    frontier.push(Reverse((cost.to_bits(), nodes.len())));
+                    nodes.push(Node { cell: cell + direction, feet: next, travelled, climbed, parent: index });
                 }
             }
         }
@@ -242,12 +250,13 @@ impl Navigator {
         }
         let tries = (-TRIES_EACH_WAY..=TRIES_EACH_WAY).map(|offset| to + across * f32::from(offset) / 10.0);
         let free = Vec::from_iter(tries.filter(|&xz| is_free(xz, SKIN)));
-        self.walk(from, *free.get(free.len() / 2)?, 0.0)
+        self.walk(from, *free.get(free.len() / 2)?, 0.0, f32::INFINITY)
     }
 
-    /// Where a straight walk to the X and Z of `to` ends, if it gets there with `margin` to spare. The walk is probed
-    /// in steps of about one tick's move, since the body must clear each step at the height that it had before it.
-    fn walk(&self, from: Vec3, to: Vec2, margin: f32) -> Option<Vec3> {
+    /// Where a straight walk to the X and Z of `to` ends, if it gets there with `margin` to spare and its feet never rise
+    /// above `max_level`. The walk is probed in steps of about one tick's move, since the body must clear each step at
+    /// the height that it had before it.
+    fn walk(&self, from: Vec3, to: Vec2, margin: f32, max_level: f32) -> Option<Vec3> {
         let step_count = (from.xz().distance(to) / PROBE_STEP).ceil();
         (1..=step_count as u32).try_fold(from, |feet, step| {
             let xz = from.xz().lerp(to, step as f32 / step_count);
@@ -255,7 +264,7 @@ impl Navigator {
             let ground = self
                 .terrain
                 .support(ahead, self.terrain.step_height())
-                .filter(|ground| !ground.is_steep && !ground.is_fence)?;
+                .filter(|ground| !ground.is_steep && !ground.is_fence && ground.level <= max_level)?;
             // A visitor who starts against a wall needs a few steps to get clear of it.
             let margin = if self.terrain.is_free(feet, margin) { margin } else { 0.0 };
             let next = ahead.with_y(ground.level);
@@ -264,7 +273,10 @@ impl Navigator {
         })
     }
 
-    fn can_walk_straight(&self, from: Vec3, to: Vec3) -> bool {
-        self.walk(from, to.xz(), MARGIN).is_some_and(|end| (end.y - to.y).abs() < 0.05)
+    /// Whether a straight walk joins the ends of `path`, and goes no higher than the path does.
+    fn can_bypass(&self, path: &[Vec3]) -> bool {
+        let &[from, .., to] = path else { return true };
+        let highest = path.iter().map(|feet| feet.y).fold(from.y, f32::max);
+        self.walk(from, to.xz(), MARGIN, highest + 2.0 * ROUGHNESS).is_some_and(|end| (end.y - to.y).abs() < 0.05)
     }
 }

@@ -22,6 +22,8 @@ use crate::physics::props::Doors;
 
 /// The gap kept between the body and whatever it touches.
 pub(super) const SKIN: f32 = 0.01;
+/// A smaller change of height than this, in metres, is the roughness of a captured floor and not a step.
+pub(super) const ROUGHNESS: f32 = 0.06;
 /// The smallest share of a move that sliding along a wall must achieve. Below it the visitor stops instead of creeping,
 /// which happens within about 15° of the wall's normal.
 const MIN_SLIDE_PROGRESS: f32 = 0.07;

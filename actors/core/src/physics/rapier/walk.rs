@@ -9,7 +9,7 @@ use enfilade_messages::visitor::{Gait, Motion};
 use glam::{DVec3, Vec2, Vec3};
 
 use super::props::penetration;
-use super::terrain::Terrain;
+use super::terrain::{ROUGHNESS, Terrain};
 use crate::physics::move_step::{self, MAX_SPEED};
 use crate::physics::props::deflect;
 
@@ -21,8 +21,6 @@ const JUMP_SPEED: f64 = 2.72;
 const MIN_MOVE_METRES: f32 = 1e-5;
 /// How far a body slides in one tick off something that it cannot stand on, in metres.
 const SLIP_PER_TICK: f32 = 0.02;
-/// A smaller change of height than this, in metres, is the roughness of a captured floor and not a step.
-const ROUGHNESS: f32 = 0.06;
 /// How far the feet ease in one tick over such roughness, or on to the floor beyond a door, in metres. It lengthens a
 /// tick's move by 4%.
 const SETTLING_PER_TICK: f64 = 0.012;
