@@ -38,8 +38,12 @@ mod jobs;
 pub mod journal;
 mod kernel;
 mod ledger;
+mod loading;
+mod options;
 mod physics;
+mod physics_actor;
 mod publisher;
+mod role;
 mod route_follower;
 mod runtime;
 #[cfg(test)]
@@ -52,16 +56,18 @@ mod transitions;
 mod world;
 
 pub use journal::{Divergence, Playback, Replay};
+pub use loading::PlacePool;
+pub use options::{Options, Pace};
 pub use physics::Navigator;
 pub use publisher::state_hash;
 pub use route_follower::RouteFollower;
-pub use runtime::{Events, InlineRuntime, Link, Options, Pace};
-pub use space::PlacePool;
+pub use runtime::{Events, InlineRuntime, Link};
 pub use store::{NoStore, Store};
 
 #[doc(hidden)]
 pub use self::{
     ledger::guest::MAX_CLIENT_INPUTS,
-    runtime::{LedgerInput, OpenRequest, Output, Role, stopped},
+    role::Role,
+    runtime::{LedgerInput, OpenRequest, Output, stopped},
     scheduler::Scheduler,
 };

@@ -17,7 +17,7 @@ use serde::{Deserialize, Serialize};
 use crate::Role;
 use crate::kernel::address::{self, Load};
 use crate::kernel::{Outbox, RestartDecision, Supervisor};
-use crate::space::Watchdog;
+use crate::loading::Watchdog;
 
 const MAX_CONCURRENT_LOADS: usize = 16;
 /// The most `ObjectFallback` events that are emitted in one tick, since a subscriber's queue is bounded.

@@ -5,7 +5,7 @@ use enfilade_messages::log::Cbor;
 use enfilade_messages::{Code, Problem, Result};
 
 use crate::kernel::{ActorKind, DynLogic, Logic};
-use crate::{behaviours, host, ledger, physics, publisher, space, store, streamer, transitions, world};
+use crate::{behaviours, host, ledger, loading, physics_actor, publisher, space, store, streamer, transitions, world};
 
 /// The role in the actor's path decides its type.
 pub(super) fn decode_actor(actor: &ActorPath, state: &Cbor) -> Result<Box<dyn DynLogic>> {
@@ -17,9 +17,9 @@ pub(super) fn decode_actor(actor: &ActorPath, state: &Cbor) -> Result<Box<dyn Dy
         ActorKind::World => decode::<world::World>(state),
         ActorKind::Preloader => decode::<world::Preloader>(state),
         ActorKind::Space => decode::<space::Space>(state),
-        ActorKind::Watchdog => decode::<space::Watchdog>(state),
-        ActorKind::Loader => decode::<space::Loader>(state),
-        ActorKind::Physics => decode::<physics::Physics>(state),
+        ActorKind::Watchdog => decode::<loading::Watchdog>(state),
+        ActorKind::Loader => decode::<loading::Loader>(state),
+        ActorKind::Physics => decode::<physics_actor::Physics>(state),
         ActorKind::Behaviours => decode::<behaviours::Behaviours>(state),
         ActorKind::Transitions => decode::<transitions::Transitions>(state),
         ActorKind::Streamer => decode::<streamer::Streamer>(state),

@@ -8,7 +8,7 @@ use enfilade_messages::protocol::{LoadRequest, StoreOp};
 use enfilade_messages::settings::Body;
 
 use super::address::Load;
-use crate::physics::collision_world::CollisionWorld;
+use crate::physics::CollisionWorld;
 
 /// Work that an actor has asked for.
 pub(crate) enum Job {

@@ -21,7 +21,7 @@ pub(crate) fn limited_distance(from: &Motion, to: &Motion) -> f64 {
 }
 
 /// Returns the guest's motion after a move, and whether the move was accepted, refused or taken as a respawn.
-pub(super) fn check_move(
+pub(crate) fn check_move(
     collision_world: &CollisionWorld,
     before: Motion,
     move_check: &MoveCheck,

@@ -8,9 +8,9 @@ use enfilade_messages::snapshot::Snapshot;
 use enfilade_messages::{Code, Problem, Result};
 use futures_util::FutureExt;
 
-use super::{Link, OpenRequest, Options, Pace};
-use crate::Scheduler;
+use super::{Link, OpenRequest};
 use crate::executor::{BoxFuture, InlineExecutor};
+use crate::{Options, Pace, Scheduler};
 
 /// A runtime with no thread, clock or async runtime of its own. Each call returns once its work is done, loads
 /// included.

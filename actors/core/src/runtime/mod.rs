@@ -1,11 +1,9 @@
-//! The types with which a host uses a runtime: its options, its link, its events, and the inline runtime, which needs
-//! no threads.
+//! The types with which a host uses a runtime: its link, its events, and the inline runtime, which needs no threads.
 
 mod events;
 mod inline;
 mod link;
 mod open_request;
-mod options;
 
 use enfilade_messages::{Code, Problem};
 pub use events::{Events, Output};
@@ -13,7 +11,6 @@ pub use inline::InlineRuntime;
 pub use link::{LedgerInput, Link};
 pub(crate) use link::{LinkChannels, LinkInput};
 pub use open_request::OpenRequest;
-pub use options::{Options, Pace, Role};
 
 /// The error for a request to a runtime that is no longer running.
 pub fn stopped() -> Problem {

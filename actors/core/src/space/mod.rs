@@ -1,26 +1,21 @@
 //! The actor of one space. It has the space's place loaded and its colliders built, supervises its `physics` and
 //! `behaviours` actors, and tells the `world` actor when the space is ready to be entered.
 
-mod loader;
-mod pool;
-mod watchdog;
-
 use enfilade_messages::geometry::Pose;
 use enfilade_messages::id::SpaceKey;
 use enfilade_messages::place::PlaceHandle;
 use enfilade_messages::protocol::{BehavioursMsg, LoadRequest, PhysicsMsg, SpaceMsg, WorldMsg};
 use enfilade_messages::settings::Rules;
 use enfilade_messages::supervision::Restart;
-pub(crate) use loader::Loader;
-pub use pool::PlacePool;
 use serde::{Deserialize, Serialize};
-pub(crate) use watchdog::Watchdog;
 
 use crate::Role;
 use crate::behaviours::Behaviours;
 use crate::kernel::address::{self, Load};
 use crate::kernel::{ActorKind, Job, Logic, Outbox, Supervisor};
-use crate::physics::{CollisionWorld, Physics};
+use crate::loading::Watchdog;
+use crate::physics::CollisionWorld;
+use crate::physics_actor::Physics;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Space {

@@ -17,7 +17,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::kernel::address::{self, Load};
 use crate::kernel::{Logic, Outbox, RestartDecision, Supervisor};
-use crate::space::Watchdog;
+use crate::loading::Watchdog;
 
 /// How long after a transient failure a piece is tried again.
 const RETRY_SECS: f64 = 30.0;

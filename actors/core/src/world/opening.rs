@@ -17,7 +17,7 @@ use enfilade_messages::{Code, Problem, Result};
 use super::World;
 use crate::kernel::Outbox;
 use crate::kernel::address::{self, Load};
-use crate::space::Watchdog;
+use crate::loading::Watchdog;
 
 impl World {
     pub(super) fn open(

@@ -9,9 +9,8 @@ use enfilade_messages::protocol::{Entry, MoveCheck, MoveStep, Moved, Movement, P
 use enfilade_messages::visitor::Motion;
 use serde::{Deserialize, Serialize};
 
-use super::collision_world::CollisionWorld;
-use super::move_check;
 use crate::kernel::{Logic, Outbox, address};
+use crate::physics::{self, CollisionWorld};
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Physics {
@@ -58,7 +57,7 @@ impl Physics {
 
     fn check_move(&mut self, move_check: &MoveCheck) -> Option<Moved> {
         self.move_once(move_check.visitor, move_check.epoch, move_check.serial, |collision_world, motion| {
-            move_check::check_move(collision_world, motion, move_check)
+            physics::check_move(collision_world, motion, move_check)
         })
     }
 

@@ -1,4 +1,4 @@
-//! The [`Options`] that a runtime is started with, including its [`Pace`] and its [`Role`] in a shared world.
+//! The [`Options`] that a runtime is started with, including its [`Pace`].
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -8,11 +8,10 @@ use enfilade_assets::Library;
 use enfilade_messages::Result;
 use enfilade_messages::fault::Fault;
 use enfilade_messages::settings::Rules;
-use serde::{Deserialize, Serialize};
 
 use crate::component::Repertoire;
 use crate::host::Crew;
-use crate::{PlacePool, Store};
+use crate::{PlacePool, Role, Store};
 
 /// How to start a runtime. Start from the default, and set what you need.
 #[derive(Clone, Default, Setters)]
@@ -66,19 +65,6 @@ impl Options {
         self.faults.iter().try_for_each(Fault::validate)?;
         self.crew.validate()
     }
-}
-
-/// A runtime's part in a shared world.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub enum Role {
-    /// The runtime is not part of a shared world.
-    #[default]
-    Alone,
-    /// A server loads every layer that its memory budget allows, before any visitor needs it.
-    Server,
-    /// A client unlocks no waypoint by itself, and keeps to real time even if it is stepped.
-    Client,
 }
 
 /// Who decides when a tick runs.
