@@ -11,6 +11,7 @@ use enfilade_messages::settings::Rules;
 
 use crate::component::Repertoire;
 use crate::host::Crew;
+use crate::kernel::Registries;
 use crate::{PlacePool, Role, Store};
 
 /// How to start a runtime. Start from the default, and set what you need.
@@ -64,6 +65,11 @@ impl Options {
         self.rules.validate()?;
         self.faults.iter().try_for_each(Fault::validate)?;
         self.crew.validate()
+    }
+
+    /// The code that actors run besides their own: that of the host's actors, and that of components.
+    pub(crate) fn registries(&self) -> Registries {
+        Registries::new(vec![Box::new(self.crew.handlers()), Box::new(self.repertoire.clone())])
     }
 }
 

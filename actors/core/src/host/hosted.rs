@@ -7,7 +7,7 @@ use ciborium::Value;
 use enfilade_messages::protocol::{CrewMsg, HostedMsg, RuntimeMsg};
 use serde::{Deserialize, Serialize};
 
-use super::{Actor, Address, Context, Input, to_value};
+use super::{Actor, Address, Context, Handlers, Input, to_value};
 use crate::kernel::{Logic, Outbox, address};
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -23,7 +23,7 @@ impl Logic for Hosted {
 
     fn handle(&mut self, message: HostedMsg, out: &mut Outbox) {
         let is_stopping = matches!(message, HostedMsg::Stopping);
-        let handler = out.turn_context.handlers[&self.name];
+        let handler = out.registry::<Handlers>()[&self.name];
         let state = handler(&self.name, &self.state, message, out);
         if state != *self.state && !is_stopping {
             self.state = Arc::new(state);

@@ -11,6 +11,7 @@ use serde::Serialize;
 use super::LogReader;
 use super::replay_spaces::ReplaySpaces;
 use super::replayer::Replayer;
+use crate::host::Handlers;
 use crate::kernel::{ActorKind, address, delivery_checksum};
 use crate::{Options, state_hash};
 
@@ -140,7 +141,8 @@ impl Verifier {
 
     /// Whether an actor can be run. One of the host's actors can only if the options' crew has an actor of its name.
     fn has_code_for(&self, actor: &ActorPath) -> bool {
-        !ActorKind::Hosted.includes(actor) || self.replayer.handlers.contains_key(address::name_in_role(actor))
+        let handlers = self.replayer.registries.get::<Handlers>();
+        !ActorKind::Hosted.includes(actor) || handlers.contains_key(address::name_in_role(actor))
     }
 
     /// Replays one record, and returns the difference from it, if there is one.

@@ -14,9 +14,7 @@ use enfilade_messages::snapshot::Snapshot;
 use super::decode::decode_actor;
 use super::replay_spaces::ReplaySpaces;
 use crate::Options;
-use crate::behaviours::Repertoire;
-use crate::host::Handlers;
-use crate::kernel::{DynLogic, Effect, Outbox, TurnContext, address};
+use crate::kernel::{DynLogic, Effect, Outbox, Registries, TurnContext, address};
 
 const MAX_EVENTS: usize = 1 << 16;
 
@@ -28,21 +26,17 @@ pub(super) struct Replayer {
     /// any, so only the latest `MAX_EVENTS` are kept.
     pub events: VecDeque<Event>,
     pub replay_spaces: ReplaySpaces,
-    pub handlers: Handlers,
-    repertoire: Repertoire,
+    pub registries: Registries,
 }
 
 impl Replayer {
     pub(super) fn new(replay_spaces: ReplaySpaces, options: &Options) -> Self {
-        let handlers = options.crew.handlers();
-        let repertoire = options.repertoire.clone();
         Self {
             actors: BTreeMap::new(),
             snapshot: Arc::default(),
             events: VecDeque::new(),
             replay_spaces,
-            handlers,
-            repertoire,
+            registries: options.registries(),
         }
     }
 
@@ -68,8 +62,7 @@ impl Replayer {
 
     fn deliver(&mut self, actor: &ActorPath, tick: u64, inbox: &[Delivery<Cbor>]) -> Result<Option<Vec<u32>>> {
         let Some(logic) = self.actors.get_mut(actor) else { return Ok(None) };
-        let mut out =
-            Outbox::new(TurnContext { tick, handlers: self.handlers.clone(), repertoire: self.repertoire.clone() });
+        let mut out = Outbox::new(TurnContext { tick, registries: self.registries.clone() });
         let run = || logic.replay_turn(inbox, &mut |handle| self.replay_spaces.relink(handle), &mut out);
         // A turn that panics has no effects, as in a live run.
         let Ok(checksums) = catch_unwind(AssertUnwindSafe(run)) else { return Ok(None) };

@@ -10,6 +10,7 @@ mod job;
 mod logic;
 mod mailbox;
 mod outbox;
+mod registries;
 mod runner;
 mod supervisor;
 
@@ -20,6 +21,7 @@ pub(crate) use logic::{DynLogic, Logic, delivery_checksum};
 pub use mailbox::Envelope;
 pub(crate) use mailbox::{DynMailbox, envelope};
 pub(crate) use outbox::{Effect, Outbox, TurnContext};
+pub(crate) use registries::Registries;
 pub(crate) use runner::describe_panic;
 pub use runner::{ActorCopy, ActorRunner, TurnReply, TurnRequest};
 pub(crate) use supervisor::{RestartDecision, Supervisor};

@@ -1,6 +1,7 @@
 //! The outbox, in which an actor lists the effects that it wants. It is an actor's only way to affect anything. The
 //! outbox also checksums the effects, for the log.
 
+use std::any::Any;
 use std::sync::Arc;
 
 use enfilade_messages::event::Event;
@@ -12,19 +13,14 @@ use serde::Serialize;
 
 use super::address::Address;
 use super::mailbox::{Envelope, envelope};
-use super::{DynLogic, Job, Logic};
-use crate::component::Repertoire;
-use crate::host::Handlers;
+use super::{DynLogic, Job, Logic, Registries};
 
 /// The context that is the same for every turn of a round.
 #[derive(Clone)]
 pub(crate) struct TurnContext {
     /// The number of ticks begun so far.
     pub tick: u64,
-    /// The code of the host's actors. Code cannot be serialised, so it cannot be part of an actor's state.
-    pub handlers: Handlers,
-    /// The code of objects' components, which is here for the same reason.
-    pub repertoire: Repertoire,
+    pub registries: Registries,
 }
 
 /// Something that an actor has asked for. The method of [`Outbox`] that makes each variant explains it.
@@ -45,7 +41,7 @@ pub(crate) enum Effect {
 /// Collects an actor's effects during one turn. They are applied only if the turn ends without a panic and before the
 /// actor counts as hung. So an actor that has been replaced can do no harm, however late it wakes.
 pub(crate) struct Outbox {
-    pub turn_context: TurnContext,
+    turn_context: TurnContext,
     pub effects: Vec<Effect>,
     /// The serialised effects since the last checksum was taken. Logs hold these checksums, so the tags and the order
     /// of the values are part of the simulation's version.
@@ -60,6 +56,11 @@ impl Outbox {
     /// The number of ticks begun so far.
     pub(crate) fn tick(&self) -> u64 {
         self.turn_context.tick
+    }
+
+    /// The runtime's registry of type `T`.
+    pub(crate) fn registry<T: Any>(&self) -> &T {
+        self.turn_context.registries.get()
     }
 
     /// Delivers a message in the next round. It is lost if nobody is at the address.

@@ -43,14 +43,12 @@ use stopwatch::Stopwatch;
 use tree::ActorTree;
 
 use crate::audit::Auditor;
-use crate::component::Repertoire;
 use crate::executor::{BoxFuture, Executor};
 use crate::faults::FaultInjector;
-use crate::host::Handlers;
 use crate::jobs::JobSources;
 use crate::journal::{Journal, Recorder};
 use crate::kernel::address::{self, Address};
-use crate::kernel::{DynLogic, Envelope, Incarnation, envelope};
+use crate::kernel::{DynLogic, Envelope, Incarnation, Registries, envelope};
 use crate::ledger::Ledger;
 use crate::runtime::{LinkChannels, LinkInput, stopped};
 use crate::store::DefaultStore;
@@ -82,8 +80,7 @@ pub struct Scheduler {
     /// How long a turn may take in real time before its actor counts as hung.
     hang_secs: f64,
     tree: ActorTree,
-    handlers: Handlers,
-    repertoire: Repertoire,
+    registries: Registries,
     /// The timers by the wall tick at which they fire, each with the incarnation that set it.
     timers: BTreeMap<u64, Vec<(Incarnation, Timer)>>,
     real_time_holds: Vec<RealTimeHold>,
@@ -140,6 +137,7 @@ impl Scheduler {
         let root: Box<dyn DynLogic> = Box::new(Ledger::new(&options));
         let hang_secs = options.rules.supervision.hang_seconds;
         let max_job_silence_secs = options.rules.loading.watchdog_seconds.max(hang_secs * STEPPED_HANG_FACTOR);
+        let registries = options.registries();
         let store = options.store.unwrap_or_else(|| Arc::new(DefaultStore::default()));
         let sources = JobSources { library: options.library, pool: options.pool, store };
         let mut scheduler = Self {
@@ -151,8 +149,7 @@ impl Scheduler {
             executor,
             recorder: Recorder::new(journal, root.copy()),
             tree: ActorTree::default(),
-            handlers: options.crew.handlers(),
-            repertoire: options.repertoire,
+            registries,
             timers: BTreeMap::new(),
             real_time_holds: Vec::new(),
             unsteady_until: 0,
