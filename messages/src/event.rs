@@ -5,10 +5,11 @@ use serde::{Deserialize, Serialize};
 
 use crate::Code;
 use crate::definition::Requirement;
-use crate::fault::{FaultKind, INJECTED};
+use crate::fault::FaultKind;
 use crate::id::{SpaceId, VisitorId};
 use crate::passage::{MoveRejection, Reason, Via};
 use crate::problem::Severity;
+use crate::supervision::ActorFailure;
 
 /// An [`Event`], with the tick at which it happened.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -244,9 +245,10 @@ impl Event {
 
     /// The actor and the reason, if the event is a failure that no injected fault caused.
     pub fn unprovoked_failure(&self) -> Option<(&str, &str)> {
-        match self {
-            Self::ActorFailed { actor, reason } if !reason.starts_with(INJECTED) => Some((actor, reason)),
-            _ => None,
+        let Self::ActorFailed { actor, reason } = self else { return None };
+        match ActorFailure::from(reason.clone()) {
+            ActorFailure::Unprovoked(_) => Some((actor, reason)),
+            ActorFailure::Injected(_) => None,
         }
     }
 }

@@ -6,10 +6,6 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Code, Problem, Result};
 
-/// The prefix of an actor's failure reason when an injected fault caused the failure.
-#[doc(hidden)]
-pub const INJECTED: &str = "injected";
-
 /// The longest that a fault may last: a day.
 const MAX_TICKS: u64 = 86_400 * crate::TICKS_PER_SECOND as u64;
 

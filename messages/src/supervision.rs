@@ -1,4 +1,6 @@
-//! Supervision policies: what a supervisor does when one of its children ends.
+//! Supervision policies, which say what a supervisor does when one of its children ends, and the ways to end.
+
+use std::fmt;
 
 use derive_setters::Setters;
 use serde::{Deserialize, Serialize};
@@ -88,7 +90,7 @@ pub enum Ending {
     /// The actor chose to quit.
     Quit,
     /// The actor panicked, was killed, hung or lost mail that it needed.
-    Failed(String),
+    Failed(ActorFailure),
     /// The actor gave up on a child.
     Escalated(String),
 }
@@ -97,20 +99,64 @@ impl Ending {
     /// The reason for the failure, if the actor failed.
     pub fn failure(&self) -> Option<&str> {
         match self {
-            Self::Failed(reason) | Self::Escalated(reason) => Some(reason),
+            Self::Failed(failure) => Some(failure.reason()),
+            Self::Escalated(reason) => Some(reason),
             Self::Stopped | Self::Quit => None,
         }
     }
+}
 
-    /// Whether an injected fault caused the ending.
-    pub fn is_injected(&self) -> bool {
-        self.failure().is_some_and(|reason| reason.starts_with(crate::fault::INJECTED))
+/// Why an actor failed. Logs and events hold only the reason, whose first word tells the variant.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(untagged, from = "String")]
+#[doc(hidden)]
+pub enum ActorFailure {
+    /// An injected fault caused the failure. [`Self::injected`] words the reason.
+    Injected(String),
+    /// The actor failed by itself.
+    Unprovoked(String),
+}
+
+impl ActorFailure {
+    /// How the reason for an injected failure begins. No other reason may begin so.
+    const INJECTED_PREFIX: &str = "injected ";
+
+    /// The failure that an injected fault causes.
+    pub fn injected(fault: impl fmt::Display) -> Self {
+        Self::Injected(format!("{}{fault}", Self::INJECTED_PREFIX))
+    }
+
+    /// The reason, in words.
+    pub fn reason(&self) -> &str {
+        let (Self::Injected(reason) | Self::Unprovoked(reason)) = self;
+        reason
+    }
+}
+
+impl From<String> for ActorFailure {
+    /// Classifies the reason that a log or an event holds.
+    fn from(reason: String) -> Self {
+        if reason.starts_with(Self::INJECTED_PREFIX) { Self::Injected(reason) } else { Self::Unprovoked(reason) }
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::log::Cbor;
+
+    #[test]
+    fn a_failure_is_stored_as_its_reason_alone() {
+        let cases = [
+            (ActorFailure::injected("kill"), "injected kill"),
+            (ActorFailure::Unprovoked("it panicked: injected kill".to_owned()), "it panicked: injected kill"),
+        ];
+        for (failure, reason) in cases {
+            assert_eq!(Cbor::of(&failure).0, Cbor::of(&reason).0);
+            assert_eq!(postcard::to_stdvec(&failure).unwrap(), postcard::to_stdvec(reason).unwrap());
+            assert_eq!(Cbor::of(&reason).decode::<ActorFailure>().unwrap(), failure);
+        }
+    }
 
     #[test]
     fn backoff_starts_at_nothing_and_doubles_up_to_the_period() {

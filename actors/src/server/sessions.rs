@@ -10,9 +10,10 @@ use arc_swap::ArcSwapOption;
 use enfilade_messages::TICKS_PER_SECOND;
 use enfilade_messages::command::Command;
 use enfilade_messages::event::Event;
-use enfilade_messages::fault::{Fault, FaultKind, INJECTED};
+use enfilade_messages::fault::{Fault, FaultKind};
 use enfilade_messages::id::{ActorPath, VisitorId};
 use enfilade_messages::protocol::{GuestProfile, RemoteUpdate};
+use enfilade_messages::supervision::ActorFailure;
 use enfilade_messages::vitals::Vitals;
 use enfilade_messages::wire::CloseReason;
 use ractor::rpc::CallResult;
@@ -235,7 +236,9 @@ impl Actor for Sessions {
                 _ = reply.send(is_found);
             }
             SessionRequest::List(reply) => _ = reply.send(self.list(entries)),
-            SessionRequest::Inject(pattern, _) if pattern.matches("sessions") => panic!("{INJECTED} panic"),
+            SessionRequest::Inject(pattern, _) if pattern.matches("sessions") => {
+                panic!("{}", ActorFailure::injected("panic").reason())
+            }
             SessionRequest::Inject(pattern, kind) => {
                 for entry in entries.values_mut().filter(|entry| pattern.matches(&entry.name)) {
                     if kind == FaultKind::Kill { entry.actor.kill() } else { entry.end(Ending::Panic) }

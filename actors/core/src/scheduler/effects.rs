@@ -1,6 +1,6 @@
 //! Applies the effects that actors have asked for in their turns.
 
-use enfilade_messages::supervision::Ending;
+use enfilade_messages::supervision::{ActorFailure, Ending};
 
 use super::{RealTimeHold, Scheduler, Timer};
 use crate::Output;
@@ -10,14 +10,14 @@ use crate::kernel::{Effect, Incarnation};
 pub(super) struct TurnResult {
     pub incarnation: Incarnation,
     /// What the actor has asked for, or the reason why it has failed.
-    pub effects: Result<Vec<Effect>, String>,
+    pub effects: Result<Vec<Effect>, ActorFailure>,
 }
 
 impl Scheduler {
     /// Applies each actor's effects in the order that it asked for them. A failure ends the actor.
     pub(super) async fn apply_results(&mut self, results: Vec<TurnResult>) {
         for TurnResult { incarnation, effects } in results {
-            let effects = effects.unwrap_or_else(|reason| vec![Effect::End(Ending::Failed(reason))]);
+            let effects = effects.unwrap_or_else(|failure| vec![Effect::End(Ending::Failed(failure))]);
             for effect in effects {
                 // The actor's supervisor may have stopped it in this same round, or its last effect may have ended it.
                 // The check is on the incarnation, since a new actor may be running at the same path already.
@@ -46,7 +46,8 @@ impl Scheduler {
                 let fetch_faults = self.fault_injector.fetch_faults(&actor.path);
                 let started = self.job_pool.start(&mut *self.executor, actor.clone(), *job, fetch_faults, self.tick);
                 if let Err(error) = started {
-                    self.end(&actor.path, Ending::Failed(format!("it could not start a thread: {error}"))).await;
+                    let failure = ActorFailure::Unprovoked(format!("it could not start a thread: {error}"));
+                    self.end(&actor.path, Ending::Failed(failure)).await;
                 }
             }
             Effect::HoldRealTime(ticks) => {

@@ -11,7 +11,7 @@ use enfilade_messages::event::Event;
 use enfilade_messages::id::ActorPath;
 use enfilade_messages::log::{Outcome, Record};
 use enfilade_messages::protocol::{ChildEvent, Lifecycle, RuntimeMsg};
-use enfilade_messages::supervision::{Ending, Policy};
+use enfilade_messages::supervision::{ActorFailure, Ending, Policy};
 use enfilade_messages::{Code, Problem};
 
 use super::Scheduler;
@@ -160,7 +160,7 @@ impl Scheduler {
         self.root_checkpoint.host_messages_to_resend.append(&mut self.root_checkpoint.host_messages);
         // If the root failed by itself, one of the commands may have caused that. They are then sent again but taken
         // out of the checkpoint, so that a poison command is retried only once.
-        let commands = if ending.is_injected() {
+        let commands = if matches!(ending, Ending::Failed(ActorFailure::Injected(_))) {
             self.root_checkpoint.commands.clone()
         } else {
             std::mem::take(&mut self.root_checkpoint.commands)

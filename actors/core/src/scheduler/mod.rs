@@ -35,7 +35,7 @@ use enfilade_messages::Problem;
 use enfilade_messages::event::{Event, TimedEvent};
 use enfilade_messages::id::ActorPath;
 use enfilade_messages::protocol::{ChildEvent, HostedMsg, Message, RuntimeMsg};
-use enfilade_messages::supervision::Ending;
+use enfilade_messages::supervision::{ActorFailure, Ending};
 use job_pool::{JobOutput, JobPool};
 use lifecycle::RootCheckpoint;
 use rounds::STEPPED_HANG_FACTOR;
@@ -222,7 +222,9 @@ impl Scheduler {
         match output {
             JobOutput::Envelope(envelope) => self.tree.post(envelope, &address::worker()),
             // A job's panic counts as a failure of the actor that started the job.
-            JobOutput::Panicked(reason) => self.end(&owner.path, Ending::Failed(reason)).await,
+            JobOutput::Panicked(reason) => {
+                self.end(&owner.path, Ending::Failed(ActorFailure::Unprovoked(reason))).await
+            }
         }
         self.run_rounds().await;
     }

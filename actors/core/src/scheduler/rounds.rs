@@ -14,9 +14,10 @@ use std::future::poll_fn;
 use std::task::{Context, Poll, Waker};
 
 use enfilade_messages::event::Event;
-use enfilade_messages::fault::{FaultKind, INJECTED};
+use enfilade_messages::fault::FaultKind;
 use enfilade_messages::id::ActorPath;
 use enfilade_messages::log::{Outcome, Record, Turn};
+use enfilade_messages::supervision::ActorFailure;
 use enfilade_messages::{TICK_SECS, ticks_in};
 
 use super::Scheduler;
@@ -55,9 +56,9 @@ impl Scheduler {
             match self.begin_turn(actor) {
                 Ok(true) => awaited.push(actor),
                 Ok(false) => {}
-                Err(reason) => {
+                Err(failure) => {
                     let incarnation = self.tree.nodes[actor].incarnation.clone();
-                    results.push(TurnResult { incarnation, effects: Err(reason) });
+                    results.push(TurnResult { incarnation, effects: Err(failure) });
                 }
             }
         }
@@ -72,17 +73,17 @@ impl Scheduler {
     /// Returns whether the round is to wait for a reply. It is not if the actor has gone, is still busy with an earlier
     /// turn, has nothing to do, or is being held up by a fault. An error is the reason why the actor has failed
     /// instead.
-    fn begin_turn(&mut self, actor: &ActorPath) -> Result<bool, String> {
+    fn begin_turn(&mut self, actor: &ActorPath) -> Result<bool, ActorFailure> {
         let Some(node) = self.tree.nodes.get_mut(actor) else { return Ok(false) };
         let mailbox = &mut node.mailbox;
         if mailbox.depth() > MAIL_LIMIT {
-            return Err(format!("over {MAIL_LIMIT} messages were waiting for it"));
+            return Err(ActorFailure::Unprovoked(format!("over {MAIL_LIMIT} messages were waiting for it")));
         }
         if node.pending_turn.is_some() {
             // The actor is late. Its mail stays in the mailbox, and `finish_turn` will mark it as ready again. Only a
             // kill reaches an actor in the middle of its turn.
             let kill = node.injection.take_if(|injection| injection.kind == FaultKind::Kill);
-            return if kill.is_some() { Err(format!("{INJECTED} kill")) } else { Ok(false) };
+            return if kill.is_some() { Err(ActorFailure::injected("kill")) } else { Ok(false) };
         }
 
         // Offer each message, in order of delivery, to the fault injector. `inbox` collects the messages that are not
@@ -118,12 +119,13 @@ impl Scheduler {
             // that misses a message which nobody will repeat can no longer be trusted.
             let may_be_lost = mailbox.discard(inbox.len());
             if !may_be_lost {
-                failure = Some(format!("{INJECTED} drop of {}, which it needed", delivery.message.kind()));
+                let kind = delivery.message.kind();
+                failure = Some(ActorFailure::injected(format!("drop of {kind}, which it needed")));
             }
         }
         let fault_kind = injection.map(|injection| injection.kind);
         if failure.is_none() && fault_kind == Some(FaultKind::Kill) {
-            failure = Some(format!("{INJECTED} kill"));
+            failure = Some(ActorFailure::injected("kill"));
         }
 
         // An actor with a fault takes a turn even if it has no mail, so that an idle actor can be made to panic or
@@ -148,7 +150,7 @@ impl Scheduler {
             self.emit(Event::ActorStruck { actor: actor.name.to_string(), fault: fault.kind });
         }
         match failure {
-            Some(reason) => Err(reason),
+            Some(failure) => Err(failure),
             None => Ok(is_awaited),
         }
     }
@@ -186,17 +188,17 @@ impl Scheduler {
     }
 
     /// Polls for the end of an actor's pending turn. An error describes a panic.
-    fn poll_turn(&mut self, actor: &ActorPath, context: &mut Context<'_>) -> Poll<Result<TurnReply, String>> {
+    fn poll_turn(&mut self, actor: &ActorPath, context: &mut Context<'_>) -> Poll<Result<TurnReply, ActorFailure>> {
         let node = self.tree.nodes.get_mut(actor).expect("no actor ends while turns are being awaited");
         match &node.pending_turn {
-            Some(turn) if turn.has_fault(FaultKind::Panic) => Poll::Ready(Err(format!("{INJECTED} panic"))),
+            Some(turn) if turn.has_fault(FaultKind::Panic) => Poll::Ready(Err(ActorFailure::injected("panic"))),
             Some(turn) if turn.held_request.is_some() => Poll::Pending,
-            _ => node.handle.poll_turn(context),
+            _ => node.handle.poll_turn(context).map_err(ActorFailure::Unprovoked),
         }
     }
 
     /// Like [`Self::poll_turn`], but nobody is woken if the turn ends later.
-    fn check_turn(&mut self, actor: &ActorPath) -> Option<Result<TurnReply, String>> {
+    fn check_turn(&mut self, actor: &ActorPath) -> Option<Result<TurnReply, ActorFailure>> {
         match self.poll_turn(actor, &mut Context::from_waker(Waker::noop())) {
             Poll::Ready(reply) => Some(reply),
             Poll::Pending => None,
@@ -237,15 +239,15 @@ impl Scheduler {
         let node = &self.tree.nodes[actor];
         // A fault is to blame only while it holds the mail. Once the handler has begun, the hang is its own.
         let held_turn = node.pending_turn.as_ref().filter(|turn| turn.held_request.is_some());
-        let cause = match held_turn.and_then(|turn| turn.injection) {
-            Some(injection) => format!("{INJECTED} {}", injection.kind),
-            None => "it hung".to_owned(),
+        let failure = match held_turn.and_then(|turn| turn.injection) {
+            Some(injection) => ActorFailure::injected(format!("{}: it missed its deadline", injection.kind)),
+            None => ActorFailure::Unprovoked("it hung: it missed its deadline".to_owned()),
         };
-        TurnResult { incarnation: node.incarnation.clone(), effects: Err(format!("{cause}: it missed its deadline")) }
+        TurnResult { incarnation: node.incarnation.clone(), effects: Err(failure) }
     }
 
     /// Ends an actor's pending turn, and logs it. An error describes a panic.
-    fn finish_turn(&mut self, actor: &ActorPath, reply: Result<TurnReply, String>) -> Option<TurnResult> {
+    fn finish_turn(&mut self, actor: &ActorPath, reply: Result<TurnReply, ActorFailure>) -> Option<TurnResult> {
         let node = self.tree.nodes.get_mut(actor)?;
         let incarnation = node.incarnation.clone();
         let turn = node.pending_turn.take()?;
@@ -255,13 +257,13 @@ impl Scheduler {
         }
         let TurnReply { effects, checksums, state_checksum, duration } = match reply {
             Ok(reply) => reply,
-            Err(reason) => {
+            Err(failure) => {
                 node.has_panicked = true;
                 // A replay expects a `Panicked` turn to panic again. An injected panic would not, so it is logged as
                 // lost.
                 let outcome = if turn.has_fault(FaultKind::Panic) { Outcome::Lost } else { Outcome::Panicked };
                 self.record_turn(actor, turn, outcome);
-                return Some(TurnResult { incarnation, effects: Err(reason) });
+                return Some(TurnResult { incarnation, effects: Err(failure) });
             }
         };
         node.note_turn(turn.inbox.len(), duration, self.wall_tick);

@@ -13,9 +13,9 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
-use enfilade_messages::fault::INJECTED;
 use enfilade_messages::id::VisitorId;
 use enfilade_messages::protocol::GuestProfile;
+use enfilade_messages::supervision::ActorFailure;
 use enfilade_messages::vitals::Vitals;
 use enfilade_messages::wire::CloseReason;
 use futures_util::{SinkExt, StreamExt};
@@ -105,7 +105,7 @@ impl Actor for Session {
             biased;
             ending = ending => match ending {
                 Ok(Ending::Close(close_reason)) => close_reason,
-                Ok(Ending::Panic) => panic!("{INJECTED} panic"),
+                Ok(Ending::Panic) => panic!("{}", ActorFailure::injected("panic").reason()),
                 Err(_) => CloseReason::new(CloseReason::BROKEN, "the session was dropped"),
             },
             Err(close_reason) = self.run(&mut socket, visitor, &profile, entry) => close_reason,
