@@ -134,7 +134,7 @@ impl AppContext {
                     Err(problem) if depth == 0 => return Err(problem),
                     Err(problem) => {
                         warn([&problem.clone().into_warning()]);
-                        Residency::Failed(problem)
+                        Residency::Failed(problem.into())
                     }
                 };
                 // Later links may name a linked space by its own id.

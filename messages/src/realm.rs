@@ -53,9 +53,40 @@ pub enum Residency {
     Ready(PlaceHandle),
     /// The layer kept crashing, and its actors have been stopped. It is still drawn for visitors who have yet to be
     /// moved out.
-    Quarantined(PlaceHandle, Problem),
+    Quarantined(PlaceHandle, ClosedBy),
     /// The layer's last attempt has failed, or it was quarantined and is now empty.
-    Failed(Problem),
+    Failed(ClosedBy),
+}
+
+/// What has closed a layer. A log holds only the problem, whose code tells the variant. So a value is made only by
+/// [`Self::removal`] or from a problem, and a replay then reads back the variant that the run had.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(untagged, from = "Problem")]
+#[doc(hidden)]
+pub enum ClosedBy {
+    /// The layer could not be loaded, or kept crashing.
+    Failure(Problem),
+    /// An edit has removed the layer, or given it another map.
+    Removal(Problem),
+}
+
+impl ClosedBy {
+    /// The removal of the layer `id` by an edit.
+    pub fn removal(id: &SpaceId) -> Self {
+        Self::Removal(Problem::new(Code::Dangling, "an edit has removed it").in_file(id))
+    }
+
+    /// The problem that visitors and the host are shown.
+    pub fn problem(&self) -> &Problem {
+        let (Self::Failure(problem) | Self::Removal(problem)) = self;
+        problem
+    }
+}
+
+impl From<Problem> for ClosedBy {
+    fn from(problem: Problem) -> Self {
+        if problem.code == Code::Dangling { Self::Removal(problem) } else { Self::Failure(problem) }
+    }
 }
 
 /// How far a load has got. Neither field ever falls.
@@ -96,14 +127,14 @@ impl Residency {
     /// The problem that keeps the layer closed until it is retried.
     pub fn problem(&self) -> Option<&Problem> {
         match self {
-            Self::Quarantined(_, problem) | Self::Failed(problem) => Some(problem),
+            Self::Quarantined(_, closed_by) | Self::Failed(closed_by) => Some(closed_by.problem()),
             Self::Loading { .. } | Self::Warming(_) | Self::Ready(_) => None,
         }
     }
 
     /// Whether the layer is closed because an edit has removed it.
     pub fn is_removed(&self) -> bool {
-        self.problem().is_some_and(|problem| problem.code == Code::Dangling)
+        matches!(self, Self::Quarantined(_, ClosedBy::Removal(_)) | Self::Failed(ClosedBy::Removal(_)))
     }
 
     /// Whether other loads wait for this one.
@@ -205,9 +236,7 @@ impl Realm {
         self.spaces.retain(|_, residency| !matches!(residency, Residency::Failed(_)));
         let mut released = Vec::new();
         for (id, residency) in &mut self.spaces {
-            if !residency.is_removed()
-                && let Residency::Quarantined(place, _) = &*residency
-            {
+            if let Residency::Quarantined(place, ClosedBy::Failure(_)) = &*residency {
                 *residency = Residency::Ready(place.clone());
                 released.push(SpaceKey { generation: self.generation, id: id.clone() });
             }
@@ -302,5 +331,22 @@ impl Realm {
             .way_into(to, standing)
             .and_then(|there| Door::between(here, index, link, to.clone(), there).ok_or(Reason::Unknown.into()));
         Some(door.map_err(|refusal| ShutDoor::boxed(connector.aperture(), to, refusal)))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::log::Cbor;
+
+    #[test]
+    fn what_closed_a_layer_is_stored_as_its_problem_alone() {
+        let crash = ClosedBy::Failure(Problem::new(Code::Crashed, "it keeps failing"));
+        for closed_by in [crash, ClosedBy::removal(&"attic".into())] {
+            let problem = closed_by.problem();
+            assert_eq!(Cbor::of(&closed_by).0, Cbor::of(problem).0);
+            assert_eq!(postcard::to_stdvec(&closed_by).unwrap(), postcard::to_stdvec(problem).unwrap());
+            assert_eq!(Cbor::of(problem).decode::<ClosedBy>().unwrap(), closed_by);
+        }
     }
 }

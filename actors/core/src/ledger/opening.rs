@@ -188,7 +188,7 @@ impl Ledger {
                 Some(Residency::Ready(_) | Residency::Quarantined(..)) => continue,
                 _ if !self.visitors.values().any(|record| record.needs(&key)) => continue,
                 // A failed space is still drawn until its visitors have been moved out.
-                Some(Residency::Failed(problem)) => Residency::Quarantined(place.clone(), problem.clone()),
+                Some(Residency::Failed(closed_by)) => Residency::Quarantined(place.clone(), closed_by.clone()),
                 _ => {
                     out.send(address::world(), WorldMsg::Reinstate(key, place.clone()));
                     Residency::Ready(place.clone())

@@ -19,7 +19,7 @@ impl World {
         out.emit(Event::SpaceQuarantined { space: key.id.clone() });
         match self.residency(key) {
             Some(Residency::Ready(place)) if self.is_occupied(key) => {
-                self.set_residency(key, Residency::Quarantined(place.clone(), problem));
+                self.set_residency(key, Residency::Quarantined(place.clone(), problem.into()));
             }
             _ => self.fail_space(key, problem, out),
         }
@@ -29,10 +29,10 @@ impl World {
     pub(super) fn clear_quarantined(&mut self) -> bool {
         let mut has_cleared = false;
         for key in self.keys() {
-            if let Some(Residency::Quarantined(_, problem)) = self.residency(&key)
+            if let Some(Residency::Quarantined(_, closed_by)) = self.residency(&key)
                 && !self.is_occupied(&key)
             {
-                self.set_residency(&key, Residency::Failed(problem.clone()));
+                self.set_residency(&key, Residency::Failed(closed_by.clone()));
                 has_cleared = true;
             }
         }

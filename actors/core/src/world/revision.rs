@@ -7,8 +7,7 @@ use std::sync::Arc;
 
 use enfilade_messages::atlas::Atlas;
 use enfilade_messages::event::Event;
-use enfilade_messages::realm::Residency;
-use enfilade_messages::{Code, Problem};
+use enfilade_messages::realm::{ClosedBy, Residency};
 
 use super::World;
 use crate::kernel::Outbox;
@@ -36,10 +35,10 @@ impl World {
             }
             // The layer has gone, or has another map.
             self.stop_space(&key, out);
-            let problem = Problem::new(Code::Dangling, "an edit has removed it").in_file(&key.id);
+            let removal = ClosedBy::removal(&key.id);
             let shut = match residency.handle() {
-                Some(place) => Residency::Quarantined(place.clone(), problem),
-                None => Residency::Failed(problem),
+                Some(place) => Residency::Quarantined(place.clone(), removal),
+                None => Residency::Failed(removal),
             };
             if let Some(realm) = &mut self.state.live {
                 realm.spaces.insert(key.id, shut);

@@ -159,7 +159,7 @@ impl World {
 
     pub(super) fn fail_space(&mut self, key: &SpaceKey, problem: Problem, out: &mut Outbox) {
         self.stop_space(key, out);
-        self.set_residency(key, Residency::Failed(problem.clone()));
+        self.set_residency(key, Residency::Failed(problem.clone().into()));
         if self.is_next(key) {
             self.on_first_space_failed(problem, out);
         }
