@@ -103,6 +103,6 @@ impl WorldView {
     }
 
     pub(crate) fn is_holding(&self) -> bool {
-        self.visitor_ui().and_then(|ui| ui.focus.as_ref()).is_some_and(|focus| focus.verb == "throw")
+        self.visitor_ui().and_then(|ui| ui.focus.as_ref()).is_some_and(|focus| focus.is_held())
     }
 }

@@ -54,6 +54,17 @@ pub struct Focus {
     pub label: Option<String>,
 }
 
+#[doc(hidden)]
+impl Focus {
+    /// The verb for a prop that the visitor holds.
+    pub const HELD_VERB: &str = "throw";
+
+    /// Whether the object is a prop that the visitor holds.
+    pub fn is_held(&self) -> bool {
+        self.verb == Self::HELD_VERB
+    }
+}
+
 /// A pop-up that shows a visitor some text, or asks them a question.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, Setters)]
 #[serde(default)]

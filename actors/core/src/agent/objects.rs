@@ -69,7 +69,7 @@ impl<D: Driver> Agent<D> {
         let VisitorUi { focus, window, dialogue, cinematic, .. } =
             snapshot.visitor_ui(SELF).cloned().unwrap_or_default();
         let is_possible = match act {
-            Act::Drop => focus.is_some_and(|focus| focus.verb == "throw"),
+            Act::Drop => focus.is_some_and(|focus| focus.is_held()),
             Act::Answer(choice) => {
                 window.is_some_and(|window| (choice as usize) < window.choices.len().max(window.link.iter().len()))
             }

@@ -199,7 +199,7 @@ impl Scene<'_> {
             let hit = region.entry(&aim).map(|(entry, _)| -(1.0 + entry).recip());
             Some(hit.unwrap_or(1.0 - aim.way.dot((region.centre - eye).normalize_or_zero())))
         };
-        let (object, verb) = self.held_by(visitor).map(|held| (held, "throw")).or_else(|| {
+        let (object, verb) = self.held_by(visitor).map(|held| (held, Focus::HELD_VERB)).or_else(|| {
             let ranked = self.usable_components(visitor).filter_map(|((id, _), verb)| Some((aim_score(id)?, id, verb)));
             ranked.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, id, verb)| (id, verb))
         })?;

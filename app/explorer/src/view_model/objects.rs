@@ -124,7 +124,7 @@ impl Explorer {
 
     fn top_of(&self, focus: &Focus, camera: &Camera) -> Option<DVec3> {
         let (place, scene_state) =
-            self.world.snapshot.place_and_scene(&self.world.visitor()?.space.id).filter(|_| focus.verb != "throw")?;
+            self.world.snapshot.place_and_scene(&self.world.visitor()?.space.id).filter(|_| !focus.is_held())?;
         let object = place.object_defs().get(focus.object)?;
         let placement = camera.slice_from_space
             * scene_state.hyperplacement(focus.object, object, scene_state.now(self.camera.rig.moment()));

@@ -85,7 +85,28 @@ struct CheckedMap {
     fingerprint: Option<String>,
 }
 
+/// A field that is checked against a loaded map, by its path in the file that has it.
+enum Field {
+    Map(String),
+    World(String),
+}
+
+impl Field {
+    fn path(&self) -> &str {
+        let (Self::Map(path) | Self::World(path)) = self;
+        path
+    }
+}
+
 impl WorldCheck<'_> {
+    /// Adds a problem to those of the file that has `field`: the world's, or the map's that is being checked.
+    fn note_in_file_of(&mut self, field: &Field, parsed: &mut Checked<SpaceDef>, problem: Problem) {
+        match field {
+            Field::Map(_) => parsed.note(problem),
+            Field::World(_) => self.world.note(problem),
+        }
+    }
+
     fn visit(&mut self, walked: &WalkedLayer) {
         let WalkedLayer { index, layer } = walked;
         if self.layers.contains_key(&layer.key) || !self.world.is_valid(&format!("layers[{index}].map")) {
@@ -204,26 +225,30 @@ impl WorldCheck<'_> {
     /// Checks that a body fits at the map's spawn, and at the spawns and waypoints of the map's layers.
     fn check_clearance(&mut self, parsed: &mut Checked<SpaceDef>, place: &Place) {
         let own = place.space_def.layer.spawn_point.filter(|spawn| *spawn == place.spawn);
-        let mut points = Vec::from_iter(own.map(|spawn| ("baseLayer.spawnPoint".to_owned(), spawn.point())));
+        let mut points =
+            Vec::from_iter(own.map(|spawn| (Field::Map("baseLayer.spawnPoint".to_owned()), spawn.point())));
         let layers = self.world.value.layers().iter().enumerate();
         for (index, layer) in layers.filter(|(_, layer)| is_map_of(layer, &place.space_def)) {
-            points.extend(layer.spawn.map(|spawn| (format!("layers[{index}].spawn"), spawn.point())));
-            let waypoints = layer.waypoints.iter().enumerate();
-            points.extend(waypoints.map(|(at, point)| (format!("layers[{index}].waypoints[{at}]"), point.position.0)));
-        }
-        if place.hyperspace.is_none() {
-            for (path, _) in points.iter().filter(|(_, point)| point.w != 0.0) {
-                let message = "its layer has three dimensions, so its W means nothing; take that out";
-                self.world.note(Problem::new(Code::Invalid, message).at(format!("{path}.position")));
+            points.extend(layer.spawn.map(|spawn| (Field::World(format!("layers[{index}].spawn")), spawn.point())));
+            for (at, waypoint) in layer.waypoints.iter().enumerate() {
+                points.push((Field::World(format!("layers[{index}].waypoints[{at}]")), waypoint.position.0));
             }
         }
-        points.retain(|(path, point)| place.walkable && self.world.is_valid(path) && point.w == place.spawn.slice4.w);
+        if place.hyperspace.is_none() {
+            for (field, _) in points.iter().filter(|(_, point)| point.w != 0.0) {
+                let message = "its layer has three dimensions, so its W means nothing; take that out";
+                self.world.note(Problem::new(Code::Invalid, message).at(format!("{}.position", field.path())));
+            }
+        }
+        points.retain(|(field, point)| {
+            place.walkable && self.world.is_valid(field.path()) && point.w == place.spawn.slice4.w
+        });
         let fitting = (self.checker.fits)(place, &Vec::from_iter(points.iter().map(|&(_, point)| point.truncate())));
-        for ((path, _), _) in points.into_iter().zip(fitting).filter(|(_, fits)| !fits) {
+        for ((field, _), _) in points.into_iter().zip(fitting).filter(|(_, fits)| !fits) {
             let message = "it is inside a wall or under the floor; move it to where a visitor fits. \
                            Until then they are set down at the nearest such place";
-            let problem = Problem::new(Code::InsideWall, message).at(format!("{path}.position"));
-            if path.starts_with("layers") { self.world.note(problem) } else { parsed.note(problem) }
+            let problem = Problem::new(Code::InsideWall, message).at(format!("{}.position", field.path()));
+            self.note_in_file_of(&field, parsed, problem);
         }
     }
 }

@@ -10,7 +10,7 @@ use enfilade_messages::walkable::{Goal, Walkable};
 use enfilade_messages::{Code, Problem};
 use glam::DVec3;
 
-use super::WorldCheck;
+use super::{Field, WorldCheck};
 
 /// Checks one space. A visitor starts from a spawn, or from the exit of a corridor.
 pub(super) fn check(check: &mut WorldCheck<'_>, parsed: &mut Checked<SpaceDef>, place: &Place) {
@@ -29,14 +29,14 @@ pub(super) fn check(check: &mut WorldCheck<'_>, parsed: &mut Checked<SpaceDef>, 
         } else {
             Goal { aperture, margin: radius + 0.1 }
         };
-        goals.push((format!("baseLayer.connectors[{index}]"), goal));
+        goals.push((Field::Map(format!("baseLayer.connectors[{index}]")), goal));
     }
     let layers = atlas.layers().iter().enumerate();
     for (index, layer) in layers.filter(|(_, layer)| is_same_file(&layer.map, &place.space_def.target.url)) {
         starts.extend(layer.spawn.map(|spawn| spawn.position));
         for (at, waypoint) in layer.waypoints.iter().enumerate() {
             goals.push((
-                format!("layers[{index}].waypoints[{at}]"),
+                Field::World(format!("layers[{index}].waypoints[{at}]")),
                 Goal::around(waypoint.position.xyz(), waypoint.radius.max(0.1)),
             ));
         }
@@ -49,18 +49,21 @@ pub(super) fn check(check: &mut WorldCheck<'_>, parsed: &mut Checked<SpaceDef>, 
             let cube = Transform::new(min.midpoint(max), DVec3::ZERO, Scale::PerAxis(max - min));
             let goal = Goal { aperture: Aperture::of(&cube), margin: 0.1 };
             if corridor.from_layer == layer.key {
-                goals.push((format!("corridors[{at}].entryBox"), goal));
+                goals.push((Field::World(format!("corridors[{at}].entryBox")), goal));
             }
         }
     }
     // A goal that is inside a wall has been reported already.
     let has_note = |path: &str| check.world.problems.iter().any(|problem| problem.path.starts_with(path));
-    goals.retain(|(path, _)| if path.starts_with("baseLayer") { parsed.is_valid(path) } else { !has_note(path) });
+    goals.retain(|(field, _)| match field {
+        Field::Map(path) => parsed.is_valid(path),
+        Field::World(path) => !has_note(path),
+    });
     let cut_off = (check.checker.cut_off)(place, &starts, &Vec::from_iter(goals.iter().map(|&(_, goal)| goal)));
-    for ((path, _), _) in goals.into_iter().zip(cut_off).filter(|(_, is_cut_off)| *is_cut_off) {
+    for ((field, _), _) in goals.into_iter().zip(cut_off).filter(|(_, is_cut_off)| *is_cut_off) {
         let message =
             "no way to it is found on foot, with no jump; move it, or clear the way with a \"clear\" collider";
-        let problem = Problem::new(Code::OutOfReach, message).at(&path);
-        if path.starts_with("baseLayer") { parsed.note(problem) } else { check.world.note(problem) }
+        let problem = Problem::new(Code::OutOfReach, message).at(field.path());
+        check.note_in_file_of(&field, parsed, problem);
     }
 }
