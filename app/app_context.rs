@@ -5,12 +5,11 @@ use std::sync::Arc;
 
 use enfilade_actors::{Options, Runtime, Web, WebOptions};
 use enfilade_assets::Library;
-use enfilade_assets::parse::own_id;
 use enfilade_assets::source::is_remote;
 use enfilade_messages::definition::{DEMO, SpaceDef, Target};
-use enfilade_messages::id::{SpaceId, VisitorId};
+use enfilade_messages::id::VisitorId;
 use enfilade_messages::place::{Place, PlaceHandle};
-use enfilade_messages::realm::{Realm, Residency, SIGHT_DOORS};
+use enfilade_messages::realm::Realm;
 use enfilade_messages::{Code, Problem, Result};
 
 use crate::Extensions;
@@ -116,39 +115,12 @@ impl AppContext {
         Ok(place)
     }
 
-    /// Loads the layer `first` and the layers that can be seen through its doors, which would otherwise be drawn shut.
-    /// Only a failure of `first` is an error.
-    pub(crate) fn load_view(&self, realm: &mut Realm, first: &SpaceId, budget: Option<u64>) -> Result<()> {
-        // This is a breadth-first search, one door deeper in each round.
-        let mut frontier = vec![first.clone()];
-        for depth in 0..=SIGHT_DOORS {
-            for id in std::mem::take(&mut frontier) {
-                let Some(layer) = realm.atlas.layer(&id).filter(|layer| !realm.spaces.contains_key(&layer.key)) else {
-                    continue;
-                };
-                let mut key = layer.key.clone();
-                let map = realm.atlas.map_of(layer);
-                let load = || self.load(&map, budget).map(|place| PlaceHandle::new(Arc::new(place)));
-                let residency = match realm.shared_place(&map).cloned().map_or_else(load, Ok) {
-                    Ok(place) => Residency::Ready(place),
-                    Err(problem) if depth == 0 => return Err(problem),
-                    Err(problem) => {
-                        warn([&problem.clone().into_warning()]);
-                        Residency::Failed(problem.into())
-                    }
-                };
-                // Later links may name a linked space by its own id.
-                if let Some(id) = residency.handle().and_then(|place| own_id(&place.space_def))
-                    && depth > 0
-                    && Arc::make_mut(&mut realm.atlas).adopt_id(&key, id)
-                {
-                    key = id.clone();
-                }
-                realm.set_residency(key.clone(), residency);
-                frontier.extend(realm.seen_from(&key).cloned());
-            }
+    /// Loads a map as [`Self::load`] does, unless a layer of `realm` has its place already.
+    pub(crate) fn load_shared(&self, realm: &Realm, map: &Target, splat_budget: Option<u64>) -> Result<PlaceHandle> {
+        match realm.shared_place(map) {
+            Some(place) => Ok(place.clone()),
+            None => Ok(PlaceHandle::new(Arc::new(self.load(map, splat_budget)?))),
         }
-        Ok(())
     }
 
     /// Starts the actors, on a tokio runtime that must outlive them.

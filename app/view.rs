@@ -1,15 +1,16 @@
 //! The flags that say what `render` and `bench` look at and from where, and the static scene that is loaded for them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
+use enfilade_assets::parse::own_id;
 use enfilade_core::agent::MAX_SIDE;
 use enfilade_messages::definition::Target;
 use enfilade_messages::furnishing::SceneState;
 use enfilade_messages::geometry::Pose;
 use enfilade_messages::id::SpaceId;
 use enfilade_messages::passage::Standing;
-use enfilade_messages::realm::Realm;
+use enfilade_messages::realm::{Realm, Residency, SIGHT_DOORS};
 use enfilade_messages::{Code, Problem, Result, TICK_SECS};
 use enfilade_render::{Camera, Eyes, Frame, Instance, Moment};
 use glam::{DAffine3, DVec2, DVec3, UVec2};
@@ -114,7 +115,7 @@ impl ViewArgs {
             start_secs: self.time,
         };
         if !self.raw {
-            app_context.load_view(&mut realm, &layer.key, budget)?;
+            load_in_sight(app_context, &mut realm, &layer.key, budget)?;
             let camera = self.camera(app_context, realm.spawn(&layer.key).unwrap_or_default(), DAffine3::IDENTITY);
             let scene_states = load_objects(app_context, &realm);
             return Ok(make_scene(realm, Some(scene_states), Frame::new(camera, None)));
@@ -159,6 +160,39 @@ impl ViewArgs {
         }
         camera
     }
+}
+
+/// Loads the layer `first` and the layers that can be seen through its doors, which would otherwise be drawn shut. The
+/// nearest are loaded first. Only a failure of `first` is an error.
+fn load_in_sight(app_context: &AppContext, realm: &mut Realm, first: &SpaceId, budget: Option<u64>) -> Result<()> {
+    let mut queue = VecDeque::from([(first.clone(), 0)]);
+    while let Some((name, doors_deep)) = queue.pop_front() {
+        let Some(layer) = realm.atlas.layer(&name).filter(|layer| !realm.spaces.contains_key(&layer.key)) else {
+            continue;
+        };
+        let mut key = layer.key.clone();
+        let place = match app_context.load_shared(realm, &realm.atlas.map_of(layer), budget) {
+            Ok(place) => place,
+            Err(problem) if doors_deep == 0 => return Err(problem),
+            Err(problem) => {
+                warn([&problem.clone().into_warning()]);
+                realm.set_residency(key, Residency::Failed(problem.into()));
+                continue;
+            }
+        };
+        // Later links may name a linked space by its own id.
+        if doors_deep > 0
+            && let Some(id) = own_id(&place.space_def)
+            && realm.adopt_id(&key, id)
+        {
+            key = id.clone();
+        }
+        realm.set_residency(key.clone(), Residency::Ready(place));
+        if doors_deep < SIGHT_DOORS {
+            queue.extend(realm.seen_from(&key).map(|beyond| (beyond.clone(), doors_deep + 1)));
+        }
+    }
+    Ok(())
 }
 
 /// Loads the objects of every loaded space, and prints their problems as warnings.

@@ -1,14 +1,12 @@
 //! `enfilade plan`: draws a world's floor plan to a PNG.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use enfilade_authoring::WorldSource;
 use enfilade_core::agent::check_picture_names;
 use enfilade_explorer::plan::{self, Wing};
 use enfilade_messages::definition::Target;
 use enfilade_messages::id::SpaceId;
-use enfilade_messages::place::PlaceHandle;
 use enfilade_messages::realm::{Realm, Residency};
 use enfilade_messages::{Code, Problem, Result};
 use enfilade_render::Picture;
@@ -63,8 +61,7 @@ pub(crate) fn draw(app_context: &AppContext, target: &Target, only: Option<&str>
     let mut realm = Realm::new(1, atlas.clone());
     let mut load = |key: &SpaceId| {
         let map = atlas.layer(key).map(|layer| atlas.map_of(layer)).unwrap_or_default();
-        let load = || app_context.load(&map, None).map(|place| PlaceHandle::new(Arc::new(place)));
-        let place = realm.shared_place(&map).cloned().map_or_else(load, Ok)?;
+        let place = app_context.load_shared(&realm, &map, None)?;
         realm.set_residency(key.clone(), Residency::Ready(place));
         Ok(())
     };

@@ -230,6 +230,15 @@ impl Realm {
         self.spaces.insert(id, residency);
     }
 
+    /// Gives a layer its space's own `id` as its key, if [`Atlas::adopt_id`] allows that, and returns whether it did.
+    pub fn adopt_id(&mut self, key: &SpaceId, id: &SpaceId) -> bool {
+        let is_adopted = Arc::make_mut(&mut self.atlas).adopt_id(key, id);
+        if is_adopted && let Some(residency) = self.spaces.remove(key) {
+            self.spaces.insert(id.clone(), residency);
+        }
+        is_adopted
+    }
+
     /// Forgets which layers have failed. Makes the quarantined layers ready again, unless an edit removed them, and
     /// returns their keys.
     pub fn clear_failures(&mut self) -> Vec<SpaceKey> {

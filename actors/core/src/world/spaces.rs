@@ -1,8 +1,6 @@
 //! The `world` actor's handling of each space: it starts and stops the space's actor, and takes the space through its
 //! states of loading, warming up, ready, and then unloaded or failed.
 
-use std::sync::Arc;
-
 use enfilade_assets::parse::own_id;
 use enfilade_messages::command::FrameReport;
 use enfilade_messages::event::{Event, Stage};
@@ -110,11 +108,8 @@ impl World {
     /// Restarts a space under the id that its file has turned out to give it.
     fn rename(&mut self, key: &SpaceKey, id: &SpaceId, out: &mut Outbox) {
         let Some(realm) = self.state.live.as_mut().filter(|realm| realm.generation == key.generation) else { return };
-        if Arc::make_mut(&mut realm.atlas).adopt_id(&key.id, id) {
+        if realm.adopt_id(&key.id, id) {
             let renamed = realm.key(id);
-            if let Some(residency) = realm.spaces.remove(&key.id) {
-                realm.spaces.insert(id.clone(), residency);
-            }
             self.stop_space(key, out);
             self.start_space(&renamed, out);
         }
