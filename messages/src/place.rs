@@ -197,9 +197,10 @@ impl Solids {
         self.section(Bounds::EDGES.map(|edge| edge.map(|corner| corners[corner])), height)
     }
 
-    /// Like [`Self::box_section`], for one of the [triangles](Self::triangles). There are two points or none.
-    pub fn triangle_section(&self, [a, b, c]: [Vec3; 3], height: f64) -> Vec<DVec3> {
-        self.section([[a, b], [b, c], [c, a]], height)
+    /// The lines in which the meshes' triangles pass through a height. The height and the lines' ends are in the space
+    /// frame.
+    pub fn mesh_sections(&self, height: f64) -> impl Iterator<Item = [DVec3; 2]> {
+        self.triangles().filter_map(move |[a, b, c]| self.section([[a, b], [b, c], [c, a]], height).try_into().ok())
     }
 
     fn section(&self, edges: impl IntoIterator<Item = [Vec3; 2]>, height: f64) -> Vec<DVec3> {

@@ -65,12 +65,10 @@ fn draw(realm: &Realm, place: &Place, spawn: Pose) -> Value {
         let corners = triangle.map(|corner| origin + corner.as_dvec3());
         if corners.iter().all(|corner| corner.y < level + KNEE_METRES) {
             floors.push(normalise(corners.map(DVec3::xz)));
-        } else if let [from, to] =
-            place.solids.triangle_section(triangle, level + (KNEE_METRES + HEAD_METRES) / 2.0)[..]
-        {
-            walls.extend(strip(from.xz(), to.xz()));
         }
     }
+    let sections = place.solids.mesh_sections(level + (KNEE_METRES + HEAD_METRES) / 2.0);
+    walls.extend(sections.filter_map(|[from, to]| strip(from.xz(), to.xz())));
     floors.truncate(MAX_POLYGONS);
     walls.truncate(MAX_POLYGONS);
 

@@ -19,8 +19,7 @@ impl Plot {
         let solids = &self.place.solids;
         let height = self.level + CUT_HEIGHT_METRES - WALL_DEPTH_METRES;
         let of_boxes = self.place.visible_boxes().map(move |solid| solids.box_section(solid, height));
-        let of_meshes = solids.triangles().map(move |triangle| solids.triangle_section(triangle, height));
-        of_boxes.chain(of_meshes).filter(|points| !points.is_empty())
+        of_boxes.filter(|points| !points.is_empty()).chain(solids.mesh_sections(height).map(Vec::from))
     }
 }
 
