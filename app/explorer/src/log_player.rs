@@ -8,6 +8,9 @@ use enfilade_messages::id::ContentHash;
 use enfilade_messages::snapshot::Snapshot;
 use enfilade_messages::{Problem, Result, TICKS_PER_SECOND};
 
+use crate::input::Action;
+
+const SKIP_TICKS: i32 = 5 * TICKS_PER_SECOND as i32;
 pub(crate) const SPEEDS: [f64; 5] = [0.25, 0.5, 1.0, 2.0, 8.0];
 /// A seek that takes longer than this is shown as loading, and the playhead waits for it.
 const SLOW_SEEK_SECS: f64 = 0.3;
@@ -95,10 +98,19 @@ impl LogPlayer {
         self.playhead = tick.clamp(*self.ticks.start() as f64, *self.ticks.end() as f64);
     }
 
-    /// Pauses, and moves by so many ticks.
-    pub(crate) fn step(&mut self, ticks: i32) {
-        self.is_playing = false;
-        self.go_to(self.playhead.floor() + f64::from(ticks));
+    /// Does what a key asks of the playhead, if anything.
+    pub(crate) fn act(&mut self, action: Action) {
+        match action {
+            Action::Jump | Action::Pause => self.set_playing(!self.is_playing),
+            Action::Step(ticks) => {
+                self.is_playing = false;
+                self.go_to(self.playhead.floor() + f64::from(ticks));
+            }
+            Action::Skip(times) => self.go_to(self.tick() as f64 + f64::from(times * SKIP_TICKS)),
+            Action::SeekToStart => self.go_to(0.0),
+            Action::SeekToEnd => self.go_to(f64::MAX),
+            _ => {}
+        }
     }
 
     /// Plays or pauses. Playing from the end starts the log again.

@@ -9,6 +9,7 @@ use enfilade_messages::event::Event;
 use enfilade_messages::id::VisitorId;
 use enfilade_messages::snapshot::Snapshot;
 
+use crate::world::Origin;
 use crate::{Connection, LogPlayer};
 
 /// Where the snapshots come from.
@@ -30,6 +31,14 @@ impl SnapshotSource {
     /// Subscribes to a runtime's events, and makes it the source.
     pub fn live(link: &Link, remote: Option<Box<dyn Connection>>) -> Self {
         Self::Live { link: link.clone(), events: link.subscribe(), remote }
+    }
+
+    pub(crate) fn origin(&self) -> Origin {
+        match self {
+            Self::Live { remote: None, .. } => Origin::Local,
+            Self::Live { .. } => Origin::Shared,
+            Self::Recorded(_) => Origin::Log,
+        }
     }
 
     pub(crate) fn link(&self) -> Option<&Link> {

@@ -9,9 +9,6 @@ use enfilade_render::Frame;
 use glam::{DVec3, UVec2};
 use serde::{Deserialize, Serialize};
 
-use crate::Explorer;
-use crate::panels::question::Question;
-
 /// The explorer's state after a frame, and what has happened since the last report.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct StateReport {
@@ -81,29 +78,4 @@ pub struct NoticeText {
     pub title: String,
     /// The smaller text under the title.
     pub detail: Option<String>,
-}
-
-impl Explorer {
-    /// Makes the explorer keep what happens from now on, until `take_state_report` takes it.
-    pub fn start_state_reports(&mut self) {
-        self.next_report = Some(StateReport::default());
-    }
-
-    /// Reports the state after a `frame`. The lists of what has happened are empty unless reports have been started.
-    pub fn take_state_report(&mut self, frame: FrameOutcome) -> StateReport {
-        let happened = self.next_report.as_mut().map(std::mem::take).unwrap_or_default();
-        let candidate = self.editor.as_ref().and_then(|editor| editor.candidate.as_ref());
-        StateReport {
-            frame,
-            rendered_thumbnails: self.rendered_thumbnails(),
-            offered_fit: candidate.map(|candidate| candidate.other.clone()),
-            ..happened
-        }
-    }
-
-    fn rendered_thumbnails(&self) -> Vec<usize> {
-        let Some(Question::Up(question)) = &self.panels.question else { return Vec::new() };
-        let is_rendered = |&index: &usize| question.options[index].thumbnail.get().is_some_and(Result::is_ok);
-        (0..question.options.len()).filter(is_rendered).collect()
-    }
 }

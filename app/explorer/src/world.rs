@@ -22,12 +22,20 @@ pub(crate) struct WorldView {
     pub requested: Target,
     /// The number of the open request whose failure the user has dismissed.
     dismissed: Option<u32>,
-    is_log: bool,
+    origin: Origin,
+}
+
+/// Where the world that is shown comes from.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Origin {
+    Local,
+    Shared,
+    Log,
 }
 
 impl WorldView {
-    pub(crate) fn new(requested: Target, locale: Locale, is_log: bool) -> Self {
-        Self { snapshot: Arc::default(), me: ME, locale, requested, dismissed: None, is_log }
+    pub(crate) fn new(requested: Target, locale: Locale, origin: Origin) -> Self {
+        Self { snapshot: Arc::default(), me: ME, locale, requested, dismissed: None, origin }
     }
 
     /// Hides the failure of the last request to open a world, if it has failed.
@@ -50,6 +58,12 @@ impl WorldView {
     /// The visitor whose view is shown, once they are in a space.
     pub(crate) fn visitor(&self) -> Option<&VisitorView> {
         self.snapshot.visitor(self.me)
+    }
+
+    /// Shows the view of a log's next visitor, or of the first after the last.
+    pub(crate) fn watch_next_visitor(&mut self) {
+        let later = self.snapshot.visitors.iter().filter(|visitor| visitor.id > self.me);
+        self.me = later.chain(&self.snapshot.visitors).next().map_or(self.me, |visitor| visitor.id);
     }
 
     pub(crate) fn realm(&self) -> Option<&Realm> {
@@ -87,7 +101,11 @@ impl WorldView {
     }
 
     pub(crate) fn is_watching_log(&self) -> bool {
-        self.is_log
+        self.origin == Origin::Log
+    }
+
+    pub(crate) fn is_shared(&self) -> bool {
+        self.origin == Origin::Shared
     }
 
     pub(crate) fn has_w(&self) -> bool {

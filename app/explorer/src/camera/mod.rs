@@ -6,13 +6,19 @@ mod rig;
 use effects::Effects;
 use enfilade_messages::hyper::Slice4;
 use enfilade_messages::snapshot::VisitorView;
-use enfilade_messages::visitor::{Gait, Look};
+use enfilade_messages::visitor::{Gait, Intent, Look};
 use enfilade_render::Camera;
-use glam::{DQuat, DVec2, DVec3};
-pub(crate) use rig::{DEFAULT_CUT_METRES, Mount, Rig};
+use glam::{DQuat, DVec2, DVec3, DVec4};
+pub(crate) use rig::{Mount, Rig};
 
-use crate::input::Action;
+use crate::input::{Action, MouseButton};
 use crate::world::WorldView;
+
+/// How far a drag across the height of the window turns or pans the camera.
+pub(crate) const TURN_DEGREES: f64 = 160.0;
+pub(crate) const PAN_METRES: f64 = 6.0;
+/// How far a notch of the wheel moves a free camera.
+const NOTCH_METRES: f64 = 0.4;
 
 #[derive(Default)]
 pub(crate) struct CameraState {
@@ -49,10 +55,49 @@ impl CameraState {
     }
 
     /// Turns the slice, by a drag of so many degrees to the right and down.
-    pub(crate) fn turn_slice(&mut self, world: &WorldView, degrees: DVec2) {
+    fn turn_slice(&mut self, world: &WorldView, degrees: DVec2) {
         if world.has_w() && !world.is_in_cinematic() && (!world.is_watching_log() || self.rig.mount != Mount::Visitor) {
             self.rig.turn_slice(degrees * DVec2::new(1.0, -1.0));
         }
+    }
+
+    /// Turns the slice if the user `wants_slice` and the space is 4D, and otherwise the camera.
+    pub(crate) fn turn_either(&mut self, world: &WorldView, degrees: DVec2, wants_slice: bool) {
+        if wants_slice && world.has_w() { self.turn_slice(world, degrees) } else { self.turn(world, degrees) }
+    }
+
+    /// Turns or pans by a drag to the right and down, in heights of the window.
+    pub(crate) fn drag(&mut self, world: &WorldView, button: MouseButton, across: DVec2) {
+        match button {
+            MouseButton::Left => self.turn(world, across * TURN_DEGREES),
+            _ if world.has_w() && self.mode(world) != Action::Orbit => self.turn_slice(world, across * TURN_DEGREES),
+            _ => self.rig.shift(DVec3::new(-across.x, across.y, 0.0) * PAN_METRES),
+        }
+    }
+
+    /// Moves the slice if it `may_slice`, or else a free camera or an orbit, by notches of the wheel.
+    pub(crate) fn scroll(&mut self, notches: f64, may_slice: bool) {
+        match self.rig.mount {
+            Mount::Orbit { .. } => self.rig.zoom(notches),
+            _ if may_slice => self.rig.shift_slice(notches),
+            Mount::Free { .. } => self.rig.shift(DVec3::Z * NOTCH_METRES * notches),
+            Mount::Visitor => {}
+        }
+    }
+
+    /// The intent to go at a velocity, looking where the camera does. It is to stand still while the camera is away.
+    pub(crate) fn intent(&self, world: &WorldView, velocity: DVec4) -> Intent {
+        let Some(seen) = self.seen.as_ref().filter(|_| self.rig.mount == Mount::Visitor) else {
+            return Intent::default();
+        };
+        Intent::default()
+            .with_right(velocity.x)
+            .with_up(velocity.y)
+            .with_forward(velocity.z)
+            .with_ana(velocity.w)
+            .with_look(Some(self.rig.look))
+            .with_turn(world.has_w().then_some(self.rig.slice_turn))
+            .with_as_of(Some(seen.frames))
     }
 
     pub(crate) fn straighten(&mut self) {
@@ -71,6 +116,34 @@ impl CameraState {
             self.slice4(world).slice_from_space(self.visitor_eye(world, eye_height).unwrap_or_default());
         slice_from_space.translation.w -= self.rig.slice_offset * f64::from(world.has_w());
         Camera { slice_from_space, sees_ghosts: true, ..camera }
+    }
+
+    /// Turns as the simulation has turned the visitor since `before`, and rejoins them after a fade.
+    pub(crate) fn follow(&mut self, before: &VisitorView, visitor: &VisitorView) {
+        self.rig.look.yaw += visitor.turned - before.turned;
+        self.rig.slice_turn = visitor.current.pose.slice4.turn;
+        if before.arrivals != visitor.arrivals {
+            self.rig.look = Look { yaw: visitor.arrival.yaw, pitch: visitor.arrival.pitch };
+        }
+        if before.fades != visitor.fades {
+            self.effects.fade_in();
+            self.rig.mount = Mount::Visitor;
+        }
+        if before.space != visitor.space {
+            self.rig.slice_offset = 0.0;
+        }
+    }
+
+    /// Does what a key asks of the camera while a log is playing. A free camera starts at `eye`.
+    pub(crate) fn act_in_log(&mut self, world: &WorldView, action: Action, eye: Option<DVec3>) {
+        match (action, world.place()) {
+            (Action::Orbit | Action::FreeCamera, _) if self.mode(world) == action => self.rig.mount = Mount::Visitor,
+            (Action::Walk, _) => self.rig.mount = Mount::Visitor,
+            (Action::Orbit, Some(place)) => self.rig.orbit(place.bulk),
+            (Action::FreeCamera, _) => self.rig.mount = eye.map_or(Mount::Visitor, |eye| Mount::Free { eye }),
+            (Action::ThirdPerson, _) => self.rig.is_behind ^= true,
+            _ => {}
+        }
     }
 
     /// Looks where the visitor looked. A camera that has left them keeps its place through a door, and otherwise

@@ -9,8 +9,10 @@ use enfilade_messages::visitor::Look;
 use glam::{DQuat, DVec2, DVec3};
 
 /// How far above the floor a ceiling is cut away at first.
-pub(crate) const DEFAULT_CUT_METRES: f64 = 2.0;
+const DEFAULT_CUT_METRES: f64 = 2.0;
 const MAX_PITCH: f64 = 89.0;
+/// How long the view of a visitor who is led takes to come most of the way round to where they are going.
+const TURN_SECS: f64 = 0.4;
 /// How far a notch of the wheel moves the slice, in metres.
 const SLICE_NOTCH: f64 = 0.1;
 /// How far from the visitor the slice may be moved, in metres.
@@ -58,9 +60,34 @@ impl Rig {
         self.cut.get_or_insert(DEFAULT_CUT_METRES);
     }
 
+    /// Cuts the ceiling away, or puts it back. An orbit tips down to look into the cut.
+    pub(crate) fn toggle_cut(&mut self) {
+        self.cut = self.cut.is_none().then_some(DEFAULT_CUT_METRES);
+        if matches!(self.mount, Mount::Orbit { .. }) && self.cut.is_some() {
+            self.look.pitch = self.look.pitch.min(-50.0);
+        }
+    }
+
+    /// Frees the camera, and gives it the view of a visitor who stands in a pose.
+    pub(crate) fn look_from(&mut self, Pose { position, yaw, pitch, .. }: Pose, eye_height: f64) {
+        self.mount = Mount::Free { eye: position + DVec3::Y * eye_height };
+        self.look = Look { yaw, pitch };
+    }
+
     /// Turns to look in a direction.
     pub(crate) fn look_along(&mut self, gaze: DVec3) {
         self.look = Look { yaw: yaw_of(gaze), pitch: gaze.normalize_or(DVec3::Z).y.asin().to_degrees() };
+    }
+
+    /// Converts a heading to right, up and forward. A view that `may_turn` first turns towards it for `secs`.
+    pub(crate) fn steer_towards(&mut self, heading: DVec3, may_turn: bool, secs: f64) -> DVec3 {
+        if may_turn {
+            let turn = (yaw_of(heading) - self.look.yaw + 180.0).rem_euclid(360.0) - 180.0;
+            self.look.yaw += turn * (1.0 - (-secs / TURN_SECS).exp());
+        }
+        let facing = Pose { yaw: self.look.yaw, ..Pose::default() };
+        self.slice_turn = DQuat::IDENTITY;
+        DVec3::new(heading.dot(facing.right()), 0.0, heading.dot(facing.forward()))
     }
 
     /// Turns by degrees to the right and down.

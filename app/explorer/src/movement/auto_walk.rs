@@ -10,6 +10,7 @@ use enfilade_messages::settings::Body;
 use enfilade_messages::walkable::Goal;
 use glam::DVec3;
 
+use super::Course;
 use crate::world::WorldView;
 use crate::{BackgroundTask, Platform};
 
@@ -37,8 +38,8 @@ pub(crate) struct AutoWalk {
 pub(crate) enum WalkStep {
     /// The route is still being planned.
     Wait,
-    /// The visitor is to go along `heading`, at this `share` of walking speed.
-    Go { heading: DVec3, share: f64 },
+    /// The visitor is to take this course.
+    Go(Course),
     /// There is no route to the goal.
     NoWay,
     /// The visitor has arrived, or is stuck.
@@ -90,7 +91,7 @@ impl AutoWalk {
             (2.0 * stride).max(if self.route.corners().len() == 1 { SLOWING_METRES } else { 2.0 * ARRIVAL_METRES });
         let way = way.filter(|_| self.route.stalled_ticks(snapshot.tick) < STALL_TICKS);
         match way {
-            Some(way) => WalkStep::Go { heading: way.normalize(), share: (way.length() / slowing).min(1.0) },
+            Some(way) => WalkStep::Go(Course { heading: way.normalize(), share: (way.length() / slowing).min(1.0) }),
             None if self.planning.is_running() => WalkStep::Wait,
             None => WalkStep::Stop,
         }

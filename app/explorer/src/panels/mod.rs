@@ -9,11 +9,16 @@ use std::collections::{BTreeSet, VecDeque};
 use std::time::Duration;
 
 pub(crate) use adjustment::{Adjustment, scale_of};
+use enfilade_messages::furnishing::Window;
 use enfilade_messages::id::SpaceKey;
+use enfilade_messages::place::Place;
 use glam::DVec3;
 use minimap::{Minimap, MinimapSize};
 pub(crate) use notices::Notices;
 use question::{Question, ScaleQuestion};
+
+use crate::SnapshotSource;
+use crate::world::WorldView;
 
 pub(crate) const FRAMES_KEPT: usize = 120;
 
@@ -69,8 +74,14 @@ impl Panels {
         }
     }
 
-    /// Records a visit to a space, and returns whether it is the first since the world was opened.
-    pub(crate) fn mark_visited(&mut self, space: &SpaceKey) -> bool {
+    /// Resets the panels for another space, and returns whether this is its first visit since the world was opened.
+    pub(crate) fn enter_space(&mut self, space: &SpaceKey, place: &Place, now: Duration) -> bool {
+        self.entered = now;
+        if let Some(ends) = &mut self.ruler {
+            ends.clear();
+        }
+        self.adjustment = self.adjustment.map(|_| Adjustment::of(place));
+        self.question = None;
         self.visited.retain(|other| other.generation == space.generation);
         self.visited.insert(space.clone())
     }
@@ -81,6 +92,21 @@ impl Panels {
             | self.adjustment.take().is_some()
             | self.ruler.take().is_some()
             | self.question.take().is_some()
+    }
+
+    /// Opens the menu in place of the other panels, and pauses the world.
+    pub(crate) fn open_menu(&mut self, tab: Tab, source: &mut SnapshotSource) {
+        self.close();
+        let was_paused = self.menu.as_ref().map_or(source.is_paused(), |menu| menu.was_paused);
+        self.menu = Some(Menu { was_paused, tab, address: String::new() });
+        source.set_paused(true);
+    }
+
+    /// Closes the menu, and leaves the world as paused as it was before.
+    pub(crate) fn close_menu(&mut self, source: &mut SnapshotSource) {
+        if let Some(menu) = self.menu.take() {
+            source.set_paused(menu.was_paused);
+        }
     }
 
     /// The question on screen. The panel of corrections hides it.
@@ -95,13 +121,20 @@ impl Panels {
         }
     }
 
-    /// Whether a panel is open that is meant to be clicked.
-    pub(crate) fn needs_pointer(&self) -> bool {
+    /// The window that an object has open, unless something more pressing hides it.
+    pub(crate) fn object_window<'a>(&self, world: &'a WorldView) -> Option<&'a Window> {
+        world.visitor_ui()?.window.as_ref().filter(|_| self.menu.is_none() && world.failure().is_none())
+    }
+
+    /// Whether a panel is open that is meant to be clicked, such as a failure's prompt or a log's timeline.
+    pub(crate) fn needs_pointer(&self, world: &WorldView) -> bool {
         self.adjustment.is_some()
             || self.menu.is_some()
             || self.ruler.is_some()
             || self.question.is_some()
             || self.minimap.size == MinimapSize::Large
+            || world.failure().is_some()
+            || world.is_watching_log()
     }
 
     pub(crate) fn note_frame(&mut self, work: Duration, interval_secs: f64) {
@@ -112,7 +145,7 @@ impl Panels {
 
 /// The Escape menu, while it is open.
 pub(crate) struct Menu {
-    pub was_paused: bool,
+    was_paused: bool,
     pub tab: Tab,
     /// The path or URL being typed.
     pub address: String,
@@ -124,10 +157,4 @@ pub(crate) enum Tab {
     Worlds,
     Settings,
     Sound,
-}
-
-impl Menu {
-    pub(crate) fn new(tab: Tab, was_paused: bool) -> Self {
-        Self { was_paused, tab, address: String::new() }
-    }
 }

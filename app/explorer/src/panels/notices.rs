@@ -3,7 +3,10 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
+use enfilade_messages::Problem;
+
 use crate::view_model::Prompt;
+use crate::world::WorldView;
 
 /// A notice stays this long, and longer by so much for each letter.
 const NOTICE_TIME: Duration = Duration::from_secs(3);
@@ -31,6 +34,12 @@ impl Notices {
         self.shown.retain(|notice| notice.prompt != prompt);
         self.shown.truncate(MAX_NOTICES - 1);
         self.shown.push_front(TimedNotice { prompt, expiry: None });
+    }
+
+    pub(crate) fn push_problems(&mut self, world: &WorldView, problems: &[Problem]) {
+        for problem in problems {
+            self.push(world.problem_prompt(problem));
+        }
     }
 
     /// Keeps a notice for `show_deferred`, unless enough are waiting.

@@ -6,7 +6,8 @@ use std::time::Duration;
 use enfilade_messages::{Problem, Result};
 use glam::Vec3;
 
-use crate::{BackgroundTask, CommandJob, Platform};
+use crate::world::WorldView;
+use crate::{BackgroundTask, CommandJob, Connection, EditBackend, Platform};
 
 const MAX_ENTRIES: usize = 200;
 const MAX_WAITING: usize = 64;
@@ -52,6 +53,29 @@ impl Console {
         }
         let latest = self.entries.iter().rev().take(RECENT_ENTRIES);
         self.entries.len() - latest.take_while(|(at, _)| now.saturating_sub(*at) < RECENT_TIME).count()
+    }
+
+    /// Sends a line as chat, or runs it as a command if it begins with a slash.
+    pub(crate) fn enter_line(
+        &mut self,
+        line: &str,
+        world: &WorldView,
+        remote: Option<&dyn Connection>,
+        edit_backend: Option<&dyn EditBackend>,
+        now: Duration,
+    ) {
+        match (line.trim().strip_prefix('/'), remote) {
+            _ if line.trim().is_empty() => return,
+            (Some(command), _) => {
+                if let Some(job) = edit_backend.and_then(|it| it.prepare_command(command, &world.snapshot)) {
+                    self.queue_command(job, now);
+                }
+            }
+            (None, Some(remote)) if remote.say(line) => {}
+            (None, Some(_)) => self.push(Entry::Failure(world.locale.get("chat-unsent")), now),
+            (None, None) => self.push(Entry::Notice(world.locale.get("chat-alone")), now),
+        }
+        line.clone_into(&mut self.last_line);
     }
 
     pub(crate) fn queue_command(&mut self, job: CommandJob, now: Duration) {

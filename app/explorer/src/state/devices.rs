@@ -39,16 +39,12 @@ impl Explorer {
             // The deflection is squared, so that a small push aims finely.
             let down = DVec2::new(1.0, if controls.invert_y { 1.0 } else { -1.0 });
             let degrees = stick * stick.length() * down * controls.stick_sensitivity * secs.min(0.25);
-            if self.input.pad.holds(Button::Right) && self.world.has_w() {
-                self.camera.turn_slice(&self.world, degrees)
-            } else {
-                self.camera.turn(&self.world, degrees)
-            }
+            self.camera.turn_either(&self.world, degrees, self.input.pad.holds(Button::Right));
         }
     }
 
     fn press(&mut self, button: Button) {
-        let choices = self.choices();
+        let choices = self.prompt_stack().choice_count();
         let is_in_menu = self.panels.menu.is_some() && self.world.failure().is_none();
         let cursor = self.panels.cursor.get_or_insert(0);
         match button {

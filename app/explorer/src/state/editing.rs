@@ -5,21 +5,17 @@ use std::path::Path;
 
 use enfilade_messages::Result;
 use enfilade_messages::command::Command;
-use enfilade_messages::definition::Layer;
 use enfilade_messages::geometry::Pose;
 use enfilade_messages::id::SpaceId;
 use enfilade_messages::passage::{Request, Teleport};
-use enfilade_messages::place::Place;
-use enfilade_messages::realm::Realm;
 use enfilade_messages::snapshot::VisitorView;
 use enfilade_messages::visitor::Look;
-use enfilade_render::Instance;
 use glam::{DVec3, UVec2};
 
 use super::Explorer;
 use crate::ME;
 use crate::camera::Mount;
-use crate::editor::{Editor, EditorNotice, Mark, ToolKind, Transaction, owning_world};
+use crate::editor::{Editor, EditorNotice, Mark, Transaction, owning_world};
 use crate::input::Action;
 use crate::state_report::NoticeText;
 use crate::ui_action::UiAction;
@@ -31,7 +27,7 @@ const NEAR_METRES: f64 = 2.0;
 const MAX_DROP_METRES: f64 = 3.0;
 
 impl Explorer {
-    pub(crate) fn is_editing(&self) -> bool {
+    pub(super) fn is_editing(&self) -> bool {
         self.editor.as_ref().is_some_and(|editor| editor.is_open)
     }
 
@@ -49,7 +45,7 @@ impl Explorer {
             .world
             .realm()
             .map(|realm| &realm.atlas.target)
-            .filter(|_| self.editor.is_none() && self.may_edit() && !self.is_shared());
+            .filter(|_| self.editor.is_none() && self.may_edit() && !self.world.is_shared());
         if let Some(owning_world) = lone.and_then(|target| owning_world(&self.library, target)) {
             self.launch.wants_editor = true;
             return self.open(owning_world);
@@ -104,14 +100,9 @@ impl Explorer {
         Pose { position: eye - DVec3::Y * self.settings.visitor.eye_height, yaw, pitch, slice4: self.slice4() }
     }
 
-    fn look_from(&mut self, Pose { position, yaw, pitch, .. }: Pose) {
-        self.camera.rig.mount = Mount::Free { eye: position + DVec3::Y * self.settings.visitor.eye_height };
-        self.camera.rig.look = Look { yaw, pitch };
-    }
-
     /// Turns the camera to a point. If the point is too near or is hidden, the camera first moves to the best of eight
     /// spots round it.
-    pub(crate) fn bring_into_view(&mut self, point: DVec3) {
+    pub(super) fn bring_into_view(&mut self, point: DVec3) {
         let (Some(place), Some(eye)) = (self.world.place(), self.eye()) else { return };
         let above = point.with_y(eye.y.clamp(point.y + 0.3, point.y + 1.6));
         let stand_back = |eighth: u8| {
@@ -123,16 +114,12 @@ impl Explorer {
             && place.obstruction(eye, above).is_none_or(|share| share > 0.9);
         let roomiest = (0..8).rev().map(stand_back).max_by_key(|stand| (stand.distance(above) * 10.0) as u32);
         let eye = roomiest.filter(|_| !is_in_sight).unwrap_or(eye);
-        self.look_along(eye, point - eye);
-    }
-
-    fn look_along(&mut self, eye: DVec3, gaze: DVec3) {
         self.camera.rig.mount = Mount::Free { eye };
-        self.camera.rig.look_along(gaze);
+        self.camera.rig.look_along(point - eye);
     }
 
     /// Takes the visitor, and so the editor, to another layer.
-    pub(crate) fn edit_layer(&mut self, key: SpaceId) {
+    pub(super) fn edit_layer(&mut self, key: SpaceId) {
         let spawn = self.world.realm().and_then(|realm| realm.spawn(&key)).unwrap_or_default();
         let request = match self.snapshot_source.remote() {
             Some(_) => Request::Layer(key),
@@ -156,57 +143,22 @@ impl Explorer {
             _ if !is_clear => return false,
             (Action::Edit, Some((editor, _))) if editor.is_open => self.leave_editor(),
             (Action::Edit, _) => self.open_editor(),
-            (_, Some((editor, place))) if editor.is_open => {
-                match (action, editor.selected().map(|item| item.address.clone())) {
-                    (Action::Dismiss, _) if self.panels.shows_help => return false,
-                    (Action::Dismiss, _) if editor.candidate.is_some() => editor.candidate = None,
-                    (Action::Confirm, _) if editor.candidate.is_some() => editor.accept_candidate(),
-                    (Action::Dismiss, _) if editor.preview.is_some() => editor.preview = None,
-                    // Escape finishes the tool, because a change can be undone and discarded clicks cannot be brought
-                    // back.
-                    (Action::Dismiss, _) if editor.can_finish() && editor.tool.kind != ToolKind::Scale => {
-                        editor.finish()
-                    }
-                    (Action::Dismiss, chosen) if chosen.is_some() || editor.tool.kind != ToolKind::Select => {
-                        editor.select_tool(ToolKind::Select, &place)
-                    }
-                    (Action::Digit(digit), _) => {
-                        editor.select_tool(ToolKind::ALL[(usize::from(digit) + 9) % 10], &place)
-                    }
-                    (Action::Interact | Action::Drop | Action::Jump | Action::Map | Action::Ruler | Action::Fly, _) => {
-                    }
-                    (Action::Confirm, _) if editor.tool.kind == ToolKind::Path => {
-                        editor.tool.add_view(eye, gaze.normalize())
-                    }
-                    (Action::Confirm, _) => editor.finish(),
-                    (Action::Delete, None) => {
-                        editor.tool.marks.pop();
-                        editor.tool.views.pop();
-                    }
-                    (Action::Delete, Some(address)) => {
-                        editor.select(None);
-                        editor.transact(|transaction| transaction.remove(&address));
-                    }
-                    (Action::Duplicate, Some(address)) => {
-                        editor.transact(|transaction| transaction.duplicate(&address))
-                    }
-                    (Action::Skip(way), _) => {
-                        let layers = editor.documents.parsed.atlas.layers();
-                        let at = layers.iter().position(|layer| layer.key == editor.layer).unwrap_or(0);
-                        let next = layers[(at as i32 + way).rem_euclid(layers.len() as i32) as usize].key.clone();
-                        self.edit_layer(next);
-                    }
-                    (Action::BackToSpawn, _) => self.look_from(place.spawn),
-                    _ => return false,
+            (_, Some((editor, place))) if editor.is_open => match action {
+                Action::Dismiss if self.panels.shows_help => return false,
+                Action::Skip(way) => {
+                    let next = editor.next_layer(way);
+                    self.edit_layer(next);
                 }
-            }
+                Action::BackToSpawn => self.camera.rig.look_from(place.spawn, self.settings.visitor.eye_height),
+                _ => return editor.act(action, &place, eye, gaze),
+            },
             _ => return false,
         }
         true
     }
 
     /// Adds a file at the point that has been clicked, or else at what is in the middle of the view.
-    pub(crate) fn add_file(&mut self, url: String, wants_object: bool) {
+    pub(super) fn add_file(&mut self, url: String, wants_object: bool) {
         let Some(place) = self.world.place().cloned() else { return };
         let (eye, gaze) = self.viewpoint();
         let scene = self.frame(UVec2::splat(256));
@@ -239,7 +191,7 @@ impl Explorer {
             editor.cameras.insert(std::mem::replace(&mut editor.layer, here.clone()), camera);
             if editor.is_open {
                 let camera = editor.cameras.get(&here).copied().unwrap_or(Pose { pitch: -10.0, ..spawn });
-                self.look_from(camera);
+                self.camera.rig.look_from(camera, self.settings.visitor.eye_height);
                 // The layer's spawn was not known until the layer had loaded.
                 self.snapshot_source.send(Command::Teleport(ME, spawn));
             }
@@ -252,31 +204,27 @@ impl Explorer {
         let snapshot = self.world.snapshot.clone();
         let mut feet = self.camera_pose();
         let (Some((visitor, place)), Some(realm)) = (snapshot.whereabouts(ME), &snapshot.realm) else { return };
-        let Some(mut editor) = self.editor.take() else { return };
+        let Some(editor) = &mut self.editor else { return };
         editor.advance(realm);
         editor.relist(place, snapshot.scene_state(&visitor.space.id));
-        self.follow_candidate(&mut editor, place);
+        editor.follow_candidate(&mut self.camera.rig, &mut self.panels.notices, place);
         if let Some(new_from_old) = editor.frame_change.take() {
             feet.position = new_from_old.transform_point3(feet.position);
-            self.look_from(feet);
+            self.camera.rig.look_from(feet, self.settings.visitor.eye_height);
         }
         if editor.is_local() && !self.world.is_opening() && editor.return_pose.is_none() {
-            self.sync_runtime(&mut editor, if self.camera.rig.mount == Mount::Visitor { feet } else { place.spawn });
+            let return_pose = if self.camera.rig.mount == Mount::Visitor { feet } else { place.spawn };
+            editor.sync_runtime(realm, &self.snapshot_source, return_pose);
         }
         if self.world.failure().is_some() {
             editor.return_pose = None;
         }
-        if let Some(preview) = &mut editor.preview {
-            if preview.elapsed_secs > preview.path.seconds() {
-                editor.preview = None;
-            } else {
-                preview.elapsed_secs += secs;
-            }
-        }
+        editor.advance_preview(secs);
         if let Some(view) = editor.preview.as_ref().and_then(|preview| preview.path.at(preview.elapsed_secs)) {
-            self.look_along(view.position, view.target - view.position);
+            self.camera.rig.mount = Mount::Free { eye: view.position };
+            self.camera.rig.look_along(view.target - view.position);
         } else if editor.is_open && self.camera.rig.mount == Mount::Visitor {
-            self.look_from(feet);
+            self.camera.rig.look_from(feet, self.settings.visitor.eye_height);
         }
         for editor_notice in editor.notices.drain(..) {
             let notice = match editor_notice {
@@ -288,74 +236,5 @@ impl Explorer {
             }
             self.panels.notices.push(notice);
         }
-        self.editor = Some(editor);
     }
-
-    /// Shows all of a fit from above for as long as it is on offer, and then puts the camera back.
-    fn follow_candidate(&mut self, editor: &mut Editor, place: &Place) {
-        match &editor.candidate {
-            Some(candidate) if editor.rig_before_candidate.is_none() => {
-                editor.rig_before_candidate = Some(self.camera.rig.clone());
-                self.camera.rig.look_down_into(candidate.bounds(place));
-                // The offer is made where notices are shown.
-                self.panels.notices.clear();
-            }
-            Some(_) => {}
-            None => match editor.rig_before_candidate.take() {
-                Some(rig) if matches!(self.camera.rig.mount, Mount::Orbit { .. }) => self.camera.rig = rig,
-                // The camera has been taken elsewhere since, perhaps to another layer, and stays there.
-                Some(rig) => self.camera.rig.cut = rig.cut,
-                None => {}
-            },
-        }
-    }
-
-    /// Gives the runtime the current documents. If only the world's file has changed, and no layer's map or frame with
-    /// it, the live world is revised. Otherwise the world is opened again, and the visitor is put at `return_pose`.
-    fn sync_runtime(&mut self, editor: &mut Editor, return_pose: Pose) {
-        let mut texts = editor.documents.texts();
-        let world = &editor.documents.parsed.world;
-        let Some(realm) = self.world.realm().filter(|_| editor.synced_texts.as_ref() != Some(&texts)) else { return };
-        let mut atlas = editor.documents.parsed.atlas.clone();
-        atlas.target = editor.target.clone();
-        let mut before = editor.synced_texts.replace(texts.clone());
-        texts.remove(world);
-        if let Some(before) = &mut before {
-            before.remove(world);
-        }
-        let has_same_spaces =
-            before.is_some_and(|before| before.iter().all(|(name, old)| texts.get(name) == Some(old)));
-        let keeps_maps =
-            realm.atlas.layers().iter().all(|old| atlas.layer(&old.key).is_some_and(|new| atlas.is_map(new, &old.map)));
-        let keeps_frames = atlas.layers().iter().all(|layer| keeps_frame(realm, layer));
-        if has_same_spaces && keeps_maps && keeps_frames {
-            self.snapshot_source.send(Command::Revise(Box::new(atlas)));
-        } else {
-            let is_still_there = atlas.layer(&editor.layer).is_some();
-            atlas.main = if is_still_there { editor.layer.clone() } else { atlas.main };
-            editor.return_pose = is_still_there.then_some(return_pose);
-            self.snapshot_source.send(Command::OpenAtlas(Box::new(atlas)));
-        }
-    }
-
-    /// The captures to draw in place of the scene: both sides, unclipped, of the fit on offer or of the seam being
-    /// nudged.
-    pub(super) fn overlay(&self) -> Option<Vec<Instance>> {
-        let editor = self.editor.as_ref()?;
-        let place = self.world.place()?;
-        if let Some(candidate) = &editor.candidate {
-            return Some(candidate.sides.pick(Instance::of(place), candidate.far_side(place)));
-        }
-        let nudge = editor.nudge?;
-        let door = editor.chosen_door(self.world.realm()?)?;
-        let far = Instance::of(self.world.realm()?.place(&door.to)?)
-            .map(|far| Instance { scene_from_file: nudge.here_from_there(&door) * far.scene_from_file, ..far });
-        Some(nudge.sides.pick(Instance::of(place), far))
-    }
-}
-
-/// Whether a layer, if it is loaded, has the frame that its `captureTransform` or the lack of one would now give it.
-fn keeps_frame(realm: &Realm, layer: &Layer) -> bool {
-    let Some(place) = realm.place(&layer.key).filter(|place| place.space_def.is_capture()) else { return true };
-    layer.capture_transform.map_or(place.space_def.bare, |pin| pin == place.transform)
 }

@@ -6,6 +6,10 @@ use super::Explorer;
 use crate::input::Action;
 use crate::ui::editor::EditorInputs;
 use crate::ui::{self, Scene, Viewport};
+use crate::view_model::{
+    Compass, Cutaway, DebugOverlay, Help, Hud, HudInputs, LoadingView, MenuView, MinimapMarks, ObjectOverlay, People,
+    PromptStack, SceneMarks,
+};
 use crate::{RenderStats, SnapshotSource};
 
 impl Explorer {
@@ -37,17 +41,17 @@ impl Explorer {
             self.perform_all(actions);
         }
         self.show_timeline(context, &viewport);
-        if let Some(view) = self.menu_view()
-            && let Some(menu) = &mut self.panels.menu
-        {
+        if let Some(menu) = &mut self.panels.menu {
+            let view = MenuView::of(&self.world, &self.history);
             let actions = ui::menu::show(context, &self.world.locale, &view, menu, &mut self.settings);
             self.perform_all(actions);
         }
-        if let Some(view) = self.loading_view() {
+        if let Some(view) = LoadingView::of(&self.world, &self.panels) {
             ui::opening::show(context, &*self.extensions.skin, &view);
         }
         if context.input(|input| !input.raw.hovered_files.is_empty()) {
-            ui::opening::show_drop_hint(context, &self.drop_hint());
+            let hint = self.world.locale.get(if self.is_editing() { "drop-to-add" } else { "drop-here" });
+            ui::opening::show_drop_hint(context, &hint);
         }
         self.perform_all(ui::prompts::show(context, &*self.extensions.skin, self.prompt_stack(), &viewport));
         if self.input.has_mouse {
@@ -55,12 +59,24 @@ impl Explorer {
         }
     }
 
+    pub(crate) fn prompt_stack(&self) -> PromptStack {
+        let eye_height = self.settings.visitor.eye_height;
+        PromptStack::of(&self.world, &self.panels, &self.social, &self.snapshot_source, self.is_editing(), eye_height)
+    }
+
+    pub(crate) fn help(&self) -> Option<Help> {
+        Help::of(&self.world, &self.panels, self.is_editing())
+    }
+
     /// Shows the panels that need a place, and that the menu hides.
     fn show_over_scene(&mut self, context: &Context, scene: &Scene<'_>, stats: &RenderStats<'_>) {
-        if let Some(people) = self.people(scene.frame) {
+        let eye_height = self.settings.visitor.eye_height;
+        let people = People::of(&self.world, &self.social, scene.frame, eye_height, self.input.has_mouse, self.now);
+        if let Some(people) = people {
             ui::people::show(context, &people, scene.viewport);
         }
-        if let Some(overlay) = self.debug_overlay(stats) {
+        let repertoire = &self.extensions.repertoire;
+        if let Some(overlay) = DebugOverlay::of(&self.world, &self.camera, &self.panels, repertoire, stats) {
             self.perform_all(ui::debug::show(context, &overlay, scene.place, scene.viewport));
         }
         if self.is_editing() {
@@ -68,7 +84,7 @@ impl Explorer {
         } else {
             self.show_visitor_panels(context, scene);
         }
-        let is_shared = self.is_shared();
+        let is_shared = self.world.is_shared();
         let entered = ui::console::show(context, &self.world.locale, &mut self.social.console, is_shared, self.now);
         self.perform_all(entered);
         if let Some(help) = self.help() {
@@ -77,30 +93,40 @@ impl Explorer {
     }
 
     fn show_editor(&mut self, context: &Context, scene: &Scene<'_>) {
-        let inputs = EditorInputs { world: &self.world, extensions: &self.extensions, cutaway: self.cutaway() };
+        let cutaway = Cutaway::of(&self.world, &self.camera.rig);
+        let inputs = EditorInputs { world: &self.world, extensions: &self.extensions, cutaway };
         let Some(editor) = &mut self.editor else { return };
         let actions = ui::editor::show(context, &inputs, editor, &mut self.camera.rig, &mut self.pointer.grip, scene);
         self.perform_all(actions);
     }
 
     fn show_visitor_panels(&mut self, context: &Context, scene: &Scene<'_>) {
-        if let Some(marks) = self.scene_marks(&scene.frame.camera) {
+        if let Some(marks) = SceneMarks::of(&self.world, &self.camera, scene.frame, self.settings.visitor) {
             ui::marks::show(context, &*self.extensions.skin, &marks, scene.viewport);
         }
-        let walk_goal = self.walk_goal();
+        let walk_goal = self.movement.walk_goal(&self.world);
         let actions = ui::ruler::show(context, &self.world.locale, &mut self.panels.ruler, walk_goal, scene);
         self.perform_all(actions);
         let scroll = std::mem::take(&mut self.panels.scroll);
-        if let Some(overlay) = self.object_overlay(&scene.frame.camera) {
+        let moment = self.camera.rig.moment();
+        let subtitles = &self.settings.interface.subtitles;
+        if let Some(overlay) = ObjectOverlay::of(&self.world, &self.panels, &scene.frame.camera, moment, subtitles) {
             self.perform_all(ui::objects::show(context, &*self.extensions.skin, overlay, scroll, scene.viewport));
         }
-        if let Some(hud) = self.hud() {
+        let inputs = HudInputs {
+            editor: self.editor.as_ref(),
+            has_mouse: self.input.has_mouse,
+            is_following: self.snapshot_source.followed_guide().is_some(),
+            now: self.now,
+            offers: &|action| self.offers(action),
+        };
+        if let Some(hud) = Hud::of(&self.world, &self.camera, &self.panels, &inputs) {
             self.perform_all(ui::hud::show(context, &hud));
         }
-        if let Some(marks) = self.minimap_marks() {
+        if let Some(marks) = MinimapMarks::of(&self.world, &self.panels.minimap, &self.camera.rig, &self.movement) {
             self.perform_all(ui::minimap::show(context, &self.world.locale, &self.panels.minimap, &marks));
         }
-        if let Some(compass) = self.compass() {
+        if let Some(compass) = Compass::of(&self.world, &self.camera, &self.panels) {
             ui::compass::show(context, &compass);
         }
         // The panel of corrections hides a question.

@@ -1,18 +1,17 @@
 //! `Explorer`, the state behind the window. It turns input into commands, and the latest snapshot into a frame.
 //!
 //! `Explorer` owns one part for each subject. What concerns a single part is that part's method, and each submodule
-//! here has the methods for one job that involves several.
+//! here has the methods for one job that involves several. No other module can reach the parts through the explorer.
 
 mod devices;
 mod editing;
+mod editor_control;
 mod events;
 mod interface;
 mod objects;
-mod playback;
 mod questions;
 mod reporting;
 mod scene;
-mod social;
 mod steering;
 mod ui_actions;
 mod window_input;
@@ -36,9 +35,10 @@ use crate::input::{Action, DeviceInput, Input};
 use crate::locale::Locale;
 use crate::movement::Movement;
 use crate::panels::Panels;
+use crate::panels::question::Question;
 use crate::settings::Settings;
 use crate::social::Social;
-use crate::state_report::StateReport;
+use crate::state_report::{FrameOutcome, StateReport};
 use crate::ui::PointerState;
 use crate::world::WorldView;
 use crate::{AvatarLoader, EditBackend, Extensions, ME, ObjectProblems, Platform, RecentWorld, SnapshotSource};
@@ -46,30 +46,30 @@ use crate::{AvatarLoader, EditBackend, Extensions, ME, ObjectProblems, Platform,
 /// The explorer's whole state. A shell calls `advance`, `frame`, `upload_and_report` and `show` for each picture, and
 /// an `on_` method for each event.
 pub struct Explorer {
-    pub(crate) world: WorldView,
-    pub(crate) camera: CameraState,
-    pub(crate) input: Input,
-    pub(crate) movement: Movement,
-    pub(crate) panels: Panels,
-    pub(crate) social: Social,
+    world: WorldView,
+    camera: CameraState,
+    input: Input,
+    movement: Movement,
+    panels: Panels,
+    social: Social,
     /// The editor. Once opened, it stays for as long as the world does.
-    pub(crate) editor: Option<Editor>,
+    editor: Option<Editor>,
     pointer: PointerState,
     reporting: Reporting,
     avatar_loader: AvatarLoader,
     object_problems: ObjectProblems,
-    pub(crate) history: History,
-    pub(crate) settings: Settings,
+    history: History,
+    settings: Settings,
     /// The settings as last saved or loaded.
     saved_settings: Settings,
     /// The platform's time at the start of this frame.
-    pub(crate) now: Duration,
+    now: Duration,
     /// What has happened since the last state report. It is `None` unless the shell has asked for reports.
-    pub(crate) next_report: Option<StateReport>,
+    next_report: Option<StateReport>,
 
     // The rest is what the shell has provided.
-    pub(crate) snapshot_source: SnapshotSource,
-    pub(crate) extensions: Extensions,
+    snapshot_source: SnapshotSource,
+    extensions: Extensions,
     platform: Arc<dyn Platform>,
     edit_backend: Option<Box<dyn EditBackend>>,
     library: Library,
@@ -131,7 +131,7 @@ impl Explorer {
         snapshot_source.send(Command::Join(ME));
         let locale = Locale::new(&settings.interface.language, platform.languages(), &extensions.messages);
         Self {
-            world: WorldView::new(target, locale, snapshot_source.link().is_none()),
+            world: WorldView::new(target, locale, snapshot_source.origin()),
             camera: CameraState::default(),
             input: Input::new(),
             movement: Movement::default(),
@@ -197,6 +197,23 @@ impl Explorer {
         self.panels.note_frame(work, interval_secs);
     }
 
+    /// Makes the explorer keep what happens from now on, until `take_state_report` takes it.
+    pub fn start_state_reports(&mut self) {
+        self.next_report = Some(StateReport::default());
+    }
+
+    /// Reports the state after a `frame`. The lists of what has happened are empty unless reports have been started.
+    pub fn take_state_report(&mut self, frame: FrameOutcome) -> StateReport {
+        let happened = self.next_report.as_mut().map(std::mem::take).unwrap_or_default();
+        let candidate = self.editor.as_ref().and_then(|editor| editor.candidate.as_ref());
+        StateReport {
+            frame,
+            rendered_thumbnails: self.panels.question.as_ref().map(Question::rendered_thumbnails).unwrap_or_default(),
+            offered_fit: candidate.map(|candidate| candidate.other.clone()),
+            ..happened
+        }
+    }
+
     /// The visitor whose view is shown, once they are in a space.
     pub fn visitor(&self) -> Option<&VisitorView> {
         self.world.visitor()
@@ -213,20 +230,13 @@ impl Explorer {
     }
 
     /// The camera's mode, as the action that selects it.
-    pub(crate) fn mode(&self) -> Action {
+    fn mode(&self) -> Action {
         self.camera.mode(&self.world)
     }
 
-    pub(crate) fn is_shared(&self) -> bool {
-        self.snapshot_source.remote().is_some()
-    }
-
     /// Whether something is open that is meant to be clicked.
-    pub(crate) fn needs_pointer(&self) -> bool {
-        self.panels.needs_pointer()
-            || self.world.failure().is_some()
-            || self.world.is_watching_log()
-            || self.is_editing()
+    fn needs_pointer(&self) -> bool {
+        self.panels.needs_pointer(&self.world) || self.is_editing()
     }
 
     /// Takes in the latest snapshot, and sends what the held keys ask for. `secs` is the time since the last call.

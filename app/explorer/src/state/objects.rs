@@ -10,11 +10,11 @@ use crate::view_model::Prompt;
 
 impl Explorer {
     /// Takes a choice in an object's window. This is the only place that opens a browser.
-    pub(crate) fn answer(&mut self, number: usize) {
-        let link =
-            self.window().and_then(|window| window.link.clone()).filter(|link| number == 0 && Window::is_link(link));
+    pub(super) fn answer(&mut self, number: usize) {
+        let link = self.panels.object_window(&self.world).and_then(|window| window.link.as_deref());
+        let link = link.filter(|link| number == 0 && Window::is_link(link));
         if self.send_act(Act::Answer(number as u32))
-            && let Some(Err(error)) = link.as_deref().map(|link| self.platform.open_link(link))
+            && let Some(Err(error)) = link.map(|link| self.platform.open_link(link))
         {
             self.panels.notices.push(Prompt { detail: Some(error.to_string()), ..self.world.notice("no-browser") });
         }
@@ -22,7 +22,7 @@ impl Explorer {
 
     /// Handles a click with the mouse captured. The left button walks to what is looked at, unless there is something
     /// to use.
-    pub(crate) fn click(&mut self, is_left: bool) {
+    pub(super) fn click(&mut self, is_left: bool) {
         if is_left && self.world.visitor_ui().is_none_or(|ui| ui.focus.is_none() && ui.window.is_none()) {
             self.walk_towards(self.camera.rig.gaze());
         }
@@ -32,14 +32,15 @@ impl Explorer {
     /// Does what a key asks of objects, and returns whether they have consumed the key.
     pub(super) fn act_on_objects(&mut self, action: Action) -> bool {
         let is_spoken_to = self.world.visitor_ui().is_some_and(|ui| ui.dialogue.is_some());
+        let has_no_choices = || self.prompt_stack().choice_count() == 0;
         let act = match action {
             _ if self.panels.menu.is_some() || self.world.failure().is_some() || self.snapshot_source.is_paused() => {
                 return false;
             }
-            Action::Interact | Action::Dismiss if self.window().is_some() => Act::Dismiss,
+            Action::Interact | Action::Dismiss if self.panels.object_window(&self.world).is_some() => Act::Dismiss,
             Action::Interact | Action::Dismiss | Action::Jump if self.world.is_in_cinematic() => Act::Skip,
-            Action::Confirm if self.choices() == 0 && (is_spoken_to || self.world.is_in_cinematic()) => Act::Skip,
-            Action::Digit(digit) if self.choices() == 0 => Act::Press(digit),
+            Action::Confirm if has_no_choices() && (is_spoken_to || self.world.is_in_cinematic()) => Act::Skip,
+            Action::Digit(digit) if has_no_choices() => Act::Press(digit),
             Action::Interact => Act::Interact,
             Action::Drop => Act::Drop,
             _ => return false,
@@ -57,7 +58,7 @@ impl Explorer {
         true
     }
 
-    pub(crate) fn send_act(&self, act: Act) -> bool {
+    pub(super) fn send_act(&self, act: Act) -> bool {
         self.snapshot_source.send(Command::Act(ME, act))
     }
 }

@@ -3,12 +3,9 @@
 use std::sync::Arc;
 
 use enfilade_assets::Answer;
-use enfilade_messages::company::Figure;
 use enfilade_messages::definition::{Overrides, Target};
 use enfilade_messages::place::Place;
 use enfilade_messages::snapshot::VisitorView;
-use enfilade_render::Avatar;
-use glam::DVec3;
 
 use super::Explorer;
 use crate::SavedFile;
@@ -37,31 +34,10 @@ impl Explorer {
         }
     }
 
-    /// The person who stands in the scene while its scale is asked about, facing an `eye`.
-    pub(super) fn person_for_scale(&self, visitor: &VisitorView, eye: DVec3) -> Option<Avatar> {
-        let question = self.panels.scale_question()?;
-        Some(Avatar {
-            figure: Figure::new(visitor.id, visitor.space.id.clone(), question.pose(eye)),
-            is_guide: true,
-            eye_height: self.settings.visitor.eye_height * question.metre(),
-            model: None,
-        })
-    }
-
     /// Answers the question by a key, unless a prompt is offering choices. Returns whether the key was an answer.
     pub(super) fn act_on_question(&mut self, action: Action) -> bool {
-        if self.panels.menu.is_some() || self.panels.question().is_none() || self.choices() > 0 {
-            return false;
-        }
-        let answer = match (self.panels.question(), action) {
-            (Some(Question::Up(question)), Action::Digit(digit @ 1..)) => {
-                question.options.get(usize::from(digit) - 1).map(|option| Answer { up: Some(option.up), scale: None })
-            }
-            (Some(Question::Scale(question)), Action::Confirm) => {
-                Some(Answer { up: None, scale: Some(question.scale) })
-            }
-            _ => None,
-        };
+        let answer = self.panels.question().and_then(|question| question.answer_by(action));
+        let answer = answer.filter(|_| self.panels.menu.is_none() && self.prompt_stack().choice_count() == 0);
         if let Some(answer) = answer {
             self.give_answer(answer);
         }
@@ -69,7 +45,7 @@ impl Explorer {
     }
 
     /// Adds to what is remembered about the visitor's capture, and opens the world again with that.
-    pub(crate) fn give_answer(&mut self, answer: Answer) {
+    pub(super) fn give_answer(&mut self, answer: Answer) {
         let Some(mut target) = self.world.realm().map(|realm| realm.atlas.target.clone()) else { return };
         self.update_answer(|old| *old = Answer { up: answer.up.or(old.up), scale: answer.scale.or(old.scale) });
         self.panels.question = None;
@@ -88,12 +64,12 @@ impl Explorer {
     }
 
     /// Forgets what has been answered about the visitor's capture.
-    pub(crate) fn forget_answer(&mut self) {
+    pub(super) fn forget_answer(&mut self) {
         self.update_answer(|answer| *answer = Answer::default());
     }
 
     /// Writes a bare capture's space file, and says where it is.
-    pub(crate) fn save_space_file(&mut self) {
+    pub(super) fn save_space_file(&mut self) {
         let (Some(edit_backend), Some(place)) = (&self.edit_backend, self.world.place()) else { return };
         let notice = match edit_backend.save_space_file(place) {
             Ok(SavedFile { name, backup }) => Prompt {

@@ -86,7 +86,7 @@ impl Explorer {
                 };
                 let everybody =
                     self.avatar_loader.people(&self.world.snapshot, self.world.me, height).chain(own.flatten());
-                let everybody = everybody.chain(self.person_for_scale(visitor, eye));
+                let everybody = everybody.chain(self.panels.scale_question().map(|it| it.person(visitor, eye, height)));
                 let moment = Moment { tick: self.camera.rig.moment(), may_wait: false };
                 frame.with_objects(|space| self.world.snapshot.scene_state(space), moment).with_avatars(
                     realm,
@@ -95,7 +95,8 @@ impl Explorer {
                 )
             }
         };
-        let mut frame = self.overlay().map_or(frame, |instances| Frame::new(camera, instances));
+        let overlay = self.editor.as_ref().and_then(|editor| editor.overlay(realm, place));
+        let mut frame = overlay.map_or(frame, |instances| Frame::new(camera, instances));
         if let Some(height) = self.camera.rig.cut.filter(|_| self.mode() == Action::Orbit || self.is_editing()) {
             let centre = place.spawn.position + DVec3::Y * (height - CUT_REACH);
             let kept = DAffine3::from_translation(centre) * DAffine3::from_scale(DVec3::splat(CUT_REACH));
@@ -119,7 +120,7 @@ impl Explorer {
         };
         let pose = Pose { position: eye - DVec3::Y * eye_height, yaw, pitch, slice4: self.slice4() };
         let listed = &self.world.realm()?.atlas.avatars;
-        let is_alone = !self.is_shared();
+        let is_alone = !self.world.is_shared();
         let url = self.launch.avatar.as_ref().and_then(|chosen| listed.get(chosen).or(is_alone.then_some(chosen)));
         let model = url.and_then(|url| self.avatar_loader.model(url));
         let mut figure = visitor.figures().next()?;

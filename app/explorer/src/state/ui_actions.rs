@@ -4,15 +4,16 @@ use enfilade_messages::command::Command;
 use enfilade_messages::definition::Target;
 use enfilade_messages::furnishing::Act;
 use enfilade_messages::visitor::Gait;
+use glam::UVec2;
 
 use super::Explorer;
-use crate::ME;
-use crate::camera::{DEFAULT_CUT_METRES, Mount};
+use crate::camera::Mount;
 use crate::input::Action;
 use crate::locale::Locale;
 use crate::panels::minimap::MinimapSize;
-use crate::panels::{Adjustment, Menu, Tab};
+use crate::panels::{Adjustment, Tab};
 use crate::ui_action::UiAction;
+use crate::{ME, SnapshotSource};
 
 impl Explorer {
     pub(crate) fn perform(&mut self, ui_action: UiAction) {
@@ -33,12 +34,16 @@ impl Explorer {
             UiAction::Dismiss => self.world.dismiss_failure(),
             UiAction::ShowWorlds => {
                 self.perform(UiAction::Dismiss);
-                self.open_menu(if self.is_shared() { Tab::Places } else { Tab::Worlds });
+                let tab = if self.world.is_shared() { Tab::Places } else { Tab::Worlds };
+                self.panels.open_menu(tab, &mut self.snapshot_source);
             }
             UiAction::Choose(number) => self.choose(number),
             UiAction::AnswerWindow(number) => self.answer(number),
             UiAction::CloseWindow => _ = self.send_act(Act::Dismiss),
-            UiAction::EnterLine(line) => self.enter_line(&line),
+            UiAction::EnterLine(line) => {
+                let remote = self.snapshot_source.remote();
+                self.social.console.enter_line(&line, &self.world, remote, self.edit_backend.as_deref(), self.now);
+            }
             UiAction::WalkTo(point) => {
                 if let Some(visitor) = self.world.visitor() {
                     self.walk_to(visitor.space.id.clone(), point);
@@ -75,13 +80,9 @@ impl Explorer {
     }
 
     /// Takes the choice with this number, counted from 0.
-    pub(crate) fn choose(&mut self, number: usize) {
+    pub(super) fn choose(&mut self, number: usize) {
         self.panels.cursor = self.panels.cursor.and(Some(0));
-        let Some(number) = number.checked_sub(self.answers().len()) else { return self.answer(number) };
-        let choice = self.prompts().into_iter().flat_map(|prompt| prompt.choices).nth(number);
-        if let Some(ui_action) = choice.and_then(|choice| choice.ui_action) {
-            self.perform(ui_action);
-        }
+        self.perform_all(self.prompt_stack().action_of(number));
     }
 
     pub(super) fn open(&mut self, mut target: Target) {
@@ -92,16 +93,19 @@ impl Explorer {
     }
 
     /// Does what a key or a button asks. The window handles those that concern only itself.
-    pub(crate) fn act(&mut self, action: Action) {
+    pub(super) fn act(&mut self, action: Action) {
         // The order of the arms is the order of precedence. Each `act_on_` guard acts, and says whether it has consumed
         // the action.
         match action {
-            _ if self.world.is_watching_log() => self.act_on_log_player(action),
+            _ if self.world.is_watching_log() => self.act_in_log(action),
             _ if self.act_on_editor(action) => {}
             _ if self.act_on_question(action) => {}
             _ if self.act_on_objects(action) => {}
             Action::Digit(digit @ 1..) => self.choose(usize::from(digit) - 1),
-            Action::Confirm => self.choose(self.panels.cursor.unwrap_or(0).min(self.choices().saturating_sub(1))),
+            Action::Confirm => {
+                let last = self.prompt_stack().choice_count().saturating_sub(1);
+                self.choose(self.panels.cursor.unwrap_or(0).min(last));
+            }
             Action::Dismiss if self.world.failure().is_some() && self.world.place().is_some() => {
                 self.perform(UiAction::Dismiss)
             }
@@ -109,7 +113,7 @@ impl Explorer {
             Action::Dismiss if self.panels.close() => {}
             Action::Dismiss if self.panels.minimap.size == MinimapSize::Large => self.panels.minimap.cycle(),
             Action::Dismiss | Action::Menu if self.world.place().is_none() => self.perform(UiAction::ShowWorlds),
-            Action::Dismiss | Action::Menu => self.open_menu(Tab::Places),
+            Action::Dismiss | Action::Menu => self.panels.open_menu(Tab::Places, &mut self.snapshot_source),
             _ if self.panels.menu.is_some() => {}
             Action::Pause => self.snapshot_source.set_paused(!self.snapshot_source.is_paused()),
             Action::Help => self.panels.shows_help ^= true,
@@ -129,10 +133,25 @@ impl Explorer {
         }
     }
 
-    /// Whether an action means anything in this world and this space.
-    pub(crate) fn offers(&self, action: Action) -> bool {
+    /// Does what a key or a button asks while a log is playing. Each part ignores the actions that are not its own.
+    fn act_in_log(&mut self, action: Action) {
+        let eye = self.eye();
+        if let SnapshotSource::Recorded(player) = &mut self.snapshot_source {
+            player.act(action);
+        }
         match action {
-            Action::Adjust => !self.is_shared() && !self.world.has_w() && self.editor.is_none(),
+            Action::NextVisitor => self.world.watch_next_visitor(),
+            Action::Debug => self.panels.shows_debug ^= true,
+            Action::Help => self.panels.shows_help ^= true,
+            Action::Dismiss => _ = self.panels.close(),
+            _ => self.camera.act_in_log(&self.world, action, eye),
+        }
+    }
+
+    /// Whether an action means anything in this world and this space.
+    pub(super) fn offers(&self, action: Action) -> bool {
+        match action {
+            Action::Adjust => !self.world.is_shared() && !self.world.has_w() && self.editor.is_none(),
             Action::Ruler | Action::Cutaway => !self.world.has_w(),
             Action::Edit => self.may_edit(),
             _ => true,
@@ -147,11 +166,11 @@ impl Explorer {
         match action {
             Action::Fly if mode == action && !place.walkable => self.act_on_movement(Action::Orbit),
             Action::Fly | Action::Orbit | Action::FreeCamera if mode == action => self.act_on_movement(way_back),
-            Action::Walk if !place.walkable => self.notify_of(&place.notes),
+            Action::Walk if !place.walkable => self.panels.notices.push_problems(&self.world, &place.notes),
             Action::Walk | Action::Fly => {
                 self.camera.rig.mount = Mount::Visitor;
                 let gait = if action == Action::Walk { Gait::Walk } else { Gait::Fly };
-                if !self.snapshot_source.send(Command::SetGait(ME, gait)) && self.is_shared() {
+                if !self.snapshot_source.send(Command::SetGait(ME, gait)) && self.world.is_shared() {
                     self.panels.notices.push(self.world.notice("only-guides-fly"));
                 }
             }
@@ -169,31 +188,26 @@ impl Explorer {
                 self.snapshot_source.send(Command::Teleport(ME, spawn.unwrap_or(place.spawn)));
             }
             Action::Adjust => self.panels.adjustment = self.panels.adjustment.is_none().then(|| Adjustment::of(&place)),
-            Action::Cutaway if mode == Action::Orbit || self.is_editing() => {
-                self.camera.rig.cut = self.camera.rig.cut.is_none().then_some(DEFAULT_CUT_METRES);
-                if mode == Action::Orbit && self.camera.rig.cut.is_some() {
-                    self.camera.rig.look.pitch = self.camera.rig.look.pitch.min(-50.0);
-                }
-            }
+            Action::Cutaway if mode == Action::Orbit || self.is_editing() => self.camera.rig.toggle_cut(),
             _ => {}
         }
     }
 
-    fn open_menu(&mut self, tab: Tab) {
-        self.panels.close();
-        let was_paused = self.panels.menu.as_ref().map_or(self.snapshot_source.is_paused(), |menu| menu.was_paused);
-        self.panels.menu = Some(Menu::new(tab, was_paused));
-        self.snapshot_source.set_paused(true);
+    /// Points at whatever is in the middle of the view.
+    fn point(&mut self) {
+        let Some((remote, realm)) = self.snapshot_source.remote().zip(self.world.realm()) else { return };
+        match self.frame(UVec2::splat(256)).probe(realm, self.camera.rig.gaze()) {
+            Some((space, at)) => remote.point(&space, at),
+            None => self.panels.notices.push(self.world.notice("point-at-nothing")),
+        }
     }
 
     pub(super) fn close_menu(&mut self) {
-        if let Some(menu) = self.panels.menu.take() {
-            self.snapshot_source.set_paused(menu.was_paused);
-        }
+        self.panels.close_menu(&mut self.snapshot_source);
         self.save_settings();
     }
 
-    pub(crate) fn set_language(&mut self, language: &str) {
+    pub(super) fn set_language(&mut self, language: &str) {
         language.clone_into(&mut self.settings.interface.language);
         self.world.locale = Locale::new(language, self.platform.languages(), &self.extensions.messages);
     }

@@ -1,17 +1,11 @@
 //! Takes the keyboard's and the mouse's events from the window.
 
 use enfilade_messages::definition::Target;
-use glam::{DVec2, DVec3};
+use glam::DVec2;
 
 use super::Explorer;
 use crate::input::{Action, KeyCode, MouseButton, WindowRequest};
 use crate::ui_action::UiAction;
-
-/// How far a drag across the height of the window turns or pans the camera.
-const TURN_DEGREES: f64 = 160.0;
-const PAN_METRES: f64 = 6.0;
-/// How far a notch of the wheel moves a free camera.
-const NOTCH_METRES: f64 = 0.4;
 
 impl Explorer {
     /// How many points of scrolling make one notch of a wheel.
@@ -59,13 +53,8 @@ impl Explorer {
 
     /// Takes a movement of the pointer, to the right and down, in heights of the window.
     pub fn on_pointer_moved(&mut self, across: DVec2) {
-        match self.input.dragging.filter(|_| !self.input.has_mouse && !self.is_editing()) {
-            Some(MouseButton::Left) => self.camera.turn(&self.world, across * TURN_DEGREES),
-            Some(_) if self.world.has_w() && self.mode() != Action::Orbit => {
-                self.camera.turn_slice(&self.world, across * TURN_DEGREES)
-            }
-            Some(_) => self.camera.rig.shift(DVec3::new(-across.x, across.y, 0.0) * PAN_METRES),
-            None => {}
+        if let Some(button) = self.input.dragging.filter(|_| !self.input.has_mouse && !self.is_editing()) {
+            self.camera.drag(&self.world, button, across);
         }
     }
 
@@ -74,25 +63,13 @@ impl Explorer {
     pub fn on_mouse_motion(&mut self, counts: DVec2) {
         let controls = self.settings.controls;
         let degrees = counts * DVec2::new(1.0, if controls.invert_y { -1.0 } else { 1.0 }) * controls.mouse_sensitivity;
-        let is_right_down = self.input.dragging == Some(MouseButton::Right);
-        if is_right_down && self.world.has_w() {
-            self.camera.turn_slice(&self.world, degrees)
-        } else {
-            self.camera.turn(&self.world, degrees)
-        }
+        self.camera.turn_either(&self.world, degrees, self.input.dragging == Some(MouseButton::Right));
     }
 
     /// Takes a turn of the wheel that the interface has not consumed, in points.
     pub fn on_wheel(&mut self, points: f64) {
-        let notches = points / Self::POINTS_PER_NOTCH;
-        let mode = self.mode();
-        if self.world.has_w() && mode != Action::Orbit && self.window().is_none() {
-            self.camera.rig.shift_slice(notches);
-        } else if mode == Action::FreeCamera {
-            self.camera.rig.shift(DVec3::Z * NOTCH_METRES * notches);
-        } else {
-            self.camera.rig.zoom(notches);
-        }
+        let may_slice = self.world.has_w() && self.panels.object_window(&self.world).is_none();
+        self.camera.scroll(points / Self::POINTS_PER_NOTCH, may_slice);
         self.panels.scroll -= points as f32;
     }
 

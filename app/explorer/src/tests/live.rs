@@ -128,7 +128,7 @@ impl TestShell {
                 return;
             }
         }
-        panic!("never saw {what}; the prompts are {:?}", self.explorer.prompts());
+        panic!("never saw {what}; the prompts are {:?}", self.explorer.prompt_stack().prompts);
     }
 
     fn press(&mut self, key: KeyCode) {

@@ -9,9 +9,9 @@ use enfilade_messages::id::ContentHash;
 use enfilade_messages::snapshot::Snapshot;
 
 use super::TestPlatform;
+use crate::locale::Locale;
 use crate::settings::Settings;
 use crate::ui_action::UiAction;
-use crate::view_model::LoadingView;
 use crate::{
     DeviceInput, Explorer, Extensions, KeyCode, LaunchOptions, LogPlayer, LogSeeker, Setup, SnapshotSource,
     WindowRequest,
@@ -95,12 +95,11 @@ fn the_device_can_be_lost_only_from_the_debug_overlay() {
 #[test]
 fn the_help_is_for_a_log_and_in_the_platforms_language_until_another_is_chosen() {
     let mut explorer = paused_explorer();
-    assert!(matches!(explorer.loading_view(), Some(LoadingView::Screen(_))));
     assert!(explorer.help().is_none());
     press(&mut explorer, KeyCode::KeyH);
     let french = explorer.help().unwrap();
     assert_eq!(french.columns[0][0].id, "help-the-log");
-    assert_eq!(explorer.world.locale.language(), "fr");
+    assert_eq!(french.columns[0][0].title, Locale::new("fr", Vec::new(), &[]).get("help-the-log"));
     explorer.perform(UiAction::SetLanguage("en"));
     assert_ne!(explorer.help().unwrap().columns[0][0].title, french.columns[0][0].title);
 }

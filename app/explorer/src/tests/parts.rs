@@ -17,11 +17,11 @@ use crate::panels::Notices;
 use crate::social::console::{Console, Entry};
 use crate::ui_action::UiAction;
 use crate::view_model::{Prompt, WorldList};
-use crate::world::WorldView;
+use crate::world::{Origin, WorldView};
 use crate::{BackgroundTask, RecentWorld};
 
 fn world() -> WorldView {
-    WorldView::new(Target::new("hall.spz"), Locale::new("en", Vec::new(), &[]), false)
+    WorldView::new(Target::new("hall.spz"), Locale::new("en", Vec::new(), &[]), Origin::Local)
 }
 
 fn titles(notices: &Notices) -> Vec<&str> {

@@ -3,7 +3,9 @@
 use enfilade_messages::geometry::Pose;
 use glam::{DVec2, DVec3};
 
-use crate::state::Explorer;
+use crate::camera::CameraState;
+use crate::panels::Panels;
+use crate::world::WorldView;
 
 pub(crate) struct Compass {
     /// The visitor's W, in metres.
@@ -19,20 +21,20 @@ pub(crate) struct Compass {
     pub is_at_foot: bool,
 }
 
-impl Explorer {
-    pub(crate) fn compass(&self) -> Option<Compass> {
-        if !self.world.has_w() || self.world.is_in_cinematic() {
+impl Compass {
+    pub(crate) fn of(world: &WorldView, camera: &CameraState, panels: &Panels) -> Option<Self> {
+        if !world.has_w() || world.is_in_cinematic() {
             return None;
         }
-        let slice4 = self.slice4();
-        let facing = Pose::new(DVec3::ZERO, self.camera.rig.look.yaw, 0.0);
-        Some(Compass {
+        let slice4 = camera.slice4(world);
+        let facing = Pose::new(DVec3::ZERO, camera.rig.look.yaw, 0.0);
+        Some(Self {
             w: slice4.w,
-            slice_offset: self.camera.rig.slice_offset,
+            slice_offset: camera.rig.slice_offset,
             lean: DVec2::new(slice4.lift(facing.right()).w, slice4.lift(facing.forward()).w),
-            kata: self.world.locale.get("kata"),
-            ana: self.world.locale.get("ana"),
-            is_at_foot: self.panels.shows_debug,
+            kata: world.locale.get("kata"),
+            ana: world.locale.get("ana"),
+            is_at_foot: panels.shows_debug,
         })
     }
 }

@@ -1,14 +1,16 @@
 //! The debug overlay's statistics and buttons, and the sensors that it outlines.
 
-use enfilade_core::component::Volume;
+use enfilade_core::component::{Repertoire, Volume};
 use enfilade_messages::definition::Target;
 use enfilade_messages::place::Place;
 use enfilade_render::{Frame, Memory};
 
 use super::Toggle;
+use crate::camera::CameraState;
 use crate::input::Action;
-use crate::state::Explorer;
+use crate::panels::Panels;
 use crate::ui_action::UiAction;
+use crate::world::WorldView;
 
 const PHYSICS_SCENE: &str = "demo:/physics.json";
 
@@ -44,106 +46,103 @@ pub(crate) struct Statistic {
     pub value: String,
 }
 
-impl Explorer {
-    pub(crate) fn debug_overlay(&self, stats: &RenderStats<'_>) -> Option<DebugOverlay> {
-        let place = self.world.place().filter(|_| self.panels.shows_debug)?;
-        let shows_colliders = self.panels.shows_colliders;
-        let may_open = !self.world.is_watching_log() && !self.is_shared();
-        Some(DebugOverlay {
-            title: self.world.locale.get("debug-title"),
-            statistics: self.statistics(place, stats),
-            frame_millis: self.panels.frames.iter().map(|frame| frame.work_millis).collect(),
+impl DebugOverlay {
+    pub(crate) fn of(
+        world: &WorldView,
+        camera: &CameraState,
+        panels: &Panels,
+        repertoire: &Repertoire,
+        stats: &RenderStats<'_>,
+    ) -> Option<Self> {
+        let place = world.place().filter(|_| panels.shows_debug)?;
+        let locale = &world.locale;
+        let may_open = !world.is_watching_log() && !world.is_shared();
+        let scene = world.visitor().and_then(|me| world.snapshot.place_and_scene(&me.space.id));
+        let sensors = scene.filter(|_| panels.shows_colliders).map(|(place, scene_state)| {
+            repertoire.sensors(place.object_defs(), scene_state, scene_state.now(camera.rig.moment()))
+        });
+        Some(Self {
+            title: locale.get("debug-title"),
+            statistics: statistics(world, panels, place, stats),
+            frame_millis: panels.frames.iter().map(|frame| frame.work_millis).collect(),
             colliders: Toggle {
-                label: self.world.locale.get("debug-colliders"),
-                is_on: shows_colliders,
+                label: locale.get("debug-colliders"),
+                is_on: panels.shows_colliders,
                 ui_action: UiAction::ToggleColliders,
             },
-            free_camera: self.toggle(Action::FreeCamera, "debug-free-camera", self.mode() == Action::FreeCamera),
+            free_camera: Toggle::new(
+                locale,
+                Action::FreeCamera,
+                "debug-free-camera",
+                camera.mode(world) == Action::FreeCamera,
+            ),
             physics_scene: may_open.then(|| Toggle {
-                label: self.world.locale.get("debug-physics-scene"),
+                label: locale.get("debug-physics-scene"),
                 is_on: false,
                 ui_action: UiAction::Open(Target::new(PHYSICS_SCENE)),
             }),
-            sensors: if shows_colliders { self.sensors() } else { Vec::new() },
+            sensors: sensors.unwrap_or_default(),
         })
     }
+}
 
-    fn sensors(&self) -> Vec<Volume> {
-        let Some((place, scene_state)) =
-            self.world.visitor().and_then(|me| self.world.snapshot.place_and_scene(&me.space.id))
-        else {
-            return Vec::new();
-        };
-        self.extensions.repertoire.sensors(place.object_defs(), scene_state, scene_state.now(self.camera.rig.moment()))
-    }
-
-    fn statistics(&self, place: &Place, stats: &RenderStats<'_>) -> Vec<Statistic> {
-        let recent = || self.panels.frames.iter().take(10);
-        let count = recent().count().max(1) as f32;
-        let work_ms = recent().map(|frame| frame.work_millis).sum::<f32>() / count;
-        let interval = recent().map(|frame| frame.interval_secs as f32).sum::<f32>() / count;
-        let mebibytes = |bytes: u64| bytes as f64 / f64::from(1 << 20);
-        let motion = self.world.visitor().map(|visitor| visitor.current).unwrap_or_default();
-        let triangles: usize = place.solids.meshes.iter().map(|mesh| mesh.triangles.len()).sum();
-        let all_splats: u64 = self
-            .world
-            .snapshot
-            .spaces
-            .iter()
-            .flat_map(|space| &space.place.splats)
-            .map(|lod_tree| lod_tree.splats)
-            .sum();
-        let layers = self.world.realm().map_or(0, |realm| realm.atlas.layers().len());
-        let locale = &self.world.locale;
-        let tenths = |number: f64| format!("{number:.1}").into();
-        let Memory { resident, working } = stats.memory;
-        let footing = if motion.grounded { "debug-grounded" } else { "debug-airborne" };
-        let rows = [
-            (
-                "debug-frame",
-                locale.fill(
-                    "debug-frame-is",
-                    [("millis", tenths(work_ms.into())), ("rate", interval.max(1e-4).recip().round().into())],
-                ),
+fn statistics(world: &WorldView, panels: &Panels, place: &Place, stats: &RenderStats<'_>) -> Vec<Statistic> {
+    let recent = || panels.frames.iter().take(10);
+    let count = recent().count().max(1) as f32;
+    let work_ms = recent().map(|frame| frame.work_millis).sum::<f32>() / count;
+    let interval = recent().map(|frame| frame.interval_secs as f32).sum::<f32>() / count;
+    let mebibytes = |bytes: u64| bytes as f64 / f64::from(1 << 20);
+    let motion = world.visitor().map(|visitor| visitor.current).unwrap_or_default();
+    let triangles: usize = place.solids.meshes.iter().map(|mesh| mesh.triangles.len()).sum();
+    let all_splats: u64 =
+        world.snapshot.spaces.iter().flat_map(|space| &space.place.splats).map(|lod_tree| lod_tree.splats).sum();
+    let layers = world.realm().map_or(0, |realm| realm.atlas.layers().len());
+    let locale = &world.locale;
+    let tenths = |number: f64| format!("{number:.1}").into();
+    let Memory { resident, working } = stats.memory;
+    let footing = if motion.grounded { "debug-grounded" } else { "debug-airborne" };
+    let rows = [
+        (
+            "debug-frame",
+            locale.fill(
+                "debug-frame-is",
+                [("millis", tenths(work_ms.into())), ("rate", interval.max(1e-4).recip().round().into())],
             ),
-            (
-                "debug-splats",
-                locale.fill(
-                    "debug-splats-are",
-                    [
-                        ("seen", stats.in_view.into()),
-                        ("all", all_splats.into()),
-                        ("width", stats.resolution.x.to_string().into()),
-                        ("height", stats.resolution.y.to_string().into()),
-                    ],
-                ),
+        ),
+        (
+            "debug-splats",
+            locale.fill(
+                "debug-splats-are",
+                [
+                    ("seen", stats.in_view.into()),
+                    ("all", all_splats.into()),
+                    ("width", stats.resolution.x.to_string().into()),
+                    ("height", stats.resolution.y.to_string().into()),
+                ],
             ),
-            (
-                "debug-memory",
-                locale.fill(
-                    "debug-memory-is",
-                    [("resident", tenths(mebibytes(resident))), ("working", tenths(mebibytes(working)))],
-                ),
+        ),
+        (
+            "debug-memory",
+            locale.fill(
+                "debug-memory-is",
+                [("resident", tenths(mebibytes(resident))), ("working", tenths(mebibytes(working)))],
             ),
-            (
-                "debug-spaces",
-                locale.fill(
-                    "debug-spaces-are",
-                    [("loaded", self.world.snapshot.spaces.len().into()), ("all", layers.into())],
-                ),
+        ),
+        (
+            "debug-spaces",
+            locale.fill("debug-spaces-are", [("loaded", world.snapshot.spaces.len().into()), ("all", layers.into())]),
+        ),
+        (
+            "debug-colliders",
+            locale.fill(
+                "debug-colliders-are",
+                [("boxes", place.solids.boxes.len().into()), ("triangles", triangles.into())],
             ),
-            (
-                "debug-colliders",
-                locale.fill(
-                    "debug-colliders-are",
-                    [("boxes", place.solids.boxes.len().into()), ("triangles", triangles.into())],
-                ),
-            ),
-            ("debug-feet", format!("{:.2}", motion.pose.position)),
-            ("debug-facing", locale.fill(footing, [("yaw", motion.pose.yaw.rem_euclid(360.0).round().into())])),
-            ("debug-tick", self.world.snapshot.tick.to_string()),
-            ("debug-adapter", stats.adapter.to_owned()),
-        ];
-        rows.map(|(id, value)| Statistic { name: locale.get(id), value }).into()
-    }
+        ),
+        ("debug-feet", format!("{:.2}", motion.pose.position)),
+        ("debug-facing", locale.fill(footing, [("yaw", motion.pose.yaw.rem_euclid(360.0).round().into())])),
+        ("debug-tick", world.snapshot.tick.to_string()),
+        ("debug-adapter", stats.adapter.to_owned()),
+    ];
+    rows.map(|(id, value)| Statistic { name: locale.get(id), value }).into()
 }

@@ -1,7 +1,8 @@
 //! The help panel, which lists the controls.
 
 use super::Shortcut;
-use crate::state::Explorer;
+use crate::panels::Panels;
+use crate::world::WorldView;
 
 pub(crate) struct Help {
     pub columns: Vec<Vec<HelpSection>>,
@@ -146,29 +147,29 @@ const WATCHING: [Section; 2] = [
     ),
 ];
 
-impl Explorer {
-    pub(crate) fn help(&self) -> Option<Help> {
-        if !self.panels.shows_help {
+impl Help {
+    pub(crate) fn of(world: &WorldView, panels: &Panels, is_editing: bool) -> Option<Self> {
+        if !panels.shows_help {
             return None;
         }
-        let has_pad = self.panels.cursor.is_some();
+        let has_pad = panels.cursor.is_some();
         let [first, second] = match has_pad {
-            _ if self.world.is_watching_log() => WATCHING,
-            _ if self.is_editing() => EDITING,
+            _ if world.is_watching_log() => WATCHING,
+            _ if is_editing => EDITING,
             true => [GAMEPAD, SECTIONS[1]],
             false => SECTIONS,
         };
-        let hyper = (self.world.has_w() && !self.world.is_watching_log()).then(|| HYPER[usize::from(has_pad)]);
-        let extras = Vec::from_iter(hyper.into_iter().chain(self.is_shared().then_some(TOGETHER)));
+        let hyper = (world.has_w() && !world.is_watching_log()).then(|| HYPER[usize::from(has_pad)]);
+        let extras = Vec::from_iter(hyper.into_iter().chain(world.is_shared().then_some(TOGETHER)));
         let section = |(title, rows): Section| HelpSection {
             id: title,
-            title: self.world.locale.get(title),
-            shortcuts: rows.iter().map(|(keys, effect)| Shortcut::new(&self.world.locale, keys, effect)).collect(),
+            title: world.locale.get(title),
+            shortcuts: rows.iter().map(|(keys, effect)| Shortcut::new(&world.locale, keys, effect)).collect(),
         };
         let columns = [vec![first], vec![second], extras].into_iter().filter(|column| !column.is_empty());
-        Some(Help {
+        Some(Self {
             columns: columns.map(|column| column.into_iter().map(section).collect()).collect(),
-            note: (!self.world.is_watching_log() && !self.is_editing()).then(|| self.world.locale.get("help-note")),
+            note: (!world.is_watching_log() && !is_editing).then(|| world.locale.get("help-note")),
         })
     }
 }

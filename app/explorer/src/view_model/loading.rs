@@ -5,8 +5,8 @@ use enfilade_messages::realm::Progress;
 use enfilade_messages::snapshot::Opening;
 
 use crate::locale::Locale;
+use crate::panels::Panels;
 use crate::skin::Loading;
-use crate::state::Explorer;
 use crate::world::WorldView;
 
 pub(crate) enum LoadingView {
@@ -36,25 +36,20 @@ impl LoadProgress {
     }
 }
 
-impl Explorer {
-    pub(crate) fn loading_view(&self) -> Option<LoadingView> {
-        if self.panels.menu.is_some() || self.world.failure().is_some() {
+impl LoadingView {
+    pub(crate) fn of(world: &WorldView, panels: &Panels) -> Option<Self> {
+        if panels.menu.is_some() || world.failure().is_some() {
             return None;
         }
-        let progress = LoadProgress::of(&self.world);
-        if self.world.place().is_some() {
-            return progress.map(LoadingView::Banner);
+        let progress = LoadProgress::of(world);
+        if world.place().is_some() {
+            return progress.map(Self::Banner);
         }
-        let product = self.world.locale.get("product");
-        Some(LoadingView::Screen(match progress {
+        let product = world.locale.get("product");
+        Some(Self::Screen(match progress {
             Some(LoadProgress { name, fraction, stage }) => Loading { product, name, fraction, stage: Some(stage) },
             None => Loading { product, name: String::new(), fraction: 0.0, stage: None },
         }))
-    }
-
-    /// Says what dropping a file on the window would do.
-    pub(crate) fn drop_hint(&self) -> String {
-        self.world.locale.get(if self.is_editing() { "drop-to-add" } else { "drop-here" })
     }
 }
 

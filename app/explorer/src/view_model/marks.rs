@@ -2,10 +2,11 @@
 
 use enfilade_messages::definition::{Connector, LinkKind};
 use enfilade_messages::place::{Place, Wall};
-use enfilade_render::Camera;
+use enfilade_messages::settings::Body;
+use enfilade_render::{Camera, Frame};
 use glam::{DVec3, DVec4, Vec3Swizzles};
 
-use crate::state::Explorer;
+use crate::camera::CameraState;
 use crate::world::WorldView;
 
 /// A label is opaque within the first of these distances, and gone at the second.
@@ -35,22 +36,21 @@ pub(crate) struct PortalTarget {
     pub is_enabled: bool,
 }
 
-impl Explorer {
-    pub(crate) fn scene_marks(&self, camera: &Camera) -> Option<SceneMarks<'_>> {
-        let (visitor, place) = self.world.snapshot.whereabouts(self.world.me)?;
+impl<'a> SceneMarks<'a> {
+    pub(crate) fn of(world: &'a WorldView, camera: &CameraState, frame: &Frame, body: Body) -> Option<Self> {
+        let (visitor, place) = world.snapshot.whereabouts(world.me)?;
         let mut portals = Vec::new();
         for (index, connector) in place.connectors().iter().enumerate() {
-            if !visitor.standing.connectors.contains_key(&index) && !self.world.is_in_cinematic() {
-                portals.extend(portal_label(&self.world, place, connector, camera));
+            if !visitor.standing.connectors.contains_key(&index) && !world.is_in_cinematic() {
+                portals.extend(portal_label(world, place, connector, &frame.camera));
             }
         }
-        let body = self.settings.visitor;
-        Some(SceneMarks {
+        Some(Self {
             portals,
-            walls: if self.slice4().turn.is_near_identity() { &place.walls } else { &[] },
+            walls: if camera.slice4(world).turn.is_near_identity() { &place.walls } else { &[] },
             eye: visitor.current.eye(body.eye_height),
             body_radius: body.radius,
-            darkness: self.camera.effects.darkness(),
+            darkness: camera.effects.darkness(),
         })
     }
 }

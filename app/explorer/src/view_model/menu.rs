@@ -8,7 +8,6 @@ use enfilade_messages::passage::{Reason, Refusal, Request};
 use super::{Choice, LoadProgress};
 use crate::history::History;
 use crate::panels::Tab;
-use crate::state::Explorer;
 use crate::ui_action::UiAction;
 use crate::world::WorldView;
 
@@ -37,30 +36,28 @@ pub(crate) struct PlaceList {
 /// The recent worlds, and then the built-in one.
 pub(crate) struct WorldList(pub Vec<Choice>);
 
-impl Explorer {
-    pub(crate) fn menu_view(&self) -> Option<MenuView> {
-        self.panels.menu.as_ref()?;
-        let locale = &self.world.locale;
+impl MenuView {
+    pub(crate) fn of(world: &WorldView, history: &History) -> Self {
+        let locale = &world.locale;
         let tabs = [
             (Tab::Places, "menu-places"),
             (Tab::Worlds, "menu-worlds"),
             (Tab::Settings, "menu-settings"),
             (Tab::Sound, "menu-sound"),
         ];
-        let tabs = tabs.into_iter().filter(|&(tab, _)| tab != Tab::Worlds || !self.is_shared());
-        let voices = self.world.snapshot.spaces.iter().flat_map(|space| &space.place.object_defs().voices);
-        Some(MenuView {
-            rubric: locale.get(if self.is_shared() { "help-together" } else { "menu-paused" }),
-            world_name: self
-                .world
+        let tabs = tabs.into_iter().filter(|&(tab, _)| tab != Tab::Worlds || !world.is_shared());
+        let voices = world.snapshot.spaces.iter().flat_map(|space| &space.place.object_defs().voices);
+        Self {
+            rubric: locale.get(if world.is_shared() { "help-together" } else { "menu-paused" }),
+            world_name: world
                 .realm()
-                .map_or_else(|| locale.get("product"), |realm| self.world.translated(&realm.atlas.name)),
+                .map_or_else(|| locale.get("product"), |realm| world.translated(&realm.atlas.name)),
             tabs: tabs.map(|(tab, id)| (tab, locale.get(id))).collect(),
-            places: PlaceList::of(&self.world),
-            worlds: WorldList::of(&self.world, &self.history),
+            places: PlaceList::of(world),
+            worlds: WorldList::of(world, history),
             subtitle_languages: voices.flat_map(|voice| voice.subtitles.keys()).cloned().collect(),
-            opening: LoadProgress::of(&self.world),
-        })
+            opening: LoadProgress::of(world),
+        }
     }
 }
 

@@ -2,8 +2,10 @@
 
 use glam::DVec3;
 
-use crate::panels::minimap::MinimapSize;
-use crate::state::Explorer;
+use crate::camera::Rig;
+use crate::movement::Movement;
+use crate::panels::minimap::{Minimap, MinimapSize};
+use crate::world::WorldView;
 
 pub(crate) struct MinimapMarks {
     pub feet: DVec3,
@@ -15,27 +17,17 @@ pub(crate) struct MinimapMarks {
     pub is_shared: bool,
 }
 
-impl Explorer {
+impl MinimapMarks {
     /// The marks, while the minimap is shown.
-    pub(crate) fn minimap_marks(&self) -> Option<MinimapMarks> {
-        let me = self.world.visitor().filter(|_| self.panels.minimap.size != MinimapSize::Hidden)?;
-        let others = self.world.snapshot.company.figures.iter().filter(|figure| figure.space == me.space.id);
-        Some(MinimapMarks {
+    pub(crate) fn of(world: &WorldView, minimap: &Minimap, rig: &Rig, movement: &Movement) -> Option<Self> {
+        let me = world.visitor().filter(|_| minimap.size != MinimapSize::Hidden)?;
+        let others = world.snapshot.company.figures.iter().filter(|figure| figure.space == me.space.id);
+        Some(Self {
             feet: me.current.pose.position,
-            yaw: self.camera.rig.look.yaw,
-            route: self.movement.auto_walk.iter().flat_map(|walk| walk.route.corners()).copied().collect(),
+            yaw: rig.look.yaw,
+            route: movement.auto_walk.iter().flat_map(|walk| walk.route.corners()).copied().collect(),
             others: others.map(|figure| figure.pose.position).collect(),
-            is_shared: self.is_shared(),
+            is_shared: world.is_shared(),
         })
-    }
-
-    /// The end of the route being walked, if the goal is in this space.
-    pub(crate) fn walk_goal(&self) -> Option<DVec3> {
-        let walk = self.movement.auto_walk.as_ref()?;
-        walk.route
-            .corners()
-            .back()
-            .copied()
-            .filter(|_| self.world.visitor().is_some_and(|me| me.space.id == walk.goal_space))
     }
 }

@@ -1,8 +1,9 @@
-//! What is on the screen, as plain data in the user's language. Each view model is worked out afresh for each frame,
-//! and knows nothing of egui. `ui` paints them.
+//! What is on the screen, as plain data in the user's language. Each view model is worked out afresh for each frame
+//! from the parts of the state that it names, and knows nothing of egui. `ui` paints them.
 
 mod compass;
 mod debug;
+mod event_notices;
 mod help;
 mod hud;
 mod loading;
@@ -18,7 +19,7 @@ pub(crate) use compass::Compass;
 pub(crate) use debug::DebugOverlay;
 pub use debug::RenderStats;
 pub(crate) use help::Help;
-pub(crate) use hud::{Cutaway, Hud, RoomStatus};
+pub(crate) use hud::{Cutaway, Hud, HudInputs, RoomStatus};
 pub(crate) use loading::{LoadProgress, LoadingView};
 pub(crate) use marks::{PortalLabel, SceneMarks};
 pub(crate) use menu::{MenuView, PlaceList, WorldList};
@@ -27,6 +28,7 @@ pub(crate) use objects::{ObjectOverlay, ObjectWindow};
 pub(crate) use people::{NameTag, People, PinMark};
 pub(crate) use prompt::{Choice, Placement, Prompt, PromptStack};
 
+use crate::input::Action;
 use crate::locale::Locale;
 use crate::ui_action::UiAction;
 
@@ -35,6 +37,13 @@ pub(crate) struct Toggle {
     pub label: String,
     pub is_on: bool,
     pub ui_action: UiAction,
+}
+
+impl Toggle {
+    /// A button that does what a key would, labelled by the message with this `id`.
+    fn new(locale: &Locale, action: Action, id: &str, is_on: bool) -> Self {
+        Self { label: locale.get(id), is_on, ui_action: UiAction::Act(action) }
+    }
 }
 
 /// Some keys, separated by spaces, and what they do.

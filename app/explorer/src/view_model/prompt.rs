@@ -5,8 +5,12 @@
 
 use glam::DVec3;
 
-use crate::state::Explorer;
+use super::objects::answers;
+use crate::SnapshotSource;
+use crate::panels::Panels;
+use crate::social::Social;
 use crate::ui_action::UiAction;
+use crate::world::WorldView;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Prompt {
@@ -36,7 +40,7 @@ pub(crate) struct Choice {
     pub ui_action: Option<UiAction>,
 }
 
-/// The prompts of one frame.
+/// The prompts of one frame, the most pressing first.
 pub(crate) struct PromptStack {
     pub prompts: Vec<Prompt>,
     /// The number of the first choice. The choices of an object's window come before it.
@@ -53,57 +57,61 @@ impl Prompt {
     }
 }
 
-impl Explorer {
-    pub(crate) fn prompt_stack(&self) -> PromptStack {
-        PromptStack {
-            prompts: self.prompts(),
-            first_number: self.answers().len(),
-            highlighted: self.panels.cursor,
-            has_subtitles: self.world.visitor_ui().is_some_and(|visitor_ui| visitor_ui.dialogue.is_some()),
+impl PromptStack {
+    pub(crate) fn of(
+        world: &WorldView,
+        panels: &Panels,
+        social: &Social,
+        source: &SnapshotSource,
+        is_editing: bool,
+        eye_height: f64,
+    ) -> Self {
+        let failure = session_over(world, source).or_else(|| Some(world.failure_prompt(world.failure()?)));
+        let mut prompts = Vec::from_iter(failure);
+        if prompts.is_empty() && panels.menu.is_none() && !world.is_watching_log() && !is_editing {
+            prompts.extend(world.quarantine_prompt());
+            prompts.extend(world.portal_prompt());
+            prompts.extend(world.loading_prompt());
+            prompts.extend(world.shut_door_prompt(eye_height));
+            prompts.extend(session_prompt(world, social, source));
+            prompts.extend(source.is_paused().then(|| world.notice("paused")));
         }
-    }
-
-    /// The prompts to show in this frame, the most pressing first.
-    pub(crate) fn prompts(&self) -> Vec<Prompt> {
-        let mut prompts = Vec::from_iter(
-            self.session_over()
-                .or_else(|| self.world.failure().map(|problem| self.world.failure_prompt(problem, self.is_shared()))),
-        );
-        if prompts.is_empty() && self.panels.menu.is_none() && !self.world.is_watching_log() && !self.is_editing() {
-            prompts.extend(
-                self.world
-                    .quarantine_prompt()
-                    .into_iter()
-                    .chain(self.world.portal_prompt())
-                    .chain(self.world.loading_prompt())
-                    .chain(self.world.shut_door_prompt(self.settings.visitor.eye_height)),
-            );
-            prompts.extend(self.session_prompt());
-            prompts.extend(self.snapshot_source.is_paused().then(|| self.world.notice("paused")));
+        prompts.extend(panels.notices.shown().cloned());
+        Self {
+            prompts,
+            first_number: panels.object_window(world).map_or(0, |window| answers(world, window).len()),
+            highlighted: panels.cursor,
+            has_subtitles: world.visitor_ui().is_some_and(|visitor_ui| visitor_ui.dialogue.is_some()),
         }
-        prompts.extend(self.panels.notices.shown().cloned());
-        prompts
     }
 
     /// How many choices are on offer: those of an object's window, and then those of the prompts.
-    pub(crate) fn choices(&self) -> usize {
-        self.answers().len() + self.prompts().iter().map(|prompt| prompt.choices.len()).sum::<usize>()
+    pub(crate) fn choice_count(&self) -> usize {
+        self.first_number + self.prompts.iter().map(|prompt| prompt.choices.len()).sum::<usize>()
     }
 
-    /// Says why a shared world's session is over, if it is.
-    fn session_over(&self) -> Option<Prompt> {
-        let detail = Some(self.snapshot_source.remote()?.status().ended.as_ref()?.message.clone());
-        Some(Prompt { place: Placement::Centre, detail, ..self.world.notice("session-over") })
+    /// What the choice with this number does, counted from 0.
+    pub(crate) fn action_of(self, number: usize) -> Option<UiAction> {
+        match number.checked_sub(self.first_number) {
+            Some(index) => self.prompts.into_iter().flat_map(|prompt| prompt.choices).nth(index)?.ui_action,
+            None => Some(UiAction::AnswerWindow(number)),
+        }
     }
+}
 
-    /// In a shared world, says that the connection is lost, or else who is being followed.
-    fn session_prompt(&self) -> Option<Prompt> {
-        let (title, detail) = if self.snapshot_source.remote()?.status().is_connected {
-            let (name, _) = self.social.name_and_colour(&self.world, self.snapshot_source.followed_guide()?);
-            (self.world.locale.fill("following", [("name", name.into())]), "following-hint")
-        } else {
-            (self.world.locale.get("session-lost"), "session-lost-hint")
-        };
-        Some(Prompt { detail: Some(self.world.locale.get(detail)), ..Prompt::notice(title) })
-    }
+/// Says why a shared world's session is over, if it is.
+fn session_over(world: &WorldView, source: &SnapshotSource) -> Option<Prompt> {
+    let detail = Some(source.remote()?.status().ended.as_ref()?.message.clone());
+    Some(Prompt { place: Placement::Centre, detail, ..world.notice("session-over") })
+}
+
+/// In a shared world, says that the connection is lost, or else who is being followed.
+fn session_prompt(world: &WorldView, social: &Social, source: &SnapshotSource) -> Option<Prompt> {
+    let (title, detail) = if source.remote()?.status().is_connected {
+        let (name, _) = social.name_and_colour(world, source.followed_guide()?);
+        (world.locale.fill("following", [("name", name.into())]), "following-hint")
+    } else {
+        (world.locale.get("session-lost"), "session-lost-hint")
+    };
+    Some(Prompt { detail: Some(world.locale.get(detail)), ..Prompt::notice(title) })
 }

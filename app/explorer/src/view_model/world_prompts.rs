@@ -32,10 +32,10 @@ impl WorldView {
         Prompt::notice(self.locale.get(id))
     }
 
-    pub(super) fn failure_prompt(&self, problem: &Problem, is_shared: bool) -> Prompt {
+    pub(super) fn failure_prompt(&self, problem: &Problem) -> Prompt {
         let rubric = Some(self.locale.fill("could-not-open", [("code", problem.code.as_str().into())]));
         let mut choices = vec![self.choice("try-again", UiAction::Retry)];
-        if !is_shared {
+        if !self.is_shared() {
             choices.push(if self.place().is_some() {
                 self.choice("stay-here", UiAction::Dismiss)
             } else {

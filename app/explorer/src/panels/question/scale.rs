@@ -2,9 +2,12 @@
 
 use std::ops::RangeInclusive;
 
+use enfilade_messages::company::Figure;
 use enfilade_messages::detection::ScaleInterval;
 use enfilade_messages::geometry::{Pose, yaw_of};
 use enfilade_messages::place::Place;
+use enfilade_messages::snapshot::VisitorView;
+use enfilade_render::Avatar;
 use glam::DVec3;
 
 use super::floor::Floor;
@@ -51,11 +54,13 @@ impl ScaleQuestion {
         self.loaded_scale / self.interval.likeliest
     }
 
-    /// The person's pose, facing an `eye`. They step back if they have grown too large to be seen from there.
-    pub(crate) fn pose(&self, eye: DVec3) -> Pose {
+    /// The person, who faces an `eye`. They step back if they have grown too large to be seen from there.
+    pub(crate) fn person(&self, visitor: &VisitorView, eye: DVec3, eye_height: f64) -> Avatar {
         let away = (self.feet - eye).with_y(0.0);
         let step_back = (LEAST_DISTANCE * self.metre() - away.length()).max(0.0);
-        Pose::new(self.feet + away.normalize_or_zero() * step_back, yaw_of(-away), 0.0)
+        let pose = Pose::new(self.feet + away.normalize_or_zero() * step_back, yaw_of(-away), 0.0);
+        let figure = Figure::new(visitor.id, visitor.space.id.clone(), pose);
+        Avatar { figure, is_guide: true, eye_height: eye_height * self.metre(), model: None }
     }
 
     /// Moves the person to the floor nearest to a `point` that is seen from an `eye`, if they have room there.

@@ -18,15 +18,11 @@ use super::Scene;
 use super::gesture::{Gesture, hover};
 use super::theme::raised;
 use crate::Extensions;
-use crate::camera::Rig;
+use crate::camera::{PAN_METRES, Rig, TURN_DEGREES};
 use crate::editor::{Editor, Mark, ToolKind};
 use crate::ui_action::UiAction;
 use crate::view_model::Cutaway;
 use crate::world::WorldView;
-
-/// How far a drag across the height of the window turns or pans the camera.
-const TURN_DEGREES: f64 = 160.0;
-const PAN_METRES: f64 = 6.0;
 
 /// What the editor's panels show besides the editor itself.
 pub(crate) struct EditorInputs<'a> {
