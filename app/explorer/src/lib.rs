@@ -6,7 +6,7 @@
 //!
 //! The explorer's state is divided by subject, among `world`, `camera`, `input`, `movement`, `panels`, `social` and
 //! `editor`. `state` owns those parts and does whatever involves several. `view_model` says what is on the screen, as
-//! plain data, and `ui` paints that with egui and returns a `UiAction` for each click.
+//! plain data, and `ui` paints that with egui and returns a `UiAction` for each click or drag.
 
 mod avatar_loader;
 mod background_task;

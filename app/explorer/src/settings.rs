@@ -5,7 +5,7 @@ use enfilade_messages::settings::Body;
 use serde::{Deserialize, Serialize};
 
 /// The explorer's settings. Each field is a section of `config.toml`.
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct Settings {
     /// The visitor's size and speed.
     pub visitor: Body,
@@ -20,7 +20,7 @@ pub struct Settings {
 }
 
 /// How the explorer draws.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Graphics {
     /// The vertical field of view, in degrees.
     pub fov: f32,
@@ -56,7 +56,7 @@ impl Default for Graphics {
 }
 
 /// How the mouse, the keys and a gamepad move the view.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Controls {
     /// How far the view turns for each count of the mouse, in degrees.
     pub mouse_sensitivity: f64,
@@ -115,7 +115,7 @@ impl Volumes {
 }
 
 /// The interface's languages.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Interface {
     /// A language's tag, or `auto` for the system's.
     pub language: String,

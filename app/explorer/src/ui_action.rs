@@ -8,6 +8,8 @@ use enfilade_messages::passage::Request;
 use glam::DVec3;
 
 use crate::input::Action;
+use crate::panels::{Adjustment, Tab};
+use crate::settings::Settings;
 
 /// What a click in the interface does. `Explorer::perform` carries it out.
 #[derive(Clone, Debug, PartialEq)]
@@ -22,20 +24,33 @@ pub(crate) enum UiAction {
     /// Hides the failure of the world last asked for.
     Dismiss,
     ShowWorlds,
+    ShowTab(Tab),
     /// Takes the choice with this number, counted from 0 among all that are on the screen.
     Choose(usize),
     /// Takes the choice with this number in an object's window.
     AnswerWindow(usize),
     /// Closes an object's window.
     CloseWindow,
-    /// Sends a line of chat, or runs a console command.
-    EnterLine(String),
+    /// Closes the console, and sends its line as chat or runs it as a command.
+    EnterLine,
+    CloseConsole,
+    /// Takes the ruler's next end, or no end for a click that has hit nothing.
+    Measure(Option<DVec3>),
     /// Walks to a point of the visitor's space.
     WalkTo(DVec3),
     /// Walks to what is seen in a direction.
     WalkTowards(DVec3),
     AnswerQuestion(Answer),
     DismissQuestion,
+    /// Tries an answer to the question of scale.
+    TryScale(f64),
+    /// Moves the person who is shown for scale to a point that is seen from an eye.
+    MovePerson {
+        point: DVec3,
+        eye: DVec3,
+    },
+    /// Previews these corrections.
+    TryCorrections(Adjustment),
     /// Opens the capture again with these corrections.
     ApplyCorrections(Overrides),
     /// Opens the capture again with no corrections, and forgets what was answered about it.
@@ -43,6 +58,7 @@ pub(crate) enum UiAction {
     SaveSpaceFile,
     /// Moves the cutaway to this height, in metres.
     SetCutHeight(f64),
+    SetSettings(Box<Settings>),
     SetLanguage(&'static str),
     ToggleColliders,
     Inject(Fault),

@@ -20,12 +20,13 @@ pub struct DeviceInput {
     pub readings: Vec<Reading>,
 }
 
+#[derive(Default)]
 pub(crate) struct Input {
     pub keys: HeldKeys,
     pub pad: Pad,
     pub hands: Hands,
-    /// Whether the window has the focus. Gamepad events arrive without it too, and are then ignored.
-    pub has_focus: bool,
+    /// Whether the window has lost the focus. Gamepad events still arrive then, and are ignored.
+    pub is_unfocused: bool,
     /// Whether the pointer is captured for looking about.
     pub has_mouse: bool,
     /// The mouse button that went down on the scene and is still held.
@@ -35,18 +36,6 @@ pub(crate) struct Input {
 }
 
 impl Input {
-    pub(crate) fn new() -> Self {
-        Self {
-            keys: HeldKeys::default(),
-            pad: Pad::default(),
-            hands: Hands::default(),
-            has_focus: true,
-            has_mouse: false,
-            dragging: None,
-            menu_presses: Vec::new(),
-        }
-    }
-
     /// The way that the keys, or else the gamepad, ask to go: right, up, forward and ana. The gamepad's shoulder
     /// buttons move along W for someone who walks in a 4D space, and otherwise up and down.
     pub(crate) fn direction(&self, has_w: bool, is_walking: bool) -> DVec4 {

@@ -21,6 +21,13 @@ impl Adjustment {
         Self { up: up_in_file(place, place.transform.turn()), tilt: [0.0; 2], tilt_yaw: 0.0, scale: scale_of(place) }
     }
 
+    /// Makes a tilt that has not begun relative to a view with this `yaw`.
+    pub(crate) fn face(&mut self, yaw: f64) {
+        if self.tilt == [0.0; 2] {
+            self.tilt_yaw = yaw;
+        }
+    }
+
     pub(crate) fn is_change(&self, place: &Place) -> bool {
         Self { tilt_yaw: 0.0, ..*self } != Self::of(place)
     }

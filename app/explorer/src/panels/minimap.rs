@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use egui::ColorImage;
 use enfilade_messages::id::SpaceKey;
 use enfilade_messages::realm::Realm;
 use enfilade_messages::settings::Body;
 use enfilade_messages::snapshot::VisitorView;
+use enfilade_render::Picture;
 
 use crate::Platform;
 use crate::background_task::BackgroundTask;
@@ -43,7 +43,7 @@ struct PlanKey {
 pub(crate) struct RenderedPlan {
     pub plot: Plot,
     pub page: Page,
-    pub ground: Arc<ColorImage>,
+    pub ground: Arc<Picture>,
 }
 
 impl Minimap {
@@ -78,8 +78,7 @@ impl Minimap {
             let page = Page::around(&plots, SIDE_PIXELS, 24.0);
             let picture = plan::ground(&plots, &page).ok()?;
             let [plot] = plots;
-            let size = picture.size.to_array().map(|side| side as usize);
-            Some(RenderedPlan { plot, page, ground: ColorImage::from_rgb(size, picture.pixels.as_flattened()).into() })
+            Some(RenderedPlan { plot, page, ground: picture.into() })
         });
     }
 }

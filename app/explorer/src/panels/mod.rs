@@ -23,6 +23,7 @@ use crate::world::WorldView;
 pub(crate) const FRAMES_KEPT: usize = 120;
 
 /// Which panels are open, and what they hold. It outlives the graphics device, which egui's own state does not.
+#[derive(Default)]
 pub(crate) struct Panels {
     pub shows_help: bool,
     pub shows_debug: bool,
@@ -56,22 +57,7 @@ pub(crate) struct FrameTime {
 
 impl Panels {
     pub(crate) fn new(shows_debug: bool, now: Duration) -> Self {
-        Self {
-            shows_help: false,
-            shows_debug,
-            adjustment: None,
-            question: None,
-            menu: None,
-            cursor: None,
-            scroll: 0.0,
-            ruler: None,
-            minimap: Minimap::default(),
-            shows_colliders: true,
-            entered: now,
-            visited: BTreeSet::new(),
-            notices: Notices::default(),
-            frames: VecDeque::new(),
-        }
+        Self { shows_debug, shows_colliders: true, entered: now, ..Self::default() }
     }
 
     /// Resets the panels for another space, and returns whether this is its first visit since the world was opened.
@@ -102,10 +88,24 @@ impl Panels {
         source.set_paused(true);
     }
 
+    pub(crate) fn show_tab(&mut self, tab: Tab) {
+        if let Some(menu) = &mut self.menu {
+            menu.tab = tab;
+        }
+    }
+
     /// Closes the menu, and leaves the world as paused as it was before.
     pub(crate) fn close_menu(&mut self, source: &mut SnapshotSource) {
         if let Some(menu) = self.menu.take() {
             source.set_paused(menu.was_paused);
+        }
+    }
+
+    /// Takes a click of the ruler, with the point that it has hit, if any. A third click starts a new measurement.
+    pub(crate) fn measure(&mut self, end: Option<DVec3>) {
+        if let Some(ends) = &mut self.ruler {
+            ends.drain(..ends.len() / 2 * 2);
+            ends.extend(end);
         }
     }
 
@@ -151,7 +151,7 @@ pub(crate) struct Menu {
     pub address: String,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Tab {
     Places,
     Worlds,

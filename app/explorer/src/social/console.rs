@@ -20,12 +20,22 @@ pub(crate) struct Console {
     /// The text being typed. It is `None` while the console is closed.
     pub line: Option<String>,
     /// The last line that was entered, which the up arrow brings back.
-    pub last_line: String,
+    last_line: String,
     /// The history, oldest first, with the time of each entry.
-    pub entries: VecDeque<(Duration, Entry)>,
+    entries: VecDeque<(Duration, Entry)>,
     /// The commands that have not started. They run one at a time, in the background.
     waiting: VecDeque<CommandJob>,
     running: BackgroundTask<Result<String>>,
+}
+
+/// What the console shows in one frame.
+pub(crate) struct ConsoleView<'a> {
+    pub entries: Vec<&'a Entry>,
+    /// The text being typed, while the console is open.
+    pub line: Option<&'a mut String>,
+    /// The text that an empty line shows.
+    pub hint: String,
+    pub last_line: &'a str,
 }
 
 pub(crate) enum Entry {
@@ -46,24 +56,28 @@ impl Console {
         self.entries.push_back((now, entry));
     }
 
-    /// The index of the first entry to show. An open console shows them all.
-    pub(crate) fn first_shown(&self, now: Duration) -> usize {
-        if self.line.is_some() {
-            return 0;
-        }
+    /// What to show: every entry while the console is open, and otherwise the recent ones.
+    pub(crate) fn view(&mut self, world: &WorldView, now: Duration) -> ConsoleView<'_> {
         let latest = self.entries.iter().rev().take(RECENT_ENTRIES);
-        self.entries.len() - latest.take_while(|(at, _)| now.saturating_sub(*at) < RECENT_TIME).count()
+        let recent = latest.take_while(|(at, _)| now.saturating_sub(*at) < RECENT_TIME).count();
+        let first = if self.line.is_some() { 0 } else { self.entries.len() - recent };
+        ConsoleView {
+            entries: self.entries.range(first..).map(|(_, entry)| entry).collect(),
+            hint: world.locale.get(if world.is_shared() { "chat-hint" } else { "console-hint" }),
+            line: self.line.as_mut(),
+            last_line: &self.last_line,
+        }
     }
 
-    /// Sends a line as chat, or runs it as a command if it begins with a slash.
+    /// Closes the console. Its line is sent as chat, or run as a command if it begins with a slash.
     pub(crate) fn enter_line(
         &mut self,
-        line: &str,
         world: &WorldView,
         remote: Option<&dyn Connection>,
         edit_backend: Option<&dyn EditBackend>,
         now: Duration,
     ) {
+        let line = self.line.take().unwrap_or_default();
         match (line.trim().strip_prefix('/'), remote) {
             _ if line.trim().is_empty() => return,
             (Some(command), _) => {
@@ -71,11 +85,11 @@ impl Console {
                     self.queue_command(job, now);
                 }
             }
-            (None, Some(remote)) if remote.say(line) => {}
+            (None, Some(remote)) if remote.say(&line) => {}
             (None, Some(_)) => self.push(Entry::Failure(world.locale.get("chat-unsent")), now),
             (None, None) => self.push(Entry::Notice(world.locale.get("chat-alone")), now),
         }
-        line.clone_into(&mut self.last_line);
+        self.last_line = line;
     }
 
     pub(crate) fn queue_command(&mut self, job: CommandJob, now: Duration) {

@@ -14,7 +14,7 @@ const SCROLL_POINTS: f32 = 120.0;
 impl Explorer {
     /// Does what the gamepad and the hands have asked since the last frame.
     pub(super) fn read_devices(&mut self, DeviceInput { mut pads, readings }: DeviceInput, secs: f64) {
-        if !self.input.has_focus {
+        if self.input.is_unfocused {
             pads = vec![Pad::default()];
         }
         for reading in readings {

@@ -1,6 +1,7 @@
 //! Shows the panels in order. Each one's actions are performed before the next is shown, so that it sees their effects.
 
 use egui::Context;
+use enfilade_messages::geometry::yaw_of;
 
 use super::Explorer;
 use crate::input::Action;
@@ -42,8 +43,8 @@ impl Explorer {
         }
         self.show_timeline(context, &viewport);
         if let Some(menu) = &mut self.panels.menu {
-            let view = MenuView::of(&self.world, &self.history);
-            let actions = ui::menu::show(context, &self.world.locale, &view, menu, &mut self.settings);
+            let view = MenuView::of(&self.world, &self.history, menu.tab);
+            let actions = ui::menu::show(context, &self.world.locale, &view, &self.settings, &mut menu.address);
             self.perform_all(actions);
         }
         if let Some(view) = LoadingView::of(&self.world, &self.panels) {
@@ -84,9 +85,8 @@ impl Explorer {
         } else {
             self.show_visitor_panels(context, scene);
         }
-        let is_shared = self.world.is_shared();
-        let entered = ui::console::show(context, &self.world.locale, &mut self.social.console, is_shared, self.now);
-        self.perform_all(entered);
+        let action = ui::console::show(context, self.social.console.view(&self.world, self.now));
+        self.perform_all(action);
         if let Some(help) = self.help() {
             ui::help::show(context, &help);
         }
@@ -105,8 +105,8 @@ impl Explorer {
             ui::marks::show(context, &*self.extensions.skin, &marks, scene.viewport);
         }
         let walk_goal = self.movement.walk_goal(&self.world);
-        let actions = ui::ruler::show(context, &self.world.locale, &mut self.panels.ruler, walk_goal, scene);
-        self.perform_all(actions);
+        self.perform_all(ui::ruler::clicks(scene, self.panels.ruler.is_some()));
+        ui::ruler::show(context, &self.world.locale, self.panels.ruler.as_deref(), walk_goal, scene);
         let scroll = std::mem::take(&mut self.panels.scroll);
         let moment = self.camera.rig.moment();
         let subtitles = &self.settings.interface.subtitles;
@@ -129,15 +129,14 @@ impl Explorer {
         if let Some(compass) = Compass::of(&self.world, &self.camera, &self.panels) {
             ui::compass::show(context, &compass);
         }
-        // The panel of corrections hides a question.
-        let action = match (&mut self.panels.adjustment, &mut self.panels.question) {
-            (Some(adjustment), _) => ui::adjust::show(context, &self.world.locale, adjustment, &self.camera.rig, scene),
-            (None, Some(question)) => {
-                ui::question::show(context, &self.world.locale, question, self.panels.ruler.is_some(), scene)
-            }
-            (None, None) => None,
-        };
-        self.perform_all(action);
+        let locale = &self.world.locale;
+        if let Some(adjustment) = &mut self.panels.adjustment {
+            adjustment.face(yaw_of(self.camera.rig.gaze()));
+            let actions = ui::adjust::show(context, locale, *adjustment, self.camera.rig.look.pitch, scene);
+            self.perform_all(actions);
+        } else if let Some(question) = self.panels.question() {
+            self.perform_all(ui::question::show(context, locale, question, self.panels.ruler.is_some(), scene));
+        }
     }
 
     fn show_timeline(&mut self, context: &Context, viewport: &Viewport) {

@@ -116,24 +116,14 @@ pub struct LaunchOptions {
 impl Explorer {
     /// Makes an explorer. It asks for its first world in `on_device_opened`.
     pub fn new(setup: Setup) -> Self {
-        let Setup {
-            platform,
-            edit_backend,
-            snapshot_source,
-            library,
-            extensions,
-            settings,
-            recent_worlds,
-            target,
-            launch,
-        } = setup;
+        let Setup { platform, snapshot_source, library, extensions, settings, launch, .. } = setup;
         let now = platform.now();
         snapshot_source.send(Command::Join(ME));
         let locale = Locale::new(&settings.interface.language, platform.languages(), &extensions.messages);
         Self {
-            world: WorldView::new(target, locale, snapshot_source.origin()),
+            world: WorldView::new(setup.target, locale, snapshot_source.origin()),
             camera: CameraState::default(),
-            input: Input::new(),
+            input: Input::default(),
             movement: Movement::default(),
             panels: Panels::new(launch.shows_debug, now),
             social: Social::default(),
@@ -142,7 +132,7 @@ impl Explorer {
             reporting: Reporting::default(),
             avatar_loader: AvatarLoader::in_background(&library, platform.clone()),
             object_problems: ObjectProblems::default(),
-            history: History { worlds: recent_worlds },
+            history: History { worlds: setup.recent_worlds },
             saved_settings: settings.clone(),
             settings,
             now,
@@ -150,7 +140,7 @@ impl Explorer {
             snapshot_source,
             extensions,
             platform,
-            edit_backend,
+            edit_backend: setup.edit_backend,
             library,
             launch,
         }

@@ -11,6 +11,7 @@ use crate::camera::Mount;
 use crate::input::Action;
 use crate::locale::Locale;
 use crate::panels::minimap::MinimapSize;
+use crate::panels::question::Question;
 use crate::panels::{Adjustment, Tab};
 use crate::ui_action::UiAction;
 use crate::{ME, SnapshotSource};
@@ -37,13 +38,16 @@ impl Explorer {
                 let tab = if self.world.is_shared() { Tab::Places } else { Tab::Worlds };
                 self.panels.open_menu(tab, &mut self.snapshot_source);
             }
+            UiAction::ShowTab(tab) => self.panels.show_tab(tab),
             UiAction::Choose(number) => self.choose(number),
             UiAction::AnswerWindow(number) => self.answer(number),
             UiAction::CloseWindow => _ = self.send_act(Act::Dismiss),
-            UiAction::EnterLine(line) => {
+            UiAction::EnterLine => {
                 let remote = self.snapshot_source.remote();
-                self.social.console.enter_line(&line, &self.world, remote, self.edit_backend.as_deref(), self.now);
+                self.social.console.enter_line(&self.world, remote, self.edit_backend.as_deref(), self.now);
             }
+            UiAction::CloseConsole => self.social.console.line = None,
+            UiAction::Measure(end) => self.panels.measure(end),
             UiAction::WalkTo(point) => {
                 if let Some(visitor) = self.world.visitor() {
                     self.walk_to(visitor.space.id.clone(), point);
@@ -52,6 +56,18 @@ impl Explorer {
             UiAction::WalkTowards(direction) => self.walk_towards(direction),
             UiAction::AnswerQuestion(answer) => self.give_answer(answer),
             UiAction::DismissQuestion => self.panels.question = None,
+            UiAction::TryScale(scale) => {
+                if let Some(Question::Scale(question)) = &mut self.panels.question {
+                    question.scale = scale;
+                }
+            }
+            UiAction::MovePerson { point, eye } => {
+                if let (Some(Question::Scale(question)), Some(place)) = (&mut self.panels.question, self.world.place())
+                {
+                    question.move_to(place, point, eye);
+                }
+            }
+            UiAction::TryCorrections(adjustment) => self.panels.adjustment = Some(adjustment),
             UiAction::ApplyCorrections(overrides) => self.reopen_with(overrides),
             UiAction::ResetCorrections => {
                 self.forget_answer();
@@ -59,6 +75,7 @@ impl Explorer {
             }
             UiAction::SaveSpaceFile => self.save_space_file(),
             UiAction::SetCutHeight(metres) => self.camera.rig.cut = Some(metres),
+            UiAction::SetSettings(settings) => self.settings = *settings,
             UiAction::SetLanguage(tag) => self.set_language(tag),
             UiAction::ToggleColliders => self.panels.shows_colliders ^= true,
             UiAction::Inject(fault) => {

@@ -75,7 +75,7 @@ impl Explorer {
 
     /// Notes that the window has gained or lost the focus. Losing it lets go of every key and button.
     pub fn on_focus(&mut self, has_focus: bool) {
-        self.input.has_focus = has_focus;
+        self.input.is_unfocused = !has_focus;
         if !has_focus {
             self.input.dragging = None;
             self.release_keys();

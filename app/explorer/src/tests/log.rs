@@ -10,6 +10,7 @@ use enfilade_messages::snapshot::Snapshot;
 
 use super::TestPlatform;
 use crate::locale::Locale;
+use crate::panels::{Panels, Tab};
 use crate::settings::Settings;
 use crate::ui_action::UiAction;
 use crate::{
@@ -35,12 +36,16 @@ impl LogSeeker for EmptyLog {
     }
 }
 
-fn paused_explorer() -> Explorer {
+fn empty_log() -> SnapshotSource {
     let player = LogPlayer::new(Box::new(EmptyLog(None)), 0..=LAST_TICK, Vec::new(), None, false);
+    SnapshotSource::Recorded(Box::new(player))
+}
+
+fn paused_explorer() -> Explorer {
     Explorer::new(Setup {
         platform: Arc::new(TestPlatform::default()),
         edit_backend: None,
-        snapshot_source: SnapshotSource::Recorded(Box::new(player)),
+        snapshot_source: empty_log(),
         library: Library::default(),
         extensions: Extensions::default(),
         settings: Settings::default(),
@@ -102,4 +107,18 @@ fn the_help_is_for_a_log_and_in_the_platforms_language_until_another_is_chosen()
     assert_eq!(french.columns[0][0].title, Locale::new("fr", Vec::new(), &[]).get("help-the-log"));
     explorer.perform(UiAction::SetLanguage("en"));
     assert_ne!(explorer.help().unwrap().columns[0][0].title, french.columns[0][0].title);
+}
+
+#[test]
+fn the_menu_leaves_the_world_as_paused_as_it_found_it() {
+    for was_paused in [false, true] {
+        let mut source = empty_log();
+        source.set_paused(was_paused);
+        let mut panels = Panels::default();
+        panels.open_menu(Tab::Places, &mut source);
+        panels.open_menu(Tab::Worlds, &mut source);
+        assert!(source.is_paused());
+        panels.close_menu(&mut source);
+        assert_eq!(source.is_paused(), was_paused);
+    }
 }

@@ -4,19 +4,21 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use enfilade_messages::definition::{DEMO, Target};
+use enfilade_messages::geometry::Pose;
 use enfilade_messages::snapshot::Opening;
 use enfilade_messages::{Code, Problem};
-use glam::DVec4;
+use glam::{DVec3, DVec4};
 
 use super::TestPlatform;
+use crate::camera::Rig;
 use crate::history::History;
 use crate::input::{Action, Input, KeyCode};
 use crate::locale::Locale;
 use crate::movement::Movement;
-use crate::panels::Notices;
+use crate::panels::{Notices, Panels};
 use crate::social::console::{Console, Entry};
 use crate::ui_action::UiAction;
-use crate::view_model::{Prompt, WorldList};
+use crate::view_model::{Choice, LoadingView, Prompt, PromptStack, WorldList};
 use crate::world::{Origin, WorldView};
 use crate::{BackgroundTask, RecentWorld};
 
@@ -81,17 +83,72 @@ fn the_console_runs_one_command_at_a_time_and_hides_old_answers_while_closed() {
     }
     platform.pass(Duration::from_secs(10));
     console.advance(&platform);
-    assert!(matches!(&console.entries[0].1, Entry::Answer(text) if text == "done"));
-    assert!(matches!(&console.entries[1].1, Entry::Failure(text) if text == "key: wrong"));
+    let entries = console.view(&world(), Duration::ZERO).entries;
+    assert!(
+        matches!(entries[..], [Entry::Answer(done), Entry::Failure(wrong)] if done == "done" && wrong == "key: wrong")
+    );
 
-    assert_eq!([10, 20, 30].map(|secs| console.first_shown(Duration::from_secs(secs))), [0, 1, 2]);
+    let shown_at = |console: &mut Console, secs| console.view(&world(), Duration::from_secs(secs)).entries.len();
+    assert_eq!([10, 20, 30].map(|secs| shown_at(&mut console, secs)), [2, 1, 0]);
     console.line = Some(String::new());
-    assert_eq!(console.first_shown(Duration::from_secs(30)), 0);
+    assert_eq!(shown_at(&mut console, 30), 2);
+}
+
+#[test]
+fn entering_a_line_closes_the_console_and_only_a_line_with_words_is_recalled() {
+    let mut console = Console::default();
+    for line in ["hello", "  "] {
+        console.line = Some(line.to_owned());
+        console.enter_line(&world(), None, None, Duration::ZERO);
+    }
+    let view = console.view(&world(), Duration::ZERO);
+    assert_eq!(view.line, None);
+    assert_eq!(view.last_line, "hello");
+    assert!(matches!(view.entries[..], [Entry::Notice(_)]), "chat that nobody can hear gets a notice");
+}
+
+#[test]
+fn a_third_click_of_the_ruler_starts_a_new_measurement_even_if_it_hits_nothing() {
+    let mut panels = Panels::default();
+    panels.ruler = Some(Vec::new());
+    for end in [Some(DVec3::X), None, Some(DVec3::Y)] {
+        panels.measure(end);
+    }
+    assert_eq!(panels.ruler, Some(vec![DVec3::X, DVec3::Y]));
+    panels.measure(None);
+    assert_eq!(panels.ruler, Some(Vec::new()));
+}
+
+#[test]
+fn the_choices_of_prompts_are_numbered_after_those_of_a_window() {
+    let choice = |ui_action| Choice { label: String::new(), note: None, ui_action };
+    let prompt = Prompt { choices: vec![choice(None), choice(Some(UiAction::Retry))], ..world().notice("paused") };
+    let stack = PromptStack { prompts: vec![prompt], first_number: 1, highlighted: None, has_subtitles: false };
+    assert_eq!(stack.choice_count(), 3);
+    let actions = [0, 1, 2, 3].map(|number| stack.action_of(number));
+    assert_eq!(actions, [Some(UiAction::AnswerWindow(0)), None, Some(UiAction::Retry), None]);
+}
+
+#[test]
+fn the_loading_screen_shows_until_there_is_a_world_unless_a_failure_does() {
+    let mut world = world();
+    assert!(matches!(LoadingView::of(&world, &Panels::default()), Some(LoadingView::Screen(_))));
+    Arc::make_mut(&mut world.snapshot).opening = Opening::Failed(Problem::new(Code::Unreadable, "it is gone"));
+    assert!(LoadingView::of(&world, &Panels::default()).is_none());
+}
+
+#[test]
+fn a_led_visitor_keeps_to_the_heading_whether_or_not_the_view_turns() {
+    let mut rig = Rig::default();
+    let right = Pose::default().right();
+    assert!(rig.steer_towards(right, false, 10.0).abs_diff_eq(DVec3::X, 1e-6));
+    assert!(rig.steer_towards(right, true, 10.0).abs_diff_eq(DVec3::Z, 1e-6));
+    assert!(rig.gaze().abs_diff_eq(right, 1e-6));
 }
 
 #[test]
 fn a_key_that_has_used_an_object_does_not_move_the_visitor_until_it_is_pressed_again() {
-    let mut input = Input::new();
+    let mut input = Input::default();
     input.keys.set(KeyCode::KeyE, true);
     assert_eq!(input.direction(false, true), DVec4::Y);
     assert_eq!(input.direction(true, true), DVec4::NEG_W);
@@ -104,7 +161,7 @@ fn a_key_that_has_used_an_object_does_not_move_the_visitor_until_it_is_pressed_a
 
 #[test]
 fn a_shoulder_button_moves_along_w_only_for_a_walker_in_a_4d_space() {
-    let mut input = Input::new();
+    let mut input = Input::default();
     input.pad.buttons = vec![0.0, 0.0, 0.0, 0.0, 0.0, 1.0];
     assert_eq!(input.direction(true, true), DVec4::W);
     assert_eq!(input.direction(true, false), DVec4::Y);

@@ -1,14 +1,12 @@
 //! The panel that corrects up and scale. The picture follows at once; colliders follow when the change is applied.
 
 use egui::{Align2, Button, Context, RichText, Slider, Stroke, Ui, Vec2};
-use enfilade_messages::geometry::yaw_of;
 use enfilade_messages::place::Place;
 use enfilade_render::Camera;
 use glam::DVec3;
 
 use super::Scene;
 use super::theme::{card, float, lamp, rubric};
-use crate::camera::Rig;
 use crate::locale::Locale;
 use crate::panels::{Adjustment, scale_of};
 use crate::ui_action::UiAction;
@@ -22,27 +20,26 @@ const AXES: [(&str, DVec3); 6] = [
     ("-Z", DVec3::NEG_Z),
 ];
 
+/// Shows the panel, and the horizon of a camera that has this `pitch`.
 pub(crate) fn show(
     context: &Context,
     locale: &Locale,
-    adjustment: &mut Adjustment,
-    rig: &Rig,
+    shown: Adjustment,
+    pitch: f64,
     scene: &Scene<'_>,
-) -> Option<UiAction> {
-    if adjustment.tilt == [0.0; 2] {
-        adjustment.tilt_yaw = yaw_of(rig.gaze());
-    }
-    horizon(context, &scene.frame.camera, rig.look.pitch);
+) -> Vec<UiAction> {
+    horizon(context, &scene.frame.camera, pitch);
+    let mut edited = shown;
     let mut ui_action = None;
     float(context, "adjust", Align2::RIGHT_TOP, Vec2::ZERO, |ui| {
         card().show(ui, |ui| {
             ui.set_width(318.0);
-            controls(ui, locale, adjustment, scene.place);
+            controls(ui, locale, &mut edited, scene.place);
             ui.separator();
-            ui_action = ui.horizontal(|ui| buttons(ui, locale, adjustment, scene.place)).inner;
+            ui_action = ui.horizontal(|ui| buttons(ui, locale, &edited, scene.place)).inner;
         });
     });
-    ui_action
+    (edited != shown).then_some(UiAction::TryCorrections(edited)).into_iter().chain(ui_action).collect()
 }
 
 fn controls(ui: &mut Ui, locale: &Locale, adjustment: &mut Adjustment, place: &Place) {

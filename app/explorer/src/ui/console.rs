@@ -1,6 +1,4 @@
-//! Draws the [`Console`]: its history and its input line.
-
-use std::time::Duration;
+//! Paints the [`ConsoleView`]: its history and its input line.
 
 use egui::text::{CCursor, CCursorRange, LayoutJob};
 use egui::{Align2, Context, FontId, Id, Key, ScrollArea, TextEdit, TextFormat, Ui, vec2};
@@ -8,49 +6,40 @@ use enfilade_messages::wire::MAX_CHAT_CHARS;
 
 use super::people::tint;
 use super::theme::{alarm, float, muted, paper, pill, raised};
-use crate::locale::Locale;
-use crate::social::console::{Console, Entry};
+use crate::social::console::{ConsoleView, Entry};
 use crate::ui_action::UiAction;
 
 /// How far the console is above the foot of the window, to clear the hints.
 const FOOT: f32 = 52.0;
 
-pub(crate) fn show(
-    context: &Context,
-    locale: &Locale,
-    console: &mut Console,
-    is_shared: bool,
-    now: Duration,
-) -> Option<UiAction> {
+pub(crate) fn show(context: &Context, console: ConsoleView<'_>) -> Option<UiAction> {
     let screen = context.content_rect();
-    let mut entered = None;
-    let hint = locale.get(if is_shared { "chat-hint" } else { "console-hint" });
+    let mut ui_action = None;
     let is_open = console.line.is_some();
-    let first = console.first_shown(now);
     // The area exists even when it is empty, because egui gives no keys to an area that has just appeared.
     float(context, "console", Align2::LEFT_BOTTOM, vec2(0.0, FOOT), |ui| {
-        if !is_open && first == console.entries.len() {
+        if !is_open && console.entries.is_empty() {
             return;
         }
         pill().show(ui, |ui| {
             let width = (if is_open { 660.0_f32 } else { 560.0 }).min(screen.width() - 70.0);
             ui.set_max_width(width);
             ui.spacing_mut().item_spacing.y = 4.0;
-            if first < console.entries.len() {
+            if !console.entries.is_empty() {
                 let height = screen.height() * 0.4;
                 ScrollArea::vertical().stick_to_bottom(true).max_height(height).min_scrolled_height(height).show(
                     ui,
                     |ui| {
-                        for (_, entry) in console.entries.range(first..) {
+                        for entry in &console.entries {
                             ui.label(layout(entry));
                         }
                     },
                 );
             }
-            entered = field(ui, console, &hint, width);
+            ui_action = field(ui, console, width);
         });
     });
-    entered.map(UiAction::EnterLine)
+    ui_action
 }
 
 fn layout(entry: &Entry) -> LayoutJob {
@@ -70,15 +59,15 @@ fn layout(entry: &Entry) -> LayoutJob {
     job
 }
 
-/// Shows the input line, and returns its text once it has been entered.
-fn field(ui: &mut Ui, Console { line, last_line, .. }: &mut Console, hint: &str, width: f32) -> Option<String> {
-    let text = line.as_mut()?;
+/// Shows the input line, if the console is open.
+fn field(ui: &mut Ui, console: ConsoleView<'_>, width: f32) -> Option<UiAction> {
+    let text = console.line?;
     let id = Id::unique("console line");
     let is_entered = ui.input(|input| input.key_pressed(Key::Enter));
     let is_given_up = ui.input(|input| input.key_pressed(Key::Escape));
     let is_recalled = ui.input(|input| input.key_pressed(Key::ArrowUp));
     if is_recalled {
-        text.clone_from(last_line);
+        console.last_line.clone_into(text);
     }
     if is_recalled || !ui.memory(|memory| memory.has_focus(id)) {
         let mut state = TextEdit::load_state(ui.ctx(), id).unwrap_or_default();
@@ -86,10 +75,10 @@ fn field(ui: &mut Ui, Console { line, last_line, .. }: &mut Console, hint: &str,
         state.store(ui.ctx(), id);
         ui.memory_mut(|memory| memory.request_focus(id));
     }
-    let edit = TextEdit::singleline(text).id(id).hint_text(hint).char_limit(MAX_CHAT_CHARS);
+    let edit = TextEdit::singleline(text).id(id).hint_text(console.hint).char_limit(MAX_CHAT_CHARS);
     ui.add(edit.margin(vec2(10.0, 6.0)).background_color(raised()).desired_width(width));
     if is_entered || is_given_up {
         ui.memory_mut(|memory| memory.surrender_focus(id));
     }
-    line.take_if(|_| is_entered || is_given_up).filter(|_| is_entered)
+    if is_entered { Some(UiAction::EnterLine) } else { is_given_up.then_some(UiAction::CloseConsole) }
 }

@@ -1,5 +1,5 @@
-//! Paints the interface with egui. Each panel is given its view model, or the state that its widgets edit, and returns
-//! the actions that its clicks ask for. No panel sees the whole explorer.
+//! Paints the interface with egui. Each panel is given plain state, and returns the actions that its widgets ask for.
+//! Only text being typed, the editor and a log's timeline are changed in place. No panel sees the whole explorer.
 
 pub(crate) mod actors;
 pub(crate) mod adjust;

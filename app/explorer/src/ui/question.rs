@@ -25,15 +25,15 @@ const SCALE_CARD_WIDTH: f32 = 330.0;
 pub(crate) fn show(
     context: &Context,
     locale: &Locale,
-    question: &mut Question,
+    question: &Question,
     is_measuring: bool,
     scene: &Scene<'_>,
-) -> Option<UiAction> {
+) -> Vec<UiAction> {
     let &Scene { place, frame, viewport, gestures } = scene;
-    let mut reply = None;
+    let mut actions = Vec::new();
     match question {
         Question::Up(question) => float(context, "up question", Align2::CENTER_CENTER, Vec2::ZERO, |ui| {
-            reply = card().show(ui, |ui| ask_up(ui, locale, question)).inner;
+            actions.extend(card().show(ui, |ui| ask_up(ui, locale, question)).inner);
         }),
         Question::Scale(question) => {
             for gesture in gestures {
@@ -41,15 +41,19 @@ pub(crate) fn show(
                     && !is_measuring
                     && let Some(point) = frame.touch(place, viewport.ray(at))
                 {
-                    question.move_to(place, point, viewport.eye());
+                    actions.push(UiAction::MovePerson { point, eye: viewport.eye() });
                 }
             }
             float(context, "scale question", Align2::RIGHT_TOP, Vec2::ZERO, |ui| {
-                reply = card().show(ui, |ui| ask_scale(ui, locale, question, place)).inner;
+                // The slider edits a copy, so that the caption follows it in the same frame.
+                let mut edited = *question;
+                let reply = card().show(ui, |ui| ask_scale(ui, locale, &mut edited, place)).inner;
+                actions.extend((edited.scale != question.scale).then_some(UiAction::TryScale(edited.scale)));
+                actions.extend(reply);
             });
         }
     }
-    reply
+    actions
 }
 
 fn ask_up(ui: &mut Ui, locale: &Locale, question: &UpQuestion) -> Option<UiAction> {

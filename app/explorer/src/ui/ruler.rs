@@ -12,37 +12,37 @@ use crate::locale::Locale;
 use crate::skin::Label;
 use crate::ui_action::UiAction;
 
+/// The actions that this frame's clicks on the scene ask for.
+pub(crate) fn clicks(scene: &Scene<'_>, is_measuring: bool) -> Vec<UiAction> {
+    let &Scene { place, frame, viewport, gestures } = scene;
+    let action = |gesture: &Gesture| match *gesture {
+        Gesture::Click(PointerButton::Primary, at) if is_measuring => {
+            Some(UiAction::Measure(frame.touch(place, viewport.ray(at))))
+        }
+        Gesture::Click(PointerButton::Secondary, at) => Some(UiAction::WalkTowards(viewport.ray(at))),
+        _ => None,
+    };
+    gestures.iter().filter_map(action).collect()
+}
+
 /// Shows the `ruler`'s ends while it is out, and a ring at the goal of a walk.
 pub(crate) fn show(
     context: &Context,
     locale: &Locale,
-    ruler: &mut Option<Vec<DVec3>>,
-    walk_goal: Option<DVec3>,
+    ruler: Option<&[DVec3]>,
+    goal: Option<DVec3>,
     scene: &Scene<'_>,
-) -> Vec<UiAction> {
-    let &Scene { place, frame, viewport, gestures } = scene;
-    let mut actions = Vec::new();
+) {
+    let &Scene { place, frame, viewport, .. } = scene;
     let painter = context.layer_painter(LayerId::background());
-    for gesture in gestures {
-        match (*gesture, &mut *ruler) {
-            (Gesture::Click(PointerButton::Primary, at), Some(ends)) => {
-                // A third click starts a new measurement.
-                ends.drain(..ends.len() / 2 * 2);
-                ends.extend(frame.touch(place, viewport.ray(at)));
-            }
-            (Gesture::Click(PointerButton::Secondary, at), _) => actions.push(UiAction::WalkTowards(viewport.ray(at))),
-            _ => {}
-        }
-    }
     if let Some(ends) = ruler {
         let hover = hover(context).inspect(|_| context.set_cursor_icon(CursorIcon::Crosshair));
         let next = hover.filter(|_| ends.len() == 1).and_then(|at| frame.touch(place, viewport.ray(at)));
         measuring_line(&painter, viewport, locale, &Vec::from_iter(ends.iter().copied().chain(next)));
     }
-    if let Some(end) = walk_goal {
+    if let Some(end) = goal {
         viewport.ring(&painter, end, 0.25, Stroke::new(2.5_f32, lamp()));
     }
-    actions
 }
 
 /// Draws the ends of a measurement and, if there are two, a line with their distance.

@@ -15,6 +15,7 @@ pub(crate) struct MenuView {
     /// A small heading over the world's name.
     pub rubric: String,
     pub world_name: String,
+    pub open_tab: Tab,
     pub tabs: Vec<(Tab, String)>,
     /// The places to go to, once the visitor is in a world.
     pub places: Option<PlaceList>,
@@ -37,7 +38,7 @@ pub(crate) struct PlaceList {
 pub(crate) struct WorldList(pub Vec<Choice>);
 
 impl MenuView {
-    pub(crate) fn of(world: &WorldView, history: &History) -> Self {
+    pub(crate) fn of(world: &WorldView, history: &History, open_tab: Tab) -> Self {
         let locale = &world.locale;
         let tabs = [
             (Tab::Places, "menu-places"),
@@ -52,6 +53,7 @@ impl MenuView {
             world_name: world
                 .realm()
                 .map_or_else(|| locale.get("product"), |realm| world.translated(&realm.atlas.name)),
+            open_tab,
             tabs: tabs.map(|(tab, id)| (tab, locale.get(id))).collect(),
             places: PlaceList::of(world),
             worlds: WorldList::of(world, history),

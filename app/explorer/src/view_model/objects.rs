@@ -47,14 +47,8 @@ pub(crate) struct FocusLabel {
 }
 
 impl ObjectOverlay {
-    /// The overlay at a `moment`, in ticks. `subtitles` is the setting that chooses their language.
-    pub(crate) fn of(
-        world: &WorldView,
-        panels: &Panels,
-        camera: &Camera,
-        moment: f64,
-        subtitles: &str,
-    ) -> Option<Self> {
+    /// The overlay at a `moment`, in ticks. `language` is the setting for subtitles.
+    pub(crate) fn of(world: &WorldView, panels: &Panels, camera: &Camera, moment: f64, language: &str) -> Option<Self> {
         let VisitorUi { focus, caption, .. } = world.visitor_ui()?;
         let skip_key = if panels.cursor.is_some() { "key-pad-use" } else { "key-space" };
         let window = ObjectWindow::of(world, panels);
@@ -62,7 +56,7 @@ impl ObjectOverlay {
         Some(Self {
             cinematic_skip: world.is_in_cinematic().then(|| Shortcut::new(&world.locale, skip_key, "hint-skip")),
             caption: caption.as_ref().map(|caption| world.translated_lines(&caption.text)),
-            subtitle: subtitle(world, moment, subtitles),
+            subtitle: subtitle(world, moment, language),
             window,
             focus: focus.map(|focus| FocusLabel {
                 anchor: top_of(world, focus, camera, moment),

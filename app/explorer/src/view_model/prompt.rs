@@ -91,9 +91,9 @@ impl PromptStack {
     }
 
     /// What the choice with this number does, counted from 0.
-    pub(crate) fn action_of(self, number: usize) -> Option<UiAction> {
+    pub(crate) fn action_of(&self, number: usize) -> Option<UiAction> {
         match number.checked_sub(self.first_number) {
-            Some(index) => self.prompts.into_iter().flat_map(|prompt| prompt.choices).nth(index)?.ui_action,
+            Some(index) => self.prompts.iter().flat_map(|prompt| &prompt.choices).nth(index)?.ui_action.clone(),
             None => Some(UiAction::AnswerWindow(number)),
         }
     }

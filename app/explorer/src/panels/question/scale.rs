@@ -17,6 +17,7 @@ const SLIDER_MARGIN: f64 = 1.5;
 /// The person stands at least this many of their own metres from the eye. Any nearer, and the eye would be inside them.
 const LEAST_DISTANCE: f64 = 0.22;
 
+#[derive(Clone, Copy)]
 pub(crate) struct ScaleQuestion {
     /// The answer so far, in metres for each unit of the file.
     pub scale: f64,

@@ -2,7 +2,6 @@
 
 use std::sync::{Arc, OnceLock, Weak};
 
-use egui::ColorImage;
 use enfilade_assets::Library;
 use enfilade_messages::definition::SpaceDef;
 use enfilade_messages::detection::UpAlternative;
@@ -28,7 +27,7 @@ pub(crate) struct UpQuestion {
 pub(crate) struct UpOption {
     /// A unit vector in the file frame.
     pub up: DVec3,
-    pub thumbnail: OnceLock<Result<Arc<ColorImage>>>,
+    pub thumbnail: OnceLock<Result<Arc<Picture>>>,
 }
 
 impl UpQuestion {
@@ -75,7 +74,7 @@ impl ThumbnailJob {
     }
 
     /// Loads the capture with this `up`, because its scale and its spawn both depend on that.
-    fn render(&self, up: DVec3) -> Result<Arc<ColorImage>> {
+    fn render(&self, up: DVec3) -> Result<Arc<Picture>> {
         let mut capture = self.capture.clone();
         capture.target.overrides.up = Some(up);
         capture.target.overrides.spawn = None;
@@ -92,8 +91,7 @@ impl ThumbnailJob {
             let gaze = Pose { pitch: -10.0, ..place.spawn }.gaze();
             picture = draw(place.bulk.centre() - gaze * 0.8 * place.bulk.size().length(), gaze);
         }
-        let size = picture.size.to_array().map(|side| side as usize);
-        Ok(ColorImage::from_rgb(size, picture.pixels.as_flattened()).into())
+        Ok(picture.into())
     }
 
     fn check_wanted(&self) -> Result<()> {
