@@ -54,24 +54,22 @@ impl CameraState {
         if world.is_in_cinematic() && self.rig.mount == Mount::Visitor { Slice4::at(own.w) } else { own }
     }
 
-    /// Turns the slice, by a drag of so many degrees to the right and down.
-    fn turn_slice(&mut self, world: &WorldView, degrees: DVec2) {
-        if world.has_w() && !world.is_in_cinematic() && (!world.is_watching_log() || self.rig.mount != Mount::Visitor) {
+    /// Turns the slice if the user `wants_slice` and the space is 4D, and otherwise the camera.
+    pub(crate) fn turn_either(&mut self, world: &WorldView, degrees: DVec2, wants_slice: bool) {
+        if !wants_slice || !world.has_w() {
+            self.turn(world, degrees);
+        } else if !world.is_in_cinematic() && (!world.is_watching_log() || self.rig.mount != Mount::Visitor) {
             self.rig.turn_slice(degrees * DVec2::new(1.0, -1.0));
         }
     }
 
-    /// Turns the slice if the user `wants_slice` and the space is 4D, and otherwise the camera.
-    pub(crate) fn turn_either(&mut self, world: &WorldView, degrees: DVec2, wants_slice: bool) {
-        if wants_slice && world.has_w() { self.turn_slice(world, degrees) } else { self.turn(world, degrees) }
-    }
-
     /// Turns or pans by a drag to the right and down, in heights of the window.
     pub(crate) fn drag(&mut self, world: &WorldView, button: MouseButton, across: DVec2) {
-        match button {
-            MouseButton::Left => self.turn(world, across * TURN_DEGREES),
-            _ if world.has_w() && self.mode(world) != Action::Orbit => self.turn_slice(world, across * TURN_DEGREES),
-            _ => self.rig.shift(DVec3::new(-across.x, across.y, 0.0) * PAN_METRES),
+        let is_left = button == MouseButton::Left;
+        if is_left || (world.has_w() && self.mode(world) != Action::Orbit) {
+            self.turn_either(world, across * TURN_DEGREES, !is_left);
+        } else {
+            self.rig.shift(DVec3::new(-across.x, across.y, 0.0) * PAN_METRES);
         }
     }
 
@@ -105,15 +103,10 @@ impl CameraState {
         self.rig.slice_offset = 0.0;
     }
 
-    /// The position of the visitor's own eyes, wherever the camera is.
-    pub(crate) fn visitor_eye(&self, world: &WorldView, eye_height: f64) -> Option<DVec3> {
-        Some(self.rig.visitor_eye(world.visitor()?, world.snapshot.tick, eye_height))
-    }
-
     /// Gives a camera the current slice. The slice turns about the visitor, wherever the camera is.
     pub(crate) fn sliced(&self, world: &WorldView, camera: Camera, eye_height: f64) -> Camera {
-        let mut slice_from_space =
-            self.slice4(world).slice_from_space(self.visitor_eye(world, eye_height).unwrap_or_default());
+        let eye = world.visitor().map(|visitor| self.rig.visitor_eye(visitor, world.snapshot.tick, eye_height));
+        let mut slice_from_space = self.slice4(world).slice_from_space(eye.unwrap_or_default());
         slice_from_space.translation.w -= self.rig.slice_offset * f64::from(world.has_w());
         Camera { slice_from_space, sees_ghosts: true, ..camera }
     }

@@ -4,12 +4,15 @@
 use enfilade_messages::TICKS_PER_SECOND;
 use enfilade_messages::geometry::{Bounds, Pose, yaw_of};
 use enfilade_messages::hyper::Slice4;
+use enfilade_messages::place::Place;
 use enfilade_messages::snapshot::VisitorView;
 use enfilade_messages::visitor::Look;
 use glam::{DQuat, DVec2, DVec3};
 
 /// How far above the floor a ceiling is cut away at first.
 const DEFAULT_CUT_METRES: f64 = 2.0;
+/// How far the camera stays from a point that it brings into view.
+const NEAR_METRES: f64 = 2.0;
 const MAX_PITCH: f64 = 89.0;
 /// How long the view of a visitor who is led takes to come most of the way round to where they are going.
 const TURN_SECS: f64 = 0.4;
@@ -72,6 +75,27 @@ impl Rig {
     pub(crate) fn look_from(&mut self, Pose { position, yaw, pitch, .. }: Pose, eye_height: f64) {
         self.mount = Mount::Free { eye: position + DVec3::Y * eye_height };
         self.look = Look { yaw, pitch };
+    }
+
+    /// Frees the camera, and looks at a point from an `eye`.
+    pub(crate) fn look_at(&mut self, point: DVec3, eye: DVec3) {
+        self.mount = Mount::Free { eye };
+        self.look_along(point - eye);
+    }
+
+    /// Turns a camera at `eye` to a point. If the point is too near or is hidden, the camera first moves to the best
+    /// of eight spots round it.
+    pub(crate) fn bring_into_view(&mut self, point: DVec3, place: &Place, eye: DVec3) {
+        let above = point.with_y(eye.y.clamp(point.y + 0.3, point.y + 1.6));
+        let stand_back = |eighth: u8| {
+            let forward = Pose::new(DVec3::ZERO, self.look.yaw + 45.0 * f64::from(eighth), 0.0).forward();
+            let to = above - forward * (NEAR_METRES + 0.5);
+            above.lerp(to, 0.85 * place.obstruction(above, to).unwrap_or(1.0))
+        };
+        let is_in_sight = (point - eye).with_y(0.0).length() > NEAR_METRES
+            && place.obstruction(eye, above).is_none_or(|share| share > 0.9);
+        let roomiest = (0..8).rev().map(stand_back).max_by_key(|stand| (stand.distance(above) * 10.0) as u32);
+        self.look_at(point, roomiest.filter(|_| !is_in_sight).unwrap_or(eye));
     }
 
     /// Turns to look in a direction.

@@ -1,5 +1,4 @@
-//! Connects the editor to the explorer: opens and leaves it, gives it keys, moves its camera, and keeps the runtime in
-//! step with its documents.
+//! Connects the editor to the explorer: opens and leaves it, and runs it for each key and each frame.
 
 use std::path::Path;
 
@@ -18,11 +17,10 @@ use crate::camera::Mount;
 use crate::editor::{Editor, EditorNotice, Mark, Transaction, owning_world};
 use crate::input::Action;
 use crate::state_report::NoticeText;
-use crate::ui_action::UiAction;
 use crate::view_model::Prompt;
 
-/// How far ahead a file is put if nothing is there, and how far the camera stays from a point that it shows.
-const NEAR_METRES: f64 = 2.0;
+/// How far ahead a file is put if nothing is there.
+const AHEAD_METRES: f64 = 2.0;
 /// How far under the camera a floor may be, for a walk to begin on it.
 const MAX_DROP_METRES: f64 = 3.0;
 
@@ -41,12 +39,9 @@ impl Explorer {
 
     pub(super) fn open_editor(&mut self) {
         let Some((here, eye)) = self.world.visitor().map(|me| me.space.id.clone()).zip(self.eye()) else { return };
-        let lone = self
-            .world
-            .realm()
-            .map(|realm| &realm.atlas.target)
-            .filter(|_| self.editor.is_none() && self.may_edit() && !self.world.is_shared());
-        if let Some(owning_world) = lone.and_then(|target| owning_world(&self.library, target)) {
+        let is_first_local_edit = self.editor.is_none() && self.may_edit() && !self.world.is_shared();
+        let lone = self.world.realm().filter(|_| is_first_local_edit);
+        if let Some(owning_world) = lone.and_then(|realm| owning_world(&self.library, &realm.atlas.target)) {
             self.launch.wants_editor = true;
             return self.open(owning_world);
         }
@@ -100,24 +95,6 @@ impl Explorer {
         Pose { position: eye - DVec3::Y * self.settings.visitor.eye_height, yaw, pitch, slice4: self.slice4() }
     }
 
-    /// Turns the camera to a point. If the point is too near or is hidden, the camera first moves to the best of eight
-    /// spots round it.
-    pub(super) fn bring_into_view(&mut self, point: DVec3) {
-        let (Some(place), Some(eye)) = (self.world.place(), self.eye()) else { return };
-        let above = point.with_y(eye.y.clamp(point.y + 0.3, point.y + 1.6));
-        let stand_back = |eighth: u8| {
-            let forward = Pose::new(DVec3::ZERO, self.camera.rig.look.yaw + 45.0 * f64::from(eighth), 0.0).forward();
-            let to = above - forward * (NEAR_METRES + 0.5);
-            above.lerp(to, 0.85 * place.obstruction(above, to).unwrap_or(1.0))
-        };
-        let is_in_sight = (point - eye).with_y(0.0).length() > NEAR_METRES
-            && place.obstruction(eye, above).is_none_or(|share| share > 0.9);
-        let roomiest = (0..8).rev().map(stand_back).max_by_key(|stand| (stand.distance(above) * 10.0) as u32);
-        let eye = roomiest.filter(|_| !is_in_sight).unwrap_or(eye);
-        self.camera.rig.mount = Mount::Free { eye };
-        self.camera.rig.look_along(point - eye);
-    }
-
     /// Takes the visitor, and so the editor, to another layer.
     pub(super) fn edit_layer(&mut self, key: SpaceId) {
         let spawn = self.world.realm().and_then(|realm| realm.spawn(&key)).unwrap_or_default();
@@ -138,7 +115,7 @@ impl Explorer {
             (Action::Save, Some((editor, _))) => editor.save(),
             (Action::Undo | Action::Redo, Some((editor, _))) => {
                 editor.undo_or_redo(action == Action::Redo);
-                self.perform(UiAction::Dismiss);
+                self.world.dismiss_failure();
             }
             _ if !is_clear => return false,
             (Action::Edit, Some((editor, _))) if editor.is_open => self.leave_editor(),
@@ -165,7 +142,7 @@ impl Explorer {
         let Some(editor) = &mut self.editor else { return };
         let clicked = std::mem::take(&mut editor.tool).marks.pop().filter(|mark| mark.layer == editor.layer);
         let mark = clicked.or_else(|| Mark::seen(&editor.layer, &scene, &place, gaze));
-        let mark = mark.unwrap_or_else(|| Mark::at(&editor.layer, &place, eye + gaze * NEAR_METRES, eye));
+        let mark = mark.unwrap_or_else(|| Mark::at(&editor.layer, &place, eye + gaze * AHEAD_METRES, eye));
         editor.transact_in_background(move |transaction: &mut Transaction| {
             transaction.add_file(&url, &mark, wants_object)
         });
@@ -221,8 +198,7 @@ impl Explorer {
         }
         editor.advance_preview(secs);
         if let Some(view) = editor.preview.as_ref().and_then(|preview| preview.path.at(preview.elapsed_secs)) {
-            self.camera.rig.mount = Mount::Free { eye: view.position };
-            self.camera.rig.look_along(view.target - view.position);
+            self.camera.rig.look_at(view.target, view.position);
         } else if editor.is_open && self.camera.rig.mount == Mount::Visitor {
             self.camera.rig.look_from(feet, self.settings.visitor.eye_height);
         }

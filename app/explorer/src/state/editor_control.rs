@@ -24,8 +24,7 @@ impl Editor {
             (Action::Dismiss, _) if self.candidate.is_some() => self.candidate = None,
             (Action::Confirm, _) if self.candidate.is_some() => self.accept_candidate(),
             (Action::Dismiss, _) if self.preview.is_some() => self.preview = None,
-            // Escape finishes the tool, because a change can be undone and discarded clicks cannot be brought
-            // back.
+            // Escape finishes the tool, because a change can be undone and discarded clicks cannot be brought back.
             (Action::Dismiss, _) if self.can_finish() && self.tool.kind != ToolKind::Scale => self.finish(),
             (Action::Dismiss, chosen) if chosen.is_some() || self.tool.kind != ToolKind::Select => {
                 self.select_tool(ToolKind::Select, place)

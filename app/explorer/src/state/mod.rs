@@ -243,9 +243,7 @@ impl Explorer {
             self.follow_visitor()
         }
         self.advance_editor(secs);
-        if let Some((realm, visitor)) =
-            self.world.snapshot.realm.as_ref().zip(self.world.snapshot.visitor(self.world.me))
-        {
+        if let (Some(realm), Some(visitor)) = (&self.world.snapshot.realm, self.world.visitor()) {
             self.panels.minimap.follow(&*self.platform, realm, visitor, self.settings.visitor);
         }
         self.social.session = self.snapshot_source.remote().map(|remote| remote.status());

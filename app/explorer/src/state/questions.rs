@@ -47,7 +47,7 @@ impl Explorer {
     /// Adds to what is remembered about the visitor's capture, and opens the world again with that.
     pub(super) fn give_answer(&mut self, answer: Answer) {
         let Some(mut target) = self.world.realm().map(|realm| realm.atlas.target.clone()) else { return };
-        self.update_answer(|old| *old = Answer { up: answer.up.or(old.up), scale: answer.scale.or(old.scale) });
+        self.update_answer(&|old| *old = Answer { up: answer.up.or(old.up), scale: answer.scale.or(old.scale) });
         self.panels.question = None;
         // A spawn that was given is in the frame that is about to change.
         target.overrides.spawn = None;
@@ -63,11 +63,6 @@ impl Explorer {
         self.open(Target::new(url).with_overrides(overrides));
     }
 
-    /// Forgets what has been answered about the visitor's capture.
-    pub(super) fn forget_answer(&mut self) {
-        self.update_answer(|answer| *answer = Answer::default());
-    }
-
     /// Writes a bare capture's space file, and says where it is.
     pub(super) fn save_space_file(&mut self) {
         let (Some(edit_backend), Some(place)) = (&self.edit_backend, self.world.place()) else { return };
@@ -81,9 +76,10 @@ impl Explorer {
         self.panels.notices.push(notice);
     }
 
-    fn update_answer(&mut self, change: impl Fn(&mut Answer)) {
+    /// Changes what is remembered about the visitor's capture.
+    pub(super) fn update_answer(&mut self, change: &dyn Fn(&mut Answer)) {
         let Some(place) = self.world.place().filter(|place| place.space_def.bare) else { return };
-        if let Err(problem) = self.platform.update_answer(&place.space_def.target.url, &change) {
+        if let Err(problem) = self.platform.update_answer(&place.space_def.target.url, change) {
             tracing::warn!("{problem}");
             self.panels.notices.defer(self.world.problem_prompt_titled("not-saved", &problem));
         }

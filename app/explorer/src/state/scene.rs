@@ -25,21 +25,14 @@ const BEHIND: DVec3 = DVec3::new(0.4, 0.05, 1.9);
 impl Explorer {
     pub(super) fn eye(&self) -> Option<DVec3> {
         let metre = self.panels.scale_question().map_or(1.0, ScaleQuestion::likeliest_metre);
-        Some(self.camera.rig.eye(
-            self.world.visitor()?,
-            self.world.snapshot.tick,
-            self.settings.visitor.eye_height * metre,
-        ))
+        let eye_height = self.settings.visitor.eye_height * metre;
+        Some(self.camera.rig.eye(self.world.visitor()?, self.world.snapshot.tick, eye_height))
     }
 
     /// Where the camera is and which way it looks, before it is drawn back to see the visitor.
     pub fn viewpoint(&self) -> (DVec3, DVec3) {
-        let shot = self
-            .world
-            .snapshot
-            .shot(self.world.me, self.camera.rig.moment())
-            .filter(|_| self.camera.rig.mount == Mount::Visitor);
-        match shot {
+        let shot = self.world.snapshot.shot(self.world.me, self.camera.rig.moment());
+        match shot.filter(|_| self.camera.rig.mount == Mount::Visitor) {
             Some(shot) => (shot.position, shot.target - shot.position),
             None => (self.eye().unwrap_or_default(), self.camera.rig.gaze()),
         }

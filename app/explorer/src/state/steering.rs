@@ -66,11 +66,8 @@ impl Explorer {
     }
 
     pub(super) fn walk_to(&mut self, space: SpaceId, point: DVec3) {
-        if self.mode() == Action::Walk
-            && !self.world.has_w()
-            && !self.world.is_in_cinematic()
-            && !self.world.is_watching_log()
-        {
+        let world = &self.world;
+        if self.mode() == Action::Walk && !world.has_w() && !world.is_in_cinematic() && !world.is_watching_log() {
             self.movement.auto_walk = Some(AutoWalk::new(space, point));
         }
     }

@@ -34,7 +34,7 @@ impl Explorer {
             }
             UiAction::Dismiss => self.world.dismiss_failure(),
             UiAction::ShowWorlds => {
-                self.perform(UiAction::Dismiss);
+                self.world.dismiss_failure();
                 let tab = if self.world.is_shared() { Tab::Places } else { Tab::Worlds };
                 self.panels.open_menu(tab, &mut self.snapshot_source);
             }
@@ -70,7 +70,7 @@ impl Explorer {
             UiAction::TryCorrections(adjustment) => self.panels.adjustment = Some(adjustment),
             UiAction::ApplyCorrections(overrides) => self.reopen_with(overrides),
             UiAction::ResetCorrections => {
-                self.forget_answer();
+                self.update_answer(&|answer| *answer = Default::default());
                 self.reopen_with(Default::default());
             }
             UiAction::SaveSpaceFile => self.save_space_file(),
@@ -86,7 +86,11 @@ impl Explorer {
             UiAction::Notify(id) => self.panels.notices.push(self.world.notice(id)),
             UiAction::EditLayer(key) => self.edit_layer(key),
             UiAction::AddFile { url, wants_object } => self.add_file(url, wants_object),
-            UiAction::BringIntoView(point) => self.bring_into_view(point),
+            UiAction::BringIntoView(point) => {
+                if let (Some(place), Some(eye)) = (self.world.place(), self.eye()) {
+                    self.camera.rig.bring_into_view(point, place, eye);
+                }
+            }
         }
     }
 
@@ -97,7 +101,7 @@ impl Explorer {
     }
 
     /// Takes the choice with this number, counted from 0.
-    pub(super) fn choose(&mut self, number: usize) {
+    fn choose(&mut self, number: usize) {
         self.panels.cursor = self.panels.cursor.and(Some(0));
         self.perform_all(self.prompt_stack().action_of(number));
     }
@@ -124,7 +128,7 @@ impl Explorer {
                 self.choose(self.panels.cursor.unwrap_or(0).min(last));
             }
             Action::Dismiss if self.world.failure().is_some() && self.world.place().is_some() => {
-                self.perform(UiAction::Dismiss)
+                self.world.dismiss_failure()
             }
             Action::Dismiss | Action::Menu if self.panels.menu.is_some() => self.close_menu(),
             Action::Dismiss if self.panels.close() => {}
@@ -196,11 +200,7 @@ impl Explorer {
             Action::Jump if mode == Action::Walk => _ = self.snapshot_source.send(Command::Jump(ME)),
             Action::BackToSpawn if mode == Action::Orbit => self.camera.rig.orbit(place.bulk),
             Action::BackToSpawn => {
-                let spawn = self
-                    .world
-                    .realm()
-                    .zip(self.world.visitor())
-                    .and_then(|(realm, visitor)| realm.spawn(&visitor.space.id));
+                let spawn = self.world.visitor().and_then(|visitor| self.world.realm()?.spawn(&visitor.space.id));
                 self.camera.straighten();
                 self.snapshot_source.send(Command::Teleport(ME, spawn.unwrap_or(place.spawn)));
             }
@@ -224,7 +224,7 @@ impl Explorer {
         self.save_settings();
     }
 
-    pub(super) fn set_language(&mut self, language: &str) {
+    fn set_language(&mut self, language: &str) {
         language.clone_into(&mut self.settings.interface.language);
         self.world.locale = Locale::new(language, self.platform.languages(), &self.extensions.messages);
     }

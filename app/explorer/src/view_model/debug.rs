@@ -56,6 +56,7 @@ impl DebugOverlay {
     ) -> Option<Self> {
         let place = world.place().filter(|_| panels.shows_debug)?;
         let locale = &world.locale;
+        let is_free = camera.mode(world) == Action::FreeCamera;
         let may_open = !world.is_watching_log() && !world.is_shared();
         let scene = world.visitor().and_then(|me| world.snapshot.place_and_scene(&me.space.id));
         let sensors = scene.filter(|_| panels.shows_colliders).map(|(place, scene_state)| {
@@ -65,22 +66,10 @@ impl DebugOverlay {
             title: locale.get("debug-title"),
             statistics: statistics(world, panels, place, stats),
             frame_millis: panels.frames.iter().map(|frame| frame.work_millis).collect(),
-            colliders: Toggle {
-                label: locale.get("debug-colliders"),
-                is_on: panels.shows_colliders,
-                ui_action: UiAction::ToggleColliders,
-            },
-            free_camera: Toggle::new(
-                locale,
-                Action::FreeCamera,
-                "debug-free-camera",
-                camera.mode(world) == Action::FreeCamera,
-            ),
-            physics_scene: may_open.then(|| Toggle {
-                label: locale.get("debug-physics-scene"),
-                is_on: false,
-                ui_action: UiAction::Open(Target::new(PHYSICS_SCENE)),
-            }),
+            colliders: Toggle::new(locale, "debug-colliders", panels.shows_colliders, UiAction::ToggleColliders),
+            free_camera: Toggle::new(locale, "debug-free-camera", is_free, UiAction::Act(Action::FreeCamera)),
+            physics_scene: may_open
+                .then(|| Toggle::new(locale, "debug-physics-scene", false, UiAction::Open(Target::new(PHYSICS_SCENE)))),
             sensors: sensors.unwrap_or_default(),
         })
     }
@@ -101,44 +90,18 @@ fn statistics(world: &WorldView, panels: &Panels, place: &Place, stats: &RenderS
     let tenths = |number: f64| format!("{number:.1}").into();
     let Memory { resident, working } = stats.memory;
     let footing = if motion.grounded { "debug-grounded" } else { "debug-airborne" };
+    let frame = [("millis", tenths(work_ms.into())), ("rate", interval.max(1e-4).recip().round().into())];
+    let [width, height] = stats.resolution.to_array().map(|side| side.to_string().into());
+    let splats = [("seen", stats.in_view.into()), ("all", all_splats.into()), ("width", width), ("height", height)];
+    let memory = [("resident", tenths(mebibytes(resident))), ("working", tenths(mebibytes(working)))];
+    let spaces = [("loaded", world.snapshot.spaces.len().into()), ("all", layers.into())];
+    let colliders = [("boxes", place.solids.boxes.len().into()), ("triangles", triangles.into())];
     let rows = [
-        (
-            "debug-frame",
-            locale.fill(
-                "debug-frame-is",
-                [("millis", tenths(work_ms.into())), ("rate", interval.max(1e-4).recip().round().into())],
-            ),
-        ),
-        (
-            "debug-splats",
-            locale.fill(
-                "debug-splats-are",
-                [
-                    ("seen", stats.in_view.into()),
-                    ("all", all_splats.into()),
-                    ("width", stats.resolution.x.to_string().into()),
-                    ("height", stats.resolution.y.to_string().into()),
-                ],
-            ),
-        ),
-        (
-            "debug-memory",
-            locale.fill(
-                "debug-memory-is",
-                [("resident", tenths(mebibytes(resident))), ("working", tenths(mebibytes(working)))],
-            ),
-        ),
-        (
-            "debug-spaces",
-            locale.fill("debug-spaces-are", [("loaded", world.snapshot.spaces.len().into()), ("all", layers.into())]),
-        ),
-        (
-            "debug-colliders",
-            locale.fill(
-                "debug-colliders-are",
-                [("boxes", place.solids.boxes.len().into()), ("triangles", triangles.into())],
-            ),
-        ),
+        ("debug-frame", locale.fill("debug-frame-is", frame)),
+        ("debug-splats", locale.fill("debug-splats-are", splats)),
+        ("debug-memory", locale.fill("debug-memory-is", memory)),
+        ("debug-spaces", locale.fill("debug-spaces-are", spaces)),
+        ("debug-colliders", locale.fill("debug-colliders-are", colliders)),
         ("debug-feet", format!("{:.2}", motion.pose.position)),
         ("debug-facing", locale.fill(footing, [("yaw", motion.pose.yaw.rem_euclid(360.0).round().into())])),
         ("debug-tick", world.snapshot.tick.to_string()),

@@ -23,10 +23,8 @@ impl WorldView {
             Event::SpaceQuarantined { space } => {
                 let title = self.locale.fill("quarantined", [("place", self.name_of(&space).into())]);
                 let report = link?.report().map(|path| path.display().to_string());
-                Prompt {
-                    detail: report.map(|path| self.locale.fill("report-is-in", [("file", path.into())])),
-                    ..Prompt::notice(title)
-                }
+                let detail = report.map(|path| self.locale.fill("report-is-in", [("file", path.into())]));
+                Prompt { detail, ..Prompt::notice(title) }
             }
             Event::ObjectReloaded { url, .. } => {
                 let file = url.rsplit(['/', '\\']).next().unwrap_or_default();

@@ -8,6 +8,7 @@ use crate::editor::Editor;
 use crate::input::Action;
 use crate::panels::Panels;
 use crate::panels::minimap::MinimapSize;
+use crate::ui_action::UiAction;
 use crate::world::WorldView;
 
 /// How long after arriving the name and the hints stay while the mouse is looking about.
@@ -66,7 +67,9 @@ impl Hud {
             space_name,
             room: (world.is_shared() && !panels.shows_debug).then(|| room_status(world, inputs.is_following)),
             cutaway: if mode == Action::Orbit { Cutaway::of(world, &camera.rig) } else { None },
-            modes: modes.map(|(action, id)| Toggle::new(&world.locale, action, id, mode == action)).into(),
+            modes: modes
+                .map(|(action, id)| Toggle::new(&world.locale, id, mode == action, UiAction::Act(action)))
+                .into(),
             panels: panel_toggles(world, panels, inputs),
             hints: hints(world, panels, mode, inputs.has_mouse),
         })
@@ -89,7 +92,8 @@ fn room_status(world: &WorldView, is_following: bool) -> RoomStatus {
     let roster = &world.snapshot.company.roster;
     let has_guide = roster.values().any(|member| member.is_guide);
     RoomStatus {
-        follow: has_guide.then(|| Toggle::new(&world.locale, Action::Follow, "follow-guide", is_following)),
+        follow: has_guide
+            .then(|| Toggle::new(&world.locale, "follow-guide", is_following, UiAction::Act(Action::Follow))),
         head_count: world.locale.fill("others-here", [("count", roster.len().into())]),
     }
 }
@@ -105,7 +109,7 @@ fn panel_toggles(world: &WorldView, panels: &Panels, inputs: &HudInputs<'_>) -> 
         (Action::Help, "panel-help", panels.shows_help),
     ];
     let offered = all.into_iter().filter(|&(action, ..)| (inputs.offers)(action));
-    offered.map(|(action, id, is_open)| Toggle::new(&world.locale, action, id, is_open)).collect()
+    offered.map(|(action, id, is_open)| Toggle::new(&world.locale, id, is_open, UiAction::Act(action))).collect()
 }
 
 fn hints(world: &WorldView, panels: &Panels, mode: Action, has_mouse: bool) -> Vec<Shortcut> {

@@ -28,7 +28,6 @@ pub(crate) use objects::{ObjectOverlay, ObjectWindow};
 pub(crate) use people::{NameTag, People, PinMark};
 pub(crate) use prompt::{Choice, Placement, Prompt, PromptStack};
 
-use crate::input::Action;
 use crate::locale::Locale;
 use crate::ui_action::UiAction;
 
@@ -40,9 +39,9 @@ pub(crate) struct Toggle {
 }
 
 impl Toggle {
-    /// A button that does what a key would, labelled by the message with this `id`.
-    fn new(locale: &Locale, action: Action, id: &str, is_on: bool) -> Self {
-        Self { label: locale.get(id), is_on, ui_action: UiAction::Act(action) }
+    /// A button that is labelled by the message with this `id`.
+    fn new(locale: &Locale, id: &str, is_on: bool, ui_action: UiAction) -> Self {
+        Self { label: locale.get(id), is_on, ui_action }
     }
 }
 
