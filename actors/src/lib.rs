@@ -51,7 +51,25 @@ pub use enfilade_core::{
     Divergence, Events, Link, Navigator, NoStore, Options, Pace, PlacePool, Playback, Replay, Store, component, host,
     state_hash,
 };
-pub use journal::Log;
+/// Reads a log that a runtime has recorded.
+///
+/// ```
+/// use enfilade_actors::{Log, Options, Runtime};
+///
+/// # #[tokio::main]
+/// # async fn main() -> enfilade_messages::Result<()> {
+/// # let folder = tempfile::tempdir().unwrap();
+/// # let path = folder.path().join("run.log");
+/// let runtime = Runtime::start(Options::default().with_record(Some(path.clone()))).await?;
+/// runtime.step().await?;
+/// runtime.shut_down().await?;
+///
+/// assert!(Log::open(path)?.verify(&Options::default(), None)?.complete);
+/// # Ok(())
+/// # }
+/// ```
+#[doc(inline)]
+pub use enfilade_log::Log;
 pub use runtime::Runtime;
 #[cfg(feature = "simulation")]
 pub use simulation::Simulation;

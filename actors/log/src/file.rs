@@ -19,12 +19,12 @@ const MAGIC: &[u8; 8] = b"ENFLOG\r\n";
 const MAX_BLOCK_BYTES: u64 = 256 << 20;
 
 /// The bytes that a log begins with.
-pub(super) fn head(header: &Header) -> io::Result<Vec<u8>> {
+pub fn head(header: &Header) -> io::Result<Vec<u8>> {
     Ok([MAGIC.as_slice(), &block(header)?].concat())
 }
 
 /// Creates a log's file. This overwrites an older log, but refuses any other file, in case the path was a mistake.
-pub(super) fn create(path: &Path) -> io::Result<File> {
+pub fn create(path: &Path) -> io::Result<File> {
     let mut start = Vec::new();
     if path.is_file() {
         File::open(path)?.take(MAGIC.len() as u64).read_to_end(&mut start)?;
@@ -45,7 +45,7 @@ pub(super) fn create(path: &Path) -> io::Result<File> {
 }
 
 /// Encodes and compresses a value as one block.
-pub(super) fn block(contents: &impl Serialize) -> io::Result<Vec<u8>> {
+pub fn block(contents: &impl Serialize) -> io::Result<Vec<u8>> {
     let Cbor(plain) = Cbor::of(contents);
     if plain.len() as u64 > MAX_BLOCK_BYTES {
         return Err(io::Error::other("one block's messages take over 256 MiB"));

@@ -3,32 +3,16 @@
 use std::path::{Path, PathBuf};
 
 use enfilade_assets::Library;
-use enfilade_core::journal::{LogReader, StoredBlocks, verify};
+use enfilade_core::Options;
+use enfilade_core::journal::{Decoder, LogReader, Playback, Replay, StoredBlocks, verify};
 use enfilade_messages::log::{Header, Record};
 use enfilade_messages::{Code, Problem, Result};
 
 use super::file::{Blocks, read_header};
 use super::secrets::Secrets;
-use crate::{Options, Playback, Replay};
 
 /// A log on disk, which can be [verified](Self::verify) or [played](Self::play). A log that was cut short is read up to
 /// its last whole block.
-///
-/// ```
-/// use enfilade_actors::{Log, Options, Runtime};
-///
-/// # #[tokio::main]
-/// # async fn main() -> enfilade_messages::Result<()> {
-/// # let folder = tempfile::tempdir().unwrap();
-/// # let path = folder.path().join("run.log");
-/// let runtime = Runtime::start(Options::default().with_record(Some(path.clone()))).await?;
-/// runtime.step().await?;
-/// runtime.shut_down().await?;
-///
-/// assert!(Log::open(path)?.verify(&Options::default(), None)?.complete);
-/// # Ok(())
-/// # }
-/// ```
 #[derive(Clone, Debug)]
 pub struct Log {
     /// The versions and settings that the log was recorded with.
@@ -77,6 +61,10 @@ impl LogReader for Log {
 
     fn header(&self) -> &Header {
         &self.header
+    }
+
+    fn decoder(&self) -> Decoder {
+        Decoder::instantiate()
     }
 
     fn blocks(&self, offset: Option<u64>) -> Result<StoredBlocks> {

@@ -17,14 +17,14 @@ const PLACEHOLDER_MARK: &str = "#withheld-";
 
 /// The URLs that are withheld from one log.
 #[derive(Clone, Default)]
-pub(super) struct Secrets {
+pub struct Secrets {
     /// The placeholder of each URL.
     placeholders: BTreeMap<String, String>,
 }
 
 impl Secrets {
     /// The path of a log's secrets file.
-    pub(super) fn path_for(log: &Path) -> PathBuf {
+    pub fn path_for(log: &Path) -> PathBuf {
         log.with_added_extension("secrets")
     }
 
@@ -36,7 +36,7 @@ impl Secrets {
 
     /// Replaces a log's secrets file, or only removes it if there are no secrets. Another program's file of that name
     /// is never overwritten.
-    pub(super) fn write(&self, log: &Path) -> io::Result<()> {
+    pub fn write(&self, log: &Path) -> io::Result<()> {
         let path = Self::path_for(log);
         let is_own =
             |text: Vec<u8>| text.is_empty() || memchr::memmem::find(&text, PLACEHOLDER_MARK.as_bytes()).is_some();
@@ -55,12 +55,13 @@ impl Secrets {
         file.write_all(&serde_json::to_vec(&self.placeholders)?)
     }
 
-    pub(super) fn count(&self) -> usize {
+    /// How many URLs are withheld.
+    pub fn count(&self) -> usize {
         self.placeholders.len()
     }
 
     /// Replaces each URL in a record that has a secret with a placeholder. The same URL always gets the same one.
-    pub(super) fn withhold(&mut self, record: &mut Record) {
+    pub fn withhold(&mut self, record: &mut Record) {
         replace_urls(record, |url| {
             let plain = url.split('#').next().unwrap_or(url).replace([' ', '"', '\n'], "_");
             let public = without_secrets(&plain);

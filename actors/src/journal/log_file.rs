@@ -1,12 +1,10 @@
 //! Appends blocks to the file that a run is recorded to. Bytes that cannot be written, as when the disk is full, wait
 //! in memory and are retried with the next block.
 
+use enfilade_log::{Secrets, file};
 use std::fs::File;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-
-use super::file;
-use super::secrets::Secrets;
 
 /// Recording stops once more than this many bytes are waiting.
 const MAX_BACKLOG_BYTES: usize = 256 << 20;

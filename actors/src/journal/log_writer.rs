@@ -5,12 +5,11 @@ use std::collections::VecDeque;
 use std::io::{self, Write};
 use std::path::Path;
 
+use enfilade_log::{Secrets, file};
 use enfilade_messages::TICKS_PER_SECOND;
 use enfilade_messages::log::{Header, Record};
 
-use super::file;
 use super::log_file::LogFile;
-use super::secrets::Secrets;
 
 /// The blocks in memory reach back at least this far, unless that would take more than `KEPT_BYTES`.
 const KEPT_WALL_TICKS: u64 = 60 * TICKS_PER_SECOND as u64;

@@ -1,15 +1,11 @@
-//! The message log on disk.
+//! Writes the message log to disk.
 //!
-//! The core's blocks of records go from `journal_actor` through `log_writer` to `log_file`, in the format that `file`
-//! defines. `log` reads them back, for the core to verify or play.
+//! The core's blocks of records go from `journal_actor` through `log_writer` to `log_file`. The crate `enfilade-log`
+//! defines the format, and reads it back.
 
-mod file;
 mod journal_actor;
-mod log;
 mod log_file;
 mod log_writer;
 mod reports;
-mod secrets;
 
 pub(crate) use journal_actor::JournalHandle;
-pub use log::Log;

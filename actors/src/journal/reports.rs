@@ -6,9 +6,8 @@ use std::io;
 use std::path::PathBuf;
 use std::time::SystemTime;
 
+use enfilade_log::Secrets;
 use enfilade_messages::TICKS_PER_SECOND;
-
-use super::secrets::Secrets;
 
 /// For this long after a report is first written, a new report overwrites it, since the last minute covers both
 /// failures.

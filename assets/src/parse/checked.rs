@@ -50,8 +50,7 @@ impl<T: DeserializeOwned + JsonSchema> Checked<T> {
         let mut last_removed = String::new();
         for _ in 0..MAX_TYPE_ERRORS {
             let mut unknown = Vec::new();
-            let mut ignore = |path: serde_ignored::Path<'_>| unknown.push(json::dotted(&path));
-            let error = match serde_path_to_error::deserialize(serde_ignored::Deserializer::new(&tree, &mut ignore)) {
+            let error = match json::from_tree(&tree, &mut |path| unknown.push(path)) {
                 Ok(value) => {
                     let known = keys_of::<T>();
                     for path in unknown.into_iter().take(MAX_PROBLEMS) {
@@ -61,8 +60,8 @@ impl<T: DeserializeOwned + JsonSchema> Checked<T> {
                 }
                 Err(error) => error,
             };
-            let path = error.path().to_string();
-            let message = error.inner().to_string();
+            let path = error.path.to_string();
+            let message = error.error.to_string();
             // Removing a bad value can make its parent invalid. The parent is then removed too, with no second problem.
             let is_caused_by_removal = last_removed.strip_prefix(&path).is_some_and(|rest| {
                 message == format!("missing field `{}`", rest.trim_start_matches('.')) || rest.starts_with('[')
@@ -72,7 +71,7 @@ impl<T: DeserializeOwned + JsonSchema> Checked<T> {
             if !is_caused_by_removal {
                 checked.note(Problem::new(Code::Syntax, message).at(path.trim_matches('.')));
             }
-            if checked.remove_value(&mut tree, error.path()).is_none() {
+            if checked.remove_value(&mut tree, &error.path).is_none() {
                 break;
             }
             last_removed = path;

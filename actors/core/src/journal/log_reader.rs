@@ -3,6 +3,8 @@
 use enfilade_messages::Result;
 use enfilade_messages::log::{Header, Record};
 
+use super::Decoder;
+
 /// A stored log.
 pub trait LogReader: Send {
     /// The log's name, for error messages.
@@ -10,6 +12,9 @@ pub trait LogReader: Send {
 
     /// The versions and settings that the log was recorded with.
     fn header(&self) -> &Header;
+
+    /// The decoder of the values in the records.
+    fn decoder(&self) -> Decoder;
 
     /// The blocks from the one at this offset, or else from the first. The iterator ends after the first error.
     fn blocks(&self, offset: Option<u64>) -> Result<StoredBlocks>;

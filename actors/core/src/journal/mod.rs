@@ -14,6 +14,7 @@ mod replay;
 mod replay_spaces;
 mod replayer;
 
+pub use decode::Decoder;
 pub use log_reader::{LogReader, StoredBlock, StoredBlocks};
 pub use playback::Playback;
 pub(crate) use recorder::Recorder;

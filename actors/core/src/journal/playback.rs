@@ -6,7 +6,7 @@ use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use enfilade_assets::Library;
-use enfilade_messages::event::{Event, TimedEvent};
+use enfilade_messages::event::TimedEvent;
 use enfilade_messages::id::ContentHash;
 use enfilade_messages::log::{Outcome, Record};
 use enfilade_messages::protocol::PieceHandle;
@@ -81,7 +81,7 @@ impl Playback {
                 last_tick = last_tick.max(record.tick());
                 if let Record::Event { tick, event } = record {
                     // An event that this release cannot decode is skipped.
-                    events.extend(event.decode::<Event>().map(|event| TimedEvent { tick, event }));
+                    events.extend((log.decoder().event)(&event).map(|event| TimedEvent { tick, event }));
                 }
             }
         }
@@ -91,7 +91,7 @@ impl Playback {
         };
         let mut replay_spaces = ReplaySpaces::new(library, rules.visitor);
         replay_spaces.warnings = Some(warnings.into_iter().map(Problem::into_warning).collect());
-        let replayer = Replayer::new(replay_spaces, &Default::default());
+        let replayer = Replayer::new(log.decoder(), replay_spaces, &Default::default());
         let library = library.clone();
         let pool = PiecePool::new(rules.loading.stream_pool_mb);
         Ok(Self {

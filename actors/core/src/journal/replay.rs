@@ -93,7 +93,7 @@ pub fn verify(log: &dyn LogReader, options: &Options, until: Option<u64>) -> Res
         return Err(in_log(Problem::new(Code::BadLog, message)));
     }
     header.rules.validate().map_err(in_log)?;
-    let replayer = Replayer::new(ReplaySpaces::new(&options.library, header.rules.visitor), options);
+    let replayer = Replayer::new(log.decoder(), ReplaySpaces::new(&options.library, header.rules.visitor), options);
     let mut verifier = Verifier { replayer, replay: Replay::default() };
     // Checksums cover the secret parts of URLs, so a missing secret is an error.
     let mut records = log.records_from(None)?.map(|record| {
@@ -159,7 +159,7 @@ impl Verifier {
             }
             Record::Checkpoint { actors, .. } => {
                 for (actor, state) in actors {
-                    let replayed = self.replayer.actors.get(actor);
+                    let replayed = self.replayer.actors.get(actor).map(|decoded| &decoded.logic);
                     if self.has_code_for(actor) && replayed.is_none_or(|logic| logic.encode() != *state) {
                         return diverged(actor, "its checkpoint differs");
                     }
@@ -179,7 +179,7 @@ impl Verifier {
     ///
     /// The converse is not checked: an emitted event never reaches the log if its actor or the root ends first.
     fn match_event(&mut self, event: &Cbor) -> Result<bool> {
-        let event: Event = event.decode()?;
+        let event = (self.replayer.decoder.event)(event)?;
         if let Some(index) = self.replayer.events.iter().position(|emitted| *emitted == event) {
             self.replayer.events.remove(index);
             return Ok(true);
@@ -222,7 +222,7 @@ impl Verifier {
         if logged_checksums.len() != inbox.len() {
             return diverged(inbox.last(), "a message is missing");
         }
-        if logged_state.is_some_and(|state| state != self.replayer.actors[actor].checksum()) {
+        if logged_state.is_some_and(|state| state != self.replayer.actors[actor].logic.checksum()) {
             return diverged(inbox.last(), "its state differs");
         }
         Ok(None)

@@ -11,15 +11,16 @@ use enfilade_messages::log::{Cbor, Delivery, Turn};
 use enfilade_messages::protocol::PublisherMsg;
 use enfilade_messages::snapshot::Snapshot;
 
-use super::decode::decode_actor;
+use super::decode::{DecodedActor, Decoder};
 use super::replay_spaces::ReplaySpaces;
 use crate::Options;
-use crate::kernel::{DynLogic, Effect, Outbox, Registries, TurnContext, address};
+use crate::kernel::{Effect, Outbox, Registries, TurnContext, address};
 
 const MAX_EVENTS: usize = 1 << 16;
 
 pub(super) struct Replayer {
-    pub actors: BTreeMap<ActorPath, Box<dyn DynLogic>>,
+    pub actors: BTreeMap<ActorPath, DecodedActor>,
+    pub decoder: Decoder,
     /// The last snapshot that the replayed publisher produced.
     pub snapshot: Arc<Snapshot>,
     /// Events that the actors have emitted, and that have not yet been matched with the log's. Playback never matches
@@ -30,9 +31,10 @@ pub(super) struct Replayer {
 }
 
 impl Replayer {
-    pub(super) fn new(replay_spaces: ReplaySpaces, options: &Options) -> Self {
+    pub(super) fn new(decoder: Decoder, replay_spaces: ReplaySpaces, options: &Options) -> Self {
         Self {
             actors: BTreeMap::new(),
+            decoder,
             snapshot: Arc::default(),
             events: VecDeque::new(),
             replay_spaces,
@@ -42,9 +44,9 @@ impl Replayer {
 
     /// Restores an actor from its logged state, in place of any actor at its path.
     pub(super) fn restore_actor(&mut self, actor: &ActorPath, state: &Cbor) -> Result<()> {
-        let mut logic = decode_actor(actor, state)?;
-        logic.relink(&mut |handle| self.replay_spaces.relink(handle))?;
-        self.actors.insert(actor.clone(), logic);
+        let mut decoded = (self.decoder.actor)(actor, state)?;
+        decoded.logic.relink(&mut |handle| self.replay_spaces.relink(handle))?;
+        self.actors.insert(actor.clone(), decoded);
         Ok(())
     }
 
@@ -61,12 +63,12 @@ impl Replayer {
     }
 
     fn deliver(&mut self, actor: &ActorPath, tick: u64, inbox: &[Delivery<Cbor>]) -> Result<Option<Vec<u32>>> {
-        let Some(logic) = self.actors.get_mut(actor) else { return Ok(None) };
+        let Some(DecodedActor { logic, decode_mail }) = self.actors.get_mut(actor) else { return Ok(None) };
         let mut out = Outbox::new(TurnContext { tick, registries: self.registries.clone() });
-        let run = || logic.replay_turn(inbox, &mut |handle| self.replay_spaces.relink(handle), &mut out);
+        let mail = decode_mail(inbox, &mut |handle| self.replay_spaces.relink(handle))?;
+        let run = || logic.take_turn(mail, &mut out);
         // A turn that panics has no effects, as in a live run.
         let Ok(checksums) = catch_unwind(AssertUnwindSafe(run)) else { return Ok(None) };
-        let checksums = checksums?;
         // The other effects need not be applied: the mail, starts and stops that they caused are in the log.
         for effect in out.effects {
             match effect {

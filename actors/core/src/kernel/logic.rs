@@ -69,9 +69,6 @@ pub(crate) trait DynLogic: Send + Sync {
     /// Takes a turn, as [`take_turn`] does. Panics if the mail did not come from [`Self::new_mailbox`].
     fn take_turn(&mut self, mail: Mail, out: &mut Outbox) -> Vec<u32>;
 
-    /// Takes a turn on the calling thread, as [`take_turn`] does, with mail from a log.
-    fn replay_turn(&mut self, inbox: &[Delivery<Cbor>], relink: Relink<'_>, out: &mut Outbox) -> Result<Vec<u32>>;
-
     /// Attaches loaded places to the handles in a state that was read from a log.
     fn relink(&mut self, relink: Relink<'_>) -> Result<()>;
 
@@ -93,12 +90,6 @@ impl<L: Logic> DynLogic for L {
 
     fn take_turn(&mut self, mail: Mail, out: &mut Outbox) -> Vec<u32> {
         take_turn(self, *mail.downcast().expect("a mailbox holds its own actor's messages"), out)
-    }
-
-    fn replay_turn(&mut self, inbox: &[Delivery<Cbor>], relink: Relink<'_>, out: &mut Outbox) -> Result<Vec<u32>> {
-        let mut mail: Vec<L::Message> = inbox.iter().map(|mail| mail.message.decode()).collect::<Result<_>>()?;
-        mail.iter_mut().flat_map(Message::handles).try_for_each(relink)?;
-        Ok(take_turn(self, mail, out))
     }
 
     fn relink(&mut self, relink: Relink<'_>) -> Result<()> {

@@ -1,9 +1,12 @@
 //! Parses JSON as people save and type it: with a byte-order mark, comments or trailing commas.
 
+mod tracked;
+
 use enfilade_messages::definition::Settings;
 use enfilade_messages::{Code, Problem, Result};
-use serde::de::{self, DeserializeOwned, IntoDeserializer, Visitor};
+use serde::de::{self, DeserializeOwned, Visitor};
 
+pub(crate) use self::tracked::{Located, dotted, from_tree};
 use crate::limits;
 use crate::parse::suggest;
 use crate::source::Blob;
@@ -23,11 +26,7 @@ pub fn read<T: DeserializeOwned>(file: &Blob) -> Result<T> {
 
 /// Reads a JSON file, and passes the path of each key that `T` does not have to `unknown`.
 pub fn read_noting<T: DeserializeOwned>(file: &Blob, unknown: &mut dyn FnMut(String)) -> Result<T> {
-    let mut note = |path: serde_ignored::Path<'_>| unknown(dotted(&path));
-    parse_with(&text_of(file)?, |parser| {
-        serde_path_to_error::deserialize(serde_ignored::Deserializer::new(parser, &mut note))
-    })
-    .map_err(|problem| problem.in_file(file.name()))
+    parse_noting(&text_of(file)?, unknown).map_err(|problem| problem.in_file(file.name()))
 }
 
 fn text_of(file: &Blob) -> Result<String> {
@@ -49,23 +48,12 @@ pub fn definition_text(file: &Blob) -> Result<String> {
 
 /// Parses JSON. Keys that `T` does not have are ignored.
 pub fn parse<T: DeserializeOwned>(text: &str) -> Result<T> {
-    parse_with(text, |parser| serde_path_to_error::deserialize(parser))
+    parse_noting(text, &mut |_| {})
 }
 
-type Parser<'a> = serde_json::Deserializer<serde_json::de::SliceRead<'a>>;
-
-fn parse_with<T>(
-    text: &str,
-    deserialise: impl FnOnce(&mut Parser<'_>) -> Result<T, serde_path_to_error::Error<serde_json::Error>>,
-) -> Result<T> {
-    let plain = without_comments(text);
-    let mut parser = serde_json::Deserializer::from_slice(&plain);
-    let value = deserialise(&mut parser).map_err(|error| {
-        let path = error.path().to_string();
-        syntax_problem(error.inner(), text).at(path.trim_matches(['.', '?']))
-    })?;
-    parser.end().map_err(|error| syntax_problem(&error, text))?;
-    Ok(value)
+fn parse_noting<T: DeserializeOwned>(text: &str, unknown: &mut dyn FnMut(String)) -> Result<T> {
+    tracked::from_text(&without_comments(text), unknown)
+        .map_err(|Located { path, error }| syntax_problem(&error, text).at(path.to_string().trim_matches(['.', '?'])))
 }
 
 /// The text with spaces in place of its comments and trailing commas.
@@ -82,8 +70,7 @@ fn without_comments(text: &str) -> Vec<u8> {
 
 /// Reads the keys of an object or a component, and adds to `notes` a warning for each that `T` does not have.
 pub fn settings<T: DeserializeOwned>(settings: Settings, notes: &mut Vec<Problem>) -> Result<T> {
-    let mut note = |path: serde_ignored::Path<'_>| {
-        let path = dotted(&path);
+    let mut note = |path: String| {
         let mut known = FieldNameProbe::default();
         _ = T::deserialize(&mut known);
         let advice = match path.as_str() {
@@ -93,9 +80,8 @@ pub fn settings<T: DeserializeOwned>(settings: Settings, notes: &mut Vec<Problem
         };
         notes.push(Problem::new(Code::UnknownKey, format!("this key is ignored; {advice}")).at(path));
     };
-    let tree = serde_json::Value::Object(settings).into_deserializer();
-    serde_path_to_error::deserialize(serde_ignored::Deserializer::new(tree, &mut note)).map_err(|error| {
-        Problem::new(Code::Syntax, error.inner().to_string()).at(error.path().to_string().trim_matches(['.', '?']))
+    from_tree(&serde_json::Value::Object(settings), &mut note).map_err(|Located { path, error }| {
+        Problem::new(Code::Syntax, error.to_string()).at(path.to_string().trim_matches(['.', '?']))
     })
 }
 
@@ -129,7 +115,7 @@ impl<'de> de::Deserializer<'de> for &mut FieldNameProbe {
 /// Makes a problem of the parser's error, and adds the cause if that is a slip typical of word processors or Windows
 /// paths.
 fn syntax_problem(error: &serde_json::Error, text: &str) -> Problem {
-    let line = text.split('\n').nth(error.line().saturating_sub(1)).filter(|_| error.is_syntax()).unwrap_or_default();
+    let line = text.split('\n').nth(error.line().saturating_sub(1)).unwrap_or_default();
     let (before, from) = line.split_at(line.floor_char_boundary(error.column().saturating_sub(1)));
     let advice = match from.chars().next() {
         _ if before.ends_with('\\') => "; write a path with /, or double each backslash",
@@ -138,15 +124,4 @@ fn syntax_problem(error: &serde_json::Error, text: &str) -> Problem {
         _ => "",
     };
     Problem::new(Code::Syntax, format!("{error}{advice}"))
-}
-
-/// A path in the form `a.b[2].c`.
-pub(crate) fn dotted(path: &serde_ignored::Path<'_>) -> String {
-    use serde_ignored::Path;
-    match path {
-        Path::Root => String::new(),
-        Path::Seq { parent, index } => format!("{}[{index}]", dotted(parent)),
-        Path::Map { parent, key } => format!("{}.{key}", dotted(parent)).trim_start_matches('.').to_owned(),
-        Path::Some { parent } | Path::NewtypeStruct { parent } | Path::NewtypeVariant { parent } => dotted(parent),
-    }
 }
