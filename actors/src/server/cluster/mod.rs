@@ -9,7 +9,8 @@
 //!     ├── layer_owner     as an owner: the guests whom its runtime simulates, from any gateway
 //!     ├── gateway         as a gateway: the guests whose sockets it holds, whichever node simulates them
 //!     ├── replicas        copies of the layers that those guests can see, sent by the layers' owners
-//!     └── shared_state    what every node knows: who is in the room, and the flags
+//!     ├── shared_state    what every node knows: who is in the room, and the flags
+//!     └── flag_reconciler the differences between those flags and its runtime's
 //! ```
 //!
 //! **Owners.** A layer is simulated by the one node that holds its lease. A lease expires unless it is renewed, so a
@@ -28,6 +29,7 @@
 
 mod bridge;
 mod channel;
+mod flag_reconciler;
 mod gateway;
 mod layer_owner;
 mod lease_manager;

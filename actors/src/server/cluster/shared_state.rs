@@ -94,6 +94,11 @@ impl SharedState {
         &self.flags
     }
 
+    /// When a flag was last set or cleared, if it ever was.
+    pub(super) fn flag_time(&self, name: &str) -> Option<HybridTime> {
+        self.flag_times.get(name).copied()
+    }
+
     /// The messages that tell a peer of every flag, set or cleared.
     pub(super) fn flag_messages(&self) -> impl Iterator<Item = PeerMessage> + '_ {
         self.flag_times

@@ -21,6 +21,7 @@ use serde::Serialize;
 use tokio::sync::oneshot;
 
 use super::channel::Fragment;
+use super::flag_reconciler::FlagReconciler;
 use super::gateway::Gateway;
 use super::layer_owner::LayerOwner;
 use super::lease_manager::LeaseManager;
@@ -116,6 +117,7 @@ impl RoomNode {
             gateway,
             replicas: Replicas::default(),
             shared_state: SharedState::default(),
+            flag_reconciler: FlagReconciler::default(),
             peer_queries: PeerQueries::default(),
             notices: Vec::new(),
             retirement: None,
@@ -178,6 +180,7 @@ struct RoomNodeTask {
     gateway: Gateway,
     replicas: Replicas,
     shared_state: SharedState,
+    flag_reconciler: FlagReconciler,
     peer_queries: PeerQueries,
     /// Notices for this node's sessions, which are published after the next interest index.
     notices: Vec<Notice>,

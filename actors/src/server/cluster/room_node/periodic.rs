@@ -12,6 +12,7 @@ use enfilade_messages::snapshot::Snapshot;
 
 use super::RoomNodeTask;
 use crate::Events;
+use crate::server::cluster::flag_reconciler::FlagRepair;
 use crate::server::cluster::messages::PeerMessage;
 use crate::server::cluster::placement::assign_layers;
 use crate::server::cluster::{HEARTBEAT_INTERVAL, NodeId};
@@ -111,10 +112,13 @@ impl RoomNodeTask {
                     self.peers.broadcast(&PeerMessage::LayerHandoff(layer, NestedCbor::new(&*layer_state)));
                 }
             }
-            NodeEvent::Flag(name, is_set) => {
-                self.peers.broadcast(&PeerMessage::Flag(name, self.shared_state.hybrid_time(self.peers.own), is_set))
-            }
+            NodeEvent::Flag(name, is_set) => self.announce_flag(name, is_set),
         }
+    }
+
+    /// Tells every node, including this one, of a change that this node's runtime has made.
+    fn announce_flag(&mut self, name: String, is_set: bool) {
+        self.peers.broadcast(&PeerMessage::Flag(name, self.shared_state.hybrid_time(self.peers.own), is_set));
     }
 
     /// Repairs what the runtime may have lost in a restart, and notices changes that nothing announces to this task.
@@ -123,8 +127,11 @@ impl RoomNodeTask {
         self.is_placement_stale = true;
         self.layer_owner.enqueue(self.lease_manager.take_ownership_command());
         self.layer_owner.reconcile(snapshot, &mut self.peers, now);
-        for name in self.shared_state.flags().difference(&snapshot.flags) {
-            self.layer_owner.enqueue(NodeCommand::Flag(name.clone(), true));
+        for repair in self.flag_reconciler.check(&self.shared_state, &snapshot.flags) {
+            match repair {
+                FlagRepair::Apply { name, is_set } => self.layer_owner.enqueue(NodeCommand::Flag(name, is_set)),
+                FlagRepair::Announce { name } => self.announce_flag(name, true),
+            }
         }
         if self.bridge.is_cut_off() {
             for visitor in Vec::from_iter(self.gateway.ids()) {
