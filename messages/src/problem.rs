@@ -36,7 +36,7 @@ impl Problem {
     #[must_use]
     pub fn in_file(mut self, file: impl fmt::Display) -> Self {
         if self.file.is_empty() {
-            self.file = without_secrets(&file.to_string());
+            self.file = file_without_secrets(&file.to_string());
         }
         self
     }
@@ -78,15 +78,34 @@ pub fn without_secrets(text: &str) -> String {
     let mut clean = String::new();
     let mut rest = text;
     while let Some((before, after)) = rest.split_once("://") {
-        let (url, after) = after.split_at(after.find([' ', '"', '\n']).unwrap_or(after.len()));
-        let url = url.split_once('#').map_or(url, |(url, _)| url);
-        let host_end = url.find(['/', '?']).unwrap_or(url.len());
-        let url = url[..host_end].rfind('@').map_or(url, |at| &url[at + 1..]);
-        let (url, query) = url.split_once('?').map_or((url, ""), |(url, _)| (url, "?…"));
-        clean.extend([before, "://", url, query]);
+        // A URL between quotes may have spaces.
+        let is_quoted = before.trim_end_matches(char::is_alphabetic).ends_with('"');
+        let ends: &[char] = if is_quoted { &['"', '\n'] } else { &[' ', '"', '\n'] };
+        let (url, after) = after.split_at(after.find(ends).unwrap_or(after.len()));
+        clean.extend([before, "://", &public_part(url)]);
         rest = after;
     }
     clean + rest
+}
+
+/// Removes the secrets from the name of a file. If that is a URL, it is one to its end, whatever spaces it has.
+fn file_without_secrets(name: &str) -> String {
+    match name.split_once("://") {
+        Some((scheme, url)) if scheme.chars().all(char::is_alphabetic) => format!("{scheme}://{}", public_part(url)),
+        _ => without_secrets(name),
+    }
+}
+
+/// What may be shown of the part of a URL that follows `://`.
+fn public_part(url: &str) -> String {
+    let authority = url.split(['/', '?', '#']).next().unwrap_or(url);
+    let host = authority.rsplit(['@', ']']).next().unwrap_or(authority);
+    // What follows a colon and is no port is the start of a password, which has an unescaped `/`, `?` or `#`.
+    let is_cut_short = host.split_once(':').is_some_and(|(_, port)| port.parse::<u16>().is_err());
+    let searched = if is_cut_short { url } else { authority };
+    let url = searched.rfind('@').map_or(url, |at| &url[at + 1..]);
+    let url = url.split_once('#').map_or(url, |(url, _)| url);
+    url.split_once('?').map_or_else(|| url.to_owned(), |(url, _)| format!("{url}?…"))
 }
 
 /// Writes text with its control characters escaped. Problems quote files, whose control characters must not reach a
@@ -266,6 +285,20 @@ mod tests {
             problem.in_file("http://ann:hunter@2@host:80/a.spz?X-Amz-Signature=s").to_string(),
             r#"error[E109]: http://host:80/a.spz?…: it names "https://a.example/@b?…" and http://c.example"#
         );
+    }
+
+    #[test]
+    fn a_url_that_is_not_escaped_loses_them_too() {
+        for (url, shown) in [
+            ("https://a.example/my scan.ply?sig=s", "https://a.example/my scan.ply?…"),
+            ("https://ann:a b@a.example/a.ply", "https://a.example/a.ply"),
+            ("https://ann:a/b#c?d@a.example/a.ply", "https://a.example/a.ply"),
+            ("https://[::1]:80/@ann/a.ply", "https://[::1]:80/@ann/a.ply"),
+        ] {
+            let problem = Problem::new(Code::Refused, format!("it names {url:?} too")).in_file(url);
+            assert_eq!(problem.file, shown);
+            assert_eq!(problem.message, format!("it names {shown:?} too"));
+        }
     }
 
     #[test]
