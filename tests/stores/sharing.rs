@@ -90,6 +90,18 @@ fn a_visitor_whose_server_dies_carries_on_with_the_next_as_who_and_where_they_we
     );
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn a_certificate_is_checked_against_the_systems_roots() {
+    let mongod = Mongod::guarded();
+    let url = mongod.url("abbey");
+    let (_, option) = url.split_once("&tlsCAFile=").unwrap();
+    let roots = option.split('&').next().unwrap();
+    let url = url.replace(&format!("&tlsCAFile={roots}"), "");
+    let product = Product::new();
+    crate::support::Ran::of(product.command(&["copy-store", &url, "copy.db"]).env("SSL_CERT_FILE", roots)).succeeded();
+}
+
 #[test]
 fn tls_and_a_password_come_from_the_url_which_is_never_printed() {
     let mongod = Mongod::guarded();

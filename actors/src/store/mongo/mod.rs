@@ -21,7 +21,7 @@ use documents::{Collections, VERSION};
 use enfilade_messages::{Code, Problem, Result};
 use mongodb::bson::doc;
 use mongodb::error::{Error, ErrorKind, WriteFailure};
-use mongodb::options::{ClientOptions, ReadConcern, ReadPreference, WriteConcern};
+use mongodb::options::{ClientOptions, ReadConcern, ReadPreference, Tls, WriteConcern};
 use mongodb::sync::{Client, ClientSession};
 use tokio::sync::watch;
 
@@ -63,6 +63,14 @@ impl MongoStore {
         options.selection_criteria = Some(ReadPreference::Primary.into());
         options.read_concern = Some(ReadConcern::majority());
         options.write_concern = Some(durable());
+        // The driver would trust only roots of its own, where HTTPS and NATS trust the system's. Those of macOS and
+        // Windows are in no file, and the driver takes nothing else.
+        if cfg!(target_os = "linux")
+            && let Some(Tls::Enabled(tls)) = &mut options.tls
+            && tls.ca_file_path.is_none()
+        {
+            tls.ca_file_path = openssl_probe::probe().cert_file;
+        }
         let client = Client::with_options(options).map_err(|error| failure(&name, &error))?;
         let store =
             Self { collections: Collections::of(client.database(&database)), client, name, bell: OnceLock::new() };
