@@ -284,3 +284,42 @@ fn a_password_in_a_link_or_an_inline_script_is_not_published() {
     let served = served_space(&Host::start(&product, &["tour/yard.json"]));
     assert_eq!(served["customLayers"][0]["objects"][0]["components"][1]["url"], "https://files.invalid/");
 }
+
+#[test]
+fn a_models_materials_outside_the_worlds_folder_are_refused_by_name() {
+    let product = yard_with(json!({ "type": "model", "url": "a.obj" }));
+    product.write("tour/a.obj", SECRET.replace("# hunter2", "mtllib ../private/a.mtl"));
+    product.write("private/a.mtl", "newmtl hunter2\n");
+    product.run(&["pack", "tour/yard.json", "-o", "site"]).failed(0, &["E109", "a.mtl", "--allow"]);
+    assert!(!has_secret(&product.path("site")));
+}
+
+#[test]
+fn a_guest_gets_neither_the_erased_splats_nor_the_url_of_a_capture_on_the_network() {
+    let product = Product::new();
+    product.write("bucket/scan.ply", ply::text("", &[vec![("x", 0.0)], vec![("x", 5.0)]]));
+    let bucket = Server::of(product.path("bucket"));
+    let mut yard = room(json!([]));
+    yard["baseLayer"]["splat"] =
+        json!({ "url": bucket.at("scan.ply?sig=hunter2"), "erase": [{ "position": [5, 0, 0] }] });
+    product.write("yard.json", yard.to_string());
+    let host = Host::start(&product, &["yard.json"]);
+    let space = served_space(&host);
+    assert!(!space.to_string().contains("hunter2"), "{space}");
+    let path = path_of(&space["baseLayer"]["splat"]["url"]);
+    product.write("served.ply", http(host.address(), "GET", &path, &[], "").expect(200).body);
+    assert_eq!(product.json(&["info", "served.ply"])["count"], 1);
+}
+
+#[test]
+fn a_server_starts_with_a_damaged_map_and_a_damaged_capture() {
+    let mut crypt = room(json!([]));
+    crypt["baseLayer"]["splat"] = json!({ "url": "cut.ply" });
+    let layers = ["yard.json", "crypt.json", "cut.json", "cut.ply"]
+        .map(|map| json!({ "key": map.replace('.', "-"), "map": map }));
+    let product = Product::with([("yard", room(json!([]))), ("crypt", crypt), ("world", json!({ "layers": layers }))]);
+    product.write("cut.json", "{");
+    product.write("cut.ply", "ply\nformat ascii 1.0\n");
+    let host = Host::start(&product, &["."]);
+    assert_eq!(Guest::join(&product, &host.url, "Ann", &[]).last["space"], "yard-json");
+}

@@ -108,7 +108,7 @@ impl Publishable {
 fn load(library: &Library, resource: &Resource) -> Result<()> {
     let is_on_disk = |url: &String| !is_remote(url) && !is_built_in(url);
     match resource {
-        Resource::Capture(url) if is_built_in(url) => Ok(()),
+        Resource::Capture(url) if !is_on_disk(url) => Ok(()),
         Resource::Capture(url) => library.open_all_of(url),
         Resource::Collider(collider) => match (collider.kind, &collider.url) {
             (ColliderKind::Model, _) => library.model(collider).map(drop),

@@ -9,7 +9,7 @@ use enfilade_messages::definition::{Collider, SpaceDef};
 use enfilade_messages::furnishing::{AssetRequest, ObjectDefs};
 
 use super::{Audience, PublishRules};
-use crate::world_source::whole;
+use crate::world_source::{TrimmedCapture, whole};
 
 /// Something in a world that is made of files.
 #[derive(Clone)]
@@ -52,7 +52,8 @@ pub(super) fn of_space(space_def: &SpaceDef, rules: &PublishRules, audience: Aud
             layer.splat.iter().flat_map(|splat| &splat.levels).map(|level| Resource::Capture(level.url.clone())),
         );
         resources.retain(|resource| match resource {
-            Resource::Capture(url) => !is_remote(url),
+            // Guests fetch a capture on the network themselves, unless they would get splats that have been taken out.
+            Resource::Capture(url) => !is_remote(url) || TrimmedCapture::of(layer, url).is_some(),
             Resource::Collider(collider) => collider.url.as_ref().is_some_and(|url| !is_remote(url)),
             Resource::Requested(request, _) => !request.is_script(),
         });

@@ -5,7 +5,7 @@ use std::sync::Mutex;
 
 use enfilade_assets::Library;
 use enfilade_assets::format::Extras;
-use enfilade_assets::source::{Blob, is_remote};
+use enfilade_assets::source::Blob;
 use enfilade_messages::definition::{BaseLayer, SplatReference};
 use enfilade_messages::geometry::Transform;
 use enfilade_messages::{Code, Problem, Result};
@@ -20,11 +20,9 @@ pub struct TrimmedCapture {
 }
 
 impl TrimmedCapture {
-    /// Returns `None` if the layer takes nothing out of the file at `url`, or if the file is on the network and so not
-    /// the server's to hand out.
-    pub(super) fn of(layer: &BaseLayer, url: &str) -> Option<Self> {
-        let own =
-            layer.splat.as_ref().filter(|own| (own.crop.is_some() || !own.erase.is_empty()) && !is_remote(url))?;
+    /// Returns `None` if the layer takes nothing out of the file at `url`.
+    pub(crate) fn of(layer: &BaseLayer, url: &str) -> Option<Self> {
+        let own = layer.splat.as_ref().filter(|own| own.crop.is_some() || !own.erase.is_empty())?;
         let splat = SplatReference { crop: own.crop, erase: own.erase.clone(), ..SplatReference::new(url) };
         Some(Self { splat, transform: layer.transform })
     }
