@@ -183,3 +183,12 @@ fn a_depth_that_a_png_cannot_hold_is_no_depth() {
     product.run(&[&["render", "far.ply"], &flags[..]].concat()).failed(0, &["W101", ".npy"]);
     assert_eq!(image::open(product.path("depth.png")).unwrap().into_luma16()[(4, 4)].0, [0]);
 }
+
+#[test]
+fn a_read_only_log_is_not_replaced() {
+    let product = yard();
+    let record = || product.run(&["run", "yard.json", "--script=walk.json", "--record=a.log"]);
+    record().succeeded();
+    fs::set_permissions(product.path("a.log"), Permissions::from_mode(0o444)).unwrap();
+    record().failed(1, &["E108", "read-only"]);
+}

@@ -32,6 +32,10 @@ pub(super) fn create(path: &Path) -> io::Result<File> {
     if !MAGIC.starts_with(&start) {
         return Err(io::Error::other("a file that is not a log has that name; choose another"));
     }
+    // The system would let an administrator write to it.
+    if path.metadata().is_ok_and(|old| old.is_file() && old.permissions().readonly()) {
+        return Err(io::Error::other("it is read-only"));
+    }
     // The file is truncated only once it is locked, so that another run's log is not destroyed.
     let file = File::options().write(true).create(true).truncate(false).open(path)?;
     if file.metadata()?.is_file() {
