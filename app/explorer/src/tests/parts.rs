@@ -69,6 +69,16 @@ fn two_deferred_notices_outlast_the_clearing_of_the_screen() {
 }
 
 #[test]
+fn the_console_refuses_a_command_when_its_queue_is_full() {
+    let mut console = Console::default();
+    for _ in 0..1000 {
+        console.queue_command(Box::new(|| Ok(String::new())), Duration::ZERO);
+    }
+    assert_eq!(console.entries.len(), 200);
+    assert!(matches!(&console.entries[199].1, Entry::Failure(text) if text == "64 commands are waiting already"));
+}
+
+#[test]
 fn the_console_runs_one_command_at_a_time_and_hides_old_answers_while_closed() {
     let platform = TestPlatform::default();
     let mut console = Console::default();
