@@ -262,8 +262,10 @@ fn a_password_reaches_the_files_beside_and_no_secret_reaches_a_referer_an_error_
     assert_eq!(server.values_of("authorization"), ["Basic YW5uOmh1bnRlcjI="; 3]);
     assert_eq!(server.values_of("referer"), [""; 0]);
 
-    let failed = product.run(&["info", &secret("gone.ply")]).failed(1, &["E100", "gone.ply"]);
-    assert!(!failed.stderr.contains("hunter2"), "{}", failed.stderr);
+    for url in [secret("gone.ply"), secret("long gone.ply"), secret("gone.ply").replace("ann:", "ann:a b/")] {
+        let failed = product.run(&["info", &url]).failed(1, &["E100", "gone.ply"]);
+        assert!(!failed.stderr.contains("hunter2"), "{}", failed.stderr);
+    }
     for file in downloads(&product) {
         assert!(!String::from_utf8_lossy(&std::fs::read(&file).unwrap()).contains("hunter2"), "{}", file.display());
     }
@@ -336,4 +338,66 @@ fn a_file_on_a_public_host_cannot_name_one_on_this_machine() {
     assert_eq!(named_by("http://203.0.113.7/world.json").err().unwrap().code, enfilade_messages::Code::Refused);
     assert_eq!(server.requests(), [""; 0]);
     assert!(named_by("http://localhost/world.json").is_ok());
+}
+
+#[test]
+fn a_download_is_resumed_by_date_only_from_the_same_version_of_the_same_file() {
+    let (product, server) = serve(hall_and_garden());
+    let whole = |day| Answer::Dated(day, usize::MAX);
+    server.answer("hall.ply", [Answer::Dated(1, 30_000), whole(8)]);
+    attempt(&product, &server.at("hall.ply")).succeeded();
+    assert_eq!(server.requests(), ["hall.ply 200", "hall.ply from 30000 206", "hall.ply 200"]);
+
+    product.write("copy.ply", product.read("garden.ply"));
+    server.answer("garden.ply", [Answer::Dated(1, 30_000)]);
+    server.answer("copy.ply", [whole(1)]);
+    server.answer("latest.ply", [Answer::Redirect("/garden.ply"), Answer::Redirect("/copy.ply")]);
+    attempt(&product, &server.at("latest.ply")).succeeded();
+    assert_eq!(server.requests()[3..], ["copy.ply from 30000 206", "latest.ply 302", "copy.ply 200"]);
+}
+
+#[test]
+fn a_redirect_to_another_file_of_the_same_date_is_not_answered_from_the_cache() {
+    let (product, server) = serve(hall_and_garden());
+    for (file, path) in [("hall.ply", "/hall.ply"), ("garden.ply", "/garden.ply")] {
+        server.answer(file, [Answer::Dated(1, usize::MAX)]);
+        server.answer("latest.ply", [Answer::Redirect(path)]);
+        assert_eq!(product.json(&["info", &server.at("latest.ply")])["count"], product.json(&["info", file])["count"]);
+    }
+    server.requests();
+    product.json(&["info", &server.at("latest.ply")]);
+    assert_eq!(server.requests(), ["latest.ply 302", "garden.ply 304"]);
+}
+
+#[test]
+fn a_folders_signature_opens_the_files_in_it_and_is_not_packed() {
+    let (product, server) = yard();
+    let mut space = product.tree("yard.json");
+    space["customLayers"] = json!([{ "id": "things", "objects": [{ "type": "model", "url": "a.obj" }] }]);
+    product.write("yard.json", space.to_string());
+    product.write("a.obj", "v 5 0 5\nv 6 0 5\nv 6 1 6\nf 1 2 3\n");
+    product.write("world.json", json!({ "layers": [{ "key": "yard", "map": "yard.json" }] }).to_string());
+    for file in ["world.json", "yard.json", "yard.ply", "a.obj"] {
+        server.answer(file, [Answer::IfSigned]);
+    }
+    let url = server.at("?sr=c&sig=hunter2");
+    assert_eq!(errors(&attempt(&product, &url).succeeded().json()), "");
+    product.run(&["pack", &url, "-o", "site"]).succeeded();
+    let files = std::fs::read_dir(product.path("site/files")).unwrap().map(|entry| entry.unwrap().path());
+    for file in files.chain([product.path("site/world.json")]) {
+        assert!(!String::from_utf8_lossy(&std::fs::read(&file).unwrap()).contains("hunter2"), "{}", file.display());
+    }
+}
+
+#[test]
+fn a_fallback_is_used_when_a_bucket_refuses_a_missing_file() {
+    let mut space = room(json!([]));
+    let model = json!({ "type": "model", "url": "gone.obj", "fallbacks": ["a.obj"] });
+    space["customLayers"] = json!([{ "id": "things", "objects": [model] }]);
+    let product = Product::with([("yard", space)]);
+    product.write("a.obj", "v 5 0 5\nv 6 0 5\nv 6 1 6\nf 1 2 3\n");
+    let server = Server::of(product.path(""));
+    server.answer("gone.obj", [Answer::Status(403)]);
+    let checked = product.run(&["check", &server.at("yard.json")]).succeeded();
+    assert!(!checked.stderr.contains("E109") && server.requests().contains(&"a.obj 200".to_owned()), "{checked:?}");
 }

@@ -34,6 +34,10 @@ pub enum Answer {
     QuietlyCut(usize),
     /// Cut, with ranges but no validator.
     NamelesslyCut(usize),
+    /// With this day of January as the only validator, and no heed for `If-Range`. It is cut after so many bytes.
+    Dated(u8, usize),
+    /// Well if the query has a signature, and otherwise with 403.
+    IfSigned,
     /// Not even a status line.
     Silence,
 }
@@ -141,7 +145,13 @@ fn serve(mut stream: impl Read + Write, folder: PathBuf, script: &Mutex<Script>)
         format!("\"{:x}\"", body.iter().fold(0_u64, |sum, &byte| sum.wrapping_mul(31).wrapping_add(byte.into())));
     let from: Option<usize> =
         header("range").and_then(|range| range.strip_prefix("bytes=")?.strip_suffix('-')?.parse().ok());
-    let (status, sent) = match (answer, from.filter(|_| header("if-range").is_none_or(|tag| tag == etag))) {
+    let date = match answer {
+        Answer::Dated(day, _) => Some(format!("Mon, {day:02} Jan 2024 00:00:00 GMT")),
+        _ => None,
+    };
+    let is_range_heeded = date.is_some() || header("if-range").is_none_or(|tag| tag == etag);
+    let (status, sent) = match (answer, from.filter(|_| is_range_heeded)) {
+        (Answer::IfSigned, _) if !target.contains("sig=") => (403, &[][..]),
         (Answer::Status(status), _) => (status, &[][..]),
         (Answer::Busy(seconds), _) => {
             headers += &format!("Retry-After: {seconds}\r\n");
@@ -154,13 +164,16 @@ fn serve(mut stream: impl Read + Write, folder: PathBuf, script: &Mutex<Script>)
         _ if !is_found => (404, &[][..]),
         (Answer::Plainly, _) => (200, &body[..]),
         _ if header("if-none-match") == Some(&etag) => (304, &[][..]),
+        _ if date.is_some() && header("if-modified-since") == date.as_deref() => (304, &[][..]),
         (_, Some(from)) => {
             headers += &format!("Content-Range: bytes {from}-{}/{}\r\n", body.len() - 1, body.len());
             (206, &body[from..])
         }
         (_, None) => (200, &body[..]),
     };
-    if !matches!(answer, Answer::Plainly | Answer::NamelesslyCut(_)) {
+    if let Some(date) = date {
+        headers += &format!("Last-Modified: {date}\r\n");
+    } else if !matches!(answer, Answer::Plainly | Answer::NamelesslyCut(_)) {
         headers += &format!("ETag: {etag}\r\n");
     }
     if let Answer::Confidentially = answer {
@@ -176,6 +189,7 @@ fn serve(mut stream: impl Read + Write, folder: PathBuf, script: &Mutex<Script>)
         write!(stream, "HTTP/1.1 {status} -\r\nConnection: close\r\n{headers}\r\n")?;
         let (Answer::Cut(most)
         | Answer::GzippedAndCut(most)
+        | Answer::Dated(_, most)
         | Answer::Stall(most)
         | Answer::QuietlyCut(most)
         | Answer::NamelesslyCut(most)) = answer

@@ -271,3 +271,13 @@ fn a_streamed_capture_is_served_whole() {
     assert_alike("the served capture", &far, &near, 90.0);
     assert_eq!(Guest::join(&product, &host.url, "Ann", &[]).last["grounded"], true);
 }
+
+#[test]
+fn a_visitor_joins_a_server_on_loopback_by_any_name() {
+    let product = abbey();
+    let host = Host::start(&product, &["."]);
+    // With the server as its proxy, the client reaches it under a name that nothing needs to resolve.
+    let mut command = product.command(&["run", "--join", "http://abbey.invalid", "--name", "Ann", "--script", "-"]);
+    command.env("HTTP_PROXY", &host.url).env("http_proxy", &host.url).env_remove("NO_PROXY").env_remove("no_proxy");
+    assert_eq!(Guest::of(&mut command).step(json!({ "walkTo": [0, 9] }))["space"], "garden");
+}

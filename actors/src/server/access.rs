@@ -5,6 +5,7 @@ use std::net::IpAddr;
 use axum::http::request::Parts;
 use axum::http::{HeaderName, HeaderValue, StatusCode, Uri, header};
 use derive_setters::Setters;
+use enfilade_messages::wire::NATIVE_CLIENT_HEADER;
 use enfilade_messages::{Code, Problem};
 use headers::authorization::Bearer;
 use headers::{Authorization, HeaderMapExt, Host};
@@ -63,9 +64,12 @@ impl ServerOptions {
     }
 
     /// Fails if a server that only this machine should reach is asked for by a name that it was not given. A page that
-    /// has pointed its own name at loopback sends no `Origin` with a GET, so only its `Host` gives it away.
+    /// has pointed its own name at loopback sends no `Origin` with a GET, so only its `Host` gives it away. Enfilade's
+    /// own clients may use any name, such as the machine's.
     pub(super) fn check_host(&self, request: &Parts) -> Result<(), Failure> {
-        let needs_no_check = self.invitation.is_some() || self.pass(request, None).is_ok_and(|pass| pass.is_admin);
+        let needs_no_check = self.invitation.is_some()
+            || request.headers.contains_key(NATIVE_CLIENT_HEADER)
+            || self.pass(request, None).is_ok_and(|pass| pass.is_admin);
         if needs_no_check || request.extensions.get::<OnLoopback>().is_none() {
             return Ok(());
         }

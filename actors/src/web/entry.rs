@@ -33,11 +33,20 @@ pub(super) struct CacheMeta {
     /// Whether the response had `Cache-Control: no-store`.
     #[serde(default)]
     pub is_unstorable: bool,
+    /// A hash of the path that answered, after redirects. The validators hold only for that file. Its host and query
+    /// are left out, since mirrors and signatures vary them.
+    #[serde(default)]
+    pub path_hash: Option<String>,
     /// The hash of the body, once the download is complete.
     pub hash: Option<String>,
 }
 
 impl CacheMeta {
+    /// Whether a response came from another file than this entry's, because a redirect has changed.
+    pub(super) fn has_moved(&self, response: &Self) -> bool {
+        self.path_hash.is_some() && self.path_hash != response.path_hash
+    }
+
     /// What tells this version of the file from any other, if anything does. A weak tag does not, and nor does a date
     /// beside one (RFC 9110, section 13.1.5).
     pub(super) fn strong_validator(&self) -> Option<&String> {

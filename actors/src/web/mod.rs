@@ -3,6 +3,7 @@
 
 mod entry;
 mod hosts;
+mod signatures;
 mod transfer;
 
 use std::cell::Cell;
@@ -16,10 +17,13 @@ use derive_setters::Setters;
 use enfilade_assets::source::{Blob, Disk, Files, Listing, Watcher, is_remote, unsigned};
 use enfilade_messages::atlas::REFERRER_FRAGMENT;
 use enfilade_messages::settings::Loading;
+use enfilade_messages::wire::NATIVE_CLIENT_HEADER;
 use enfilade_messages::{Code, Problem, Result};
 use entry::{CacheEntry, CacheMeta};
 use hosts::PublicHosts;
+use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
 use reqwest::{Client, ClientBuilder, Url};
+use signatures::FolderSignatures;
 use transfer::Transfer;
 
 /// How often a watcher is called.
@@ -34,6 +38,7 @@ pub struct Web {
     options: WebOptions,
     downloader: OnceLock<Result<Downloader>>,
     url_states: Mutex<BTreeMap<String, UrlState>>,
+    signatures: FolderSignatures,
 }
 
 /// What has happened to a URL since the last call of [`Files::renew`].
@@ -78,7 +83,12 @@ struct Downloader {
 impl Web {
     /// Nothing is started or made until a URL is opened.
     pub fn new(options: WebOptions) -> Self {
-        Self { options, downloader: OnceLock::new(), url_states: Mutex::default() }
+        Self {
+            options,
+            downloader: OnceLock::new(),
+            url_states: Mutex::default(),
+            signatures: FolderSignatures::default(),
+        }
     }
 
     fn url_states(&self) -> MutexGuard<'_, BTreeMap<String, UrlState>> {
@@ -105,9 +115,10 @@ impl Web {
         };
         entry.verify()?;
         let client = downloader.client(self.options.uses_proxy && !is_loopback(&parsed))?;
-        let transfer = Transfer { client, url: &parsed, entry: &mut entry, retry_at: &mut retry_at, watcher };
         let tokio = downloader.tokio.as_ref().expect("it is there until the engine is dropped");
-        let found_at = tokio.block_on(transfer.run());
+        let found_at = self.with_folder_signature(&parsed, |url| {
+            tokio.block_on(Transfer { client, url, entry: &mut entry, retry_at: &mut retry_at, watcher }.run())
+        });
         if let Some(retry_at) = retry_at {
             self.url_states().insert(url.to_owned(), UrlState::Deferred(retry_at));
         }
@@ -121,6 +132,24 @@ impl Web {
         self.url_states()
             .insert(url.to_owned(), UrlState::Current { found_at: file.name().to_owned(), is_unmeasured, unstored });
         Ok(file)
+    }
+
+    /// Runs a transfer, which returns where it found the file. One that is denied is run again with the signature of
+    /// its folder, if there is one and the URL was not named by another host. Azure denies with 404.
+    fn with_folder_signature(&self, url: &Url, mut transfer: impl FnMut(&Url) -> Result<String>) -> Result<String> {
+        let denial = match transfer(url) {
+            Err(problem) if matches!(problem.code, Code::Refused | Code::Unreadable) => problem,
+            outcome => return outcome.inspect(|found_at| self.signatures.remember(found_at)),
+        };
+        let Some(signed) = self.signatures.sign(url).filter(|_| !url.as_str().contains(REFERRER_FRAGMENT)) else {
+            return Err(denial);
+        };
+        match transfer(&signed) {
+            Ok(found_at) => Ok(found_at.split('?').next().unwrap_or_default().to_owned()),
+            // The signature is for another file, so the first answer says more.
+            Err(problem) if problem.code == Code::Refused => Err(denial),
+            Err(problem) => Err(problem),
+        }
     }
 }
 
@@ -220,6 +249,8 @@ pub(crate) fn client(uses_proxy: bool, configure: impl Fn(ClientBuilder) -> Clie
     let builder = || {
         // A redirect would otherwise tell the next host the whole of a signed URL.
         let builder = Client::builder().user_agent(concat!("enfilade/", env!("CARGO_PKG_VERSION"))).referer(false);
+        let headers = [(HeaderName::from_static(NATIVE_CLIENT_HEADER), HeaderValue::from_static("1"))];
+        let builder = builder.default_headers(HeaderMap::from_iter(headers));
         configure(if uses_proxy { builder } else { builder.no_proxy() })
     };
     // A machine with no root certificates can still speak plain HTTP.

@@ -63,7 +63,11 @@ impl Transfer<'_> {
             let found_at = with_credentials_of(self.url, response.url().clone()).into();
             let part = match status {
                 StatusCode::NOT_MODIFIED if self.entry.complete().is_some() => {
-                    return Ok(found_at);
+                    if !self.entry.meta.has_moved(&meta) {
+                        return Ok(found_at);
+                    }
+                    self.entry.discard()?;
+                    continue;
                 }
                 StatusCode::PARTIAL_CONTENT if from > 0 && self.continues(&response, &meta, from) => {
                     self.entry.resume()?
@@ -122,6 +126,7 @@ impl Transfer<'_> {
             first == from && last.checked_add(1) == Some(total) && old.length.is_none_or(|length| length == total)
         });
         is_the_rest
+            && !old.has_moved(meta)
             && meta.is_gzipped == old.is_gzipped
             && meta.strong_validator().is_some()
             && meta.strong_validator() == old.strong_validator()
@@ -193,6 +198,7 @@ fn meta_of(response: &Response) -> Result<CacheMeta> {
         is_unmeasured: response.content_length().is_none()
             && !is_gzipped
             && !response.headers().contains_key(header::TRANSFER_ENCODING),
+        path_hash: Some(blake3::hash(response.url().path().as_bytes()).to_string()),
         hash: None,
     })
 }

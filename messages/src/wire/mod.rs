@@ -20,6 +20,9 @@ use crate::visitor::{Gait, Motion};
 
 /// The version of the protocol.
 pub const VERSION: u32 = 1;
+/// An HTTP header that Enfilade's own clients send. No web page can, since browsers reserve names that begin with `Sec-`.
+#[doc(hidden)]
+pub const NATIVE_CLIENT_HEADER: &str = "sec-enfilade-client";
 /// How often a client reports its moves and a server its crowd, at most.
 pub const UPDATES_PER_SECOND: u32 = 20;
 /// The most bytes in a client's message.
