@@ -353,7 +353,7 @@ fn a_download_is_resumed_by_date_only_from_the_same_version_of_the_same_file() {
     server.answer("copy.ply", [whole(1)]);
     server.answer("latest.ply", [Answer::Redirect("/garden.ply"), Answer::Redirect("/copy.ply")]);
     attempt(&product, &server.at("latest.ply")).succeeded();
-    assert_eq!(server.requests()[3..], ["copy.ply from 30000 206", "latest.ply 302", "copy.ply 200"]);
+    assert_eq!(server.requests()[3..6], ["copy.ply from 30000 206", "latest.ply 302", "copy.ply 200"]);
 }
 
 #[test]

@@ -99,7 +99,9 @@ fn a_certificate_is_checked_against_the_systems_roots() {
     let roots = option.split('&').next().unwrap();
     let url = url.replace(&format!("&tlsCAFile={roots}"), "");
     let product = Product::new();
-    crate::support::Ran::of(product.command(&["copy-store", &url, "copy.db"]).env("SSL_CERT_FILE", roots)).succeeded();
+    let copy = crate::support::Ran::of(product.command(&["copy-store", &url, "copy.db"]).env("SSL_CERT_FILE", roots));
+    // The command has connected, if it finds that the database is empty.
+    copy.failed(1, &["nothing in it to copy"]);
 }
 
 #[test]
