@@ -12,7 +12,7 @@ use enfilade_messages::passage::{Bookmark, Saved};
 use enfilade_messages::{Code, Problem, Result};
 use glam::DVec3;
 
-use crate::support::walk::{ada, arrive};
+use crate::support::walk::{ada, arrive, steer};
 use crate::support::{ADA, estate};
 
 const WORLD: &str = "estate.json";
@@ -61,6 +61,12 @@ fn a_failed_read_overwrites_no_position_and_the_unlocks_come_once_it_can_be_read
     store.fails_reads.store(false, Ordering::Relaxed);
     simulation.run(300);
     assert_eq!(ada(&simulation).standing.unlocked, saved.unlocked);
+    assert_eq!(store.store.recall(WORLD, ADA).unwrap().bookmark, saved.bookmark);
+
+    // Her position is stored again once she has gone somewhere.
+    simulation.send(steer(ADA, -1.0));
+    simulation.run(300);
+    assert_eq!(store.store.recall(WORLD, ADA).unwrap().bookmark.unwrap().space, "hall".into());
 }
 
 #[test]

@@ -201,6 +201,7 @@ impl Ledger {
     pub(super) fn save_all(&mut self, out: &mut Outbox) {
         if let Some(realm) = &self.checkpoint.live {
             for record in self.visitors.values_mut() {
+                record.restore_progress(realm, out);
                 record.save(realm, out);
             }
         }

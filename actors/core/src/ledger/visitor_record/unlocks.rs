@@ -11,6 +11,9 @@ use enfilade_messages::realm::Realm;
 use super::{PendingPublish, VisitorRecord};
 use crate::kernel::Outbox;
 
+/// A visitor who is this near to where they spawned has not gone anywhere.
+const SPAWN_RADIUS_METRES: f64 = 1.0;
+
 impl VisitorRecord {
     /// Adds to the visitor's unlocked waypoints and visited layers.
     pub(in crate::ledger) fn grant_progress(&mut self, saved: Saved, realm: &Realm, out: &mut Outbox) {
@@ -20,12 +23,23 @@ impl VisitorRecord {
     }
 
     /// Gives a visitor who spawned while the store could not be read their progress, once a retry has read it.
+    /// Their stored position is not replaced until they have left the spawn, where only the failure has put them.
     pub(in crate::ledger) fn restore_progress(&mut self, realm: &Realm, out: &mut Outbox) {
         let is_read = self.standing.lacks_progress && !self.progress.is_unread(realm.generation);
-        if let Some(saved) = self.progress.get(realm.generation).filter(|_| is_read).cloned() {
+        let Some(saved) = self.progress.get(realm.generation).filter(|_| is_read).cloned() else { return };
+        if saved.bookmark.is_some() && self.is_at_spawn() {
+            self.grant_progress(saved, realm, out);
+        } else {
             Arc::make_mut(&mut self.standing).lacks_progress = false;
             self.add_progress(saved, realm, out);
         }
+    }
+
+    /// Whether the visitor is still about where they were first placed, or has yet to be placed.
+    fn is_at_spawn(&self) -> bool {
+        self.view.as_ref().is_none_or(|view| {
+            view.arrivals <= 1 && view.current.pose.position.distance(view.arrival.position) < SPAWN_RADIUS_METRES
+        })
     }
 
     fn add_progress(&mut self, Saved { unlocked, visited, .. }: Saved, realm: &Realm, out: &mut Outbox) {
