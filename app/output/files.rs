@@ -34,6 +34,19 @@ pub(crate) fn write_in_folder(path: &Path, write: impl FnOnce(&mut dyn Write) ->
     PendingFile::replace_together(vec![file])
 }
 
+/// Writes a file as [`write_in_folder`] does, but so that only its owner can read it.
+pub(crate) fn write_private(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
+    fs::create_dir_all(folder_of(path)).map_err(|error| unwritable(path, error))?;
+    let mut file = PendingFile::create(path)?;
+    #[cfg(unix)]
+    {
+        let owner_only = std::os::unix::fs::PermissionsExt::from_mode(0o600);
+        file.handle()?.set_permissions(owner_only).map_err(|error| unwritable(path, error))?;
+    }
+    write(&mut file)?;
+    PendingFile::replace_together(vec![file])
+}
+
 /// Writes files that belong together. None takes its place until all are on the disk. An old file that `needs_backup`
 /// and differs from the new one is copied first. Returns the paths of those copies.
 pub(crate) fn replace_together(files: &[(&Path, &[u8])], needs_backup: impl Fn(&Path) -> bool) -> Result<Vec<PathBuf>> {

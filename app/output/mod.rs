@@ -19,7 +19,7 @@ use enfilade_messages::snapshot::Snapshot;
 use enfilade_messages::{Code, Problem, Result};
 pub(crate) use files::{
     back_up, folder_of, is_same_output, relative_to_cwd, replace_keeping_backup, replace_together, resolve_links,
-    unwritable, write_file, write_in_folder, write_texts,
+    unwritable, write_file, write_in_folder, write_private, write_texts,
 };
 pub(crate) use inputs::InputTracker;
 pub(crate) use interrupt::{clean_up_on_signal, stop_signal};
