@@ -184,6 +184,24 @@ fn a_script_that_is_loaded_again_keeps_its_state_and_one_that_failed_gets_anothe
 }
 
 #[test]
+fn a_prop_slides_by_its_own_friction_whatever_else_is_on_the_same_floor() {
+    let kicked = |id: &str, x: f64, friction: f64| {
+        let source =
+            format!("function init() after(0.1, 'kick') end function kick() objects.push('{id}', {{ 0, 0, 2 }}) end");
+        let mut prop = thing(id, [x, 0.2, 3.0], json!({ "name": "body", "friction": friction }));
+        prop["components"].as_array_mut().unwrap().push(script(&source));
+        prop
+    };
+    let ice = kicked("ice", -3.0, 0.0);
+    let rubber = kicked("rubber", 3.0, 1.0);
+    for objects in [json!([ice, rubber]), json!([rubber, ice])] {
+        let run = furnished(objects).stroll(json!([{ "wait": 1 }]));
+        let [far, near] = ["ice", "rubber"].map(|id| super::position_of(&run, id).z - 3.0);
+        assert!((far - 1.75).abs() < 0.1 && (near - 0.18).abs() < 0.05, "{far} and {near}");
+    }
+}
+
+#[test]
 fn powers_work_as_in_plain_lua() {
     let source = r#"function init()
         local twice = setmetatable({}, { __pow = function(a, b) return type(a) .. type(b) end })

@@ -101,6 +101,20 @@ fn a_light_body_is_pushed_along_and_a_heavy_one_is_in_the_way() {
 }
 
 #[test]
+fn a_body_bounces_by_its_own_value_whatever_else_is_on_the_same_floor() {
+    let dead = thing("dead", [-3.0, 2.0, 3.0], json!({ "name": "body", "shape": "ball", "bounce": 0 }));
+    let lively = thing("lively", [3.0, 2.0, 3.0], json!({ "name": "body", "shape": "ball", "bounce": 0.9 }));
+    let drop = |objects: Value| furnished(objects).walk_strictly("hall.json", json!([{ "wait": 1 }]));
+    let alone = position_of(&drop(json!([lively])), "lively").y;
+    assert!(alone > 0.5, "{alone}");
+    for objects in [json!([dead, lively]), json!([lively, dead])] {
+        let run = drop(objects);
+        let [low, high] = ["dead", "lively"].map(|id| position_of(&run, id).y);
+        assert!((low - 0.2).abs() < 0.03 && (high - alone).abs() < 0.1, "{low} and {high}, not 0.2 and {alone}");
+    }
+}
+
+#[test]
 fn a_body_that_cannot_give_way_only_stops_whoever_pushes_it() {
     for (mass, wall) in [(500, 9.0), (50, 9.0), (1, 2.6)] {
         let body = json!([{ "name": "body", "mass": mass }]);

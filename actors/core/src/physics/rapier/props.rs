@@ -10,8 +10,8 @@ use glam::{DVec4, Vec3, Vec4};
 use rapier3d::parry::bounding_volume::Aabb;
 use rapier3d::parry::query::contact;
 use rapier3d::prelude::{
-    ColliderBuilder, ColliderHandle, Cylinder, PhysicsWorld, Pose as Placement, RigidBodyBuilder, RigidBodyHandle,
-    SharedShape,
+    CoefficientCombineRule, ColliderBuilder, ColliderHandle, Cylinder, PhysicsWorld, Pose as Placement,
+    RigidBodyBuilder, RigidBodyHandle, SharedShape,
 };
 
 use super::Terrain;
@@ -63,11 +63,16 @@ pub(super) fn step_props(
             ColliderBuilder::new(shape(prop)).mass(prop.mass).restitution(prop.bounce).friction(prop.friction);
         let (body, collider) = world.insert(body, collider);
         inserted.push(InsertedProp { body, collider, initial_velocity: velocity });
-        // A static collider is copied once, and takes the bounce and friction of the first prop that is near it.
         for (handle, solid) in terrain.near(Aabb::from_half_extents(position, Vec3::splat(sweep_radius))) {
             if copied_colliders.insert(handle.into_raw_parts()) {
-                let copy = ColliderBuilder::new(solid.shared_shape().clone()).position(*solid.position());
-                world.colliders.insert(copy.restitution(prop.bounce).friction(prop.friction));
+                // Multiplying by 1 gives each contact its own prop's bounce and friction.
+                let copy = ColliderBuilder::new(solid.shared_shape().clone())
+                    .position(*solid.position())
+                    .restitution(1.0)
+                    .restitution_combine_rule(CoefficientCombineRule::Multiply)
+                    .friction(1.0)
+                    .friction_combine_rule(CoefficientCombineRule::Multiply);
+                world.colliders.insert(copy);
             }
         }
     }
