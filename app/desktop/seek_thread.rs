@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 
 use enfilade_actors::Playback;
-use enfilade_explorer::LogSeeker;
+use enfilade_explorer::{LogSeeker, poll_task};
 use enfilade_messages::Result;
 use enfilade_messages::id::ContentHash;
 use enfilade_messages::snapshot::Snapshot;
@@ -46,6 +46,6 @@ impl LogSeeker for SeekThread {
     }
 
     fn finish(&mut self) -> Option<Result<Arc<Snapshot>>> {
-        self.results.try_recv().ok()
+        poll_task(&self.results)
     }
 }

@@ -68,7 +68,10 @@ impl Storage for ServerStorage {
     /// Takes in a finished exchange, and starts another if either side has changed since the last.
     fn advance(&mut self, documents: &mut Documents, revision: u32, notices: &mut Vec<EditorNotice>) -> bool {
         let world = documents.parsed.world.clone();
-        if let Some(Exchange { sent, refusal, theirs }) = self.exchange.finish() {
+        let finished = self.exchange.finish();
+        if let Some(Err(problem)) = finished {
+            notices.push(EditorNotice::Problem("edit-refused", problem));
+        } else if let Some(Ok(Exchange { sent, refusal, theirs })) = finished {
             // The sent text becomes the merge's base, so an edit that the server refused looks like one that it undid.
             documents.mark_saved(theirs.is_ok().then(|| (world.clone(), sent)).into_iter().collect());
             let outcome = theirs.and_then(|theirs| documents.merge_external(&world, &theirs));

@@ -39,7 +39,7 @@ mod view_model;
 mod world;
 
 pub use avatar_loader::AvatarLoader;
-pub use background_task::BackgroundTask;
+pub use background_task::{BackgroundTask, poll_task};
 pub use connection::{Connection, Heading, SessionStatus};
 pub use editor::{Documents, EditorNotice, ParsedDocuments, Storage, joiner, owning_world};
 use enfilade_messages::id::VisitorId;

@@ -158,7 +158,7 @@ impl Editor {
     pub(crate) fn advance(&mut self, realm: &Arc<Realm>) {
         self.realm = Some(realm.clone());
         if let Some(transaction) = self.work.finish() {
-            self.commit(transaction);
+            self.commit(transaction.flatten());
         }
         let has_new_capture = self.storage.advance(&mut self.documents, realm.revision, &mut self.notices);
         if has_new_capture {

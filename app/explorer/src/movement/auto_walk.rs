@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, VecDeque};
 
 use enfilade_core::{Navigator, RouteFollower};
+use enfilade_messages::Problem;
 use enfilade_messages::id::SpaceId;
 use enfilade_messages::passage::{Aperture, Standing};
 use enfilade_messages::realm::Realm;
@@ -41,6 +42,8 @@ pub(crate) enum WalkStep {
     Go { heading: DVec3, share: f64 },
     /// There is no route to the goal.
     NoWay,
+    /// The planning of the route has failed.
+    Failed(Problem),
     /// The visitor has arrived, or is stuck.
     Stop,
 }
@@ -73,8 +76,9 @@ impl AutoWalk {
             });
         }
         match self.planning.finish() {
-            Some(Some(route)) => self.route = follow(route),
-            Some(None) => return WalkStep::NoWay,
+            Some(Ok(Some(route))) => self.route = follow(route),
+            Some(Ok(None)) => return WalkStep::NoWay,
+            Some(Err(problem)) => return WalkStep::Failed(problem),
             None => {}
         }
         let way_to = |corner: &DVec3| (corner - feet).with_y(0.0);

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use egui::ColorImage;
+use enfilade_messages::Result;
 use enfilade_messages::id::SpaceKey;
 use enfilade_messages::realm::Realm;
 use enfilade_messages::settings::Body;
@@ -55,10 +56,17 @@ impl Minimap {
         };
     }
 
-    /// Takes in a finished plan, and starts another if the world, the space or the storey has changed.
-    pub(crate) fn follow(&mut self, platform: &dyn Platform, realm: &Arc<Realm>, visitor: &VisitorView, body: Body) {
+    /// Takes in a finished plan, and starts another if the world, the space or the storey has changed. If the drawing has
+    /// failed, the map is hidden, so that it does not fail again in every frame.
+    pub(crate) fn follow(
+        &mut self,
+        platform: &dyn Platform,
+        realm: &Arc<Realm>,
+        visitor: &VisitorView,
+        body: Body,
+    ) -> Result<()> {
         if let Some(finished) = self.drawing.finish() {
-            self.rendered = finished;
+            self.rendered = finished.inspect_err(|_| self.size = MinimapSize::Hidden)?;
         }
         self.rendered.take_if(|rendered| realm.place(&visitor.space.id) != Some(&rendered.plot.place));
         let feet = visitor.current.pose.position;
@@ -67,7 +75,7 @@ impl Minimap {
             key.revision == realm.revision && key.space == visitor.space && is_on_storey && self.rendered.is_some()
         });
         if self.size == MinimapSize::Hidden || is_current || self.drawing.is_running() {
-            return;
+            return Ok(());
         }
         self.key = Some(PlanKey { revision: realm.revision, space: visitor.space.clone(), level: feet.y });
         let realm = realm.clone();
@@ -81,5 +89,6 @@ impl Minimap {
             let size = picture.size.to_array().map(|side| side as usize);
             Some(RenderedPlan { plot, page, ground: ColorImage::from_rgb(size, picture.pixels.as_flattened()).into() })
         });
+        Ok(())
     }
 }

@@ -63,7 +63,7 @@ impl Console {
 
     /// Records the running command's answer if it has come, and starts the next command. Returns that answer's text.
     pub(crate) fn advance(&mut self, platform: &dyn Platform) -> Option<String> {
-        let text = self.running.finish().map(|answer| self.push_answer(answer, platform.now()));
+        let text = self.running.finish().map(|answer| self.push_answer(answer.flatten(), platform.now()));
         if !self.running.is_running()
             && let Some(job) = self.waiting.pop_front()
         {

@@ -245,8 +245,9 @@ impl Explorer {
         self.advance_editor(secs);
         if let Some((realm, visitor)) =
             self.world.snapshot.realm.as_ref().zip(self.world.snapshot.visitor(self.world.me))
+            && let Err(problem) = self.panels.minimap.follow(&*self.platform, realm, visitor, self.settings.visitor)
         {
-            self.panels.minimap.follow(&*self.platform, realm, visitor, self.settings.visitor);
+            self.panels.notices.push(self.world.problem_prompt(&problem));
         }
         self.social.session = self.snapshot_source.remote().map(|remote| remote.status());
         self.social.advance(&self.world, &events, self.now);

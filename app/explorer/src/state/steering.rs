@@ -89,6 +89,7 @@ impl Explorer {
             WalkStep::Go { heading, share } => return Some(self.steer_towards(heading, secs) * share),
             WalkStep::Wait => return None,
             WalkStep::NoWay => self.panels.notices.push(self.world.notice("no-way-there")),
+            WalkStep::Failed(problem) => self.panels.notices.push(self.world.problem_prompt(&problem)),
             WalkStep::Stop => {}
         }
         self.movement.auto_walk = None;

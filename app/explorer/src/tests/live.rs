@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use enfilade_assets::Library;
 use enfilade_assets::source::{Blob, Files};
+use enfilade_authoring::draft::Drafts;
 use enfilade_core::{InlineRuntime, Options};
 use enfilade_messages::command::Command;
 use enfilade_messages::definition::Target;
@@ -17,10 +18,14 @@ use glam::DVec3;
 use serde_json::{Value, json};
 
 use super::TestPlatform;
+use crate::editor::Editor;
 use crate::settings::Settings;
 use crate::state_report::{FrameOutcome, StateReport};
 use crate::view_model::{Placement, Prompt};
-use crate::{DeviceInput, Explorer, Extensions, KeyCode, LaunchOptions, Setup, SnapshotSource};
+use crate::{
+    DeviceInput, Documents, EditorNotice, Explorer, Extensions, KeyCode, LaunchOptions, OpenedWorld, Setup,
+    SnapshotSource, Storage,
+};
 
 const FRAME_SECS: f64 = 1.0 / 60.0;
 const MAX_FRAMES: usize = 600;
@@ -77,6 +82,19 @@ fn portal() -> Value {
         "transform": { "position": [0, 1.1, 5], "rotation": [0, 180, 0], "scale": [2, 2.2, 3] },
         "connectorInfo": { "to": links },
     })
+}
+
+/// A storage that keeps nothing.
+struct NoStorage;
+
+impl Storage for NoStorage {
+    fn is_local(&self) -> bool {
+        true
+    }
+
+    fn advance(&mut self, _: &mut Documents, _: u32, _: &mut Vec<EditorNotice>) -> bool {
+        false
+    }
 }
 
 struct TestShell {
@@ -217,4 +235,34 @@ fn an_event_is_in_one_state_report_and_only_once_reports_have_started() {
     let report: StateReport = serde_json::from_str(&line).unwrap();
     assert_eq!(report.events.iter().filter(|event| matches!(event, Event::ConnectorEnter { .. })).count(), 1);
     assert_eq!(shell.explorer.take_state_report(FrameOutcome::Spared).events, []);
+}
+
+#[test]
+fn a_change_that_panics_in_the_background_is_refused_and_the_editor_goes_on() {
+    let shell = TestShell::open(portal());
+    let house = Library::default().with_files(Arc::new(House { hall_connector: portal() }));
+    let (drafts, library) = Drafts::over(&house);
+    let world = json!({ "layers": [{ "key": "tower", "map": "tower.json" }] }).to_string();
+    let documents = Documents::new(library, drafts, "house.json", &world, true).unwrap();
+    let opened = OpenedWorld { documents, storage: Box::new(NoStorage) };
+    let platform = Arc::new(TestPlatform::default());
+    let mut editor = Editor::new(platform.clone(), opened, Target::new("house.json"), Settings::default().visitor);
+
+    editor.transact_in_background(|_| panic!("this change is broken"));
+    assert!(std::thread::spawn(platform.take_tasks().remove(0)).join().is_err());
+    editor.advance(shell.explorer.world.snapshot.realm.as_ref().unwrap());
+    assert!(matches!(&editor.notices[..], [EditorNotice::Problem("edit-refused", it)] if it.code == Code::Crashed));
+    assert!(!editor.is_busy());
+}
+
+#[test]
+fn a_map_whose_drawing_is_lost_says_so_and_is_not_drawn_again() {
+    let mut shell = TestShell::open(portal());
+    shell.explorer.panels.minimap.cycle();
+    shell.run(1);
+    drop(shell.platform.take_tasks());
+    shell.run(1);
+    let details = Vec::from_iter(shell.explorer.panels.notices.shown().filter_map(|notice| notice.detail.clone()));
+    assert!(details.iter().any(|detail| detail.contains("panicked")), "{details:?}");
+    assert_eq!(shell.platform.run_tasks(), 0);
 }

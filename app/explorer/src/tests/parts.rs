@@ -29,17 +29,17 @@ fn titles(notices: &Notices) -> Vec<&str> {
 }
 
 #[test]
-fn a_background_task_gives_its_result_once_and_ends_if_it_is_lost() {
+fn a_background_task_gives_its_result_once_and_an_error_if_it_is_lost() {
     let platform = TestPlatform::default();
     let mut task = BackgroundTask::start(&platform, || 7);
     assert_eq!(task.finish(), None);
     assert!(task.is_running());
     platform.run_tasks();
-    assert_eq!([task.finish(), task.finish()], [Some(7), None]);
+    assert_eq!([task.finish(), task.finish()], [Some(Ok(7)), None]);
 
     let mut lost = BackgroundTask::start(&platform, || 7);
     drop(platform.take_tasks());
-    assert_eq!(lost.finish(), None);
+    assert_eq!(lost.finish().unwrap().unwrap_err().code, Code::Crashed);
     assert!(!lost.is_running());
 }
 
@@ -87,6 +87,17 @@ fn the_console_runs_one_command_at_a_time_and_hides_old_answers_while_closed() {
     assert_eq!([10, 20, 30].map(|secs| console.first_shown(Duration::from_secs(secs))), [0, 1, 2]);
     console.line = Some(String::new());
     assert_eq!(console.first_shown(Duration::from_secs(30)), 0);
+}
+
+#[test]
+fn a_console_command_that_panics_is_answered_with_a_failure() {
+    let platform = TestPlatform::default();
+    let mut console = Console::default();
+    console.queue_command(Box::new(|| panic!("this command is broken")), Duration::ZERO);
+    console.advance(&platform);
+    assert!(std::thread::spawn(platform.take_tasks().remove(0)).join().is_err());
+    console.advance(&platform);
+    assert!(matches!(&console.entries[0].1, Entry::Failure(text) if text.contains("panicked")));
 }
 
 #[test]
