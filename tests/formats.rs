@@ -9,7 +9,7 @@ use serde_json::Value;
 use zip::write::SimpleFileOptions;
 
 use crate::support::house::House;
-use crate::support::{Product, decode, ply, sample, vector};
+use crate::support::{Product, Ran, decode, ply, sample, vector};
 
 /// Each sample's name and path, and its expected values. A streamed set is its finest level, and each other level that
 /// is one file is listed too.
@@ -135,6 +135,19 @@ fn zip_of(entries: &[(String, Vec<u8>)]) -> Vec<u8> {
         zip.write_all(contents).unwrap();
     }
     zip.finish().unwrap().into_inner()
+}
+
+#[test]
+fn a_large_entry_of_a_zip_opens_where_no_temporary_file_can_be_made() {
+    // The noise after the splats keeps the entry from looking like a compression bomb.
+    let mut noise = vec![0; 5 << 20];
+    fastrand::Rng::with_seed(1).fill(&mut noise);
+    let mut house = [ply::splats(&House::random(0).splats()[..500], DVec3::ZERO), noise].concat();
+    house.resize(65 << 20, 0);
+    let product = Product::new();
+    product.write("large.zip", zip_of(&[("house.ply".to_owned(), house)]));
+    let mut info = product.command(&["info", "large.zip", "--json"]);
+    assert_eq!(Ran::of(info.env("TMPDIR", product.path("absent"))).succeeded().json()["count"], 500);
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! Reads the files inside a zip, which are named as if the zip were a folder.
 
 use std::collections::BTreeSet;
+use std::fs::File;
 use std::io::{self, BufReader, Read};
 use std::sync::Mutex;
 
@@ -68,7 +69,7 @@ impl Archive {
         }
         let write = || -> Result<Blob, ZipError> {
             let mut source = self.zip.clone();
-            let mut writer = ZipWriter::new(tempfile::tempfile()?);
+            let mut writer = ZipWriter::new(temporary_file()?);
             for (index, _) in self.urls.iter().enumerate().filter(|(_, url)| kept.contains(*url)) {
                 writer.raw_copy_file(source.by_index_raw(index)?)?;
             }
@@ -97,11 +98,9 @@ impl Archive {
         limits::expansion(stored, size)?;
         // One byte more than is promised lets the reader reach the checksum, and exposes a false size.
         let mut contents = BufReader::with_capacity(1 << 18, entry.take(size + 1));
-        let unpacked = if is_large {
-            tempfile::tempfile().and_then(|mut spill| {
-                let size = io::copy(&mut contents, &mut spill)?;
-                Ok(Blob::new(url, Mutex::new(spill), size))
-            })
+        // A large entry stays in memory only where no temporary file can be had.
+        let unpacked = if is_large && let Ok(mut spill) = temporary_file() {
+            io::copy(&mut contents, &mut spill).map(|size| Blob::new(url, Mutex::new(spill), size))
         } else {
             let mut bytes = Vec::new();
             contents.read_to_end(&mut bytes).map(|_| Blob::from_vec(url, bytes))
@@ -130,6 +129,11 @@ impl Files for Archive {
         let names: BTreeSet<&str> = inside.filter(|name| !name.is_empty()).collect();
         (!names.is_empty()).then(|| Listing { folder, names: names.into_iter().map(str::to_owned).collect() })
     }
+}
+
+/// Makes a file that is deleted when it is closed. A browser has none, and asking for its temporary folder panics.
+fn temporary_file() -> io::Result<File> {
+    if cfg!(target_family = "wasm") { Err(io::ErrorKind::Unsupported.into()) } else { tempfile::tempfile() }
 }
 
 fn damaged(error: ZipError) -> Problem {
