@@ -244,3 +244,27 @@ fn an_index_that_lacks_something_is_read_whole_and_one_that_is_wrong_is_refused(
         .failed(1, &["lod-meta.json", "the limit is"]);
     render(|region| region["lods"]["2"]["file"] = json!(99)).failed(1, &["lod-meta.json", "file 99"]);
 }
+
+#[test]
+fn an_index_may_ask_for_antialiasing_and_one_of_a_later_version_is_refused() {
+    let Some(folder) = sample("all-formats/camera-lod") else { return };
+    let product = Product::new();
+    let mut index: Value = serde_json::from_slice(&std::fs::read(format!("{folder}/lod-meta.json")).unwrap()).unwrap();
+    for name in index["filenames"].as_array_mut().unwrap() {
+        *name = json!(format!("{folder}/{}", name.as_str().unwrap()));
+    }
+    let draw = |index: &Value, flags: &[&str]| {
+        product.write("lod-meta.json", index.to_string());
+        product.run(&[&["render", "lod-meta.json", "-o", "out.png", "--size=160x100"], flags].concat()).succeeded();
+        read_picture(product.path("out.png")).pixels
+    };
+    let plain = draw(&index, &[]);
+    let antialiased = draw(&index, &["--antialiased"]);
+    index["model"] = json!("antialiased");
+    assert!(draw(&index, &[]) == antialiased && plain != antialiased);
+    assert_eq!(product.json(&["info", "lod-meta.json"])["antialiased"], true);
+
+    index["version"] = json!(2);
+    product.write("lod-meta.json", index.to_string());
+    product.run(&["info", "lod-meta.json"]).failed(1, &["E107", "version 2"]);
+}

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use enfilade_messages::definition::SplatReference;
 use enfilade_messages::event::Stage;
-use enfilade_messages::splat::{Extent, LodTree, Node, PackedSplat, Piece, PieceRef, SplatCloud, sh_words};
+use enfilade_messages::splat::{Extent, Filter, LodTree, Node, PackedSplat, Piece, PieceRef, SplatCloud, sh_words};
 use enfilade_messages::{Problem, Result};
 use glam::Vec3Swizzles;
 
@@ -31,7 +31,7 @@ pub(crate) struct Stream {
 
 impl Library {
     /// Opens a set for streaming. Returns `None` unless the file is a streamed set with several levels, and with a
-    /// bound and rows for each region.
+    /// bound and rows for each region. A piece is decoded without the index, so its own file must name its filter too.
     pub(crate) fn stream(&self, url: &str) -> Result<Option<Stream>> {
         let read = |file| matches!(sniff::kind(&file)?, Kind::StreamedSog).then(|| Set::read(&file)).transpose();
         let Some(set) = self.files.open(url).and_then(read).map_err(|problem| problem.in_file(url))? else {
@@ -43,8 +43,19 @@ impl Library {
         };
         let is_complete = set.regions.iter().all(is_described);
         let mut levels = set.levels().into_keys();
-        let ends = levels.next().zip(levels.next_back()).filter(|_| is_complete);
-        Ok(ends.map(|(finest, coarsest)| Stream { set, url: url.to_owned(), finest, coarsest }))
+        let Some((finest, coarsest)) = levels.next().zip(levels.next_back()).filter(|_| is_complete) else {
+            return Ok(None);
+        };
+        if set.is_antialiased
+            && let Some(run) = set.regions.iter().find_map(|region| region.lods.get(&coarsest))
+        {
+            let url = &set.urls[run.file];
+            let member = Member::open(&self.files, url).map_err(|problem| problem.in_file(url))?;
+            if member.header.filter != Filter::Antialiased {
+                return Ok(None);
+            }
+        }
+        Ok(Some(Stream { set, url: url.to_owned(), finest, coarsest }))
     }
 
     /// Fetches, decodes and packs a streamed piece of an LOD tree.

@@ -36,9 +36,13 @@ impl Meta {
     }
 
     pub(super) fn filter(&self) -> Filter {
-        let is_antialiased = self.antialias || self.model.as_deref() == Some("antialiased");
-        if is_antialiased { Filter::Antialiased } else { Filter::Classic }
+        if self.antialias || is_antialiased(self.model.as_deref()) { Filter::Antialiased } else { Filter::Classic }
     }
+}
+
+/// Whether the `model` of a `meta.json` or a `lod-meta.json` asks for the antialiased filter.
+pub(super) fn is_antialiased(model: Option<&str>) -> bool {
+    model == Some("antialiased")
 }
 
 /// The hints in the `comments` of a `meta.json` or a `lod-meta.json`, which only splat-transform writes.

@@ -8,9 +8,9 @@ use enfilade_messages::Result;
 use glam::Vec3;
 use serde::Deserialize;
 
-use super::meta::comment_hints;
+use super::meta::{comment_hints, is_antialiased};
 use super::{Sog, combine};
-use crate::format::{BATCH_SPLATS, Batch, Capture, Header, corrupt};
+use crate::format::{BATCH_SPLATS, Batch, Capture, Header, corrupt, unsupported};
 use crate::hints::Hints;
 use crate::json;
 use crate::source::{Blob, Files, resolve};
@@ -20,11 +20,20 @@ pub(crate) struct Set {
     pub urls: Vec<String>,
     pub environment: Option<String>,
     pub regions: Vec<Region>,
+    /// Whether the index says that all the files were trained with antialiasing.
+    pub is_antialiased: bool,
     hints: Hints,
+}
+
+/// The part of an index that every version has. The earliest files state no version.
+#[derive(Deserialize)]
+struct Versioned {
+    version: Option<u32>,
 }
 
 #[derive(Deserialize)]
 struct Index {
+    model: Option<String>,
     filenames: Vec<String>,
     environment: Option<String>,
     tree: Region,
@@ -64,7 +73,10 @@ impl Run {
 
 impl Set {
     pub(crate) fn read(index: &Blob) -> Result<Self> {
-        let Index { filenames, environment, tree, comments } = json::read(index)?;
+        if let Versioned { version: Some(version @ 2..) } = json::read(index)? {
+            return Err(unsupported(format!("it is streamed SOG version {version}, and version 1 is read")));
+        }
+        let Index { model, filenames, environment, tree, comments } = json::read(index)?;
         let mut regions = Vec::new();
         let mut pending = vec![tree];
         while let Some(mut region) = pending.pop() {
@@ -83,7 +95,13 @@ impl Set {
         if let Some(url) = urls.iter().find(|url| !seen.insert(*url)) {
             return Err(corrupt(format!("it lists {url} twice")));
         }
-        Ok(Self { urls, environment: environment.map(url_of).transpose()?, regions, hints: comment_hints(&comments) })
+        Ok(Self {
+            urls,
+            environment: environment.map(url_of).transpose()?,
+            regions,
+            is_antialiased: is_antialiased(model.as_deref()),
+            hints: comment_hints(&comments),
+        })
     }
 
     /// How many splats each level has, finest first.
@@ -101,7 +119,7 @@ impl Set {
         let wanted = BTreeSet::from_iter(self.regions.iter().filter_map(|region| Some(region.lods.get(&level)?.file)));
         let urls = wanted.into_iter().map(|file| &self.urls[file]).chain(&self.environment);
         let pieces = urls.map(|url| Sog::open(files.clone(), &files.open(url)?)).collect::<Result<_>>()?;
-        combine("streamed-sog", self.hints.clone(), pieces)
+        Ok(combine("streamed-sog", self.hints.clone(), pieces)?.antialiased(self.is_antialiased.then_some(true)))
     }
 }
 
