@@ -194,6 +194,20 @@ fn an_mtl_file_is_read_in_each_form_that_exporters_and_its_specification_have() 
 }
 
 #[test]
+fn materials_that_combine_the_same_maps_share_the_result() {
+    let product = Product::new();
+    product.write_swatch("white.png", [255; 3]);
+    product.write_swatch("grey.png", [64; 3]);
+    let maps = "map_Kd white.png\nmap_d grey.png\nmap_Pr grey.png\n";
+    product.write("a.mtl", format!("newmtl a\n{maps}newmtl b\n{maps}"));
+    product.write("a.obj", "mtllib a.mtl\nv 0 0 0\nv 1 0 0\nv 0 1 0\nusemtl a\nf 1 2 3\nusemtl b\nf 1 2 3\n");
+    let model = model(&product, "a.obj");
+    let [first, second] = [0, 1].map(|part| &model.parts()[part].material);
+    assert!(first.colour_map == second.colour_map && first.surface_map == second.surface_map);
+    assert!(first.colour_map != first.surface_map && first.surface_map.is_some());
+}
+
+#[test]
 fn a_bump_map_of_heights_becomes_a_normal_map() {
     let product = Product::new();
     // The surface rises towards the right and towards the bottom of the picture.

@@ -15,6 +15,7 @@ mod scripts;
 #[cfg(unix)]
 mod shared;
 mod sound;
+mod textures;
 
 use std::f32::consts::TAU;
 

@@ -10,8 +10,9 @@ use serde_json::Value;
 
 use super::{Gltf, item, open_uri};
 use crate::format::corrupt;
-use crate::model::{MapSource, ModelLoader, UvLayout};
+use crate::model::{MapSource, ModelLoader, TextureKey, UvLayout};
 
+const NEAREST: u32 = 9728;
 const CLAMP_TO_EDGE: u32 = 33_071;
 const MIRRORED_REPEAT: u32 = 33_648;
 
@@ -96,6 +97,7 @@ pub(super) struct Texture {
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub(super) struct Sampler {
+    mag_filter: u32,
     wrap_s: u32,
     wrap_t: u32,
 }
@@ -184,13 +186,16 @@ impl Gltf {
             return MapSource { set: 0, map_from_file: Affine2::IDENTITY, wrap: Default::default() };
         };
         let TextureTransform { tex_coord, offset, rotation, scale } = map.extensions.transform;
-        let sampler =
-            self.document.textures.get(map.index).and_then(|texture| self.document.samplers.get(texture.sampler?));
+        let sampler = self.sampler_of(map.index);
         MapSource {
             set: tex_coord.unwrap_or(map.tex_coord),
             map_from_file: Affine2::from_scale_angle_translation(scale.unwrap_or(Vec2::ONE), -rotation, offset),
             wrap: sampler.map(|sampler| [sampler.wrap_s, sampler.wrap_t].map(wrap_of)).unwrap_or_default(),
         }
+    }
+
+    fn sampler_of(&self, texture: usize) -> Option<&Sampler> {
+        self.document.samplers.get(self.document.textures.get(texture)?.sampler?)
     }
 
     fn texture(&self, index: usize, loader: &mut ModelLoader<'_>) -> Option<Arc<model::Texture>> {
@@ -199,13 +204,15 @@ impl Gltf {
                 ["EXT_texture_webp", "KHR_texture_basisu"].iter().find_map(|name| extensions[name]["source"].as_u64());
             source.or(other.map(|source| source as usize))
         });
-        loader.texture(&format!("image {}", source.unwrap_or(index)), |files| {
-            match source.and_then(|source| self.document.images.get(source)) {
+        let is_pixelated = self.sampler_of(index).is_some_and(|sampler| sampler.mag_filter == NEAREST);
+        loader.texture(
+            TextureKey { is_pixelated, ..TextureKey::named(format!("image {}", source.unwrap_or(index))) },
+            |files| match source.and_then(|source| self.document.images.get(source)) {
                 Some(Image { buffer_view: Some(view), .. }) => self.view(*view),
                 Some(Image { uri: Some(uri), .. }) => open_uri(files, &self.name, uri),
                 _ => Err(corrupt("a texture has no image")),
-            }
-        })
+            },
+        )
     }
 }
 
@@ -243,7 +250,11 @@ fn as_glass(
                 (f32::from(alpha) * (1.0 - transmitted.min(MAX_TRANSMISSION) * f32::from(glass) / 255.0)).round() as u8,
             ]
         };
-        let colour_map = loader.merge([material.colour_map.as_deref(), Some(&mask)], clear);
+        let colour_map = loader.merge(
+            &format!("the glass that passes {transmitted}"),
+            [material.colour_map.as_deref(), Some(&mask)],
+            clear,
+        );
         return material.with_colour_map(colour_map).with_alpha(Alpha::Blend);
     }
     let colour = material.colour.with_w(material.colour.w * (1.0 - transmitted.min(MAX_TRANSMISSION)));

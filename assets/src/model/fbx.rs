@@ -6,14 +6,18 @@ use std::sync::Arc;
 use enfilade_messages::Result;
 use enfilade_messages::definition::Colour;
 use enfilade_messages::model::{
-    Channel, Clip, Interpolation, Material, Mesh, Model, Node, Part, Property, Rig, Skin, Vertex, Wrap,
+    Alpha, Channel, Clip, Interpolation, Material, Mesh, Model, Node, Part, Property, Rig, Skin, Texture, Vertex, Wrap,
 };
 use glam::{Affine2, Affine3A, DAffine3, DVec3, DVec4, Quat, Vec2, Vec3, Vec4};
 
-use super::{MapSource, ModelLoader, UvLayout, alpha_of};
+use super::{MapSource, ModelLoader, TextureKey, UvLayout, alpha_of};
 use crate::format::corrupt;
 use crate::limits::MAX_DECODED_BYTES;
 use crate::source::Blob;
+
+/// The longest side of a map of roughness, metalness or occlusion. Each is a picture of its own, where glTF packs all three
+/// in one, so at full size a few materials would take all of a model's memory.
+const MAX_SURFACE_MAP_SIDE: u32 = 1024;
 
 pub(super) fn read(file: &Blob, loader: &mut ModelLoader<'_>) -> Result<Model> {
     let options = ufbx::LoadOpts {
@@ -48,6 +52,9 @@ pub(super) fn read(file: &Blob, loader: &mut ModelLoader<'_>) -> Result<Model> {
             scale: vector(scale),
         });
         let Some(mesh) = node.mesh.as_ref().filter(|_| node.visible) else { continue };
+        if mesh.blend_deformers.count > 0 {
+            loader.note("its morph targets stay at their default weights");
+        }
         let deformer = mesh.skin_deformers.first().filter(|deformer| deformer.clusters.count > 0);
         if let Some(deformer) = deformer {
             rig.skins.push(skin(deformer));
@@ -101,6 +108,9 @@ fn geometry(
         let uv_in = |set: &ufbx::VertexVec2| set.exists.then(|| Vec2::new(set[corner].x as f32, set[corner].y as f32));
         let uv = uv_in(first_set).map_or(Vec2::ZERO, |uv| layout.first.map_from_file.transform_point2(uv));
         let mut vertex = Vertex::new(vector(mesh.vertex_position[corner]), vector(mesh.vertex_normal[corner]), uv);
+        for morphs in &mesh.blend_deformers {
+            vertex.position += vector(ufbx::get_blend_vertex_offset(morphs, mesh.vertex_indices[corner] as usize));
+        }
         vertex.second_uv = second_set.and_then(uv_in).unwrap_or_default();
         if mesh.vertex_color.exists {
             let colour = Colour(rgb(mesh.vertex_color[corner])).linear();
@@ -142,42 +152,87 @@ fn geometry(
 
 /// Converts a material, and returns the texture coordinates that its meshes must have. FBX identifies UV sets by name.
 fn material(definition: &ufbx::Material, loader: &mut ModelLoader<'_>) -> (Arc<Material>, UvLayout<String>) {
-    let ufbx::MaterialPbrMaps { base_color, metalness, roughness, normal_map, emission_color, emission_factor, .. } =
-        &definition.pbr;
-    let bump = if normal_map.texture.is_some() { normal_map } else { &definition.fbx.bump };
-    let mut layout = UvLayout::new(source_of(base_color.texture.as_deref()));
-    let mut read = |map: &ufbx::MaterialMap| {
-        let definition = map.texture.as_deref()?;
-        let coordinates = loader.place_map(&mut layout, &source_of(Some(definition)))?;
-        let texture = if definition.content.is_empty() {
-            let paths = [&*definition.relative_filename, &*definition.filename];
-            loader.texture_at(paths.into_iter().find(|path| !path.is_empty())?)
-        } else {
-            loader.texture(&definition.element.name, |_| Ok(Blob::from_vec("", definition.content.to_vec())))
-        };
-        Some((texture?, coordinates))
-    };
-    let colour_map = read(base_color).map(|(texture, _)| texture);
-    let (emission_map, emission_coordinates) = read(emission_color).unzip();
-    let (bump_map, bump_coordinates) = read(bump).unzip();
-    let colour = if base_color.has_value && colour_map.is_none() { rgb(base_color.value_vec4) } else { Vec3::ONE };
-    let emission = if emission_map.is_some() { Vec3::ONE } else { rgb(emission_color.value_vec4) };
-    let opacity = opacity(definition);
+    let ufbx::Material { pbr, fbx, .. } = definition;
+    let colour_texture = texture_of(&pbr.base_color);
+    let mask_texture =
+        [&pbr.opacity, &fbx.transparency_factor, &fbx.transparency_color].into_iter().find_map(texture_of);
+    // ufbx offers a Phong material's map of shininess as one of roughness, but does not invert it.
+    let is_phong = definition.shader_type == ufbx::ShaderType::FbxPhong;
+    let gloss_texture = texture_of(if is_phong { &pbr.roughness } else { &pbr.glossiness });
+    let textures = [
+        colour_texture,
+        mask_texture,
+        texture_of(&pbr.normal_map).or(texture_of(&fbx.bump)),
+        texture_of(&pbr.emission_color),
+        gloss_texture.or(texture_of(&pbr.roughness)),
+        texture_of(&pbr.metalness),
+        texture_of(&pbr.ambient_occlusion),
+    ];
+    let mut layout = UvLayout::new(source_of(colour_texture.or(mask_texture)));
+    let coordinates = textures.map(|texture| loader.place_map(&mut layout, &source_of(Some(texture?))));
+    let mut load = |map: usize, max_side| load_texture(coordinates[map].and(textures[map])?, max_side, loader);
+    let [colour_map, mask, bump_map, emission_map] = [0, 1, 2, 3].map(|map| load(map, Texture::LARGEST));
+    let [roughness_map, metal_map, occlusion_map] = [4, 5, 6].map(|map| load(map, MAX_SURFACE_MAP_SIDE));
+    let [_, _, bump_at, emission_at, roughness_at, metal_at, occlusion_at] = coordinates;
+
+    // A map takes the place of its property's value.
+    let has_colour = pbr.base_color.has_value && colour_map.is_none();
+    let colour = if has_colour { rgb(pbr.base_color.value_vec4) } else { Vec3::ONE };
+    let emission = if emission_map.is_some() { Vec3::ONE } else { rgb(pbr.emission_color.value_vec4) };
+    let opacity = if mask.is_some() { 1.0 } else { opacity(definition) };
+    let roughness = if roughness_map.is_some() { 1.0 } else { factor(&pbr.roughness, 0.8) };
+    let metallic = if metal_map.is_some() { 1.0 } else { factor(&pbr.metalness, 0.0) };
+
+    let colour_map = loader.masked(colour_map, mask.as_ref());
+    let is_blended = mask.is_some() && colour_map.as_deref().is_some_and(is_translucent);
+    let is_gloss = gloss_texture.is_some() && roughness_map.is_some();
+    let surface_texel =
+        |[rough, metal]: [[u8; 4]; 2]| [0, if is_gloss { u8::MAX - rough[1] } else { rough[1] }, metal[1], u8::MAX];
+    let purpose = if is_gloss { "the surface from gloss" } else { "the surface" };
     let material = Material::default()
         .with_colour(colour.extend(opacity))
-        .with_metallic(factor(metalness, 0.0))
-        .with_roughness(factor(roughness, 0.8))
-        .with_emission(emission * factor(emission_factor, 1.0))
+        .with_metallic(metallic)
+        .with_roughness(roughness)
+        .with_surface_map(loader.merge(purpose, [roughness_map.as_deref(), metal_map.as_deref()], surface_texel))
+        .with_surface_map_coordinates(roughness_at.or(metal_at).unwrap_or_default())
+        .with_emission(emission * factor(&pbr.emission_factor, 1.0))
         .with_emission_map(emission_map)
-        .with_emission_map_coordinates(emission_coordinates.unwrap_or_default())
+        .with_emission_map_coordinates(emission_at.unwrap_or_default())
         .with_normal_map(bump_map.and_then(|map| loader.normal_map(map)))
-        .with_normal_map_coordinates(bump_coordinates.unwrap_or_default())
-        .with_normal_scale(factor(&definition.fbx.bump_factor, 1.0))
-        .with_alpha(alpha_of(opacity, colour_map.as_deref()))
+        .with_normal_map_coordinates(bump_at.unwrap_or_default())
+        .with_normal_scale(factor(&fbx.bump_factor, 1.0))
+        .with_occlusion_map(occlusion_map)
+        .with_occlusion_map_coordinates(occlusion_at.unwrap_or_default())
+        .with_alpha(if is_blended { Alpha::Blend } else { alpha_of(opacity, colour_map.as_deref()) })
         .with_colour_map(colour_map)
         .with_wrap(layout.first.wrap)
         .with_is_two_sided(true);
     (Arc::new(material), layout)
+}
+
+/// The texture of a map that is switched on. A layered or a procedural texture gives the first picture that it uses.
+fn texture_of(map: &ufbx::MaterialMap) -> Option<&ufbx::Texture> {
+    let texture = map.texture.as_deref().filter(|_| map.texture_enabled)?;
+    Some(texture.file_textures.first().map_or(texture, |file| file))
+}
+
+fn load_texture(texture: &ufbx::Texture, max_side: u32, loader: &mut ModelLoader<'_>) -> Option<Arc<Texture>> {
+    let Some(video) = texture.video.as_deref().filter(|_| !texture.content.is_empty()) else {
+        let paths = [&*texture.relative_filename, &*texture.filename];
+        return loader.texture_at(paths.into_iter().find(|path| !path.is_empty())?, max_side);
+    };
+    // Names do not tell embedded pictures apart: Blender calls the colour map of every material `base_color_texture`.
+    let name = format!("embedded picture {} ({})", video.element.typed_id, &*video.element.name);
+    loader.texture(TextureKey { max_side, ..TextureKey::named(name) }, |_| {
+        Ok(Blob::from_vec("", texture.content.to_vec()))
+    })
+}
+
+/// Whether over a tenth of what shows of a map is translucent. A cut-out is translucent only along its edges.
+fn is_translucent(map: &Texture) -> bool {
+    let (_, texels) = &map.levels()[0];
+    let shown = texels.iter().filter(|texel| texel[3] >= 8);
+    10 * shown.clone().filter(|texel| texel[3] < 240).count() > shown.count()
 }
 
 /// Finds a material's opacity. FBX's own materials have a transparency instead, which is a factor times a colour.

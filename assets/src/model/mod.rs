@@ -87,12 +87,28 @@ pub(crate) fn in_memory(file: &Blob) -> Result<Blob> {
     Ok(Blob::from_vec(file.name(), file.read_all()?))
 }
 
+/// What tells a model's textures apart.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct TextureKey {
+    /// What warnings call the picture. No other picture of the model has this name.
+    pub name: String,
+    pub is_pixelated: bool,
+    /// A picture with a longer side than this is halved until it fits.
+    pub max_side: u32,
+}
+
+impl TextureKey {
+    pub(crate) fn named(name: impl Into<String>) -> Self {
+        Self { name: name.into(), is_pixelated: false, max_side: Texture::LARGEST }
+    }
+}
+
 /// What the readers of all formats share: a limit on memory, textures that are decoded once, and warnings.
 pub(crate) struct ModelLoader<'a> {
     files: &'a dyn Files,
     name: &'a str,
     notes: &'a mut Vec<Problem>,
-    textures: BTreeMap<String, Option<Arc<Texture>>>,
+    textures: BTreeMap<TextureKey, Option<Arc<Texture>>>,
     used_bytes: u64,
     /// Why a texture is missing, if another attempt might bring it.
     transient_failure: Option<Problem>,
@@ -114,14 +130,14 @@ impl ModelLoader<'_> {
         }
     }
 
-    /// Returns the texture of this name, decoding it on first use. A failure gives a warning and `None`, since a model
+    /// Returns the texture with this key, decoding it on first use. A failure gives a warning and `None`, since a model
     /// is still worth showing without a texture.
     pub(crate) fn texture(
         &mut self,
-        name: &str,
+        key: TextureKey,
         open: impl FnOnce(&dyn Files) -> Result<Blob>,
     ) -> Option<Arc<Texture>> {
-        if let Some(known) = self.textures.get(name) {
+        if let Some(known) = self.textures.get(&key) {
             return known.clone();
         }
         let file = self.count_memory::<u8>(0).and_then(|()| open(self.files));
@@ -133,23 +149,34 @@ impl ModelLoader<'_> {
             }
             texture
         };
-        let texture = file.and_then(read).map(Texture::with_levels);
+        let texture = file
+            .and_then(read)
+            .map(|texture| texture.halved_to(key.max_side).with_levels().with_is_pixelated(key.is_pixelated));
         // A texel takes 4 bytes, which is counted as 6 to cover the mipmaps.
         self.used_bytes += texture.as_ref().map_or(0, |texture| 6 * texture.size().as_u64vec2().element_product());
         let texture = texture.map(Arc::new).map_err(|problem| {
+            let name = &key.name;
             self.note(format!("its texture, {name}, is left out, and its base colour stands in: {}", problem.message));
             self.transient_failure = self.transient_failure.take().or(problem.code.may_pass().then_some(problem));
         });
-        self.textures.entry(name.to_owned()).or_insert(texture.ok()).clone()
+        self.textures.entry(key).or_insert(texture.ok()).clone()
     }
 
-    /// Combines two textures texel by texel. An absent texture counts as white.
+    /// Combines two textures texel by texel. An absent texture counts as white. Materials that combine the same textures
+    /// for the same `purpose` share the result.
     pub(crate) fn merge(
         &mut self,
+        purpose: &str,
         textures: [Option<&Texture>; 2],
         merge: impl Fn([[u8; 4]; 2]) -> [u8; 4],
     ) -> Option<Arc<Texture>> {
         let size = textures.iter().flatten().map(|texture| texture.size()).reduce(UVec2::max)?;
+        // Every texture is kept, so its address tells it from the others.
+        let key =
+            TextureKey::named(format!("{purpose} of {:?}", textures.map(|texture| texture.map(std::ptr::from_ref))));
+        if let Some(known) = self.textures.get(&key) {
+            return known.clone();
+        }
         self.count_memory::<[u8; 6]>(size.element_product() as usize).ok()?;
         let texel = |texture: Option<&Texture>, index: u32| {
             let Some((own, texels)) = texture.map(|texture| &texture.levels()[0]) else { return [u8::MAX; 4] };
@@ -157,7 +184,18 @@ impl ModelLoader<'_> {
             texels[(y * own.x + x) as usize]
         };
         let texels = (0..size.element_product()).map(|index| merge(textures.map(|texture| texel(texture, index))));
-        Some(Texture::new(size, texels.collect()).with_levels().into())
+        let is_pixelated = textures.iter().flatten().all(|texture| texture.is_pixelated());
+        let merged = Texture::new(size, texels.collect()).with_levels().with_is_pixelated(is_pixelated);
+        self.textures.entry(key).or_insert(Some(merged.into())).clone()
+    }
+
+    /// Gives a colour map the opacity of a `mask`, which is the mask's own opacity or else its brightness.
+    fn masked(&mut self, colour_map: Option<Arc<Texture>>, mask: Option<&Arc<Texture>>) -> Option<Arc<Texture>> {
+        // Exporters name the colour map again when the opacity is that map's own.
+        let Some(mask) = mask.filter(|&mask| colour_map.as_ref() != Some(mask)) else { return colour_map };
+        let channel = if mask.is_opaque() { 1 } else { 3 };
+        let masked = |[[red, green, blue, _], mask]: [[u8; 4]; 2]| [red, green, blue, mask[channel]];
+        self.merge("the masked colour", [colour_map.as_deref(), Some(mask)], masked)
     }
 
     /// Converts a bump map to a normal map, unless it already is one.
@@ -166,11 +204,11 @@ impl ModelLoader<'_> {
             return Some(bump_map);
         }
         // A texture is decoded once and then kept, so its address tells it from the others.
-        let name = format!("the normals of {:p}", Arc::as_ptr(&bump_map));
-        if !self.textures.contains_key(&name) {
+        let key = TextureKey::named(format!("the normals of {:p}", Arc::as_ptr(&bump_map)));
+        if !self.textures.contains_key(&key) {
             self.count_memory::<[u8; 6]>(bump_map.size().element_product() as usize).ok()?;
         }
-        self.textures.entry(name).or_insert_with(|| Some(bump::normals_of(&bump_map).into())).clone()
+        self.textures.entry(key).or_insert_with(|| Some(bump::normals_of(&bump_map).into())).clone()
     }
 
     /// Adds a map to a layout. A map that needs a third UV set is left out, with a warning.
@@ -188,11 +226,11 @@ impl ModelLoader<'_> {
 
     /// Loads the texture that an OBJ or FBX file names. The path is often one on its maker's machine, so the bare file
     /// name is also tried, beside the model and in `textures/`.
-    fn texture_at(&mut self, path: &str) -> Option<Arc<Texture>> {
+    fn texture_at(&mut self, path: &str, max_side: u32) -> Option<Arc<Texture>> {
         let base = self.name;
         let name = path.rsplit(['/', '\\']).next().unwrap_or_default();
         let is_relative = !path.starts_with(['/', '\\']) && !path.contains(':');
-        self.texture(path, |files| {
+        self.texture(TextureKey { max_side, ..TextureKey::named(path) }, |files| {
             let mut paths = is_relative
                 .then(|| path.replace('\\', "/"))
                 .into_iter()

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use enfilade_messages::model::{Alpha, Material, Wrap};
+use enfilade_messages::model::{Alpha, Material, Texture, Wrap};
 use glam::{Affine2, Vec2, Vec3};
 
 use super::{MapSource, ModelLoader, UvLayout, alpha_of};
@@ -32,8 +32,8 @@ impl ObjMaterial {
             other("map_Pm"),
         ]
         .map(|text| text.map(|text| MapStatement::parse(text)));
-        let [mut colour_map, mask, emission_map, bump_map, roughness_map, metal_map] =
-            statements.each_ref().map(|map| loader.texture_at(map.as_ref()?.path));
+        let [colour_map, mask, emission_map, bump_map, roughness_map, metal_map] =
+            statements.each_ref().map(|map| loader.texture_at(map.as_ref()?.path, Texture::LARGEST));
         let [
             colour_statement,
             mask_statement,
@@ -51,16 +51,13 @@ impl ObjMaterial {
         let is_used = |colour: &Vec3| colour_map.is_none() || colour.min_element() != colour.max_element();
         let colour = definition.diffuse.map(Vec3::from).filter(is_used).unwrap_or(Vec3::ONE);
         let opacity = opacity_of(definition);
-        // Blender names the colour map again when the opacity is that map's own.
-        if let Some(mask) = mask.as_ref().filter(|mask| colour_map.as_ref() != Some(mask)) {
-            let channel = if mask.is_opaque() { 1 } else { 3 };
-            let masked = |[[red, green, blue, _], mask]: [[u8; 4]; 2]| [red, green, blue, mask[channel]];
-            colour_map = loader.merge([colour_map.as_deref(), Some(mask)], masked);
-        }
+        let colour_map = loader.masked(colour_map, mask.as_ref());
         let is_blended = mask.is_some() && colour_map.as_ref().is_some_and(|map| !map.is_opaque());
         let normal_map = bump_map.and_then(|map| loader.normal_map(map));
-        let surface_map = loader
-            .merge([roughness_map.as_deref(), metal_map.as_deref()], |[rough, metal]| [0, rough[1], metal[1], u8::MAX]);
+        let surface_map =
+            loader.merge("the surface", [roughness_map.as_deref(), metal_map.as_deref()], |[rough, metal]| {
+                [0, rough[1], metal[1], u8::MAX]
+            });
         let emission = definition.emissive.map_or(Vec3::ZERO, Vec3::from);
         // Blender writes 1000 (1 − roughness)², unless it is asked for the PBR statements.
         let from_shininess = definition.shininess.map(|shininess| 1.0 - (shininess / 1000.0).clamp(0.0, 1.0).sqrt());

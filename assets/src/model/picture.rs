@@ -1,11 +1,11 @@
-//! Decodes PNG, JPEG, WebP and KTX2 pictures.
+//! Decodes PNG, JPEG, WebP, KTX2, TGA and BMP pictures.
 
 use std::io::Cursor;
 
 use enfilade_messages::model::Texture;
 use enfilade_messages::{Code, Problem, Result};
 use glam::UVec2;
-use image::{DynamicImage, ImageDecoder, ImageError, ImageReader, ImageResult};
+use image::{DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader, ImageResult};
 
 #[cfg(feature = "compressed-models")]
 use super::ktx2::transcode;
@@ -17,8 +17,20 @@ const KTX2: &[u8] = b"\xabKTX 20";
 
 /// Whether a file that begins with `head` is a picture, even of an unsupported format.
 pub(crate) fn resembles(head: &[u8]) -> bool {
-    use image::ImageFormat::{Avif, Gif, Jpeg, Png, Tiff, WebP};
-    head.starts_with(KTX2) || matches!(image::guess_format(head), Ok(Png | Jpeg | WebP | Gif | Tiff | Avif))
+    use ImageFormat::{Avif, Gif, Jpeg, Png, Tiff, WebP};
+    // A text may begin with BMP's two letters, but has no zeros after them.
+    let is_bmp = matches!(head, [b'B', b'M', _, _, _, _, 0, 0, 0, 0, ..]);
+    head.starts_with(KTX2)
+        || is_bmp
+        || is_tga(head)
+        || matches!(image::guess_format(head), Ok(Png | Jpeg | WebP | Gif | Tiff | Avif))
+}
+
+/// Whether a file begins as TGA does. That has no signature, so its palette, type and bits a pixel must make sense.
+fn is_tga(head: &[u8]) -> bool {
+    let is_indexed = matches!(head, [_, 1, 1 | 9, ..]);
+    let is_direct = matches!(head, [_, 0, 2 | 3 | 10 | 11, _, _, 0, 0, ..]);
+    (is_indexed || is_direct) && matches!(head.get(16), Some(8 | 15 | 16 | 24 | 32))
 }
 
 /// Decodes a picture, and turns it upright by its EXIF orientation.
@@ -38,6 +50,9 @@ pub(crate) fn read(file: &Blob) -> Result<Texture> {
 
 fn decode(bytes: &[u8]) -> ImageResult<(UVec2, Vec<u8>)> {
     let mut reader = ImageReader::new(Cursor::new(bytes)).with_guessed_format()?;
+    if is_tga(bytes) {
+        reader.set_format(ImageFormat::Tga);
+    }
     let mut limits = image::Limits::default();
     limits.max_image_width = Some(MAX_PICTURE_SIDE);
     limits.max_image_height = Some(MAX_PICTURE_SIDE);
@@ -55,7 +70,7 @@ fn problem_from(error: ImageError) -> Problem {
     match error {
         ImageError::Limits(_) => too_large(),
         ImageError::Unsupported(_) => {
-            Problem::new(Code::Unsupported, "it is not a PNG, JPEG, WebP or KTX2 picture; save it as one")
+            Problem::new(Code::Unsupported, "it is not a PNG, JPEG, WebP, KTX2, TGA or BMP picture; save it as one")
         }
         error => corrupt(format!("the picture is damaged or was cut short: {error}")),
     }

@@ -159,7 +159,7 @@ impl Kit<'_> {
         model::read(&*self.library.files, file, &mut self.notes)
     }
 
-    /// Reads a PNG, JPEG, WebP or KTX2 file.
+    /// Reads a PNG, JPEG, WebP, KTX2, TGA or BMP file.
     pub fn picture(&self, file: &Blob) -> Result<Arc<Texture>> {
         let picture = model::picture::read(file).inspect_err(|_| _ = self.library.files.doubt(file.name()))?;
         Ok(picture.with_levels().into())

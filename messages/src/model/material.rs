@@ -151,6 +151,7 @@ pub enum Alpha {
 /// An RGBA picture and its mipmaps.
 pub struct Texture {
     levels: Vec<(UVec2, Vec<[u8; 4]>)>,
+    is_pixelated: bool,
 }
 
 impl Texture {
@@ -166,11 +167,17 @@ impl Texture {
             !texels.is_empty() && size.as_u64vec2().element_product() == texels.len() as u64,
             "a picture fills its size"
         );
-        let mut level = (size, texels);
-        while level.0.max_element() > Self::LARGEST {
-            level = halve(&level);
+        Self { levels: vec![(size, texels)], is_pixelated: false }.halved_to(Self::LARGEST)
+    }
+
+    /// Halves the texture until no side is longer than `max_side`. If it is halved, it loses any mipmaps.
+    #[must_use]
+    #[doc(hidden)]
+    pub fn halved_to(mut self, max_side: u32) -> Self {
+        while self.size().max_element() > max_side.max(1) {
+            self.levels = vec![halve(&self.levels[0])];
         }
-        Self { levels: vec![level] }
+        self
     }
 
     /// Adds mipmaps down to one texel, so that the texture does not shimmer from afar.
@@ -180,6 +187,17 @@ impl Texture {
             self.levels.push(halve(last));
         }
         self
+    }
+
+    /// Chooses whether its texels keep sharp edges when it is magnified. By default they are blended.
+    #[must_use]
+    pub fn with_is_pixelated(self, is_pixelated: bool) -> Self {
+        Self { is_pixelated, ..self }
+    }
+
+    /// Whether its texels keep sharp edges when it is magnified.
+    pub fn is_pixelated(&self) -> bool {
+        self.is_pixelated
     }
 
     /// Returns the width and height of the largest mip level.

@@ -45,18 +45,20 @@ impl MapPoint {
         let [across, down] = self.steps.map(|step| (step * texture.size().as_vec2()).length_squared());
         let area = across.min(down).max(across.max(down) / 4.0);
         let level = if area > 1.0 { (0.5 * area.log2()).min((texture.levels().len() - 1) as f32) } else { 0.0 };
-        let finer = self.read_level(texture, level as usize);
+        let finer = self.read_level(texture, level as usize, area <= 1.0 && texture.is_pixelated());
         let share = level - (level as usize) as f32;
-        if share > 0.0 { finer.lerp(self.read_level(texture, level as usize + 1), share) } else { finer }
+        if share > 0.0 { finer.lerp(self.read_level(texture, level as usize + 1, false), share) } else { finer }
     }
 
-    fn read_level(&self, texture: &Texture, level: usize) -> Vec4 {
+    /// Blends the four texels round the point, or takes the nearest one.
+    fn read_level(&self, texture: &Texture, level: usize, takes_nearest: bool) -> Vec4 {
         let (size, texels) = &texture.levels()[level];
         let uv = Vec2::from([0, 1].map(|axis| wrapped(self.uv[axis], self.wrap[axis])));
         let at = uv * size.as_vec2() + 0.5;
         let size = size.as_ivec2();
         let after = at.as_ivec2();
         let share = at - at.as_ivec2().as_vec2();
+        let share = if takes_nearest { share.round() } else { share };
         let repeats = BVec2::from(self.wrap.map(|wrap| wrap == Wrap::Repeat));
         let [first, second] = [after - 1, after]
             .map(|texel| IVec2::select(repeats, texel.rem_euclid(size), texel.clamp(IVec2::ZERO, size - 1)));

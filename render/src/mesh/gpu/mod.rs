@@ -28,8 +28,9 @@ pub(crate) struct MeshPass {
     pipelines: Pipelines,
     store: Store,
     slicer: Slicer,
-    /// The samplers, indexed by the horizontal and then the vertical [`Wrap`](enfilade_messages::model::Wrap).
-    samplers: [[wgpu::Sampler; 3]; 3],
+    /// The samplers, indexed by whether a map is pixelated, and then by its horizontal and its vertical
+    /// [`Wrap`](enfilade_messages::model::Wrap).
+    samplers: [[[wgpu::Sampler; 3]; 3]; 2],
     /// The frame's buffers, in the order of their bindings.
     buffers: [wgpu::Buffer; 6],
     shadow_maps: wgpu::Texture,
@@ -71,19 +72,21 @@ struct DrawCall<'a> {
 
 impl MeshPass {
     pub(crate) fn new(gpu: &Gpu) -> Self {
-        let sampler = |across, down| {
+        let sampler = |is_pixelated: bool, across, down| {
             gpu.device.create_sampler(&wgpu::SamplerDescriptor {
                 address_mode_u: across,
                 address_mode_v: down,
-                mag_filter: wgpu::FilterMode::Linear,
+                mag_filter: if is_pixelated { wgpu::FilterMode::Nearest } else { wgpu::FilterMode::Linear },
                 min_filter: wgpu::FilterMode::Linear,
                 mipmap_filter: wgpu::MipmapFilterMode::Linear,
-                anisotropy_clamp: if gpu.is_software() { 1 } else { 8 },
+                // wgpu allows anisotropy only where every filter is linear.
+                anisotropy_clamp: if is_pixelated || gpu.is_software() { 1 } else { 8 },
                 ..Default::default()
             })
         };
         let modes = [wgpu::AddressMode::Repeat, wgpu::AddressMode::ClampToEdge, wgpu::AddressMode::MirrorRepeat];
-        let samplers = modes.map(|across| modes.map(|down| sampler(across, down)));
+        let samplers =
+            [false, true].map(|is_pixelated| modes.map(|across| modes.map(|down| sampler(is_pixelated, across, down))));
         let layer_numbers = std::array::from_fn(|number| {
             let buffer = buffer(gpu, 0);
             gpu.queue.write_buffer(&buffer, 0, bytemuck::bytes_of(&(number as u32)));
@@ -276,9 +279,12 @@ impl MeshPass {
         let maps = self.store.maps(gpu, &batch.material, &batch.colour_map);
         let other_maps = batch.material.other_maps();
         let sampler_of = |map: usize| {
-            let own_wrap = map.checked_sub(1).and_then(|other| other_maps[other].1.wrap);
+            let other = map.checked_sub(1).map(|other| other_maps[other]);
+            let texture = other.map_or(&batch.colour_map, |(texture, _)| texture);
+            let is_pixelated = texture.as_ref().is_some_and(|texture| texture.is_pixelated());
+            let own_wrap = other.and_then(|(_, coordinates)| coordinates.wrap);
             let [across, down] = own_wrap.unwrap_or(batch.material.wrap);
-            &self.samplers[across as usize][down as usize]
+            &self.samplers[usize::from(is_pixelated)][across as usize][down as usize]
         };
         let resources: [_; 2 * MAPS] = std::array::from_fn(|binding| match maps.get(binding) {
             Some(map) => (binding as u32, BindingResource::TextureView(map)),
