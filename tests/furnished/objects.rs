@@ -147,8 +147,9 @@ fn an_anamorphic_video_keeps_its_shape_and_one_that_was_written_live_loops() {
     let clip = "color=red:s=48x48:d=1[a];color=blue:s=48x48:d=1[b];[a][b]concat,setsar=2";
     let live = ["-filter_complex", clip, "-c:v", "libvpx", "-live", "1", "clip.webm"];
     Ran::of(product.program("ffmpeg").args(live)).succeeded();
-    let picture = product.glance(&["--time", "2.3"]);
-    let width = picture.pixels[90 * 320..][..320].iter().filter(|&&pixel| is_mostly(0, pixel)).count();
-    let height = count(&picture, |pixel| is_mostly(0, pixel)) / width.max(1);
+    // A video that does not loop shows its first frame, which is red, once it has ended.
+    let picture = product.glance(&["--time", "3.3"]);
+    let width = picture.pixels[90 * 320..][..320].iter().filter(|&&pixel| is_mostly(2, pixel)).count();
+    let height = count(&picture, |pixel| is_mostly(2, pixel)) / width.max(1);
     assert!(width > 20 && width.abs_diff(2 * height) <= 2, "{width} by {height}");
 }
