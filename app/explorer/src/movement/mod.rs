@@ -73,6 +73,7 @@ impl Movement {
             WalkStep::Go(course) => return Some(course),
             WalkStep::Wait => return None,
             WalkStep::NoWay => notices.push(world.notice("no-way-there")),
+            WalkStep::Failed(problem) => notices.push(world.problem_prompt(&problem)),
             WalkStep::Stop => {}
         }
         self.auto_walk = None;

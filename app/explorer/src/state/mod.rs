@@ -243,8 +243,10 @@ impl Explorer {
             self.follow_visitor()
         }
         self.advance_editor(secs);
-        if let (Some(realm), Some(visitor)) = (&self.world.snapshot.realm, self.world.visitor()) {
-            self.panels.minimap.follow(&*self.platform, realm, visitor, self.settings.visitor);
+        if let (Some(realm), Some(visitor)) = (&self.world.snapshot.realm, self.world.visitor())
+            && let Err(problem) = self.panels.minimap.follow(&*self.platform, realm, visitor, self.settings.visitor)
+        {
+            self.panels.notices.push(self.world.problem_prompt(&problem));
         }
         self.social.session = self.snapshot_source.remote().map(|remote| remote.status());
         self.social.advance(&self.world, &events, self.now);

@@ -31,17 +31,17 @@ fn titles(notices: &Notices) -> Vec<&str> {
 }
 
 #[test]
-fn a_background_task_gives_its_result_once_and_ends_if_it_is_lost() {
+fn a_background_task_gives_its_result_once_and_an_error_if_it_is_lost() {
     let platform = TestPlatform::default();
     let mut task = BackgroundTask::start(&platform, || 7);
     assert_eq!(task.finish(), None);
     assert!(task.is_running());
     platform.run_tasks();
-    assert_eq!([task.finish(), task.finish()], [Some(7), None]);
+    assert_eq!([task.finish(), task.finish()], [Some(Ok(7)), None]);
 
     let mut lost = BackgroundTask::start(&platform, || 7);
     drop(platform.take_tasks());
-    assert_eq!(lost.finish(), None);
+    assert_eq!(lost.finish().unwrap().unwrap_err().code, Code::Crashed);
     assert!(!lost.is_running());
 }
 
@@ -154,6 +154,17 @@ fn a_led_visitor_keeps_to_the_heading_whether_or_not_the_view_turns() {
     assert!(rig.steer_towards(right, false, 10.0).abs_diff_eq(DVec3::X, 1e-6));
     assert!(rig.steer_towards(right, true, 10.0).abs_diff_eq(DVec3::Z, 1e-6));
     assert!(rig.gaze().abs_diff_eq(right, 1e-6));
+}
+
+#[test]
+fn a_console_command_that_panics_is_answered_with_a_failure() {
+    let platform = TestPlatform::default();
+    let mut console = Console::default();
+    console.queue_command(Box::new(|| panic!("this command is broken")), Duration::ZERO);
+    console.advance(&platform);
+    assert!(std::thread::spawn(platform.take_tasks().remove(0)).join().is_err());
+    console.advance(&platform);
+    assert!(matches!(&console.entries[0].1, Entry::Failure(text) if text.contains("panicked")));
 }
 
 #[test]
