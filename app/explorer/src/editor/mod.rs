@@ -5,6 +5,7 @@
 //! [`Transaction`], and is committed only if the world can still be read.
 
 mod candidate;
+mod control;
 mod documents;
 mod door_edits;
 mod item;

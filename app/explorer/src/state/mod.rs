@@ -5,7 +5,6 @@
 
 mod devices;
 mod editing;
-mod editor_control;
 mod events;
 mod interface;
 mod objects;

@@ -250,7 +250,7 @@ fn a_change_that_panics_in_the_background_is_refused_and_the_editor_goes_on() {
 
     editor.transact_in_background(|_| panic!("this change is broken"));
     assert!(std::thread::spawn(platform.take_tasks().remove(0)).join().is_err());
-    editor.advance(shell.explorer.world.snapshot.realm.as_ref().unwrap());
+    editor.advance(shell.explorer.snapshot().realm.as_ref().unwrap());
     assert!(matches!(&editor.notices[..], [EditorNotice::Problem("edit-refused", it)] if it.code == Code::Crashed));
     assert!(!editor.is_busy());
 }
@@ -258,11 +258,11 @@ fn a_change_that_panics_in_the_background_is_refused_and_the_editor_goes_on() {
 #[test]
 fn a_map_whose_drawing_is_lost_says_so_and_is_not_drawn_again() {
     let mut shell = TestShell::open(portal());
-    shell.explorer.panels.minimap.cycle();
+    shell.press(KeyCode::KeyM);
     shell.run(1);
     drop(shell.platform.take_tasks());
     shell.run(1);
-    let details = Vec::from_iter(shell.explorer.panels.notices.shown().filter_map(|notice| notice.detail.clone()));
+    let details = Vec::from_iter(shell.explorer.prompt_stack().prompts.into_iter().filter_map(|prompt| prompt.detail));
     assert!(details.iter().any(|detail| detail.contains("panicked")), "{details:?}");
     assert_eq!(shell.platform.run_tasks(), 0);
 }

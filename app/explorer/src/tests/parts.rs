@@ -76,8 +76,10 @@ fn the_console_refuses_a_command_when_its_queue_is_full() {
     for _ in 0..1000 {
         console.queue_command(Box::new(|| Ok(String::new())), Duration::ZERO);
     }
-    assert_eq!(console.entries.len(), 200);
-    assert!(matches!(&console.entries[199].1, Entry::Failure(text) if text == "64 commands are waiting already"));
+    console.line = Some(String::new());
+    let entries = console.view(&world(), Duration::ZERO).entries;
+    assert_eq!(entries.len(), 200);
+    assert!(matches!(entries[199], Entry::Failure(text) if text == "64 commands are waiting already"));
 }
 
 #[test]
@@ -164,7 +166,10 @@ fn a_console_command_that_panics_is_answered_with_a_failure() {
     console.advance(&platform);
     assert!(std::thread::spawn(platform.take_tasks().remove(0)).join().is_err());
     console.advance(&platform);
-    assert!(matches!(&console.entries[0].1, Entry::Failure(text) if text.contains("panicked")));
+    console.line = Some(String::new());
+    assert!(
+        matches!(console.view(&world(), Duration::ZERO).entries[0], Entry::Failure(text) if text.contains("panicked"))
+    );
 }
 
 #[test]

@@ -10,16 +10,16 @@ use enfilade_messages::realm::Realm;
 use enfilade_render::Instance;
 use glam::DVec3;
 
+use super::{Editor, ToolKind};
 use crate::SnapshotSource;
 use crate::camera::{Mount, Rig};
-use crate::editor::{Editor, ToolKind};
 use crate::input::Action;
 use crate::panels::Notices;
 
 impl Editor {
     /// Does what a key asks of the tool or the selection, and returns whether it has consumed the key. The camera is at
     /// `eye`, and looks along `gaze`.
-    pub(super) fn act(&mut self, action: Action, place: &Place, eye: DVec3, gaze: DVec3) -> bool {
+    pub(crate) fn act(&mut self, action: Action, place: &Place, eye: DVec3, gaze: DVec3) -> bool {
         match (action, self.selected().map(|item| item.address.clone())) {
             (Action::Dismiss, _) if self.candidate.is_some() => self.candidate = None,
             (Action::Confirm, _) if self.candidate.is_some() => self.accept_candidate(),
@@ -48,14 +48,14 @@ impl Editor {
     }
 
     /// The layer that is so many `steps` round the world's list from the one being edited.
-    pub(super) fn next_layer(&self, steps: i32) -> SpaceId {
+    pub(crate) fn next_layer(&self, steps: i32) -> SpaceId {
         let layers = self.documents.parsed.atlas.layers();
         let at = layers.iter().position(|layer| layer.key == self.layer).unwrap_or(0);
         layers[(at as i32 + steps).rem_euclid(layers.len() as i32) as usize].key.clone()
     }
 
     /// Plays `secs` more of a camera path, or ends one that has run out.
-    pub(super) fn advance_preview(&mut self, secs: f64) {
+    pub(crate) fn advance_preview(&mut self, secs: f64) {
         self.preview.take_if(|preview| preview.elapsed_secs > preview.path.seconds());
         if let Some(preview) = &mut self.preview {
             preview.elapsed_secs += secs;
@@ -63,7 +63,7 @@ impl Editor {
     }
 
     /// Shows all of a fit from above for as long as it is on offer, and then puts the camera back.
-    pub(super) fn follow_candidate(&mut self, rig: &mut Rig, notices: &mut Notices, place: &Place) {
+    pub(crate) fn follow_candidate(&mut self, rig: &mut Rig, notices: &mut Notices, place: &Place) {
         match &self.candidate {
             Some(candidate) if self.rig_before_candidate.is_none() => {
                 self.rig_before_candidate = Some(rig.clone());
@@ -83,7 +83,7 @@ impl Editor {
 
     /// Gives the runtime the current documents. If only the world's file has changed, and no layer's map or frame with
     /// it, the live world is revised. Otherwise the world is opened again, and the visitor is put at `return_pose`.
-    pub(super) fn sync_runtime(&mut self, realm: &Realm, source: &SnapshotSource, return_pose: Pose) {
+    pub(crate) fn sync_runtime(&mut self, realm: &Realm, source: &SnapshotSource, return_pose: Pose) {
         let mut texts = self.documents.texts();
         let world = &self.documents.parsed.world;
         if self.synced_texts.as_ref() == Some(&texts) {
@@ -113,7 +113,7 @@ impl Editor {
 
     /// The captures to draw in place of the scene: both sides, unclipped, of the fit on offer or of the seam being
     /// nudged.
-    pub(super) fn overlay(&self, realm: &Realm, place: &Place) -> Option<Vec<Instance>> {
+    pub(crate) fn overlay(&self, realm: &Realm, place: &Place) -> Option<Vec<Instance>> {
         if let Some(candidate) = &self.candidate {
             return Some(candidate.sides.pick(Instance::of(place), candidate.far_side(place)));
         }
