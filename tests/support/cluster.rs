@@ -87,6 +87,22 @@ impl Cluster {
     }
 }
 
+impl Drop for Cluster {
+    /// Shows what a failed test's nodes were doing, since their log is about to be deleted.
+    fn drop(&mut self) {
+        if !std::thread::panicking() {
+            return;
+        }
+        for node in &mut self.nodes {
+            eprintln!("the exit status of {} is {:?}", node.url, node.process.0.try_wait());
+        }
+        let log = std::fs::read_to_string(self.product.path("server.log")).unwrap_or_default();
+        for line in log.lines().filter(|line| !line.contains("DEBUG")) {
+            eprintln!("{line}");
+        }
+    }
+}
+
 /// The layers that a node acts for, by its own word.
 pub fn owned_by(node: &Host) -> Vec<String> {
     let overview = node.get("overview");

@@ -268,7 +268,7 @@ impl Reply {
 
 /// One request, with its path just as it is given.
 pub fn http(address: &str, method: &str, path: &str, headers: &[&str], body: &str) -> Reply {
-    let mut stream = TcpStream::connect(address).unwrap();
+    let mut stream = TcpStream::connect(address).unwrap_or_else(|error| panic!("{address}: {error}"));
     let headers = String::from_iter(headers.iter().map(|it| format!("{it}\r\n")));
     stream.set_read_timeout(Some(2 * PATIENCE)).unwrap();
     let request =
