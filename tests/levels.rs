@@ -178,7 +178,9 @@ fn levels_are_cached_and_change_neither_the_walk_nor_what_is_drawn_without_a_bud
         library.load(&space_def, &Default::default(), &|_, _| Ok(())).unwrap()
     });
     assert!(
-        plain.hash == levelled.hash && plain.solids == levelled.solids && levelled.splats.unwrap().nodes.len() > 100
+        plain.hash == levelled.hash
+            && plain.colliders == levelled.colliders
+            && levelled.splats.unwrap().nodes.len() > 100
     );
 }
 

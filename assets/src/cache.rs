@@ -21,7 +21,7 @@ use crate::source::{files_by_use, set_used};
 const FOLDER_BYTES: u64 = 4 << 30;
 
 /// A value that can be cached.
-pub(crate) trait Entry: Sized {
+pub(crate) trait Cacheable: Sized {
     fn write(&self, out: &mut Writer) -> io::Result<()>;
 
     /// Returns `None` if the entry is damaged.
@@ -30,7 +30,7 @@ pub(crate) trait Entry: Sized {
 
 /// The entry in `folder` for this `key`, made with `generate` if it is missing or damaged. A cache that cannot be
 /// written only makes the next load slower.
-pub(crate) fn cached<T: Entry>(
+pub(crate) fn cached<T: Cacheable>(
     folder: Option<PathBuf>,
     key: &impl Serialize,
     generate: impl FnOnce() -> Result<T>,
@@ -52,13 +52,13 @@ pub fn hash_of(value: &impl Serialize) -> ContentHash {
     ContentHash::of_digest(blake3::hash(&postcard::to_stdvec(value).expect("it is plain data")).as_bytes())
 }
 
-fn read<T: Entry>(path: &Path) -> Option<T> {
+fn read<T: Cacheable>(path: &Path) -> Option<T> {
     let file = File::open(path).ok()?;
     _ = set_used(path, SystemTime::now());
     T::read(&mut Reader { size: file.metadata().ok()?.len(), file })
 }
 
-fn write(folder: &Path, path: &Path, value: &impl Entry) -> io::Result<()> {
+fn write(folder: &Path, path: &Path, value: &impl Cacheable) -> io::Result<()> {
     fs::create_dir_all(folder)?;
     let mut out = Writer(tempfile::NamedTempFile::new_in(folder)?);
     value.write(&mut out)?;
@@ -116,7 +116,7 @@ impl Reader {
     }
 }
 
-impl Entry for SplatCloud {
+impl Cacheable for SplatCloud {
     fn write(&self, out: &mut Writer) -> io::Result<()> {
         out.value(&(self.origin, self.filter, self.is_merged, self.sh_degree, self.hash))?;
         out.array(&self.chunks)?;
@@ -141,7 +141,7 @@ mod tests {
 
     use super::*;
 
-    impl Entry for u32 {
+    impl Cacheable for u32 {
         fn write(&self, out: &mut Writer) -> io::Result<()> {
             out.value(self)
         }

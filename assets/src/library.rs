@@ -11,7 +11,7 @@ use enfilade_messages::splat::{LodTree, SplatCloud};
 use enfilade_messages::{Code, Problem, Result};
 
 use crate::built_in::{WithBuiltIn, is_built_in};
-use crate::cache::{Entry, Reader, Writer, cached};
+use crate::cache::{Cacheable, Reader, Writer, cached};
 use crate::format::Capture;
 use crate::format::sniff::{self, Kind};
 use crate::format::sog::set::Set;
@@ -58,7 +58,7 @@ pub struct Packed {
     pub hints: Hints,
 }
 
-impl Entry for Packed {
+impl Cacheable for Packed {
     fn write(&self, out: &mut Writer) -> std::io::Result<()> {
         out.value(&(self.dropped, &self.hints))?;
         self.cloud.write(out)

@@ -29,7 +29,7 @@ pub struct Place {
     /// The static colliders. In a 4D space, they approximate the slice at the spawn's W, for finding routes and drawing
     /// floor plans.
     #[doc(hidden)]
-    pub solids: Solids,
+    pub colliders: Colliders,
     /// The 4D colliders, if the space has four dimensions.
     #[doc(hidden)]
     pub hyperspace: Option<Hyperspace>,
@@ -82,15 +82,15 @@ impl Place {
                 .filter(|&share| share <= 1.0)
                 .min_by(f64::total_cmp);
         }
-        let [from, to] = [from, to].map(|point| (point.xyz() - self.solids.origin).as_vec3());
+        let [from, to] = [from, to].map(|point| (point.xyz() - self.colliders.origin).as_vec3());
         let in_boxes = self.visible_boxes().filter_map(|solid| solid.entry(from, to));
-        in_boxes.chain(self.solids.meshes.iter().flat_map(|mesh| mesh.entries(from, to))).min_by(f64::total_cmp)
+        in_boxes.chain(self.colliders.meshes.iter().flat_map(|mesh| mesh.entries(from, to))).min_by(f64::total_cmp)
     }
 
     /// The box colliders that stand for something that can be seen, which excludes fences and the boundaries' walls.
     #[doc(hidden)]
     pub fn visible_boxes(&self) -> impl Iterator<Item = &SolidBox> {
-        self.without_boundaries(&self.solids.boxes).iter().filter(|solid| !solid.is_fence)
+        self.without_boundaries(&self.colliders.boxes).iter().filter(|solid| !solid.is_fence)
     }
 
     /// Leaves the boundaries out of this place's boxes, or out of its 4D solids. Loading ends each of those lists with
@@ -104,8 +104,8 @@ impl Place {
         const BYTES_PER_BOX: usize = 400;
         const BYTES_PER_TRIANGLE: usize = 120;
         let splats = self.splats.as_deref().map_or(0, LodTree::bytes);
-        let triangles: usize = self.solids.meshes.iter().map(|mesh| mesh.triangles.len()).sum();
-        splats + (BYTES_PER_BOX * self.solids.boxes.len() + BYTES_PER_TRIANGLE * triangles) as u64
+        let triangles: usize = self.colliders.meshes.iter().map(|mesh| mesh.triangles.len()).sum();
+        splats + (BYTES_PER_BOX * self.colliders.boxes.len() + BYTES_PER_TRIANGLE * triangles) as u64
     }
 }
 
@@ -129,7 +129,7 @@ impl Place {
 
     /// The yaw that the space's walls follow, taken from its first box collider.
     pub fn heading(&self) -> f64 {
-        self.solids.boxes.first().map_or(0.0, |solid| yaw_of((solid.rotation * Vec3::Z).as_dvec3()))
+        self.colliders.boxes.first().map_or(0.0, |solid| yaw_of((solid.rotation * Vec3::Z).as_dvec3()))
     }
 
     /// The index of the connector with this id.
@@ -175,7 +175,7 @@ pub struct Wall {
 /// A space's static colliders, relative to an origin near them.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[doc(hidden)]
-pub struct Solids {
+pub struct Colliders {
     /// The point of the space frame that the shapes are measured from.
     pub origin: DVec3,
     /// The boxes.
@@ -184,7 +184,7 @@ pub struct Solids {
     pub meshes: Vec<SolidMesh>,
 }
 
-impl Solids {
+impl Colliders {
     /// The corners of every triangle of every mesh.
     pub fn triangles(&self) -> impl Iterator<Item = [Vec3; 3]> {
         let meshes = self.meshes.iter();

@@ -54,7 +54,7 @@ fn place(transform: Transform, doorway: Transform) -> Place {
         splats: None,
         transform,
         hyperspace: None,
-        solids: Default::default(),
+        colliders: Default::default(),
         spawn: Pose::default(),
         walkable: true,
         bulk: Bounds::EMPTY,

@@ -11,7 +11,7 @@ use enfilade_messages::settings::Rules;
 
 use crate::component::Repertoire;
 use crate::host::Crew;
-use crate::kernel::Registries;
+use crate::kernel::ActorCode;
 use crate::{PlacePool, Role, Store};
 
 /// How to start a runtime. Start from the default, and set what you need.
@@ -68,8 +68,8 @@ impl Options {
     }
 
     /// The code that actors run besides their own: that of the host's actors, and that of components.
-    pub(crate) fn registries(&self) -> Registries {
-        Registries::new(vec![Box::new(self.crew.handlers()), Box::new(self.repertoire.clone())])
+    pub(crate) fn actor_code(&self) -> ActorCode {
+        ActorCode::new(vec![Box::new(self.crew.handlers()), Box::new(self.repertoire.clone())])
     }
 }
 

@@ -5,7 +5,9 @@ use std::collections::BTreeMap;
 
 use enfilade_messages::id::{SpaceKey, VisitorId};
 use enfilade_messages::place::PlaceHandle;
-use enfilade_messages::protocol::{Entry, MoveCheck, MoveStep, Moved, Movement, PhysicsMsg, RuntimeMsg, SpaceMsg};
+use enfilade_messages::protocol::{
+    ArrivalPoint, MoveCheck, MoveStep, Moved, Movement, PhysicsMsg, RuntimeMsg, SpaceMsg,
+};
 use enfilade_messages::visitor::Motion;
 use serde::{Deserialize, Serialize};
 
@@ -35,7 +37,7 @@ impl Physics {
     }
 
     /// Places a visitor in this space, unless they were already admitted in this epoch or a later one.
-    fn admit(&mut self, visitor: VisitorId, epoch: u32, entry: Entry) -> Option<Moved> {
+    fn admit(&mut self, visitor: VisitorId, epoch: u32, entry: ArrivalPoint) -> Option<Moved> {
         let is_new = self.visitors.get(&visitor).is_none_or(|known| known.epoch < epoch);
         if !is_new {
             return None;

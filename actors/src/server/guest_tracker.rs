@@ -37,20 +37,20 @@ struct Guest {
 }
 
 /// One session's registration in the [`GuestTracker`], which lasts until it is dropped.
-pub(super) struct Entry {
+pub(super) struct Registration {
     guest_tracker: Arc<GuestTracker>,
     visitor: VisitorId,
 }
 
 impl GuestTracker {
     /// Registers a session in a room. `is_new` says that the store has no progress there for its visitor.
-    pub(super) fn enter(self: &Arc<Self>, visitor: VisitorId, room: &str, is_new: bool) -> Entry {
+    pub(super) fn enter(self: &Arc<Self>, visitor: VisitorId, room: &str, is_new: bool) -> Registration {
         let mut state = self.state();
         let position = state.idle.iter().position(|(idle, _)| *idle == visitor);
         let was_idle_in = position.and_then(|position| state.idle.remove(position)).map(|(_, room)| room);
         let idle_in = was_idle_in.or(is_new.then(|| room.to_owned()));
         state.present.entry(visitor).or_insert(Guest { sessions: 0, token_bucket: None, idle_in }).sessions += 1;
-        Entry { guest_tracker: self.clone(), visitor }
+        Registration { guest_tracker: self.clone(), visitor }
     }
 
     /// Takes the idle visitors that the store is to forget, each with their room.
@@ -64,7 +64,7 @@ impl GuestTracker {
     }
 }
 
-impl Entry {
+impl Registration {
     /// Records that the guest has done something, so that the store keeps them.
     pub(super) fn note_activity(&self) {
         if let Some(guest) = self.guest_tracker.state().present.get_mut(&self.visitor) {
@@ -80,7 +80,7 @@ impl Entry {
     }
 }
 
-impl Drop for Entry {
+impl Drop for Registration {
     fn drop(&mut self) {
         let State { present, spare_buckets, idle } = &mut *self.guest_tracker.state();
         let Some(guest) = present.get_mut(&self.visitor) else { return };

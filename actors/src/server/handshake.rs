@@ -74,7 +74,7 @@ struct Admission {
     room: Arc<Room>,
     visitor: VisitorId,
     profile: GuestProfile,
-    entry: guest_tracker::Entry,
+    entry: guest_tracker::Registration,
 }
 
 /// Reads the hello, and decides who the client is and which room they join.
@@ -112,7 +112,7 @@ fn identify(
     secret_hash: &[u8; 32],
     name: &str,
     room: &str,
-) -> Result<(VisitorId, guest_tracker::Entry), Problem> {
+) -> Result<(VisitorId, guest_tracker::Registration), Problem> {
     for (idle, room) in guest_tracker.take_surplus() {
         options.store.forget_idle(&room, idle)?;
     }

@@ -7,7 +7,7 @@ use enfilade_messages::command::Command;
 use enfilade_messages::event::Event;
 use enfilade_messages::fault::Fault;
 
-use crate::support::probe::{AssetRequest, Probe};
+use crate::support::probe::{Probe, ProbeMsg};
 use crate::support::walk::{ada, arrive, steer, whereabouts};
 use crate::support::{ADA, BO, estate, story};
 
@@ -100,7 +100,7 @@ fn mail_that_a_hosts_actor_loses_is_simply_lost() {
     let probe = crew.add("probe", Restart::Always, Probe::default());
     let mut simulation = Simulation::start(with([Fault::drop("host/*", 1).on("Told.Count").times(1)]).with_crew(crew));
     for _ in 0..3 {
-        simulation.link().tell(&probe, AssetRequest::Count);
+        simulation.link().tell(&probe, ProbeMsg::Count);
         simulation.run(1);
     }
     let reports = Vec::from_iter(simulation.finish().iter().filter_map(|timed| probe.report_in(&timed.event)));
@@ -113,7 +113,7 @@ fn the_kit_fails_a_test_on_a_failure_that_was_not_injected() {
     let mut crew = Crew::default();
     let probe = crew.add("probe", Restart::Always, Probe::default());
     let mut simulation = Simulation::start(Options::default().with_crew(crew));
-    simulation.link().tell(&probe, AssetRequest::Panic);
+    simulation.link().tell(&probe, ProbeMsg::Panic);
     simulation.run(1);
 }
 

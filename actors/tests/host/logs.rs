@@ -11,7 +11,7 @@ use enfilade_messages::fault::Fault;
 use enfilade_messages::log::{Cbor, Record};
 use enfilade_messages::passage::Request;
 
-use crate::support::probe::{AssetRequest, Probe};
+use crate::support::probe::{Probe, ProbeMsg};
 use crate::support::walk::{arrive, steer};
 use crate::support::{ADA, estate};
 
@@ -148,13 +148,13 @@ fn only_the_latest_reports_are_kept() {
 struct Impostor(Probe);
 
 impl Actor for Impostor {
-    type Message = AssetRequest;
+    type Message = ProbeMsg;
     type Report = String;
 
-    fn handle(&mut self, input: Input<AssetRequest>, context: &mut Context<'_, Self>) {
+    fn handle(&mut self, input: Input<ProbeMsg>, context: &mut Context<'_, Self>) {
         match input {
             Input::Started => context.report("up with 0".to_owned()),
-            Input::Message(AssetRequest::Count) => context.report("at 0".to_owned()),
+            Input::Message(ProbeMsg::Count) => context.report("at 0".to_owned()),
             _ => {}
         }
     }
@@ -162,17 +162,16 @@ impl Actor for Impostor {
 
 #[tokio::test]
 async fn a_hosts_actor_is_verified_by_its_own_code_and_a_real_panic_happens_again() {
-    for (first, reason) in [
-        (AssetRequest::Count, "what it sent in answer, differs"),
-        (AssetRequest::Panic, "it panicked then, and does not now"),
-    ] {
+    for (first, reason) in
+        [(ProbeMsg::Count, "what it sent in answer, differs"), (ProbeMsg::Panic, "it panicked then, and does not now")]
+    {
         let file = tempfile::NamedTempFile::new().unwrap();
         let mut crew = Crew::default();
         let mut other = Crew::default();
         let probe = crew.add("probe", Restart::Always, Probe::default());
         other.add("probe", Restart::Always, Impostor(Probe::default()));
         let runtime = Runtime::start(estate::options().with_crew(crew.clone())).await.unwrap();
-        for order in [first, AssetRequest::Count, AssetRequest::Panic] {
+        for order in [first, ProbeMsg::Count, ProbeMsg::Panic] {
             runtime.step().await.unwrap();
             runtime.link().tell(&probe, order);
         }

@@ -8,7 +8,7 @@ use enfilade_messages::definition::Target;
 use enfilade_messages::event::{Event, TimedEvent};
 use enfilade_messages::fault::Fault;
 
-use crate::support::probe::{AssetRequest, Probe};
+use crate::support::probe::{Probe, ProbeMsg};
 use crate::support::{ADA, estate, story, walk};
 
 /// Probes called `a`, `b`, `c` and so on, under one supervisor.
@@ -42,7 +42,7 @@ impl Bench {
         Self { events: runtime.link().subscribe(), runtime, probes }
     }
 
-    fn tell(&self, probe: usize, order: AssetRequest) {
+    fn tell(&self, probe: usize, order: ProbeMsg) {
         assert!(self.runtime.link().tell(&self.probes[probe], order));
     }
 
@@ -50,9 +50,9 @@ impl Bench {
         let name = self.probes[probe].to_string();
         let inject = |fault| _ = self.runtime.link().inject(fault).unwrap();
         match ending {
-            Ending::Quit => self.tell(probe, AssetRequest::Quit),
-            Ending::Panic => self.tell(probe, AssetRequest::Panic),
-            Ending::Overflow => self.tell(probe, AssetRequest::Breed),
+            Ending::Quit => self.tell(probe, ProbeMsg::Quit),
+            Ending::Panic => self.tell(probe, ProbeMsg::Panic),
+            Ending::Overflow => self.tell(probe, ProbeMsg::Breed),
             Ending::InjectedPanic => inject(Fault::panic(name)),
             Ending::Kill => inject(Fault::kill(name)),
             Ending::Hang => inject(Fault::hang(name)),
@@ -98,7 +98,7 @@ async fn each_restart_rule_meets_each_way_of_ending() {
     for rule in [Restart::Always, Restart::AfterFailure, Restart::Never] {
         for ending in [Quit, Panic, InjectedPanic, Kill, Hang, DelayPastTheDeadline, Overflow] {
             let mut bench = Bench::start(Policy::default(), &[rule, Restart::Always]).await;
-            bench.tell(0, AssetRequest::Count);
+            bench.tell(0, ProbeMsg::Count);
             assert_eq!(bench.run(1).await, ["a up with 0", "b up with 0", "a at 1"]);
             bench.end(0, ending);
             let (expected, running): (&[&str], _) = match (rule, ending) {
@@ -118,7 +118,7 @@ async fn rest_for_one_stops_the_later_ones_in_reverse_and_starts_them_in_order()
     let policy = Policy::default().with_strategy(Strategy::RestForOne);
     let rules = [Restart::Always, Restart::Always, Restart::AfterFailure, Restart::Never, Restart::Always];
     let mut bench = Bench::start(policy, &rules).await;
-    bench.tell(4, AssetRequest::Count);
+    bench.tell(4, ProbeMsg::Count);
     bench.run(1).await;
     bench.end(1, Ending::Panic);
     let down = ["failed b", "e down", "d down", "c down"];
@@ -138,8 +138,8 @@ async fn rest_for_one_stops_the_later_ones_in_reverse_and_starts_them_in_order()
 async fn a_sibling_comes_back_with_what_it_did_in_the_very_round_of_the_failure() {
     let policy = Policy::default().with_strategy(Strategy::RestForOne);
     let mut bench = Bench::start(policy, &[Restart::Always; 2]).await;
-    bench.tell(0, AssetRequest::Panic);
-    bench.tell(1, AssetRequest::Count);
+    bench.tell(0, ProbeMsg::Panic);
+    bench.tell(1, ProbeMsg::Count);
     assert!(bench.run(1).await.contains(&"b up with 1".to_owned()));
 }
 
@@ -147,7 +147,7 @@ async fn a_sibling_comes_back_with_what_it_did_in_the_very_round_of_the_failure(
 async fn what_a_restart_of_the_root_undoes_is_told_again() {
     let mut bench = Bench::start(Policy::default(), &[Restart::Always]).await;
     bench.run(1).await;
-    bench.tell(0, AssetRequest::Count);
+    bench.tell(0, ProbeMsg::Count);
     bench.runtime.link().inject(Fault::kill("runtime")).unwrap();
     let tale = bench.run(3).await;
     assert_eq!(Vec::from_iter(tale.iter().filter(|line| line.starts_with("a at"))), ["a at 1"], "{tale:?}");
@@ -168,7 +168,7 @@ async fn under_each_strategy_restarts_back_off_and_then_escalate_level_by_level(
         let restart_limit = RestartLimit { restarts: 4, ticks: 300 };
         let policy = Policy::default().with_strategy(strategy).with_restart_limit(restart_limit).with_backoff_ticks(3);
         let mut bench = Bench::start(policy, &[Restart::Always; 2]).await;
-        bench.tell(1, AssetRequest::Count);
+        bench.tell(1, ProbeMsg::Count);
         bench.run(1).await;
 
         bench.runtime.link().inject(Fault::kill("host/a").times(5)).unwrap();
@@ -221,7 +221,7 @@ async fn an_actor_that_cannot_start_is_escalated() {
 async fn state_outlives_its_supervisor_and_the_root() {
     let mut bench = Bench::start(Policy::default(), &[Restart::Always]).await;
     for (count, actor) in (1..).zip(["crew", "runtime", "*"]) {
-        bench.tell(0, AssetRequest::Count);
+        bench.tell(0, ProbeMsg::Count);
         bench.run(1).await;
         bench.runtime.link().inject(Fault::panic(actor)).unwrap();
         assert_eq!(
@@ -243,7 +243,7 @@ async fn an_actor_stuck_in_blocking_code_is_fenced_off_and_its_thread_abandoned(
         bench.runtime.link().send(walk::steer(ADA, 1.0));
         bench.run(2).await;
 
-        bench.tell(0, AssetRequest::Block(folder.path().display().to_string()));
+        bench.tell(0, ProbeMsg::Block(folder.path().display().to_string()));
         let events = bench.until(|event| matches!(event, Event::ActorRestarted { .. })).await;
         assert_eq!(tale(&events), ["failed a", "abandoned a", "a up with 0", "restarted a"], "{pace:?}");
         assert!(story(&events, &["actor:abandoned"], &["thread"])[0].contains("tokio"));
@@ -253,7 +253,7 @@ async fn an_actor_stuck_in_blocking_code_is_fenced_off_and_its_thread_abandoned(
 
         // When it wakes, what it does is ignored.
         drop(folder);
-        bench.tell(0, AssetRequest::Count);
+        bench.tell(0, ProbeMsg::Count);
         let mut said = tale(&bench.until(|event| matches!(event, Event::ActorReported { .. })).await);
         said.extend(bench.run(10).await);
         assert_eq!(said, ["a at 1"]);

@@ -3,7 +3,7 @@
 use std::io::Read;
 
 use enfilade_messages::geometry::{FARTHEST, Pose};
-use enfilade_messages::place::{SolidBox, Solids};
+use enfilade_messages::place::{Colliders, SolidBox};
 use enfilade_messages::{Code, Problem, Result};
 use glam::{DVec3, Quat, Vec3};
 use serde::{Deserialize, Serialize};
@@ -32,10 +32,10 @@ struct Baked {
     boxes: Vec<(Vec3, Vec3, Quat, bool)>,
 }
 
-pub fn bake(Generated { solids, spawn }: &Generated) -> Vec<u8> {
-    let boxes = solids.boxes.iter().map(|it| (it.centre, it.half_size, it.rotation, it.is_fence)).collect();
+pub fn bake(Generated { colliders, spawn }: &Generated) -> Vec<u8> {
+    let boxes = colliders.boxes.iter().map(|it| (it.centre, it.half_size, it.rotation, it.is_fence)).collect();
     let spawn = spawn.map(|(feet, yaw)| Pose::new(feet, yaw, 0.0));
-    let text = serde_json::to_vec(&Baked { version: VERSION, origin: solids.origin, spawn, boxes });
+    let text = serde_json::to_vec(&Baked { version: VERSION, origin: colliders.origin, spawn, boxes });
     zstd::bulk::compress(&text.expect("it is plain data"), 15).expect("memory can be written")
 }
 
@@ -64,6 +64,6 @@ pub(crate) fn unbake(file: &Blob) -> Result<Generated> {
         rotation,
         is_fence,
     });
-    let solids = Solids { origin, boxes: boxes.collect(), meshes: Vec::new() };
-    Ok(Generated { solids, spawn: spawn.map(|spawn| (spawn.position, spawn.yaw)) })
+    let colliders = Colliders { origin, boxes: boxes.collect(), meshes: Vec::new() };
+    Ok(Generated { colliders, spawn: spawn.map(|spawn| (spawn.position, spawn.yaw)) })
 }

@@ -3,7 +3,7 @@
 use enfilade_messages::place::SolidBox;
 use glam::{IVec2, Quat, Vec3};
 
-use super::columns::{Columns, Role, Span};
+use super::columns::{Columns, Span, SpanRole};
 
 /// How far a box's top may be from that of a span that is walked on, in metres.
 const FLOOR_TOLERANCE: f32 = 0.02;
@@ -70,7 +70,7 @@ impl Merger<'_> {
             centre: min.midpoint(max),
             half_size: (max - min) / 2.0,
             rotation: Quat::IDENTITY,
-            is_fence: seed.role == Role::Fence,
+            is_fence: seed.role == SpanRole::Fence,
         }
     }
 
@@ -81,7 +81,7 @@ impl Merger<'_> {
     fn cover_strip(&mut self, seed: &Span, least: IVec2, most: IVec2) -> Option<Vec<f32>> {
         let mut newly_covered = Vec::new();
         for column in (least.y..=most.y).flat_map(|z| (least.x..=most.x).map(move |x| IVec2::new(x, z))) {
-            let slack = |span: &Span| if span.role == Role::Floor { FLOOR_TOLERANCE } else { TOLERANCE };
+            let slack = |span: &Span| if span.role == SpanRole::Floor { FLOOR_TOLERANCE } else { TOLERANCE };
             let matches = |span: &Span| {
                 (span.top - seed.top).abs() <= slack(span) && (span.bottom - seed.bottom).abs() <= TOLERANCE
             };

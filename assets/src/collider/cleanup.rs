@@ -4,7 +4,7 @@ use enfilade_messages::settings::Body;
 use glam::{IVec2, Vec2, Vec3, Vec3Swizzles};
 use rayon::prelude::*;
 
-use super::columns::{Columns, Role, SIDES, Span};
+use super::columns::{Columns, SIDES, Span, SpanRole};
 
 /// Anything smaller than this every way, in metres, that touches nothing else is a floater.
 const FLOATER_SIZE: f32 = 0.6;
@@ -138,13 +138,13 @@ pub(super) fn mark_floor(columns: &mut Columns, starts: &[Vec3], body: &Body) {
     let mut pending = Vec::from_iter(starts.iter().map(|start| (columns.under(start.xz()), start.y)));
     while let Some((column, from)) = pending.pop() {
         let is_next = |span: &Span| {
-            span.role == Role::Surface
+            span.role == SpanRole::Surface
                 && (span.top - from).abs() <= step
                 && !columns.is_solid(column, span.top, span.top.max(from) + 0.9 * height)
         };
         if let Some(index) = columns.at(column).iter().position(is_next) {
             let span = &mut columns.at_mut(column)[index];
-            span.role = Role::Floor;
+            span.role = SpanRole::Floor;
             lowest = lowest.min(span.top);
             pending.extend(SIDES.map(|side| (column + side, span.top)));
         }
@@ -159,7 +159,7 @@ pub(super) fn mark_floor(columns: &mut Columns, starts: &[Vec3], body: &Body) {
 pub(super) fn enclose(columns: &mut Columns) {
     const FENCE_HEIGHT: f32 = 3.0;
     let fence =
-        Span { bottom: columns.min.y - 0.5, top: columns.min.y + columns.height + FENCE_HEIGHT, role: Role::Fence };
+        Span { bottom: columns.min.y - 0.5, top: columns.min.y + columns.height + FENCE_HEIGHT, role: SpanRole::Fence };
     for column in columns.all() {
         let spans = columns.at_mut(column);
         match spans.first_mut() {

@@ -14,11 +14,11 @@ pub(super) const SIDES: [IVec2; 4] = [IVec2::X, IVec2::Y, IVec2::NEG_X, IVec2::N
 pub(super) struct Span {
     pub bottom: f32,
     pub top: f32,
-    pub role: Role,
+    pub role: SpanRole,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Role {
+pub(super) enum SpanRole {
     Surface,
     /// The span's top can be walked to from the spawn, so its height is kept more precisely.
     Floor,
@@ -28,7 +28,7 @@ pub(super) enum Role {
 
 impl Span {
     pub(super) fn new(bottom: f32, top: f32) -> Self {
-        Self { bottom, top, role: Role::Surface }
+        Self { bottom, top, role: SpanRole::Surface }
     }
 
     pub(super) fn overlaps(&self, bottom: f32, top: f32) -> bool {

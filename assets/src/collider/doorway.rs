@@ -4,7 +4,7 @@ use enfilade_messages::passage::Aperture;
 use enfilade_messages::settings::Body;
 use glam::{DAffine3, DVec3, IVec2};
 
-use super::columns::{Columns, Role};
+use super::columns::{Columns, SpanRole};
 use crate::stats::quantile;
 
 /// How far in front of the box the floor is looked for, in metres.
@@ -17,7 +17,7 @@ pub(super) fn open(columns: &mut Columns, doorway: &Aperture, space_from_grid: D
         |size: DVec3| ((doorway.space_from_own * DAffine3::from_scale(size)).inverse() * space_from_grid).as_affine3a();
     let floor_in = |columns: &Columns, (column, enter, leave): (IVec2, f32, f32)| {
         let levels = enter - body.step_height as f32..enter.midpoint(leave);
-        let floors = columns.at(column).iter().filter(|span| span.role == Role::Floor);
+        let floors = columns.at(column).iter().filter(|span| span.role == SpanRole::Floor);
         floors.map(|span| span.top).rfind(|top| levels.contains(top))
     };
     let size = 2.0 * doorway.half_size;
@@ -28,7 +28,7 @@ pub(super) fn open(columns: &mut Columns, doorway: &Aperture, space_from_grid: D
         let bottom = floor_in(columns, crossing).or(sill).unwrap_or(enter);
         columns.cut(column, bottom, leave);
         for span in columns.at_mut(column).iter_mut().filter(|span| span.top == bottom) {
-            span.role = Role::Floor;
+            span.role = SpanRole::Floor;
         }
     }
 }

@@ -26,7 +26,7 @@ use columns::Columns;
 use enfilade_messages::Result;
 use enfilade_messages::geometry::{Bounds, Pose, Transform, yaw_of};
 use enfilade_messages::passage::Aperture;
-use enfilade_messages::place::{SolidBox, Solids};
+use enfilade_messages::place::{Colliders, SolidBox};
 use enfilade_messages::settings::Body;
 use enfilade_messages::splat::{Splat, SplatCloud};
 use glam::{DAffine3, DQuat, DVec3, Vec3};
@@ -35,7 +35,7 @@ use serde::{Deserialize, Serialize};
 use spawn::SpawnFinder;
 pub use view::best_viewpoint;
 
-use crate::cache::{Entry, Reader, Writer};
+use crate::cache::{Cacheable, Reader, Writer};
 use crate::stats::quantile;
 use crate::survey::Survey;
 
@@ -70,12 +70,12 @@ pub(crate) struct Viewpoints {
 /// The colliders and the spawn that are generated from a capture.
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Generated {
-    pub solids: Solids,
+    pub colliders: Colliders,
     /// The spawn's position and yaw, or `None` if there is nowhere to stand.
     pub spawn: Option<(DVec3, f64)>,
 }
 
-impl Entry for Generated {
+impl Cacheable for Generated {
     fn write(&self, out: &mut Writer) -> std::io::Result<()> {
         out.value(self)
     }
@@ -166,13 +166,14 @@ pub(crate) fn generate(
 
     let rotation = DQuat::from_rotation_y(heading.to_radians()).as_quat();
     let turned = |solid: SolidBox| SolidBox { centre: rotation * solid.centre, rotation, ..solid };
-    let solids = Solids { origin, boxes: boxes::merge(&columns).into_iter().map(turned).collect(), meshes: Vec::new() };
+    let colliders =
+        Colliders { origin, boxes: boxes::merge(&columns).into_iter().map(turned).collect(), meshes: Vec::new() };
     // The spawn is rounded so that a space file written from it is easy to read, and opens to the same pose.
     let spawn = spawn_pose.map(|pose| {
         let feet = (space_from_grid.transform_point3(pose.position) * 1000.0).round() / 1000.0 + 0.0;
         (feet, (pose.yaw + heading).round().rem_euclid(360.0))
     });
-    Ok(Generated { solids, spawn })
+    Ok(Generated { colliders, spawn })
 }
 
 /// The box round the samples, as far as colliders reach.

@@ -123,17 +123,17 @@ pub(super) fn estimate(measurements: &Measurements, spread: f32, units: &[Unit],
 
 /// How well each size agrees with the measurements.
 struct Likelihood {
-    scene: Option<Scene>,
+    scene: Option<SceneKinds>,
     things: Vec<Term>,
 }
 
 /// A scene is a room, or else a landscape, or else a corner of either with nothing tall in it.
-struct Scene {
+struct SceneKinds {
     room: Term,
     landscape: Term,
 }
 
-impl Scene {
+impl SceneKinds {
     fn likelihood(&self, spread_metres: f32) -> f32 {
         let Self { room, landscape } = self;
         let as_room = density(room.heights, room.height * spread_metres);
@@ -166,7 +166,10 @@ impl Likelihood {
         }
         let room = term(&measurements.room, ROOMS, &model.is_room);
         let landscape = term(&measurements.landscape, TREES_AND_HOUSES, &model.is_landscape);
-        Self { scene: Some(Scene { room, landscape }), things: [door, table, camera].into_iter().flatten().collect() }
+        Self {
+            scene: Some(SceneKinds { room, landscape }),
+            things: [door, table, camera].into_iter().flatten().collect(),
+        }
     }
 
     fn of(&self, spread_metres: f32) -> f32 {

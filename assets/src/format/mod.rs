@@ -5,6 +5,7 @@
 //! more than a few batches ever exist as floats.
 
 mod batch;
+mod crop_and_gain;
 mod dot_splat;
 mod khr;
 mod known;
@@ -13,7 +14,6 @@ mod ksplat;
 mod lidar;
 mod ply;
 mod points;
-mod retouch;
 pub(crate) mod sniff;
 pub(crate) mod sog;
 pub mod spz;
@@ -22,6 +22,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 pub use batch::Batch;
+use crop_and_gain::CropAndGain;
 use enfilade_messages::definition::SplatReference;
 use enfilade_messages::geometry::Transform;
 use enfilade_messages::maths::PortableMaths;
@@ -32,7 +33,6 @@ pub use known::extensions;
 pub(crate) use known::is_sparse_cloud;
 pub use ply::{Extras, OtherElements};
 use rayon::prelude::*;
-use retouch::Retouch;
 use sniff::Kind;
 pub use sniff::is_world_file;
 
@@ -102,7 +102,7 @@ pub struct Capture {
     pub header: Header,
     name: String,
     parts: Vec<Part>,
-    retouch: Option<Retouch>,
+    crop_and_gain: Option<CropAndGain>,
 }
 
 impl Capture {
@@ -135,14 +135,14 @@ impl Capture {
     }
 
     fn new(header: Header, parts: Vec<Part>) -> Self {
-        Self { header, name: String::new(), parts, retouch: None }
+        Self { header, name: String::new(), parts, crop_and_gain: None }
     }
 
     /// Applies a space's colour gain, crop, erased boxes and choice of antialiasing to the capture.
     #[must_use]
-    pub fn retouched(self, splat: &SplatReference, space_from_file: &Transform) -> Self {
-        let retouch = splat.is_retouched().then(|| Retouch::new(splat, space_from_file, self.header.origin));
-        Self { retouch, ..self.antialiased(splat.antialiased) }
+    pub fn cropped_and_adjusted(self, splat: &SplatReference, space_from_file: &Transform) -> Self {
+        let crop_and_gain = splat.is_retouched().then(|| CropAndGain::new(splat, space_from_file, self.header.origin));
+        Self { crop_and_gain, ..self.antialiased(splat.antialiased) }
     }
 
     /// Overrides whether the capture was trained with antialiasing. `None` keeps what its file says.
@@ -202,7 +202,7 @@ impl Capture {
                     batch.clear();
                     rows.decode(start..rows.len().min(start + BATCH_SPLATS), batch)?;
                     batch.clean();
-                    Ok(self.retouch.as_ref().map_or(0, |retouch| retouch.apply(batch)))
+                    Ok(self.crop_and_gain.as_ref().map_or(0, |crop_and_gain| crop_and_gain.apply(batch)))
                 };
                 // The results are collected so that the error reported is the first in the file, not the first to be
                 // met.

@@ -13,7 +13,7 @@ use enfilade_messages::Result;
 use enfilade_messages::splat::{CHUNK_SPLATS, Chunk, Extent, LodTree, Node, PackedSplat, Piece, SplatCloud, sh_words};
 use gaussian::Gaussian;
 
-use crate::cache::{Entry, Reader, Writer};
+use crate::cache::{Cacheable, Reader, Writer};
 use crate::{limits, quantise};
 
 /// Raise this with any change to what is built, since that is cached.
@@ -65,7 +65,7 @@ impl MergedLods {
     }
 }
 
-impl Entry for MergedLods {
+impl Cacheable for MergedLods {
     fn write(&self, out: &mut Writer) -> std::io::Result<()> {
         out.value(&self.nodes).and_then(|()| self.merged.write(out))
     }

@@ -36,14 +36,14 @@ struct Node {
     rotation: DVec3,
     scale: DVec3,
     id: Option<String>,
-    role: Option<Role>,
+    role: Option<NodeRole>,
     #[serde(default)]
     children: Vec<Node>,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "lowercase")]
-enum Role {
+enum NodeRole {
     Group,
 }
 

@@ -151,11 +151,14 @@ impl Library {
         let shown_url = splat.url_to_show(budget);
         let floor_url = if needs_floor { splat.url_to_walk_on() } else { shown_url };
         let library = &self.keeping_open(shown_url).keeping_open(floor_url);
-        // A streamed set's pieces are drawn as they come, so one that is retouched is read whole.
+        // A streamed set's pieces are drawn as they come, so one that its space changes is read whole.
         let stream_at = |url| if splat.is_retouched() { Ok(None) } else { library.stream_at(url) };
         let read = |url| {
             if splat.is_retouched() {
-                quantise::packed(&library.capture(url)?.retouched(splat, &space_def.layer.transform), progress)
+                quantise::packed(
+                    &library.capture(url)?.cropped_and_adjusted(splat, &space_def.layer.transform),
+                    progress,
+                )
             } else {
                 library.quantise(url, progress)
             }

@@ -14,7 +14,7 @@ use enfilade_messages::definition::{Collider, ColliderKind, SpaceDef};
 use enfilade_messages::event::Stage;
 use enfilade_messages::geometry::{Bounds, Pose, Transform};
 use enfilade_messages::hyper::{Hyperspace, Ray};
-use enfilade_messages::place::{Place, SolidBox, SolidMesh, Solids};
+use enfilade_messages::place::{Colliders, Place, SolidBox, SolidMesh};
 use enfilade_messages::settings::Body;
 use enfilade_messages::{Code, Problem, Result};
 use frame::CaptureFrame;
@@ -52,7 +52,7 @@ impl Library {
         let LoadedCapture { splats, frame, first_view, bulk, generated, door_plug_depths, mut notes, mut file_hashes } =
             loaded_capture?;
         let CaptureFrame { transform, scale_source, doubts } = frame;
-        let Generated { mut solids, spawn: found } = generated;
+        let Generated { mut colliders, spawn: found } = generated;
         let pitch_at = |feet: DVec3| {
             let view = first_view.filter(|view| view.position.with_y(feet.y).distance(feet) < 0.01);
             view.map_or(0.0, |view| view.pitch.round() + 0.0)
@@ -62,13 +62,13 @@ impl Library {
         // The colliders that the space file lists are added, with a recess cut behind each door.
         let boxes = hyper::boxes_of(layer);
         let first_authored = boxes.first().or(models.first().map(|model| &model.transform)).map(|it| it.position);
-        if !uses_splat_colliders(space_def) || solids.boxes.is_empty() {
-            solids = Solids { origin: first_authored.unwrap_or_default().round(), ..Solids::default() };
+        if !uses_splat_colliders(space_def) || colliders.boxes.is_empty() {
+            colliders = Colliders { origin: first_authored.unwrap_or_default().round(), ..Colliders::default() };
         }
         let doors = layer.connectors.iter().filter(|connector| connector.is_door());
-        let recesses = Vec::from_iter(doors.map(|door| Recess::behind(&door.aperture(), solids.origin, body)));
+        let recesses = Vec::from_iter(doors.map(|door| Recess::behind(&door.aperture(), colliders.origin, body)));
         let mut authored = Vec::from_iter(boxes.iter().map(|transform| SolidBox {
-            centre: (transform.position - solids.origin).as_vec3(),
+            centre: (transform.position - colliders.origin).as_vec3(),
             half_size: transform.scale.per_axis().abs().as_vec3() / 2.0,
             rotation: transform.turn().as_quat(),
             is_fence: false,
@@ -76,7 +76,7 @@ impl Library {
         for recess in &recesses {
             authored = authored.into_iter().flat_map(|solid| recess.cut_box(solid)).collect();
         }
-        solids.boxes.extend(authored);
+        colliders.boxes.extend(authored);
         for (mesh, model) in meshes?.into_iter().flatten().zip(models) {
             let mut mesh = match mesh {
                 Ok(mesh) => mesh,
@@ -86,28 +86,28 @@ impl Library {
                 }
             };
             file_hashes.extend(model.url.clone().map(|url| (url, hash_of(&mesh))));
-            let offset = (model.transform.position - solids.origin).as_vec3();
+            let offset = (model.transform.position - colliders.origin).as_vec3();
             for vertex in &mut mesh.vertices {
                 *vertex += offset;
             }
             for recess in &recesses {
                 recess.cut_mesh(&mut mesh);
             }
-            solids.meshes.push(mesh);
+            colliders.meshes.push(mesh);
         }
 
         // A written spawn means nothing once the frame that it was written in has been corrected.
         let written = layer.spawn_point.filter(|_| transform == layer.transform);
         let moved = |position| Pose { position, ..written.or(found).unwrap_or_default() };
-        let has_floor = !(solids.boxes.is_empty() && solids.meshes.is_empty());
-        let unfenced = hyper::hyperspace_of(layer, &[], solids.origin);
+        let has_floor = !(colliders.boxes.is_empty() && colliders.meshes.is_empty());
+        let unfenced = hyper::hyperspace_of(layer, &[], colliders.origin);
         let is_solid = has_floor || unfenced.as_ref().is_some_and(|it| !it.solids.is_empty());
         let has_authored = first_authored.is_some() || is_solid != has_floor;
         // An override comes first, then the written spawn, then the generated one. Authored colliders fall back on the
         // origin.
         let spawn = target.overrides.spawn.map(moved).or(written).or(found).or(has_authored.then(Pose::default));
         let walkable = spawn.is_some() && is_solid;
-        let reach = solids_bounds(&solids);
+        let reach = collider_bounds(&colliders);
         let bulk = bulk.unwrap_or(reach);
         if !walkable {
             let message = match layer.dimensions {
@@ -135,12 +135,12 @@ impl Library {
         // The boundaries' walls come last, because their heights are measured from the spawn.
         // `Place::without_boundaries` relies on that order.
         let walls = wall::build(layer, spawn.position.y, body);
-        let fences = Vec::from_iter(walls.iter().map(|wall| wall::solid(wall, solids.origin)));
-        let hyperspace = hyper::hyperspace_of(layer, &fences, solids.origin);
-        solids.boxes.extend(fences);
+        let fences = Vec::from_iter(walls.iter().map(|wall| wall::solid(wall, colliders.origin)));
+        let hyperspace = hyper::hyperspace_of(layer, &fences, colliders.origin);
+        colliders.boxes.extend(fences);
 
         let splats_hash = splats.as_ref().map(|cloud| cloud.hash);
-        let hash = hash_of(&(splats_hash, transform, &solids, &hyperspace, spawn, walkable, &door_plug_depths));
+        let hash = hash_of(&(splats_hash, transform, &colliders, &hyperspace, spawn, walkable, &door_plug_depths));
         let notes = notes.into_iter().map(|note| note.in_file(&target.url));
         let notes = space_def.notes.iter().cloned().chain(notes).collect();
         let space_def = space_def.clone();
@@ -148,7 +148,7 @@ impl Library {
             space_def,
             splats,
             transform,
-            solids,
+            colliders,
             hyperspace,
             spawn,
             walkable,
@@ -171,7 +171,7 @@ impl Library {
         Ok(self.load(space_def, &Body::default(), &|_, _| Ok(()))?.transform)
     }
 
-    /// Returns a place whose [solids](Place::solids) are those that a visitor at `pose` meets. A 3D place is returned
+    /// Returns a place whose [colliders](Place::colliders) are those that a visitor at `pose` meets. A 3D place is returned
     /// unchanged.
     pub fn sliced_at(&self, place: &Arc<Place>, pose: Pose, body: &Body) -> Result<Arc<Place>> {
         if place.hyperspace.is_none() {
@@ -231,10 +231,10 @@ pub fn uses_splat_colliders(space_def: &SpaceDef) -> bool {
     })
 }
 
-fn solids_bounds(solids: &Solids) -> Bounds {
-    let vertices = solids.meshes.iter().flat_map(|mesh| mesh.vertices.iter().copied());
-    let corners = solids.boxes.iter().flat_map(SolidBox::corners).chain(vertices);
-    Bounds::around(corners.map(|corner| solids.origin + corner.as_dvec3())).including(solids.origin)
+fn collider_bounds(colliders: &Colliders) -> Bounds {
+    let vertices = colliders.meshes.iter().flat_map(|mesh| mesh.vertices.iter().copied());
+    let corners = colliders.boxes.iter().flat_map(SolidBox::corners).chain(vertices);
+    Bounds::around(corners.map(|corner| colliders.origin + corner.as_dvec3())).including(colliders.origin)
 }
 
 /// A pose whose eyes take in all of `bulk`, from a little above.

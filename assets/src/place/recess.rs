@@ -23,7 +23,7 @@ pub(super) struct Recess {
 }
 
 impl Recess {
-    /// The recess of a door, for solids that are measured from `origin`.
+    /// The recess of a door, for colliders that are measured from `origin`.
     pub(super) fn behind(door: &Aperture, origin: DVec3, body: &Body) -> Self {
         Self {
             solids_from_door: DAffine3::from_translation(-origin) * door.space_from_own,

@@ -18,7 +18,8 @@ pub use guests::{ClientInput, GuestProfile, RemoteUpdate};
 pub use hosting::{CrewMsg, HostedMsg, HostedStates};
 pub use loading::{LoadEvent, LoadOutput, LoadRequest, LoaderMsg, SpaceMsg, WatchdogMsg};
 pub use moving::{
-    Entry, MoveCheck, MoveStep, Moved, Movement, Passage, PhysicsMsg, TransitionQuery, TransitionResult, TransitionsMsg,
+    ArrivalPoint, MoveCheck, MoveStep, Moved, Movement, Passage, PhysicsMsg, TransitionQuery, TransitionResult,
+    TransitionsMsg,
 };
 pub use objects::{
     BehavioursMsg, ComponentSlot, ComponentState, Occupant, OccupantState, Phase, SceneCheckpoint, SceneDelta,

@@ -25,7 +25,7 @@ pub enum PhysicsMsg {
     Admit {
         visitor: VisitorId,
         epoch: u32,
-        entry: Entry,
+        entry: ArrivalPoint,
     },
     /// Removes a visitor from the physics world.
     Release(VisitorId),
@@ -50,7 +50,7 @@ impl Message for PhysicsMsg {
 
 /// Where a visitor is placed on being admitted to a physics world.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Entry {
+pub enum ArrivalPoint {
     /// At the layer's spawn.
     Spawn,
     /// At this pose or, on foot, the nearest place to it where they fit.
@@ -177,7 +177,7 @@ pub struct Passage {
     pub via: Via,
     /// The id of the connector, or the key of the corridor or waypoint.
     pub through: Option<String>,
-    pub entry: Entry,
+    pub entry: ArrivalPoint,
     /// The transform between the two spaces' frames, if the walk goes on unbroken.
     pub there_from_here: Option<DAffine3>,
     /// Whether the passage sets the visitor's view direction.

@@ -2,7 +2,7 @@
 
 use glam::UVec2;
 
-use super::footprint::{Entry, Footprint};
+use super::footprint::{Footprint, StripEntry};
 pub(super) use crate::mesh::cpu::TILE;
 
 /// How many tiles, side by side, share one list and one sort.
@@ -15,7 +15,7 @@ pub(super) fn strips_in(size: UVec2) -> UVec2 {
 }
 
 /// One list for each strip, in rows.
-pub(super) type Lists = Vec<Vec<Entry>>;
+pub(super) type Lists = Vec<Vec<StripEntry>>;
 
 /// Where one thread puts its footprints.
 pub(super) struct Bins<'a> {
@@ -36,7 +36,11 @@ impl Bins<'_> {
             let first = strip * STRIP_TILES;
             let tiles = (2 << (right - first).min(STRIP_TILES - 1)) - (1 << left.saturating_sub(first));
             for row in top..bottom + 1 {
-                self.lists[(row * self.strips_across + strip) as usize].push(Entry::new(key, tiles, self.next_slot));
+                self.lists[(row * self.strips_across + strip) as usize].push(StripEntry::new(
+                    key,
+                    tiles,
+                    self.next_slot,
+                ));
             }
         }
         self.next_slot += 1;

@@ -46,9 +46,9 @@ pub(super) fn alpha<S: Simd>(t: Floats<S>) -> Floats<S> {
 /// A footprint's entry in the list of a strip. From the top bit down, it holds the depth key, a bit for each of the
 /// strip's tiles that the footprint's box touches, and the footprint's slot.
 #[derive(Clone, Copy, Zeroable)]
-pub(super) struct Entry(u64);
+pub(super) struct StripEntry(u64);
 
-impl Entry {
+impl StripEntry {
     pub(super) fn new(key: u32, tiles: u32, slot: u32) -> Self {
         Self(u64::from(key << 8 | tiles) << 32 | u64::from(slot))
     }

@@ -3,7 +3,7 @@
 
 use fearless_simd::prelude::*;
 
-use super::footprint::{Entry, Footprint};
+use super::footprint::{Footprint, StripEntry};
 use super::lanes::{LANES, Words};
 use super::with_spare;
 
@@ -13,9 +13,9 @@ pub(super) struct Strip {
     count: usize,
     footprints: Vec<Footprint>,
     /// The entry for each of `footprints`, with its index there as its slot.
-    entries: Vec<Entry>,
+    entries: Vec<StripEntry>,
     /// The two buffers that the radix sort alternates between.
-    spares: [Vec<Entry>; 2],
+    spares: [Vec<StripEntry>; 2],
     /// The slots, nearest first.
     order: Vec<u32>,
     /// The tile bits of each slot in `order`.
@@ -30,7 +30,7 @@ pub(super) struct TileList<'a> {
     /// The indices into `footprints` and `entries`, nearest first.
     pub slots: &'a [u32],
     pub footprints: &'a [Footprint],
-    pub entries: &'a [Entry],
+    pub entries: &'a [StripEntry],
 }
 
 impl Strip {
@@ -48,14 +48,14 @@ impl Strip {
     }
 
     /// Copies the footprints that some lists name, and sorts them by a stable radix sort, a byte of the key at a time.
-    pub(super) fn gather<'a>(&mut self, lists: impl Iterator<Item = &'a [Entry]>, all: &[Footprint]) {
+    pub(super) fn gather<'a>(&mut self, lists: impl Iterator<Item = &'a [StripEntry]>, all: &[Footprint]) {
         self.count = 0;
         // The copy is alone in its loop, so that many reads from other cores' caches are in flight at once.
         for list in lists {
             let rooms = self.footprints[self.count..].iter_mut().zip(&mut self.entries[self.count..]);
             for ((slot, entry), (footprint, own)) in (self.count as u32..).zip(list).zip(rooms) {
                 *footprint = all[entry.slot() as usize];
-                *own = Entry::new(entry.key(), entry.tiles(), slot);
+                *own = StripEntry::new(entry.key(), entry.tiles(), slot);
             }
             self.count += list.len();
         }
@@ -103,11 +103,11 @@ fn zeros<T: bytemuck::Zeroable>(count: usize) -> Vec<T> {
     bytemuck::zeroed_vec(count)
 }
 
-fn digit(entry: Entry, place: usize) -> usize {
+fn digit(entry: StripEntry, place: usize) -> usize {
     usize::from((entry.key() >> (8 * place)) as u8)
 }
 
-fn scatter(from: &[Entry], to: &mut [Entry], starts: &mut [u32; 256], place: usize) {
+fn scatter(from: &[StripEntry], to: &mut [StripEntry], starts: &mut [u32; 256], place: usize) {
     for &entry in from {
         let start = &mut starts[digit(entry, place)];
         to[*start as usize] = entry;

@@ -14,7 +14,7 @@ use super::strip::TileList;
 use super::views;
 use crate::Camera;
 use crate::mesh::TRANSPARENT_LAYERS;
-use crate::mesh::cpu::{Cover, Covering, Scene};
+use crate::mesh::cpu::{Cover, Covering, RasterFrame};
 use crate::portal_views::PortalViews;
 
 const BLOCK: u32 = 4;
@@ -27,7 +27,7 @@ const LEAST_TRANSMITTANCE: f32 = 0.002;
 pub(super) struct Backdrop<'a> {
     pub camera: &'a Camera,
     pub portal_views: &'a PortalViews,
-    pub meshes: Option<Scene<'a>>,
+    pub meshes: Option<RasterFrame<'a>>,
     /// The premultiplied colour under the splats.
     pub under: Vec4,
     /// Whether blue is the first byte of a pixel, rather than red.

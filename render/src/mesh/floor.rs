@@ -10,10 +10,10 @@ const MIN_FLOOR_NORMAL_Y: f32 = 0.5;
 /// no more than this many each way.
 const MAX_SQUARES: f32 = 32.0;
 
-/// Builds a place's floor, relative to the origin of its solids. Returns `None` if no face is level enough.
+/// Builds a place's floor, relative to the origin of its colliders. Returns `None` if no face is level enough.
 pub(super) fn floor_of(place: &Place) -> Option<Mesh> {
     let is_level = |&[a, b, c]: &[Vec3; 3]| (b - a).cross(c - a).normalize_or_zero().y.abs() > MIN_FLOOR_NORMAL_Y;
-    let corners = place.visible_boxes().flat_map(top_of).chain(place.solids.triangles()).filter(is_level).flatten();
+    let corners = place.visible_boxes().flat_map(top_of).chain(place.colliders.triangles()).filter(is_level).flatten();
     let vertices = Vec::from_iter(corners.map(|corner| Vertex::new(corner, Vec3::Y, Vec2::ZERO)));
     let triangles =
         Vec::from_iter((0..vertices.len() as u32 / 3).map(|index| [0, 1, 2].map(|corner| 3 * index + corner)));

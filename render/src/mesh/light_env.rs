@@ -33,8 +33,8 @@ pub(super) struct LightEnv {
     pub shadow_depth: f32,
     /// The zenith, the horizon and the ground.
     pub sky: [Vec4; 3],
-    /// The lamps nearest the eye, nearest first. Unused slots have a range of 0.
-    pub lamps: [LightParams; PlacedLight::MOST],
+    /// The lights nearest the eye, nearest first. Unused slots have a range of 0.
+    pub lights: [LightParams; PlacedLight::MOST],
 }
 
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
@@ -93,9 +93,9 @@ impl LightEnv {
         let distance = |light: &LightParams| {
             if light.range > 0.0 { light.position.length() } else { f32::INFINITY }
         };
-        // An insertion sort keeps the nearest lamps and drops the rest.
+        // An insertion sort keeps the nearest lights and drops the rest.
         for mut light in lights.map(|light| LightParams::of(light, frame)) {
-            for slot in &mut light_env.lamps {
+            for slot in &mut light_env.lights {
                 if distance(&light) < distance(slot) {
                     std::mem::swap(slot, &mut light);
                 }

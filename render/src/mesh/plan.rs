@@ -35,7 +35,7 @@ pub(crate) struct Plan {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Role {
+pub(super) enum MeshRole {
     /// The mesh is invisible, but casts a shadow.
     ShadowOnly,
     Solid,
@@ -55,7 +55,7 @@ pub(super) enum Sides {
 
 /// The copies of one mesh, in one material, in one view.
 pub(super) struct Batch {
-    pub role: Role,
+    pub role: MeshRole,
     pub view: u32,
     pub sides: Sides,
     pub mesh: Arc<Mesh>,
@@ -84,7 +84,7 @@ pub(super) struct MeshCopy {
 
 impl Batch {
     pub(super) fn casts_shadows(&self) -> bool {
-        self.role <= Role::Solid && !self.material.is_unlit
+        self.role <= MeshRole::Solid && !self.material.is_unlit
     }
 
     fn key(&self) -> impl Ord + use<> {
@@ -107,7 +107,7 @@ impl Plan {
 
     /// Counts the visible batches. Drawing into shadow maps is not counted.
     pub(crate) fn draw_calls(&self) -> usize {
-        self.batches.iter().filter(|batch| batch.role != Role::ShadowOnly).count()
+        self.batches.iter().filter(|batch| batch.role != MeshRole::ShadowOnly).count()
     }
 
     pub(crate) fn arrange(&mut self, frame: &Frame) {
@@ -157,9 +157,9 @@ impl Plan {
                 self.joints.extend(model.rig().skins[skin].palette(pose));
             }
             let role = match material.alpha {
-                _ if mesh_instance.is_only_shadow => Role::ShadowOnly,
-                Alpha::Opaque | Alpha::Mask(_) if mesh_instance.tint.w >= 1.0 => Role::Solid,
-                _ => Role::Transparent,
+                _ if mesh_instance.is_only_shadow => MeshRole::ShadowOnly,
+                Alpha::Opaque | Alpha::Mask(_) if mesh_instance.tint.w >= 1.0 => MeshRole::Solid,
+                _ => MeshRole::Transparent,
             };
             let sides = match (material.is_two_sided, determinant < 0.0) {
                 (true, _) => Sides::Both,
@@ -204,7 +204,7 @@ impl Plan {
             let Some(mesh) = section.to_mesh().filter(|mesh| !mesh.triangles().is_empty()) else { return };
             (mesh.into(), None)
         };
-        let role = if material.alpha == Alpha::Blend || tint.w < 1.0 { Role::Transparent } else { Role::Solid };
+        let role = if material.alpha == Alpha::Blend || tint.w < 1.0 { MeshRole::Transparent } else { MeshRole::Solid };
         let view = view_of(slice.seen_through);
         let sides = if determinant < 0.0 { Sides::Back } else { Sides::Front };
         let ball = camera_from_scene.transform_point3(centre).extend(radius).as_vec4();
@@ -251,13 +251,13 @@ impl Plan {
                 && let Some(place) = &placed.place
                 && let Some(mesh) = self.floor(place)
             {
-                let scene_from_mesh = placed.scene_from_space * DAffine3::from_translation(place.solids.origin);
+                let scene_from_mesh = placed.scene_from_space * DAffine3::from_translation(place.colliders.origin);
                 let camera_from_mesh = frame.camera.scene_from_camera.inverse() * scene_from_mesh;
                 let ball = bounding_sphere(&mesh, camera_from_mesh);
                 let camera_from_mesh = rows_of(camera_from_mesh);
                 self.unsorted.push((
                     Batch {
-                        role: Role::Floor,
+                        role: MeshRole::Floor,
                         view,
                         sides: Sides::Both,
                         mesh,
@@ -287,7 +287,7 @@ impl Plan {
     fn batch(&mut self) {
         // Addresses differ from run to run, so the order that they give must decide nothing: on the CPU, `order` settles ties in depth.
         self.unsorted.sort_unstable_by(|(a, one), (b, other)| match (a.role, b.role) {
-            (Role::Transparent, Role::Transparent) => {
+            (MeshRole::Transparent, MeshRole::Transparent) => {
                 other.ball.z.total_cmp(&one.ball.z).then(one.order.cmp(&other.order))
             }
             _ => a.key().cmp(&b.key()).then(one.order.cmp(&other.order)),

@@ -10,7 +10,7 @@ use crate::cut::Cut;
 /// A chunk that may show. `project.wgsl` reads the same layout.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-pub(super) struct Entry {
+pub(super) struct VisibleChunk {
     /// The chunk's index in its page.
     chunk: u32,
     first_slot: u32,
@@ -25,7 +25,7 @@ pub(super) struct Dispatch {
 
 #[derive(Default)]
 pub(super) struct Dispatches {
-    pub entries: Vec<Entry>,
+    pub entries: Vec<VisibleChunk>,
     pub list: Vec<Dispatch>,
     pub slots: u32,
 }
@@ -45,8 +45,10 @@ impl Dispatches {
                     .split_at(visible_chunks.partition_point(|visible| (visible.chunk as usize) < contents.chunks.end));
                 let start = self.entries.len() as u32;
                 for visible in here {
-                    self.entries
-                        .push(Entry { chunk: visible.chunk - contents.chunks.start as u32, first_slot: self.slots });
+                    self.entries.push(VisibleChunk {
+                        chunk: visible.chunk - contents.chunks.start as u32,
+                        first_slot: self.slots,
+                    });
                     self.slots += cloud.chunks[visible.chunk as usize].count;
                 }
                 let entries = start..self.entries.len() as u32;

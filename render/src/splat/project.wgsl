@@ -23,7 +23,7 @@ struct Projection {
     first_entry: u32,
 }
 
-struct Entry {
+struct VisibleChunk {
     chunk: u32,
     first_slot: u32,
 }
@@ -46,7 +46,7 @@ struct PackedSplat {
 }
 
 @group(0) @binding(0) var<uniform> view: Projection;
-@group(0) @binding(1) var<storage> entries: array<Entry>;
+@group(0) @binding(1) var<storage> entries: array<VisibleChunk>;
 @group(0) @binding(2) var<storage> chunks: array<Chunk>;
 @group(0) @binding(3) var<storage> splats: array<PackedSplat>;
 @group(0) @binding(4) var<storage> harmonics: array<u32>;

@@ -141,7 +141,7 @@ impl Verifier {
 
     /// Whether an actor can be run. One of the host's actors can only if the options' crew has an actor of its name.
     fn has_code_for(&self, actor: &ActorPath) -> bool {
-        let handlers = self.replayer.registries.get::<Handlers>();
+        let handlers = self.replayer.actor_code.get::<Handlers>();
         !ActorKind::Hosted.includes(actor) || handlers.contains_key(address::name_in_role(actor))
     }
 

@@ -14,7 +14,7 @@ use enfilade_messages::snapshot::Snapshot;
 use super::decode::{DecodedActor, Decoder};
 use super::replay_spaces::ReplaySpaces;
 use crate::Options;
-use crate::kernel::{Effect, Outbox, Registries, TurnContext, address};
+use crate::kernel::{ActorCode, Effect, Outbox, TurnContext, address};
 
 const MAX_EVENTS: usize = 1 << 16;
 
@@ -27,7 +27,7 @@ pub(super) struct Replayer {
     /// any, so only the latest `MAX_EVENTS` are kept.
     pub events: VecDeque<Event>,
     pub replay_spaces: ReplaySpaces,
-    pub registries: Registries,
+    pub actor_code: ActorCode,
 }
 
 impl Replayer {
@@ -38,7 +38,7 @@ impl Replayer {
             snapshot: Arc::default(),
             events: VecDeque::new(),
             replay_spaces,
-            registries: options.registries(),
+            actor_code: options.actor_code(),
         }
     }
 
@@ -64,7 +64,7 @@ impl Replayer {
 
     fn deliver(&mut self, actor: &ActorPath, tick: u64, inbox: &[Delivery<Cbor>]) -> Result<Option<Vec<u32>>> {
         let Some(DecodedActor { logic, decode_mail }) = self.actors.get_mut(actor) else { return Ok(None) };
-        let mut out = Outbox::new(TurnContext { tick, registries: self.registries.clone() });
+        let mut out = Outbox::new(TurnContext { tick, actor_code: self.actor_code.clone() });
         let mail = decode_mail(inbox, &mut |handle| self.replay_spaces.relink(handle))?;
         let run = || logic.take_turn(mail, &mut out);
         // A turn that panics has no effects, as in a live run.

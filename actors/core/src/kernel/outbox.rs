@@ -13,14 +13,14 @@ use serde::Serialize;
 
 use super::address::Address;
 use super::mailbox::{Envelope, envelope};
-use super::{DynLogic, Job, Logic, Registries};
+use super::{ActorCode, DynLogic, Job, Logic};
 
 /// The context that is the same for every turn of a round.
 #[derive(Clone)]
 pub(crate) struct TurnContext {
     /// The number of ticks begun so far.
     pub tick: u64,
-    pub registries: Registries,
+    pub actor_code: ActorCode,
 }
 
 /// Something that an actor has asked for. The method of [`Outbox`] that makes each variant explains it.
@@ -60,7 +60,7 @@ impl Outbox {
 
     /// The runtime's registry of type `T`.
     pub(crate) fn registry<T: Any>(&self) -> &T {
-        self.turn_context.registries.get()
+        self.turn_context.actor_code.get()
     }
 
     /// Delivers a message in the next round. It is lost if nobody is at the address.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use enfilade_messages::furnishing::{ObjectId, Prop};
 use enfilade_messages::geometry::Pose;
 use enfilade_messages::hyper::Ray;
-use enfilade_messages::protocol::{Entry, MoveStep};
+use enfilade_messages::protocol::{ArrivalPoint, MoveStep};
 use enfilade_messages::visitor::Motion;
 use glam::DVec4;
 
@@ -17,7 +17,7 @@ pub(crate) trait PhysicsBackend: Send + Sync {
     fn spawn(&self) -> Motion;
 
     /// The motion of a visitor who enters the space; `None` if they must be put at the spawn.
-    fn admit(&self, entry: Entry) -> Option<Motion>;
+    fn admit(&self, entry: ArrivalPoint) -> Option<Motion>;
 
     /// A visitor's motion one tick later; `None` if they have fallen out of the world.
     fn step(&self, before: Motion, move_step: &MoveStep) -> Option<Motion>;

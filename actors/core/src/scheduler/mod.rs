@@ -11,16 +11,16 @@
 //! Each call posts some mail and then runs [rounds] until no mail is left. In a round, every actor that has mail takes
 //! one turn, in which it handles all of that mail. What is sent in one round arrives in the next, sorted by sender, so
 //! the order of messages never depends on where or how fast the [executor](crate::executor) runs the turns.
-//! [`lifecycle`] starts and stops actors, and [`publishing`] commits.
+//! [`lifecycle`] starts and stops actors, and [`commit`] publishes each tick.
 //!
 //! There are two counts of time. A *tick* is a step of the simulation, and is what actors and logs see. A *wall tick*
 //! is counted whether or not the clock is paused, and drives timers, backoffs and deadlines.
 
+mod commit;
 mod effects;
 mod job_pool;
 mod lifecycle;
 mod pending_turn;
-mod publishing;
 mod rounds;
 mod steps;
 mod stopwatch;
@@ -48,7 +48,7 @@ use crate::faults::FaultInjector;
 use crate::jobs::JobSources;
 use crate::journal::{Journal, Recorder};
 use crate::kernel::address::{self, Address};
-use crate::kernel::{DynLogic, Envelope, Incarnation, Registries, envelope};
+use crate::kernel::{ActorCode, DynLogic, Envelope, Incarnation, envelope};
 use crate::ledger::Ledger;
 use crate::runtime::{LinkChannels, LinkInput, stopped};
 use crate::store::DefaultStore;
@@ -80,7 +80,7 @@ pub struct Scheduler {
     /// How long a turn may take in real time before its actor counts as hung.
     hang_secs: f64,
     tree: ActorTree,
-    registries: Registries,
+    actor_code: ActorCode,
     /// The timers by the wall tick at which they fire, each with the incarnation that set it.
     timers: BTreeMap<u64, Vec<(Incarnation, Timer)>>,
     real_time_holds: Vec<RealTimeHold>,
@@ -137,7 +137,7 @@ impl Scheduler {
         let root: Box<dyn DynLogic> = Box::new(Ledger::new(&options));
         let hang_secs = options.rules.supervision.hang_seconds;
         let max_job_silence_secs = options.rules.loading.watchdog_seconds.max(hang_secs * STEPPED_HANG_FACTOR);
-        let registries = options.registries();
+        let actor_code = options.actor_code();
         let store = options.store.unwrap_or_else(|| Arc::new(DefaultStore::default()));
         let sources = JobSources { library: options.library, pool: options.pool, store };
         let mut scheduler = Self {
@@ -149,7 +149,7 @@ impl Scheduler {
             executor,
             recorder: Recorder::new(journal, root.copy()),
             tree: ActorTree::default(),
-            registries,
+            actor_code,
             timers: BTreeMap::new(),
             real_time_holds: Vec::new(),
             unsteady_until: 0,

@@ -132,7 +132,7 @@ impl Scheduler {
         // hang.
         let mut is_awaited = false;
         if failure.is_none() && (injection.is_some() || !inbox.is_empty()) {
-            let turn_context = TurnContext { tick: self.tick, registries: self.registries.clone() };
+            let turn_context = TurnContext { tick: self.tick, actor_code: self.actor_code.clone() };
             let request = TurnRequest { turn_context, mail: mailbox.take_mail() };
             // The scheduler acts out every fault itself, so that each plays out alike with any executor. A delayed or
             // hung turn is late from the start, and `poll_late_turns` times it in wall ticks.

@@ -4,7 +4,7 @@
 use enfilade_messages::event::Event;
 use enfilade_messages::geometry::Bounds;
 use enfilade_messages::passage::{Aperture, Door, Presence, Via, WayBack, carry};
-use enfilade_messages::protocol::{Entry, Passage, TransitionQuery};
+use enfilade_messages::protocol::{ArrivalPoint, Passage, TransitionQuery};
 use glam::DVec3;
 
 use super::TransitionCheck;
@@ -75,7 +75,7 @@ impl TransitionCheck<'_> {
             through: door.connector.map(|index| self.here.connectors()[index].id.clone()),
             to: door.to,
             via: Via::Seamless,
-            entry: Entry::Carried(arrival),
+            entry: ArrivalPoint::Carried(arrival),
             there_from_here: Some(door.there_from_here),
             sets_look: false,
             fades: false,

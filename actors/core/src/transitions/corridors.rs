@@ -5,7 +5,7 @@ use enfilade_messages::definition::{Corridor, CorridorStyle};
 use enfilade_messages::event::Event;
 use enfilade_messages::geometry::Bounds;
 use enfilade_messages::passage::{Mirror, Reason, Refusal, Request, Via, carry};
-use enfilade_messages::protocol::{Entry, Passage, TransitionQuery};
+use enfilade_messages::protocol::{ArrivalPoint, Passage, TransitionQuery};
 use enfilade_messages::ticks_in;
 use glam::{DAffine3, DVec3};
 
@@ -102,7 +102,7 @@ impl TransitionCheck<'_> {
             to: to.clone(),
             via: Via::Corridor,
             through: Some(corridor.key.clone()),
-            entry: Entry::Carried(arrival),
+            entry: ArrivalPoint::Carried(arrival),
             there_from_here: Some(there_from_here),
             sets_look: yaw.or(pitch).is_some(),
             fades: corridor.style != CorridorStyle::Seamless,

@@ -16,7 +16,9 @@ use enfilade_messages::event::Event;
 use enfilade_messages::id::VisitorId;
 use enfilade_messages::passage::{Request, Standing};
 use enfilade_messages::place::{Place, PlaceHandle};
-use enfilade_messages::protocol::{Entry, Passage, RuntimeMsg, TransitionQuery, TransitionResult, TransitionsMsg};
+use enfilade_messages::protocol::{
+    ArrivalPoint, Passage, RuntimeMsg, TransitionQuery, TransitionResult, TransitionsMsg,
+};
 use enfilade_messages::realm::Realm;
 use enfilade_messages::settings::Body;
 use enfilade_messages::snapshot::Flags;
@@ -134,7 +136,7 @@ impl TransitionCheck<'_> {
             return None;
         };
         // A space with no floor forces flying, so a visitor who is carried out of one goes back to walking.
-        if let (Entry::Carried(motion), false) = (&mut passage.entry, self.here.walkable) {
+        if let (ArrivalPoint::Carried(motion), false) = (&mut passage.entry, self.here.walkable) {
             motion.gait = Gait::Walk;
         }
         self.leave_connectors(|_| true);

@@ -7,7 +7,7 @@ use enfilade_messages::geometry::Pose;
 use enfilade_messages::hyper::Slice4;
 use enfilade_messages::id::SpaceId;
 use enfilade_messages::passage::{Reason, Refusal, Request, Teleport, Via};
-use enfilade_messages::protocol::{Entry, Passage, TransitionQuery};
+use enfilade_messages::protocol::{ArrivalPoint, Passage, TransitionQuery};
 use glam::DVec4;
 
 use super::TransitionCheck;
@@ -101,15 +101,15 @@ impl<'a> TransitionCheck<'a> {
                 let yaw = waypoint.yaw.unwrap_or(motion.pose.yaw);
                 let pitch = waypoint.pitch.unwrap_or(0.0);
                 let pose = Pose::new(waypoint.position, yaw, pitch.clamp(-90.0, 90.0));
-                (id.space, Via::Waypoint, Some(id.key), Entry::Onto(pose))
+                (id.space, Via::Waypoint, Some(id.key), ArrivalPoint::Onto(pose))
             }
             Request::Layer(name) => {
                 let layer = atlas.listed(&self.standing).find(|&layer| atlas.layer(name) == Some(layer));
-                (layer.ok_or(Reason::Unknown)?.key.clone(), Via::Layer, None, Entry::Spawn)
+                (layer.ok_or(Reason::Unknown)?.key.clone(), Via::Layer, None, ArrivalPoint::Spawn)
             }
             Request::Teleport(teleport) if teleport.pose.is_plausible() => {
                 let Teleport { space, pose, gait, via, through, .. } = (**teleport).clone();
-                (space, via, through, Entry::Near(pose, gait))
+                (space, via, through, ArrivalPoint::Near(pose, gait))
             }
             _ => return Err(Reason::Unknown.into()),
         };
@@ -131,10 +131,10 @@ impl<'a> TransitionCheck<'a> {
 
     /// Where a portal places the visitor: at the connector that its link names, or else at the spawn. The spawn also
     /// stands in while the far side is not loaded, since the passage is then not taken.
-    fn landing(&self, link: &Link) -> Result<Entry, Reason> {
+    fn landing(&self, link: &Link) -> Result<ArrivalPoint, Reason> {
         let there = self.realm.place(self.realm.atlas.key_of(link));
-        let Some((there, id)) = there.zip(link.connector_id.as_deref()) else { return Ok(Entry::Spawn) };
+        let Some((there, id)) = there.zip(link.connector_id.as_deref()) else { return Ok(ArrivalPoint::Spawn) };
         let connector = &there.connectors()[there.connector_named(id).ok_or(Reason::Unknown)?];
-        Ok(Entry::Onto(Pose { slice4: Slice4::at(connector.transform.w), ..connector.aperture().landing() }))
+        Ok(ArrivalPoint::Onto(Pose { slice4: Slice4::at(connector.transform.w), ..connector.aperture().landing() }))
     }
 }

@@ -48,11 +48,11 @@ pub(super) async fn plan(
 }
 
 fn draw(realm: &Realm, place: &Place, spawn: Pose) -> Value {
-    let origin = place.solids.origin;
+    let origin = place.colliders.origin;
     let level = spawn.position.y;
     let mut floors = Vec::new();
     let mut walls = Vec::new();
-    for solid in place.solids.boxes.iter().filter(|solid| !solid.is_fence) {
+    for solid in place.colliders.boxes.iter().filter(|solid| !solid.is_fence) {
         let Bounds { min, max } = Bounds::around(solid.corners().map(|corner| origin + corner.as_dvec3()));
         let outline = || normalise(footprint(solid).map(|corner| (origin + corner.as_dvec3()).xz()));
         if max.y < level + KNEE_METRES {
@@ -61,13 +61,13 @@ fn draw(realm: &Realm, place: &Place, spawn: Pose) -> Value {
             walls.push(outline());
         }
     }
-    for triangle in place.solids.triangles() {
+    for triangle in place.colliders.triangles() {
         let corners = triangle.map(|corner| origin + corner.as_dvec3());
         if corners.iter().all(|corner| corner.y < level + KNEE_METRES) {
             floors.push(normalise(corners.map(DVec3::xz)));
         }
     }
-    let sections = place.solids.mesh_sections(level + (KNEE_METRES + HEAD_METRES) / 2.0);
+    let sections = place.colliders.mesh_sections(level + (KNEE_METRES + HEAD_METRES) / 2.0);
     walls.extend(sections.filter_map(|[from, to]| strip(from.xz(), to.xz())));
     floors.truncate(MAX_POLYGONS);
     walls.truncate(MAX_POLYGONS);

@@ -35,7 +35,7 @@ pub(super) struct Inbound<'a> {
     messages: TokenBucket,
     requests: TokenBucket,
     acts: TokenBucket,
-    entry: guest_tracker::Entry,
+    entry: guest_tracker::Registration,
     /// Where the client first said that it was.
     start: Option<DVec3>,
     /// Whether the guest tracker has been told that the guest has done something.
@@ -55,7 +55,7 @@ impl<'a> Inbound<'a> {
         session: u32,
         visitor: VisitorId,
         member: &'a Member,
-        entry: guest_tracker::Entry,
+        entry: guest_tracker::Registration,
     ) -> Self {
         let rate = room_feed.room_services.options.limits.messages_per_second;
         let messages = TokenBucket::new(rate, rate * BURST_SECS);

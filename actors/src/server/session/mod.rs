@@ -35,7 +35,7 @@ pub(super) struct Arrival {
     pub socket: Socket,
     pub visitor: VisitorId,
     pub profile: GuestProfile,
-    pub entry: guest_tracker::Entry,
+    pub entry: guest_tracker::Registration,
 }
 
 /// How the supervisor tells a session to end.
@@ -126,7 +126,7 @@ impl Session {
         Socket { stream, .. }: &mut Socket,
         visitor: VisitorId,
         profile: &GuestProfile,
-        entry: guest_tracker::Entry,
+        entry: guest_tracker::Registration,
     ) -> Result<std::convert::Infallible, CloseReason> {
         let room_feed = &*self.room_feed;
         let metrics = &self.room_feed.room_services.metrics;

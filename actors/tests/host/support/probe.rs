@@ -11,7 +11,7 @@ pub struct Probe {
 }
 
 #[derive(Serialize, Deserialize)]
-pub enum AssetRequest {
+pub enum ProbeMsg {
     Count,
     Quit,
     Panic,
@@ -22,24 +22,24 @@ pub enum AssetRequest {
 }
 
 impl Actor for Probe {
-    type Message = AssetRequest;
+    type Message = ProbeMsg;
     type Report = String;
 
-    fn handle(&mut self, input: Input<AssetRequest>, context: &mut Context<'_, Self>) {
+    fn handle(&mut self, input: Input<ProbeMsg>, context: &mut Context<'_, Self>) {
         match input {
-            Input::Message(AssetRequest::Panic) => fail(),
+            Input::Message(ProbeMsg::Panic) => fail(),
             Input::Started if self.panics_on_start => fail(),
             Input::Started => context.report(format!("up with {}", self.count)),
             Input::Stopping => {
                 self.blocks_on_stop.iter().for_each(|path| block_while_there_is(path));
                 context.report("down".to_owned());
             }
-            Input::Message(AssetRequest::Quit) => context.quit(),
-            Input::Message(AssetRequest::Breed) => {
-                (0..2).for_each(|_| context.tell(1, &context.address(), AssetRequest::Breed))
+            Input::Message(ProbeMsg::Quit) => context.quit(),
+            Input::Message(ProbeMsg::Breed) => {
+                (0..2).for_each(|_| context.tell(1, &context.address(), ProbeMsg::Breed))
             }
             Input::Message(order) => {
-                if let AssetRequest::Block(path) = order {
+                if let ProbeMsg::Block(path) = order {
                     block_while_there_is(&path);
                 }
                 self.count += 1;

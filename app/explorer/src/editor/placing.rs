@@ -108,9 +108,10 @@ impl Transaction {
     /// Adds a crop box round the bulk of the capture, square to its walls, unless there is one already.
     pub(super) fn add_crop(&mut self, place: &Place) -> Result<()> {
         let turn = DAffine3::from_rotation_y(place.heading().to_radians());
-        let solids = place.solids.boxes.iter().filter(|solid| !solid.is_fence).flat_map(|solid| solid.corners());
-        let corners =
-            solids.map(|corner| place.solids.origin + corner.as_dvec3()).filter(|&it| place.bulk.distance_to(it) < 0.5);
+        let solids = place.colliders.boxes.iter().filter(|solid| !solid.is_fence).flat_map(|solid| solid.corners());
+        let corners = solids
+            .map(|corner| place.colliders.origin + corner.as_dvec3())
+            .filter(|&it| place.bulk.distance_to(it) < 0.5);
         let mut corners = Vec::from_iter(corners);
         if corners.is_empty() {
             corners = place.bulk.corners().into();

@@ -16,10 +16,10 @@ impl Plot {
     /// For each box or triangle that the section passes through, the points where its edges cross, in the space's
     /// frame.
     pub(super) fn walls(&self) -> impl Iterator<Item = Vec<DVec3>> {
-        let solids = &self.place.solids;
+        let colliders = &self.place.colliders;
         let height = self.level + CUT_HEIGHT_METRES - WALL_DEPTH_METRES;
-        let of_boxes = self.place.visible_boxes().map(move |solid| solids.box_section(solid, height));
-        of_boxes.filter(|points| !points.is_empty()).chain(solids.mesh_sections(height).map(Vec::from))
+        let of_boxes = self.place.visible_boxes().map(move |solid| colliders.box_section(solid, height));
+        of_boxes.filter(|points| !points.is_empty()).chain(colliders.mesh_sections(height).map(Vec::from))
     }
 }
 

@@ -22,7 +22,7 @@ pub(crate) struct Console {
     /// The last line that was entered, which the up arrow brings back.
     last_line: String,
     /// The history, oldest first, with the time of each entry.
-    entries: VecDeque<(Duration, Entry)>,
+    entries: VecDeque<(Duration, ConsoleEntry)>,
     /// The commands that have not started. They run one at a time, in the background.
     waiting: VecDeque<CommandJob>,
     running: BackgroundTask<Result<String>>,
@@ -30,7 +30,7 @@ pub(crate) struct Console {
 
 /// What the console shows in one frame.
 pub(crate) struct ConsoleView<'a> {
-    pub entries: Vec<&'a Entry>,
+    pub entries: Vec<&'a ConsoleEntry>,
     /// The text being typed, while the console is open.
     pub line: Option<&'a mut String>,
     /// The text that an empty line shows.
@@ -38,7 +38,7 @@ pub(crate) struct ConsoleView<'a> {
     pub last_line: &'a str,
 }
 
-pub(crate) enum Entry {
+pub(crate) enum ConsoleEntry {
     /// A chat message. `colour` is that of the speaker's coat.
     Said {
         name: String,
@@ -51,7 +51,7 @@ pub(crate) enum Entry {
 }
 
 impl Console {
-    pub(crate) fn push(&mut self, entry: Entry, now: Duration) {
+    pub(crate) fn push(&mut self, entry: ConsoleEntry, now: Duration) {
         self.entries.drain(..(self.entries.len() + 1).saturating_sub(MAX_ENTRIES));
         self.entries.push_back((now, entry));
     }
@@ -86,15 +86,15 @@ impl Console {
                 }
             }
             (None, Some(remote)) if remote.say(&line) => {}
-            (None, Some(_)) => self.push(Entry::Failure(world.locale.get("chat-unsent")), now),
-            (None, None) => self.push(Entry::Notice(world.locale.get("chat-alone")), now),
+            (None, Some(_)) => self.push(ConsoleEntry::Failure(world.locale.get("chat-unsent")), now),
+            (None, None) => self.push(ConsoleEntry::Notice(world.locale.get("chat-alone")), now),
         }
         self.last_line = line;
     }
 
     pub(crate) fn queue_command(&mut self, job: CommandJob, now: Duration) {
         if self.waiting.len() >= MAX_WAITING {
-            return self.push(Entry::Failure(format!("{MAX_WAITING} commands are waiting already")), now);
+            return self.push(ConsoleEntry::Failure(format!("{MAX_WAITING} commands are waiting already")), now);
         }
         self.waiting.push_back(job);
     }
@@ -117,7 +117,8 @@ impl Console {
             Err(Problem { path, message, .. }) if path.is_empty() => message.trim_end().to_owned(),
             Err(Problem { path, message, .. }) => format!("{path}: {message}"),
         };
-        let entry = if answer.is_ok() { Entry::Answer(text.clone()) } else { Entry::Failure(text.clone()) };
+        let entry =
+            if answer.is_ok() { ConsoleEntry::Answer(text.clone()) } else { ConsoleEntry::Failure(text.clone()) };
         self.push(entry, now);
         text
     }

@@ -4,7 +4,7 @@ pub(crate) mod console;
 
 use std::time::Duration;
 
-use console::{Console, Entry};
+use console::{Console, ConsoleEntry};
 use enfilade_messages::company::Roster;
 use enfilade_messages::event::Event;
 use enfilade_messages::id::{SpaceId, VisitorId};
@@ -57,17 +57,17 @@ impl Social {
         let is_announced = is_connected && world.snapshot.company.roster.len() <= MAX_ANNOUNCED;
         for event in events {
             let news = |id, visitor| {
-                Entry::Notice(world.locale.fill(id, [("name", self.name_and_colour(world, visitor).0.into())]))
+                ConsoleEntry::Notice(world.locale.fill(id, [("name", self.name_and_colour(world, visitor).0.into())]))
             };
             let entry = match *event {
-                Event::VisitorSaid { visitor, ref name, ref text } => Entry::Said {
+                Event::VisitorSaid { visitor, ref name, ref text } => ConsoleEntry::Said {
                     name: name.clone(),
                     colour: self.name_and_colour(world, visitor).1,
                     text: text.clone(),
                 },
                 Event::VisitorJoined { visitor, .. } if is_announced => news("visitor-here", visitor),
                 Event::VisitorLeft { visitor, .. } if is_announced => news("visitor-gone", visitor),
-                Event::SessionThrottled => Entry::Failure(world.locale.get("chat-too-fast")),
+                Event::SessionThrottled => ConsoleEntry::Failure(world.locale.get("chat-too-fast")),
                 Event::VisitorPointed { visitor, ref space, position } => {
                     self.pins.retain(|pin| pin.visitor != visitor);
                     self.pins.push(Pin { visitor, space: space.clone(), position, since: now });
@@ -76,7 +76,7 @@ impl Social {
                     }
                     let name = self.name_and_colour(world, visitor).0;
                     let place = world.name_of(space);
-                    Entry::Notice(
+                    ConsoleEntry::Notice(
                         world.locale.fill("points-elsewhere", [("name", name.into()), ("place", place.into())]),
                     )
                 }

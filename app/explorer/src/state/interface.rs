@@ -6,7 +6,7 @@ use enfilade_messages::geometry::yaw_of;
 use super::Explorer;
 use crate::input::Action;
 use crate::ui::editor::EditorInputs;
-use crate::ui::{self, Scene, Viewport};
+use crate::ui::{self, SceneInputs, Viewport};
 use crate::view_model::{
     Compass, Cutaway, DebugOverlay, Help, Hud, HudInputs, LoadingView, MenuView, MinimapMarks, ObjectOverlay, People,
     PromptStack, SceneMarks,
@@ -30,7 +30,7 @@ impl Explorer {
         let viewport = Viewport { camera: stats.scene.camera, screen: context.content_rect() };
         let gestures = self.pointer.press.gestures(context);
         if let Some(place) = self.world.place().cloned().filter(|_| self.panels.menu.is_none()) {
-            let scene = Scene { place: &place, frame: stats.scene, viewport: &viewport, gestures: &gestures };
+            let scene = SceneInputs { place: &place, frame: stats.scene, viewport: &viewport, gestures: &gestures };
             self.show_over_scene(context, &scene, stats);
         }
         if let Some(link) = self.snapshot_source.link()
@@ -70,7 +70,7 @@ impl Explorer {
     }
 
     /// Shows the panels that need a place, and that the menu hides.
-    fn show_over_scene(&mut self, context: &Context, scene: &Scene<'_>, stats: &RenderStats<'_>) {
+    fn show_over_scene(&mut self, context: &Context, scene: &SceneInputs<'_>, stats: &RenderStats<'_>) {
         let eye_height = self.settings.visitor.eye_height;
         let people = People::of(&self.world, &self.social, scene.frame, eye_height, self.input.has_mouse, self.now);
         if let Some(people) = people {
@@ -92,7 +92,7 @@ impl Explorer {
         }
     }
 
-    fn show_editor(&mut self, context: &Context, scene: &Scene<'_>) {
+    fn show_editor(&mut self, context: &Context, scene: &SceneInputs<'_>) {
         let cutaway = Cutaway::of(&self.world, &self.camera.rig);
         let inputs = EditorInputs { world: &self.world, extensions: &self.extensions, cutaway };
         let Some(editor) = &mut self.editor else { return };
@@ -100,7 +100,7 @@ impl Explorer {
         self.perform_all(actions);
     }
 
-    fn show_visitor_panels(&mut self, context: &Context, scene: &Scene<'_>) {
+    fn show_visitor_panels(&mut self, context: &Context, scene: &SceneInputs<'_>) {
         if let Some(marks) = SceneMarks::of(&self.world, &self.camera, scene.frame, self.settings.visitor) {
             ui::marks::show(context, &*self.extensions.skin, &marks, scene.viewport);
         }

@@ -16,7 +16,7 @@ use crate::input::{Action, Input, KeyCode};
 use crate::locale::Locale;
 use crate::movement::Movement;
 use crate::panels::{Notices, Panels};
-use crate::social::console::{Console, Entry};
+use crate::social::console::{Console, ConsoleEntry};
 use crate::ui_action::UiAction;
 use crate::view_model::{Choice, LoadingView, Prompt, PromptStack, WorldList};
 use crate::world::{Origin, WorldView};
@@ -79,7 +79,7 @@ fn the_console_refuses_a_command_when_its_queue_is_full() {
     console.line = Some(String::new());
     let entries = console.view(&world(), Duration::ZERO).entries;
     assert_eq!(entries.len(), 200);
-    assert!(matches!(entries[199], Entry::Failure(text) if text == "64 commands are waiting already"));
+    assert!(matches!(entries[199], ConsoleEntry::Failure(text) if text == "64 commands are waiting already"));
 }
 
 #[test]
@@ -97,7 +97,7 @@ fn the_console_runs_one_command_at_a_time_and_hides_old_answers_while_closed() {
     console.advance(&platform);
     let entries = console.view(&world(), Duration::ZERO).entries;
     assert!(
-        matches!(entries[..], [Entry::Answer(done), Entry::Failure(wrong)] if done == "done" && wrong == "key: wrong")
+        matches!(entries[..], [ConsoleEntry::Answer(done), ConsoleEntry::Failure(wrong)] if done == "done" && wrong == "key: wrong")
     );
 
     let shown_at = |console: &mut Console, secs| console.view(&world(), Duration::from_secs(secs)).entries.len();
@@ -116,7 +116,7 @@ fn entering_a_line_closes_the_console_and_only_a_line_with_words_is_recalled() {
     let view = console.view(&world(), Duration::ZERO);
     assert_eq!(view.line, None);
     assert_eq!(view.last_line, "hello");
-    assert!(matches!(view.entries[..], [Entry::Notice(_)]), "chat that nobody can hear gets a notice");
+    assert!(matches!(view.entries[..], [ConsoleEntry::Notice(_)]), "chat that nobody can hear gets a notice");
 }
 
 #[test]
@@ -168,7 +168,7 @@ fn a_console_command_that_panics_is_answered_with_a_failure() {
     console.advance(&platform);
     console.line = Some(String::new());
     assert!(
-        matches!(console.view(&world(), Duration::ZERO).entries[0], Entry::Failure(text) if text.contains("panicked"))
+        matches!(console.view(&world(), Duration::ZERO).entries[0], ConsoleEntry::Failure(text) if text.contains("panicked"))
     );
 }
 

@@ -5,7 +5,7 @@ use enfilade_messages::place::Place;
 use enfilade_render::Camera;
 use glam::DVec3;
 
-use super::Scene;
+use super::SceneInputs;
 use super::theme::{card, float, lamp, rubric};
 use crate::locale::Locale;
 use crate::panels::{Adjustment, scale_of};
@@ -26,7 +26,7 @@ pub(crate) fn show(
     locale: &Locale,
     shown: Adjustment,
     pitch: f64,
-    scene: &Scene<'_>,
+    scene: &SceneInputs<'_>,
 ) -> Vec<UiAction> {
     horizon(context, &scene.frame.camera, pitch);
     let mut edited = shown;

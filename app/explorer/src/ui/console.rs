@@ -6,7 +6,7 @@ use enfilade_messages::wire::MAX_CHAT_CHARS;
 
 use super::people::tint;
 use super::theme::{alarm, float, muted, paper, pill, raised};
-use crate::social::console::{ConsoleView, Entry};
+use crate::social::console::{ConsoleEntry, ConsoleView};
 use crate::ui_action::UiAction;
 
 /// How far the console is above the foot of the window, to clear the hints.
@@ -42,18 +42,18 @@ pub(crate) fn show(context: &Context, console: ConsoleView<'_>) -> Option<UiActi
     ui_action
 }
 
-fn layout(entry: &Entry) -> LayoutJob {
+fn layout(entry: &ConsoleEntry) -> LayoutJob {
     let mut job = LayoutJob::default();
     let plain = FontId::proportional(14.0);
     let fixed = FontId::monospace(11.5);
     let (text, font, colour) = match entry {
-        Entry::Said { name, colour, text } => {
+        ConsoleEntry::Said { name, colour, text } => {
             job.append(&format!("{name}  "), 0.0, TextFormat::simple(plain.clone(), tint(*colour)));
             (text, plain, paper())
         }
-        Entry::Notice(text) => (text, plain, muted()),
-        Entry::Answer(text) => (text, fixed, paper()),
-        Entry::Failure(text) => (text, fixed, alarm()),
+        ConsoleEntry::Notice(text) => (text, plain, muted()),
+        ConsoleEntry::Answer(text) => (text, fixed, paper()),
+        ConsoleEntry::Failure(text) => (text, fixed, alarm()),
     };
     job.append(text, 0.0, TextFormat::simple(font, colour));
     job

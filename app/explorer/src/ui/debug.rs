@@ -69,15 +69,15 @@ fn graph(ui: &mut Ui, frame_millis: &[f32]) {
 
 fn outline(context: &Context, place: &Place, camera: &Camera) {
     let screen = context.content_rect();
-    let solids = &place.solids;
+    let colliders = &place.colliders;
     let camera_from_solids =
-        (camera.scene_from_camera.inverse() * DAffine3::from_translation(solids.origin)).as_affine3a();
+        (camera.scene_from_camera.inverse() * DAffine3::from_translation(colliders.origin)).as_affine3a();
     let eye = Vec3::from(camera_from_solids.inverse().translation);
-    let boxes = solids
+    let boxes = colliders
         .boxes
         .iter()
         .flat_map(|solid| box_edges(solid).map(move |edge| (edge, if solid.is_fence { alarm() } else { SOLID })));
-    let triangles = solids.meshes.iter().flat_map(|mesh| {
+    let triangles = colliders.meshes.iter().flat_map(|mesh| {
         let sides = mesh.triangles.iter().flat_map(|&[a, b, c]| [[a, b], [b, c], [c, a]]);
         sides.map(|side| (side.map(|index| mesh.vertices[index as usize]), SOLID))
     });

@@ -44,7 +44,7 @@ pub(crate) struct PointerState {
 }
 
 /// The scene under the panels, and what the pointer has done on it in this frame.
-pub(crate) struct Scene<'a> {
+pub(crate) struct SceneInputs<'a> {
     pub place: &'a Place,
     pub frame: &'a Frame,
     pub viewport: &'a Viewport,

@@ -7,7 +7,7 @@ use egui::{
 use enfilade_assets::Answer;
 use enfilade_messages::place::Place;
 
-use super::Scene;
+use super::SceneInputs;
 use super::adjust::size_caption;
 use super::gesture::Gesture;
 use super::texture::texture;
@@ -27,9 +27,9 @@ pub(crate) fn show(
     locale: &Locale,
     question: &Question,
     is_measuring: bool,
-    scene: &Scene<'_>,
+    scene: &SceneInputs<'_>,
 ) -> Vec<UiAction> {
-    let &Scene { place, frame, viewport, gestures } = scene;
+    let &SceneInputs { place, frame, viewport, gestures } = scene;
     let mut actions = Vec::new();
     match question {
         Question::Up(question) => float(context, "up question", Align2::CENTER_CENTER, Vec2::ZERO, |ui| {

@@ -3,7 +3,7 @@
 use egui::{Context, CursorIcon, LayerId, Painter, PointerButton, Stroke};
 use glam::DVec3;
 
-use super::Scene;
+use super::SceneInputs;
 use super::gesture::{Gesture, hover};
 use super::marks::plate;
 use super::theme::{ink, lamp};
@@ -13,8 +13,8 @@ use crate::skin::Label;
 use crate::ui_action::UiAction;
 
 /// The actions that this frame's clicks on the scene ask for.
-pub(crate) fn clicks(scene: &Scene<'_>, is_measuring: bool) -> Vec<UiAction> {
-    let &Scene { place, frame, viewport, gestures } = scene;
+pub(crate) fn clicks(scene: &SceneInputs<'_>, is_measuring: bool) -> Vec<UiAction> {
+    let &SceneInputs { place, frame, viewport, gestures } = scene;
     let action = |gesture: &Gesture| match *gesture {
         Gesture::Click(PointerButton::Primary, at) if is_measuring => {
             Some(UiAction::Measure(frame.touch(place, viewport.ray(at))))
@@ -31,9 +31,9 @@ pub(crate) fn show(
     locale: &Locale,
     ruler: Option<&[DVec3]>,
     goal: Option<DVec3>,
-    scene: &Scene<'_>,
+    scene: &SceneInputs<'_>,
 ) {
-    let &Scene { place, frame, viewport, .. } = scene;
+    let &SceneInputs { place, frame, viewport, .. } = scene;
     let painter = context.layer_painter(LayerId::background());
     if let Some(ends) = ruler {
         let hover = hover(context).inspect(|_| context.set_cursor_icon(CursorIcon::Crosshair));

@@ -82,7 +82,7 @@ fn statistics(world: &WorldView, panels: &Panels, place: &Place, stats: &RenderS
     let interval = recent().map(|frame| frame.interval_secs as f32).sum::<f32>() / count;
     let mebibytes = |bytes: u64| bytes as f64 / f64::from(1 << 20);
     let motion = world.visitor().map(|visitor| visitor.current).unwrap_or_default();
-    let triangles: usize = place.solids.meshes.iter().map(|mesh| mesh.triangles.len()).sum();
+    let triangles: usize = place.colliders.meshes.iter().map(|mesh| mesh.triangles.len()).sum();
     let all_splats: u64 =
         world.snapshot.spaces.iter().flat_map(|space| &space.place.splats).map(|lod_tree| lod_tree.splats).sum();
     let layers = world.realm().map_or(0, |realm| realm.atlas.layers().len());
@@ -95,7 +95,7 @@ fn statistics(world: &WorldView, panels: &Panels, place: &Place, stats: &RenderS
     let splats = [("seen", stats.in_view.into()), ("all", all_splats.into()), ("width", width), ("height", height)];
     let memory = [("resident", tenths(mebibytes(resident))), ("working", tenths(mebibytes(working)))];
     let spaces = [("loaded", world.snapshot.spaces.len().into()), ("all", layers.into())];
-    let colliders = [("boxes", place.solids.boxes.len().into()), ("triangles", triangles.into())];
+    let colliders = [("boxes", place.colliders.boxes.len().into()), ("triangles", triangles.into())];
     let rows = [
         ("debug-frame", locale.fill("debug-frame-is", frame)),
         ("debug-splats", locale.fill("debug-splats-are", splats)),

@@ -14,7 +14,7 @@ use enfilade_messages::atlas::{Atlas, is_same_file};
 use enfilade_messages::definition::{ColliderKind, Layer, SpaceDef, Target};
 use enfilade_messages::furnishing::{ObjectDefs, SceneState};
 use enfilade_messages::id::SpaceId;
-use enfilade_messages::place::{Place, Solids};
+use enfilade_messages::place::{Colliders, Place};
 use enfilade_messages::settings::Body;
 use enfilade_messages::walkable::Goal;
 use enfilade_messages::{Code, Problem, Result};
@@ -80,7 +80,7 @@ struct WorldCheck<'a> {
 
 struct CheckedMap {
     parsed: Checked<SpaceDef>,
-    /// The loaded place, without its splats and solids.
+    /// The loaded place, without its splats and colliders.
     place: Option<Place>,
     fingerprint: Option<String>,
 }
@@ -135,7 +135,7 @@ impl WorldCheck<'_> {
         let mut parsed = parse::space_def(self.library, &self.library.open(&map.url)?, map)?;
         let place = self.load(&mut parsed);
         objects::check_space(self.library, self.checker.validate_components, &mut parsed);
-        let place = place.map(|place| Place { splats: None, solids: Solids::default(), ..place });
+        let place = place.map(|place| Place { splats: None, colliders: Colliders::default(), ..place });
         let splat = place.as_ref().and_then(|place| place.space_def.layer.splat.as_ref());
         let fingerprint = splat.and_then(|splat| fingerprint(self.library, &splat.url).ok());
         self.maps.push(CheckedMap { parsed, place, fingerprint });

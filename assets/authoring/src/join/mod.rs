@@ -61,7 +61,7 @@ impl Joiner {
             splat.erase = Vec::new();
         }
         let cloud = if splat.is_retouched() {
-            let capture = library.capture(&splat.url)?.retouched(&splat, &layer.transform);
+            let capture = library.capture(&splat.url)?.cropped_and_adjusted(&splat, &layer.transform);
             quantise::pack(&capture, &|_, _| Ok(()))?.0
         } else {
             library.floor(&splat.url)?.cloud

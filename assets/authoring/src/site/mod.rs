@@ -172,7 +172,7 @@ impl Packer<'_, '_> {
             self.output.copy(std::slice::from_ref(&splat.url), files)?;
             packed.url = self.output.name_of(&splat.url);
         } else {
-            let mut capture = library.capture(&splat.url)?.retouched(splat, &transform);
+            let mut capture = library.capture(&splat.url)?.cropped_and_adjusted(splat, &transform);
             // The space file gives the frame, and comments or extra columns may hold what is not meant for visitors.
             capture.header.hints = Hints::of_format(DVec3::Y);
             capture.header.extras = Extras::default();

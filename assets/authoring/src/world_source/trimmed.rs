@@ -32,7 +32,7 @@ impl TrimmedCapture {
     pub fn write(&self, library: &Library) -> Result<Blob> {
         const NAME: &str = "capture.ply";
         let unwritable = |error: std::io::Error| Problem::new(Code::Unwritable, error.to_string()).in_file(NAME);
-        let mut capture = library.capture(&self.splat.url)?.retouched(&self.splat, &self.transform);
+        let mut capture = library.capture(&self.splat.url)?.cropped_and_adjusted(&self.splat, &self.transform);
         capture.header.extras = Extras::default();
         let file = tempfile::tempfile().map_err(unwritable)?;
         convert(&capture, Output::Ply, Destination { name: NAME, out: &mut BufWriter::new(&file) }, |_, _| {})?;

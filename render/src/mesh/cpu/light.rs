@@ -8,7 +8,7 @@ use std::sync::Arc;
 use enfilade_messages::model::{Alpha, MapCoordinates, Material, Texture, Vertex, Wrap};
 use glam::{U8Vec4, Vec2, Vec3, Vec4, Vec4Swizzles};
 
-use super::Scene;
+use super::RasterFrame;
 use super::maps::{MapPoint, decode, encode};
 use super::tile::interpolate;
 use super::triangle::{Planes, Triangle};
@@ -44,7 +44,7 @@ struct Brdf {
     roughness: f32,
 }
 
-impl Scene<'_> {
+impl RasterFrame<'_> {
     /// Returns a fragment's base colour, or `None` where the alpha mask discards it.
     pub(super) fn base_colour(&self, fragment: &Fragment<'_>) -> Option<Vec4> {
         let point = self.point(fragment);
@@ -120,12 +120,14 @@ impl Scene<'_> {
                 * light_env.sun
                 * (1.0 - self.shadow(copy.view, position + smooth * 2.0 * light_env.shadow_texel, f32::INFINITY));
         }
-        for lamp in light_env.lamps.iter().take_while(|lamp| lamp.range > 0.0) {
-            let (to_lamp, distance) = (lamp.position - position).normalize_and_length();
-            let range_falloff = (1.0 - (distance / lamp.range).powi(4)).max(0.0);
-            let cone_falloff = ((-to_lamp.dot(lamp.axis) - lamp.outer) / (lamp.inner - lamp.outer)).clamp(0.0, 1.0);
-            light += brdf.reflect(to_lamp)
-                * lamp.colour
+        for light_params in light_env.lights.iter().take_while(|light_params| light_params.range > 0.0) {
+            let (to_light, distance) = (light_params.position - position).normalize_and_length();
+            let range_falloff = (1.0 - (distance / light_params.range).powi(4)).max(0.0);
+            let cone_falloff = ((-to_light.dot(light_params.axis) - light_params.outer)
+                / (light_params.inner - light_params.outer))
+                .clamp(0.0, 1.0);
+            light += brdf.reflect(to_light)
+                * light_params.colour
                 * (range_falloff * cone_falloff * cone_falloff / (distance * distance).max(0.04));
         }
         let emission = read(&material.emission_map, &material.emission_map_coordinates);

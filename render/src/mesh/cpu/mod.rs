@@ -18,7 +18,7 @@ pub(crate) use tile::{Cover, Covering, MeshLayer};
 use triangle::{Corner, Triangle};
 
 use super::Plan;
-use super::plan::{Batch, MeshCopy, Role};
+use super::plan::{Batch, MeshCopy, MeshRole};
 use crate::Camera;
 use crate::portal_views::PortalViews;
 
@@ -48,7 +48,7 @@ struct Bin {
 
 /// A raster that is ready to draw the tiles of one frame.
 #[derive(Clone, Copy)]
-pub(crate) struct Scene<'a> {
+pub(crate) struct RasterFrame<'a> {
     plan: &'a Plan,
     camera: &'a Camera,
     portal_views: &'a PortalViews,
@@ -63,7 +63,7 @@ impl Raster {
         plan: &'a Plan,
         camera: &'a Camera,
         portal_views: &'a PortalViews,
-    ) -> Option<Scene<'a>> {
+    ) -> Option<RasterFrame<'a>> {
         if plan.is_blank() {
             return None;
         }
@@ -78,7 +78,7 @@ impl Raster {
         }
 
         // All shadows are drawn before any binning, which skips the floor triangles that no shadow reaches.
-        let scene = Scene { plan, camera, portal_views, shadows, bins: &[] };
+        let scene = RasterFrame { plan, camera, portal_views, shadows, bins: &[] };
         plan.copies.par_chunks(share).zip(&mut *bins).with_max_len(1).for_each(|(copies, bin)| {
             for copy in copies {
                 scene.cast_shadow(copy, &mut bin.corners);
@@ -95,11 +95,11 @@ impl Raster {
                 scene.bin_triangles(copy, bin);
             }
         });
-        Some(Scene { bins: &bins[..*used_bins], ..scene })
+        Some(RasterFrame { bins: &bins[..*used_bins], ..scene })
     }
 }
 
-impl Scene<'_> {
+impl RasterFrame<'_> {
     fn tiles(&self) -> UVec2 {
         (self.camera.size + TILE - 1) / TILE
     }
@@ -138,7 +138,7 @@ impl Scene<'_> {
     fn bin_triangles(&self, copy: &MeshCopy, Bin { corners, triangles, lists }: &mut Bin) {
         let batch = self.batch_of(copy);
         let across = self.tiles().x;
-        if batch.role == Role::ShadowOnly || copy.ball.z + copy.ball.w < self.camera.near {
+        if batch.role == MeshRole::ShadowOnly || copy.ball.z + copy.ball.w < self.camera.near {
             return;
         }
         self.transform_vertices(copy, corners);
@@ -148,7 +148,7 @@ impl Scene<'_> {
             let Some(pixels @ [min, max]) = triangle::pixels_of(positions, batch.sides, self.camera) else {
                 continue;
             };
-            if batch.role == Role::Floor && !self.may_be_shaded(copy.view, positions) {
+            if batch.role == MeshRole::Floor && !self.may_be_shaded(copy.view, positions) {
                 continue;
             }
             let min = min.as_uvec2() / TILE;

@@ -8,7 +8,7 @@ use glam::{IVec2, UVec2, Vec2, Vec3, Vec3Swizzles, Vec4Swizzles};
 use super::maps::MapPoint;
 use super::tile::interpolate;
 use super::triangle::Corner;
-use super::{Scene, transformed};
+use super::{RasterFrame, transformed};
 use crate::mesh::light_env::{SHADOW_REACH, SHADOW_SIDE};
 use crate::mesh::plan::MeshCopy;
 
@@ -85,7 +85,7 @@ impl ShadowMap {
     }
 }
 
-impl Scene<'_> {
+impl RasterFrame<'_> {
     /// Converts a position in the camera's frame to X and Y in texels, and a depth from 0 to 1.
     fn shadow_map_position(&self, view: u32, position: Vec3) -> Vec3 {
         let side = SHADOW_SIDE as f32;

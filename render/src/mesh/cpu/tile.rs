@@ -6,9 +6,9 @@ use glam::{UVec2, Vec2, Vec3, Vec4};
 use super::layers::{Layer, Layers};
 use super::light::Fragment;
 use super::triangle::{Planes, SAMPLES, Triangle};
-use super::{Scene, TILE};
+use super::{RasterFrame, TILE};
 use crate::mesh::TRANSPARENT_LAYERS;
-use crate::mesh::plan::Role;
+use crate::mesh::plan::MeshRole;
 use crate::projection::depth_key;
 
 const PIXELS: usize = (TILE * TILE) as usize;
@@ -66,7 +66,7 @@ struct Samples<'a> {
     transparent: Option<[Layers; PIXELS]>,
 }
 
-impl<'a> Scene<'a> {
+impl<'a> RasterFrame<'a> {
     /// Draws the tile whose top left pixel is `corner` into `covers`, in row order.
     pub(crate) fn draw(&self, corner: UVec2, covers: &mut [Cover; PIXELS]) -> Covering {
         let tile = (corner.y / TILE * self.tiles().x + corner.x / TILE) as usize;
@@ -139,7 +139,7 @@ impl<'a> Scene<'a> {
         let batch = self.batch_of(copy);
         let nearest = self.camera.near.recip();
         let has_portals = self.plan.light_envs.len() > 1;
-        let is_plain = batch.role == Role::Solid && !matches!(batch.material.alpha, Alpha::Mask(_));
+        let is_plain = batch.role == MeshRole::Solid && !matches!(batch.material.alpha, Alpha::Mask(_));
         let [min, max] =
             triangle.pixels.map(|pixel| pixel.as_uvec2().saturating_sub(corner).min(UVec2::splat(TILE - 1)));
         // Of two triangles at one depth, the earlier in the frame is seen, whichever is drawn first.
@@ -157,7 +157,7 @@ impl<'a> Scene<'a> {
                 own <= nearest
                     && (own > rival
                         || (own == rival
-                            && (batch.role == Role::Transparent && own > 0.0 || wins_tie(pixel.solids[sample]))))
+                            && (batch.role == MeshRole::Transparent && own > 0.0 || wins_tie(pixel.solids[sample]))))
             });
             let Some(at) = shading_point(is_seen, pixel_at(index)) else { continue };
             let position = || interpolate(triangle.corners.map(|corner| corner.position), planes.weights(at));
@@ -167,7 +167,7 @@ impl<'a> Scene<'a> {
             let samples = (0..4).filter(|&sample| is_seen[sample]);
             let fragment = Fragment { triangle, planes, at };
             match batch.role {
-                Role::Floor => {
+                MeshRole::Floor => {
                     let (shade, nearness) = self.shade_floor(copy.view, position());
                     if shade >= MIN_ALPHA {
                         for sample in samples {
@@ -176,7 +176,7 @@ impl<'a> Scene<'a> {
                         pixel.floor = pixel.floor.max(nearness);
                     }
                 }
-                Role::Transparent => {
+                MeshRole::Transparent => {
                     let Some(colour) = self.shade(&fragment).filter(|colour| colour.w >= MIN_ALPHA) else { continue };
                     let mut layer = Layer::default();
                     for sample in samples {

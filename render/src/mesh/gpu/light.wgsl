@@ -23,7 +23,7 @@ struct LightEnv {
     ambient: vec3f,
     shadow_depth: f32,
     sky: array<vec4f, 3>,
-    lamps: array<LightParams, 8>,
+    lights: array<LightParams, 8>,
 }
 
 struct Intrinsics {
@@ -93,7 +93,7 @@ fn reflected(brdf: Brdf, to_light: vec3f) -> vec3f {
     return (brdf.diffuse + fresnel * (0.5 * spread / (root * root * hidden))) * lit;
 }
 
-// Sums the ambient, sun and lamp light at a point. `vertex_normal` is the normal before normal mapping.
+// Sums the light of the sky, the sun and the placed lights at a point. `vertex_normal` is the normal before normal mapping.
 fn light_on(brdf: Brdf, view: u32, position: vec3f, vertex_normal: vec3f, ambient_share: f32) -> vec3f {
     let up = light_envs[view].up;
     let seen = saturate(dot(brdf.normal, brdf.to_eye));
@@ -103,8 +103,8 @@ fn light_on(brdf: Brdf, view: u32, position: vec3f, vertex_normal: vec3f, ambien
 
     let hidden = shadow(view, position + vertex_normal * 2.0 * light_envs[view].shadow_texel, 1e30);
     light += reflected(brdf, light_envs[view].to_sun) * light_envs[view].sun * (1.0 - hidden);
-    for (var index = 0; index < 8 && light_envs[view].lamps[index].range > 0.0; index++) {
-        let light_params = light_envs[view].lamps[index];
+    for (var index = 0; index < 8 && light_envs[view].lights[index].range > 0.0; index++) {
+        let light_params = light_envs[view].lights[index];
         let way = normalize_or(light_params.position - position, vec3f());
         let square = dot(light_params.position - position, light_params.position - position);
         let share = square / (light_params.range * light_params.range);

@@ -15,7 +15,7 @@ use targets::{SolidTargets, TransparentTargets};
 use wgpu::{BindGroup, BindingResource, BufferUsages, CommandEncoder, LoadOp, RenderPass, TextureUsages, TextureView};
 
 use super::light_env::{SHADOW_MAPS, SHADOW_SIDE};
-use super::plan::{Batch, Role};
+use super::plan::{Batch, MeshRole};
 use super::{Plan, TRANSPARENT_LAYERS};
 use crate::gpu::{CLEAR, attachment, flat_texture, size_of_view};
 use crate::portal_views::PortalViews;
@@ -144,7 +144,7 @@ impl MeshPass {
         if size_of_view(&self.solid.depth) != camera.size {
             self.solid = SolidTargets::new(gpu, camera.size);
         }
-        let has_transparent = plan.batches.iter().any(|batch| batch.role == Role::Transparent);
+        let has_transparent = plan.batches.iter().any(|batch| batch.role == MeshRole::Transparent);
         if has_transparent && size_of_view(&self.transparent.samples) != camera.size {
             self.transparent = TransparentTargets::new(gpu, camera.size);
         }
@@ -174,7 +174,7 @@ impl MeshPass {
             }
         }
 
-        let draw_calls = |pass: &mut RenderPass<'_>, roles: &[Role]| {
+        let draw_calls = |pass: &mut RenderPass<'_>, roles: &[MeshRole]| {
             for call in calls.iter().filter(|call| roles.contains(&call.batch.role)) {
                 pass.set_pipeline(&pipelines.mesh_layers[&(call.source(), call.batch.role, call.batch.sides)]);
                 call.draw(pass, slicer);
@@ -183,7 +183,7 @@ impl MeshPass {
         let targets = [cleared(&solid.colours), cleared(&solid.nearness)];
         let mut pass = begin(encoder, &frame, &targets, Some((&solid.depth, LoadOp::Clear(0.0))));
         pass.set_bind_group(2, &self.bind_pass(gpu, 0), &[]);
-        draw_calls(&mut pass, &[Role::Solid, Role::Floor]);
+        draw_calls(&mut pass, &[MeshRole::Solid, MeshRole::Floor]);
         drop(pass);
 
         let transparent = if has_transparent { &self.transparent } else { &self.no_transparent };
@@ -195,7 +195,7 @@ impl MeshPass {
             let targets = [colours, cleared(&transparent.nearness[number])];
             let mut pass = begin(encoder, &frame, &targets, Some((&solid.depth, LoadOp::Load)));
             pass.set_bind_group(2, &self.bind_pass(gpu, number), &[]);
-            draw_calls(&mut pass, &[Role::Transparent]);
+            draw_calls(&mut pass, &[MeshRole::Transparent]);
         }
         self.resolve(gpu, encoder, &frame, has_transparent.then_some(transparent), layer);
         [solid.resolved.clone(), transparent.resolved.clone()]

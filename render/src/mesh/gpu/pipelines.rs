@@ -10,7 +10,7 @@ use wgpu::{
 
 use crate::Gpu;
 use crate::hyper::VERTEX_BYTES;
-use crate::mesh::plan::{Role, Sides};
+use crate::mesh::plan::{MeshRole, Sides};
 use crate::mesh::{SAME_LAYER, TRANSPARENT_LAYERS};
 
 /// How many maps a material has. Their samplers are bound after them, in the same order.
@@ -45,7 +45,7 @@ pub(super) struct Pipelines {
     pub maps_layout: BindGroupLayout,
     pub pass_layout: BindGroupLayout,
     pub samples_layout: BindGroupLayout,
-    pub mesh_layers: BTreeMap<(VertexSource, Role, Sides), RenderPipeline>,
+    pub mesh_layers: BTreeMap<(VertexSource, MeshRole, Sides), RenderPipeline>,
     pub shadows: BTreeMap<VertexSource, RenderPipeline>,
     pub resolve: RenderPipeline,
     pub resolve_further: RenderPipeline,
@@ -83,26 +83,36 @@ impl Pipelines {
                 &[&format!("const IS_FROM_SUN = {is_from_sun};"), &layering, LIBRARY, include_str!("mesh.wgsl")],
             )
         });
-        let kinds = [Role::Solid, Role::Transparent]
+        let kinds = [MeshRole::Solid, MeshRole::Transparent]
             .into_iter()
             .flat_map(|role| [Sides::Front, Sides::Back, Sides::Both].map(|sides| (role, sides)))
             .flat_map(|(role, sides)| [VertexSource::Mesh, VertexSource::Section].map(|source| (source, role, sides)))
             .filter(|&(source, _, sides)| source == VertexSource::Mesh || sides != Sides::Both);
-        let mesh_layers = kinds.chain([(VertexSource::Mesh, Role::Floor, Sides::Both)]).map(|(source, role, sides)| {
-            let (fragment, blend) = match role {
-                Role::Floor => ("darken", Some(KEEP_GREATER)),
-                Role::Transparent => ("peel", Some(BlendState::PREMULTIPLIED_ALPHA_BLENDING)),
-                _ => ("paint", None),
-            };
-            let layouts = &[&frame_layout, &maps_layout, &pass_layout];
-            let targets = &[(MESH_LAYER[0], blend), (MESH_LAYER[1], Some(KEEP_GREATER))];
-            let depth = Some((role == Role::Solid, CompareFunction::GreaterEqual));
-            (
-                (source, role, sides),
-                PipelineDesc { module: &from_eye, source, fragment, layouts, targets, depth, sides, samples: SAMPLES }
+        let mesh_layers =
+            kinds.chain([(VertexSource::Mesh, MeshRole::Floor, Sides::Both)]).map(|(source, role, sides)| {
+                let (fragment, blend) = match role {
+                    MeshRole::Floor => ("darken", Some(KEEP_GREATER)),
+                    MeshRole::Transparent => ("peel", Some(BlendState::PREMULTIPLIED_ALPHA_BLENDING)),
+                    _ => ("paint", None),
+                };
+                let layouts = &[&frame_layout, &maps_layout, &pass_layout];
+                let targets = &[(MESH_LAYER[0], blend), (MESH_LAYER[1], Some(KEEP_GREATER))];
+                let depth = Some((role == MeshRole::Solid, CompareFunction::GreaterEqual));
+                (
+                    (source, role, sides),
+                    PipelineDesc {
+                        module: &from_eye,
+                        source,
+                        fragment,
+                        layouts,
+                        targets,
+                        depth,
+                        sides,
+                        samples: SAMPLES,
+                    }
                     .build(gpu),
-            )
-        });
+                )
+            });
         let shadow = PipelineDesc {
             module: &from_sun,
             source: VertexSource::Mesh,

@@ -10,7 +10,7 @@ use enfilade_messages::definition::Layer;
 use enfilade_messages::event::Event;
 use enfilade_messages::id::{SpaceId, SpaceKey};
 use enfilade_messages::passage::{Reason, Saved, Standing, Via, carry};
-use enfilade_messages::protocol::{Entry, Location, Passage, PhysicsMsg, PublisherMsg, WorldMsg};
+use enfilade_messages::protocol::{ArrivalPoint, Location, Passage, PhysicsMsg, PublisherMsg, WorldMsg};
 use enfilade_messages::realm::Realm;
 use enfilade_messages::snapshot::{Correction, Flags, VisitorView};
 use enfilade_messages::visitor::{Gait, Intent, Look, Motion};
@@ -85,7 +85,7 @@ impl VisitorRecord {
         let bookmark = bookmark.filter(|bookmark| realm.place(&bookmark.space).is_some());
         let id = bookmark.map_or(ready, |bookmark| &bookmark.space);
         let resumed = bookmark.and_then(|bookmark| bookmark.pose_in(realm.place(id)?));
-        let entry = resumed.map_or(Entry::Spawn, |pose| Entry::Near(pose, Gait::Walk));
+        let entry = resumed.map_or(ArrivalPoint::Spawn, |pose| ArrivalPoint::Near(pose, Gait::Walk));
         let space = realm.key(id);
         let pose = resumed.or(realm.spawn(id)).unwrap_or_default();
         self.standing = Arc::new(standing);
@@ -124,7 +124,7 @@ impl VisitorRecord {
         let is_removed = realm.spaces.get(&view.space.id).is_some_and(|residency| residency.is_removed());
         self.standing = Arc::new(standing.after_teleport());
         let space = realm.key(&to);
-        let entry = Entry::Spawn;
+        let entry = ArrivalPoint::Spawn;
         let via = if is_removed { Via::Removal } else { Via::Quarantine };
         let passage = Passage { to, via, through: None, entry, there_from_here: None, sets_look: true, fades: true };
         self.hand_off(Some(space), entry, HandoffCause::Passage(Box::new(passage)), out);
@@ -134,7 +134,7 @@ impl VisitorRecord {
     pub(in crate::ledger) fn hand_off(
         &mut self,
         to: Option<SpaceKey>,
-        entry: Entry,
+        entry: ArrivalPoint,
         cause: HandoffCause,
         out: &mut Outbox,
     ) {
@@ -143,7 +143,7 @@ impl VisitorRecord {
         }
         // A visitor who is carried through a door or corridor keeps walking, and takes their look from the motion,
         // which is in the new frame. Any other handoff stops them.
-        self.intent = if let Entry::Carried(Motion { pose, .. }) = entry {
+        self.intent = if let ArrivalPoint::Carried(Motion { pose, .. }) = entry {
             self.intent.with_look(self.intent.look.map(|_| Look { yaw: pose.yaw, pitch: pose.pitch })).with_turn(None)
         } else if self.view.is_none() {
             // A newcomer's input was meant for no other place, so it is kept.

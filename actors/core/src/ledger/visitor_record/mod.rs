@@ -25,8 +25,8 @@ use enfilade_messages::event::Event;
 use enfilade_messages::id::{SpaceKey, VisitorId};
 use enfilade_messages::passage::{Request, Standing};
 use enfilade_messages::protocol::{
-    Entry, Location, LocationUpdates, MoveCheck, MoveStep, Moved, Movement, PhysicsMsg, PublisherMsg, TransitionQuery,
-    TransitionResult, TransitionsMsg, WorldMsg,
+    ArrivalPoint, Location, LocationUpdates, MoveCheck, MoveStep, Moved, Movement, PhysicsMsg, PublisherMsg,
+    TransitionQuery, TransitionResult, TransitionsMsg, WorldMsg,
 };
 use enfilade_messages::realm::Realm;
 use enfilade_messages::snapshot::VisitorView;
@@ -52,7 +52,7 @@ pub(super) struct VisitorRecord {
     /// The space whose physics has the visitor, or is about to. During a handoff, `view` still names the old space.
     pub space: Option<SpaceKey>,
     /// How and why the visitor is entering `space`, until physics has confirmed the admission.
-    pub handoff: Option<(Entry, HandoffCause)>,
+    pub handoff: Option<(ArrivalPoint, HandoffCause)>,
     /// The committed position, which is what the publisher is sent. It is `None` until the visitor has spawned.
     pub view: Option<VisitorView>,
     /// The authoritative standing. `view` has a copy, which is not updated until a handoff has finished.
@@ -178,10 +178,10 @@ impl VisitorRecord {
             }
             (Command::Jump(_), _) => self.pending_work.wants_jump = true,
             (Command::SetGait(_, gait), Some(motion)) if motion.gait != gait => {
-                self.hand_off(None, Entry::Near(motion.pose, gait), HandoffCause::Placement, out);
+                self.hand_off(None, ArrivalPoint::Near(motion.pose, gait), HandoffCause::Placement, out);
             }
             (Command::Teleport(_, pose), Some(motion)) if pose.is_plausible() => {
-                self.hand_off(None, Entry::Near(pose, motion.gait), HandoffCause::Placement, out);
+                self.hand_off(None, ArrivalPoint::Near(pose, motion.gait), HandoffCause::Placement, out);
             }
             (Command::Travel(_, request), _) if self.space.is_some() => self.pending_work.travel = Some(request),
             (ignored, _) => tracing::debug!(?ignored, "a command had no effect"),
@@ -297,7 +297,7 @@ impl VisitorRecord {
         match self.pending_request.as_ref()? {
             PendingRequest::Admission => {
                 // Without a handoff, the visitor goes on exactly as they were, as after a restart of physics.
-                let entry = self.handoff.as_ref().map(|(entry, _)| *entry).or(motion.map(Entry::Resume))?;
+                let entry = self.handoff.as_ref().map(|(entry, _)| *entry).or(motion.map(ArrivalPoint::Resume))?;
                 out.send(address::physics(space), PhysicsMsg::Admit { visitor, epoch, entry });
             }
             PendingRequest::MoveStep => {

@@ -9,7 +9,7 @@ mod walk;
 use enfilade_messages::geometry::Pose;
 use enfilade_messages::hyper::{Hyperspace, Ray, Solid};
 use enfilade_messages::place::Place;
-use enfilade_messages::protocol::{Entry, MoveStep};
+use enfilade_messages::protocol::{ArrivalPoint, MoveStep};
 use enfilade_messages::settings::Body;
 use enfilade_messages::visitor::{Gait, Motion};
 use glam::DVec4;
@@ -65,23 +65,23 @@ impl Hyperterrain {
 
 impl PhysicsBackend for Hyperterrain {
     fn spawn(&self) -> Motion {
-        self.admit(Entry::Onto(self.spawn)).unwrap_or(Motion::at(self.spawn, Gait::Fly))
+        self.admit(ArrivalPoint::Onto(self.spawn)).unwrap_or(Motion::at(self.spawn, Gait::Fly))
     }
 
-    fn admit(&self, entry: Entry) -> Option<Motion> {
+    fn admit(&self, entry: ArrivalPoint) -> Option<Motion> {
         match entry {
-            Entry::Spawn => None,
-            Entry::Resume(motion) => Some(motion),
-            Entry::Carried(motion) if !motion.pose.is_plausible() => None,
-            Entry::Carried(motion) if motion.gait == Gait::Fly => Some(motion),
-            Entry::Carried(motion) => {
+            ArrivalPoint::Spawn => None,
+            ArrivalPoint::Resume(motion) => Some(motion),
+            ArrivalPoint::Carried(motion) if !motion.pose.is_plausible() => None,
+            ArrivalPoint::Carried(motion) if motion.gait == Gait::Fly => Some(motion),
+            ArrivalPoint::Carried(motion) => {
                 let depth = if motion.grounded { self.body.step_height } else { 0.0 };
                 let Motion { pose, gait, grounded, .. } = self.place_near(motion.pose, depth)?;
                 Some(Motion { pose, gait, grounded, hover: 0.0, ..motion })
             }
-            Entry::Near(pose, Gait::Fly) => Some(Motion::at(pose, Gait::Fly)),
-            Entry::Near(pose, _) => self.place_near(pose, self.body.step_height),
-            Entry::Onto(pose) => self.place_near(pose, DEPTH),
+            ArrivalPoint::Near(pose, Gait::Fly) => Some(Motion::at(pose, Gait::Fly)),
+            ArrivalPoint::Near(pose, _) => self.place_near(pose, self.body.step_height),
+            ArrivalPoint::Onto(pose) => self.place_near(pose, DEPTH),
         }
     }
 

@@ -8,7 +8,7 @@ mod walk;
 
 use enfilade_messages::geometry::Pose;
 use enfilade_messages::hyper::{Ray, Slice4};
-use enfilade_messages::protocol::{Entry, MoveStep};
+use enfilade_messages::protocol::{ArrivalPoint, MoveStep};
 use enfilade_messages::visitor::Motion;
 use glam::{DVec4, Vec3};
 pub use route::Navigator;
@@ -29,13 +29,13 @@ impl PhysicsBackend for Terrain {
         Motion { pose: self.constrain_pose(motion.pose), ..motion }
     }
 
-    fn admit(&self, entry: Entry) -> Option<Motion> {
+    fn admit(&self, entry: ArrivalPoint) -> Option<Motion> {
         let motion = match entry {
-            Entry::Spawn => None,
-            Entry::Near(pose, gait) => walk::place_near(self, pose, gait),
-            Entry::Onto(pose) => walk::place_on_floor(self, pose),
-            Entry::Carried(motion) => walk::continue_walk(self, motion),
-            Entry::Resume(motion) => Some(motion),
+            ArrivalPoint::Spawn => None,
+            ArrivalPoint::Near(pose, gait) => walk::place_near(self, pose, gait),
+            ArrivalPoint::Onto(pose) => walk::place_on_floor(self, pose),
+            ArrivalPoint::Carried(motion) => walk::continue_walk(self, motion),
+            ArrivalPoint::Resume(motion) => Some(motion),
         };
         motion.map(|motion| Motion { pose: self.constrain_pose(motion.pose), ..motion })
     }

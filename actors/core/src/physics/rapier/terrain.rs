@@ -59,12 +59,12 @@ pub(super) struct Support {
 impl Terrain {
     pub(in crate::physics) fn new(place: &Place, spawn: Pose, body: Body) -> Self {
         let mut world = PhysicsWorld::new();
-        for &SolidBox { centre, half_size, rotation, is_fence } in &place.solids.boxes {
+        for &SolidBox { centre, half_size, rotation, is_fence } in &place.colliders.boxes {
             let cuboid = ColliderBuilder::cuboid(half_size.x, half_size.y, half_size.z)
                 .position(Placement::from_parts(centre, rotation));
             world.colliders.insert(cuboid.user_data(if is_fence { FENCE } else { 0 }));
         }
-        for mesh in &place.solids.meshes {
+        for mesh in &place.colliders.meshes {
             match ColliderBuilder::trimesh(mesh.vertices.clone(), mesh.triangles.clone()) {
                 Ok(mesh) => _ = world.colliders.insert(mesh),
                 Err(error) => tracing::warn!(%error, "a collider mesh was left out"),
@@ -89,10 +89,10 @@ impl Terrain {
             shape: Cylinder::new((body.height - body.step_height) as f32 / 2.0, body.radius as f32),
             ray_offsets: std::array::from_fn(|index| Vec3::new(ray_offset(index).x, 0.0, ray_offset(index).y)),
             body,
-            origin: place.solids.origin,
+            origin: place.colliders.origin,
             spawn,
             is_walkable: place.walkable,
-            kill_y: lowest.min((spawn.position.y - place.solids.origin.y) as f32) - 10.0,
+            kill_y: lowest.min((spawn.position.y - place.colliders.origin.y) as f32) - 10.0,
             doors: Doors::of(place, body),
         }
     }

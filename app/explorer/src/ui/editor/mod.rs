@@ -14,7 +14,7 @@ use gizmo::Gizmo;
 pub(crate) use gizmo::Grip;
 use glam::{DVec2, DVec3};
 
-use super::Scene;
+use super::SceneInputs;
 use super::gesture::{Gesture, hover};
 use super::theme::raised;
 use crate::Extensions;
@@ -38,9 +38,9 @@ pub(crate) fn show(
     editor: &mut Editor,
     rig: &mut Rig,
     grip: &mut Option<Grip>,
-    scene: &Scene<'_>,
+    scene: &SceneInputs<'_>,
 ) -> Vec<UiAction> {
-    let &Scene { place, frame, viewport, gestures } = scene;
+    let &SceneInputs { place, frame, viewport, gestures } = scene;
     let world = inputs.world;
     let locale = &world.locale;
     let painter = context.layer_painter(LayerId::background());

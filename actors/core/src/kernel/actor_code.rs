@@ -1,4 +1,4 @@
-//! [`Registries`], through which an actor reaches code that it must run: the host's actors, and objects' components.
+//! [`ActorCode`], through which an actor reaches code that it must run: the host's actors, and objects' components.
 //! Code cannot be serialised, so it cannot be part of an actor's state.
 
 use std::any::Any;
@@ -6,9 +6,9 @@ use std::sync::Arc;
 
 /// A set of registries, each of a type of its own. The kernel only carries them, so it does not name their types.
 #[derive(Clone)]
-pub(crate) struct Registries(Arc<[Box<dyn Any + Send + Sync>]>);
+pub(crate) struct ActorCode(Arc<[Box<dyn Any + Send + Sync>]>);
 
-impl Registries {
+impl ActorCode {
     pub(crate) fn new(registries: Vec<Box<dyn Any + Send + Sync>>) -> Self {
         Self(registries.into())
     }

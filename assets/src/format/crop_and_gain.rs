@@ -7,14 +7,14 @@ use glam::{Affine3A, DAffine3, DVec3, Vec3};
 
 use super::Batch;
 
-pub(super) struct Retouch {
+pub(super) struct CropAndGain {
     gain: Vec3,
     /// The crop and each erased box are transforms from decoded positions to a unit cube.
     crop: Option<Affine3A>,
     erase: Vec<Affine3A>,
 }
 
-impl Retouch {
+impl CropAndGain {
     /// For a capture whose positions are measured from `origin`.
     pub(super) fn new(splat: &SplatReference, space_from_file: &Transform, origin: DVec3) -> Self {
         let space_from_decoded = space_from_file.to_affine() * DAffine3::from_translation(origin);
@@ -23,7 +23,7 @@ impl Retouch {
         Self { gain, crop: splat.crop.as_ref().map(cube), erase: splat.erase.iter().map(cube).collect() }
     }
 
-    /// Retouches a batch, and returns how many splats were removed.
+    /// Applies the changes to a batch, and returns how many splats were removed.
     pub(super) fn apply(&self, batch: &mut Batch) -> usize {
         let before = batch.splats().len();
         batch.retain(|splat, sh| {
