@@ -32,7 +32,7 @@ enum BackendArg {
     Gpu,
     /// The CPU, with no graphics driver
     Cpu,
-    /// The same with no more than AVX2, as on an older processor
+    /// The CPU, with no more than AVX2, as on an older processor
     #[value(hide = true)]
     CpuAvx2,
     /// The slow, exact model that the others are tested against; it has no window

@@ -126,7 +126,9 @@ fn kitchens(folder: &std::path::Path, samples: &str) -> String {
         "splat": { "url": format!("{samples}/places/kitchen.spz") },
         "connectors": [door(-1.5, 0.0, vec![link("seamless", "hall".to_owned())])],
     } });
-    (0..9).for_each(|index| std::fs::write(folder.join(format!("kitchen-{index}.json")), kitchen.to_string()).unwrap());
+    for index in 0..9 {
+        std::fs::write(folder.join(format!("kitchen-{index}.json")), kitchen.to_string()).unwrap();
+    }
     std::fs::write(folder.join("hall.json"), hall.to_string()).unwrap();
     folder.join("hall.json").to_string_lossy().into_owned()
 }

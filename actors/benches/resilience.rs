@@ -44,7 +44,9 @@ async fn main() -> Result<()> {
 
 async fn start(options: Options, url: &str, visitors: u32) -> Result<Runtime> {
     let runtime = Runtime::start(options).await?;
-    (0..visitors).for_each(|id| _ = runtime.link().send(Command::Join(VisitorId(id))));
+    for id in 0..visitors {
+        _ = runtime.link().send(Command::Join(VisitorId(id)));
+    }
     runtime.open(Target::new(url)).await?;
     runtime.settle().await?;
     Ok(runtime)

@@ -23,7 +23,8 @@
 //! `Simulation`, the test kit.
 //!
 //! The simulation itself is in `enfilade-core`. This crate runs it on ractor, and adds threads, files and the network.
-//! It knows nothing of wgpu, winit or egui, reads no environment, and keeps nothing global but the default provider of
+//! It knows nothing of wgpu, winit or egui, reads from the environment only the system's proxies, certificates and
+//! temporary folder, and keeps nothing global but the default provider of
 //! rustls.
 
 #![cfg_attr(not(test), warn(clippy::disallowed_methods))]

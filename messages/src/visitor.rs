@@ -10,6 +10,7 @@ use crate::geometry::Pose;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, Setters)]
 #[setters(prefix = "with_")]
 #[non_exhaustive]
+#[doc(alias = "MovementInput")]
 pub struct Intent {
     /// The forward speed, in metres a second.
     pub forward: f64,

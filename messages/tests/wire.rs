@@ -118,7 +118,7 @@ let told = server.encode();
     #[test]
     fn a_damaged_message_is_refused_or_is_sound(client in from_client(), server in from_server(), damage in vec(any::<(Index, u8)>(), 1..6)) {
         let [said, told] = [client.encode(), server.encode()].map(|mut bytes| {
-            damage.iter().for_each(|(at, byte)| *at.get_mut(&mut bytes) = *byte);
+            for (at, byte) in damage.iter() { *at.get_mut(&mut bytes) = *byte; }
             bytes
         });
         if let Ok(FromClient::Move { wire_pose, .. }) = FromClient::decode(&said) {

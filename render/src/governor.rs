@@ -30,6 +30,7 @@ const REFINEMENT: f32 = 3.0;
 /// Pass each frame through [`Self::govern`], draw the result, and [`Self::note`] how long that took. The governor reads
 /// no clock.
 #[derive(Debug)]
+#[doc(alias = "FrameRateControl")]
 pub struct Governor {
     /// How long a frame may take, or `None` to draw everything at full quality.
     #[doc(hidden)]

@@ -74,7 +74,9 @@ fn a_client_is_answered_as_it_was() {
         if let (FromServer::World(told), FromServer::World(expected)) = (&told, &expected) {
             let [told, mut expected] = [told, expected].map(|text| serde_json::from_str::<Value>(text).unwrap());
             // Its URLs depend on where its files are.
-            expected["layers"].as_array_mut().unwrap().iter_mut().for_each(|layer| layer["map"] = json!({}));
+            for layer in expected["layers"].as_array_mut().unwrap().iter_mut() {
+                layer["map"] = json!({});
+            }
             assert_has(&told, &expected);
         } else {
             assert_eq!(told, expected);
@@ -94,8 +96,16 @@ fn objects_are_told_of_in_the_same_words() {
 /// JSON may gain keys, but must keep those that it had.
 fn assert_has(now: &Value, then: &Value) {
     match then {
-        Value::Object(fields) => fields.iter().for_each(|(key, value)| assert_has(&now[key], value)),
-        Value::Array(items) => items.iter().enumerate().for_each(|(index, item)| assert_has(&now[index], item)),
+        Value::Object(fields) => {
+            for (key, value) in fields.iter() {
+                assert_has(&now[key], value);
+            }
+        }
+        Value::Array(items) => {
+            for (index, item) in items.iter().enumerate() {
+                assert_has(&now[index], item);
+            }
+        }
         _ => assert_eq!(now, then),
     }
 }

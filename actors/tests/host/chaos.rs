@@ -52,7 +52,9 @@ fn tour(seed: u64, record: Option<&std::path::Path>) -> (Vec<TimedEvent>, u64) {
         (vec![Command::Open(Target::new("barn.json"))], "barn"),
     ];
     for (commands, space) in legs {
-        commands.into_iter().for_each(|command| simulation.send(command));
+        for command in commands {
+            simulation.send(command);
+        }
         if matches!(space, "garden" | "loft") {
             // The corridor's box is long, so that she is still in it when the loft has loaded.
             simulation.send(walk::steer(ADA, 2.5));

@@ -37,7 +37,9 @@ impl Walk {
             if let (true, Some(victim)) = (self.has_struck(), self.victim) {
                 self.victim = None;
                 self.killed = self.simulation.link().vitals().get(victim).map(|vitals| vitals.actor.name.to_string());
-                self.killed.iter().for_each(|actor| _ = self.simulation.link().inject(Fault::kill(actor)).unwrap());
+                for actor in self.killed.iter() {
+                    _ = self.simulation.link().inject(Fault::kill(actor)).unwrap();
+                }
             }
             assert!(self.simulation.ticks() < 600, "it is stuck: {:#?}", self.simulation.events());
             self.simulation.run(1);

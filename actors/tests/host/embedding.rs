@@ -63,10 +63,11 @@ impl Actor for Gardener {
     fn handle(&mut self, input: Input<()>, context: &mut Context<'_, Self>) {
         match input {
             Input::Event(Event::SpaceChanged { .. }) => context.report(context.tick()),
-            Input::Visitors(visitors) => visitors
-                .iter()
-                .filter(|view| *view.space.id.0 == *"garden")
-                .for_each(|view| context.command(Command::Travel(view.id, Request::Layer("crypt".into())))),
+            Input::Visitors(visitors) => {
+                for view in visitors.iter().filter(|view| *view.space.id.0 == *"garden") {
+                    context.command(Command::Travel(view.id, Request::Layer("crypt".into())));
+                }
+            }
             _ => {}
         }
     }
@@ -91,7 +92,9 @@ fn a_hosts_actor_hears_events_watches_visitors_and_gives_commands() {
 #[tokio::test]
 async fn options_that_make_no_sense_are_refused() {
     let mut crew = Crew::default();
-    (0..2).for_each(|_| _ = crew.add("twin", Restart::Always, Gardener));
+    for _ in 0..2 {
+        _ = crew.add("twin", Restart::Always, Gardener);
+    }
     let endless = Crew::new(Policy::default().with_restart_limit(RestartLimit { restarts: 1, ticks: 0 }));
     for (options, words) in [
         (Options::default().with_crew(endless), "at least one tick"),

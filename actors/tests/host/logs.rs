@@ -202,10 +202,9 @@ fn playback_shows_any_tick_as_it_was_whatever_the_simulation_version() {
         (900, Command::Open(Target::new("barn.json"))),
     ];
     let shown = Vec::from_iter((0..1300).map(|tick| {
-        commands
-            .iter()
-            .filter(|(at, _)| *at == tick)
-            .for_each(|(_, command)| _ = simulation.link().send(command.clone()));
+        for (_, command) in commands.iter().filter(|(at, _)| *at == tick) {
+            _ = simulation.link().send(command.clone());
+        }
         simulation.run(1);
         simulation.snapshot()
     }));

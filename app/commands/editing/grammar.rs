@@ -143,7 +143,7 @@ pub(crate) struct NewCorridor {
     /// A point on the floor of the entry box, or two of its corners [default in the console: where you stand]
     #[arg(long, value_name = "X,Y,Z[,X,Y,Z]", value_parser = end, allow_hyphen_values = true)]
     pub entry: Option<CorridorEnd>,
-    /// The same for the exit box
+    /// A point on the floor of the exit box, or two of its corners
     #[arg(long, value_name = "X,Y,Z[,X,Y,Z]", value_parser = end, allow_hyphen_values = true)]
     pub exit: Option<CorridorEnd>,
     /// The size of a box round a point

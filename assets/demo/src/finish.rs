@@ -76,7 +76,7 @@ impl Finish {
         Self { response: Response::Haze(opacity), ..Self::plain(tint) }
     }
 
-    /// The same, lighter or darker.
+    /// This finish, made lighter or darker.
     pub(crate) fn shaded(self, by: f32) -> Self {
         Self { tint: self.tint * by, ..self }
     }

@@ -18,7 +18,7 @@ const FAINT: f32 = 0.012;
 pub(crate) struct Lighting {
     /// What falls on surfaces that face up, from all round.
     pub above: Vec3,
-    /// The same, for those that face down.
+    /// The light that falls on surfaces which face down, from all round.
     pub below: Vec3,
     /// The direction and colour of a far light that casts shadows.
     pub beam: Option<(Vec3, Vec3)>,

@@ -63,7 +63,8 @@ impl Scene {
         place: impl Fn(f32, Vec2) -> Vec3,
     ) {
         for &[from, to] in outline.array_windows() {
-            let (from, run) = (Vec2::from(from), Vec2::from(to) - Vec2::from(from));
+            let from = Vec2::from(from);
+            let run = Vec2::from(to) - from;
             for (middle, width) in strips(run.length(), spacing.y) {
                 let point = from + run.normalize() * middle;
                 let rise = run.normalize() * width;

@@ -44,14 +44,18 @@ fn files_made_here() {
         layouts::gltf_with_two_nodes(),
         Folder::of("tree.spz", layouts::spz_tree()),
     ];
-    [source].iter().chain(&written).chain(&built).for_each(|folder| check(folder, 3000));
+    for folder in [source].iter().chain(&written).chain(&built) {
+        check(folder, 3000);
+    }
 }
 
 #[test]
 fn point_clouds() {
     let las =
         [(3, false), (3, true), (7, true)].map(|(format, is_laz)| point_clouds::las_file(format, is_laz, 9, None));
-    las.iter().chain([&point_clouds::e57_file()]).for_each(|folder| check(folder, 500));
+    for folder in las.iter().chain([&point_clouds::e57_file()]) {
+        check(folder, 500);
+    }
 }
 
 #[test]

@@ -17,7 +17,7 @@ pub enum ProbeMsg {
     Panic,
     /// Sends itself two more of these.
     Breed,
-    /// For as long as there is something at this path, and then counts.
+    /// Blocks for as long as there is something at this path, and then counts.
     Block(String),
 }
 
@@ -31,12 +31,16 @@ impl Actor for Probe {
             Input::Started if self.panics_on_start => fail(),
             Input::Started => context.report(format!("up with {}", self.count)),
             Input::Stopping => {
-                self.blocks_on_stop.iter().for_each(|path| block_while_there_is(path));
+                if let Some(path) = &self.blocks_on_stop {
+                    block_while_there_is(path);
+                }
                 context.report("down".to_owned());
             }
             Input::Message(ProbeMsg::Quit) => context.quit(),
             Input::Message(ProbeMsg::Breed) => {
-                (0..2).for_each(|_| context.tell(1, &context.address(), ProbeMsg::Breed))
+                for _ in 0..2 {
+                    context.tell(1, &context.address(), ProbeMsg::Breed);
+                }
             }
             Input::Message(order) => {
                 if let ProbeMsg::Block(path) = order {

@@ -65,7 +65,8 @@ fn field(ui: &mut Ui, console: ConsoleView<'_>, width: f32) -> Option<UiAction> 
     let id = Id::unique("console line");
     let is_entered = ui.input(|input| input.key_pressed(Key::Enter));
     let is_given_up = ui.input(|input| input.key_pressed(Key::Escape));
-    let is_recalled = ui.input(|input| input.key_pressed(Key::ArrowUp));
+    // The key is consumed, or the field would move its caret to the start.
+    let is_recalled = ui.input_mut(|input| input.consume_key(egui::Modifiers::NONE, Key::ArrowUp));
     if is_recalled {
         console.last_line.clone_into(text);
     }
