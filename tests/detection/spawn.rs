@@ -104,6 +104,25 @@ fn go_to_passes_every_door_that_the_body_passes() {
     }
 }
 
+#[test]
+fn a_captured_door_that_is_as_wide_as_the_body_can_be_passed_and_a_slit_cannot() {
+    for (width, outcome) in [(0.56, "arrived"), (0.3, "unreachable")] {
+        let cells = (0..100_u8).flat_map(|x| (0..60_u8).map(move |y| vec3(f32::from(x) - 50.0, y.into(), 0.0) * 0.04));
+        let wall = cells.map(|cell| Splat {
+            position: cell.with_x(cell.x + (width / 2.0_f32).copysign(cell.x)),
+            scale: vec3(0.04, 0.04, 0.03),
+            opacity: 0.9,
+            ..Splat::default()
+        });
+        let product = Product::new();
+        let splats = Vec::from_iter(sheet(vec3(-2.0, 0.0, -2.0), 4.0, 0.04, 0.9).chain(wall));
+        product.write("bath.ply", ply::splats(&splats, DVec3::ZERO));
+        let layer = json!({ "splat": { "url": "bath.ply" }, "spawnPoint": { "position": [1, 0, -1] } });
+        product.write("bath.json", json!({ "baseLayer": layer }).to_string());
+        assert_eq!(outcomes(&product.walk("bath.json", json!([{ "goTo": [1, 1] }]), &[])), [outcome], "{width} m wide");
+    }
+}
+
 /// A level square of splats from a corner.
 fn sheet(corner: Vec3, side: f32, spacing: f32, opacity: f32) -> impl Iterator<Item = Splat> {
     let count = (side / spacing) as u16;

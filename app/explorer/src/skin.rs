@@ -8,6 +8,7 @@ use crate::ui;
 
 /// Draws the parts of the interface that a visitor meets. Each method has Enfilade's own as its default, and is given
 /// text in the visitor's language. Keys and gamepads work whatever is drawn.
+#[doc(alias = "UiTheme")]
 pub trait Skin: Send + Sync {
     /// The colours of every panel.
     fn palette(&self) -> Palette {

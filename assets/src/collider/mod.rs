@@ -4,8 +4,8 @@
 //!    follow the walls.
 //! 2. `cleanup` removes floaters and bridges holes, and `sparse` fills the gaps in a point cloud's floor.
 //! 3. `floors` finds where the body fits, and `spawn` chooses the main floor and a place on it with a `view`.
-//! 4. Everything under and outside the capture is made solid, so that its open edges hold. Then clearings and
-//!    doorways are cut.
+//! 4. Everything under and outside the capture is made solid, so that its open edges hold. Then
+//!    `narrow_doors` are widened, and clearings and doorways are cut.
 //! 5. `boxes` merges the spans into boxes, which are cheap to walk on and have flat faces to stop against.
 
 mod baked;
@@ -16,6 +16,7 @@ mod density;
 mod doorway;
 mod floors;
 mod model;
+mod narrow_doors;
 mod sparse;
 mod spawn;
 mod view;
@@ -40,7 +41,7 @@ use crate::stats::quantile;
 use crate::survey::Survey;
 
 /// Raise this with any change that alters what is generated, since that is cached.
-pub(crate) const GENERATOR_VERSION: u32 = 6;
+pub(crate) const GENERATOR_VERSION: u32 = 7;
 
 /// How far from the middle of a capture colliders reach, in metres.
 const REACH: Vec3 = Vec3::new(200.0, 40.0, 200.0);
@@ -155,6 +156,7 @@ pub(crate) fn generate(
     cleanup::mark_floor(&mut columns, &Vec::from_iter(starts), &inputs.body);
     // Enclosing fills columns, so it must come before the clearings and doorways are cut.
     cleanup::enclose(&mut columns);
+    narrow_doors::widen(&mut columns, &inputs.body);
     for cube in &inputs.clearings {
         for (column, bottom, top) in columns.through((cube.to_affine().inverse() * space_from_grid).as_affine3a()) {
             columns.cut(column, bottom, top);

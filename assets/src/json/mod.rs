@@ -51,6 +51,12 @@ pub fn parse<T: DeserializeOwned>(text: &str) -> Result<T> {
     parse_noting(text, &mut |_| {})
 }
 
+/// Like [`parse`], but over twice as fast for valid JSON. It costs more to compile, so it is only for the types of
+/// documents that can be large.
+pub(crate) fn parse_large<T: DeserializeOwned>(text: &str) -> Result<T> {
+    serde_json::from_slice(&without_comments(text)).or_else(|_| parse(text))
+}
+
 fn parse_noting<T: DeserializeOwned>(text: &str, unknown: &mut dyn FnMut(String)) -> Result<T> {
     tracked::from_text(&without_comments(text), unknown)
         .map_err(|Located { path, error }| syntax_problem(&error, text).at(path.to_string().trim_matches(['.', '?'])))

@@ -34,7 +34,7 @@ pub struct Checked<T> {
 impl<T: DeserializeOwned + JsonSchema> Checked<T> {
     pub(super) fn read(file: &Blob) -> Result<Self> {
         let text = json::definition_text(file).map_err(|problem| problem.in_file(file.name()))?;
-        let mut tree: Value = json::parse(&text).map_err(|problem| problem.in_file(file.name()))?;
+        let mut tree: Value = json::parse_large(&text).map_err(|problem| problem.in_file(file.name()))?;
         floats_to_integers(&mut tree);
         if let Some(version) = tree["version"].as_u64().filter(|&version| version > FILE_VERSION.into()) {
             let message =

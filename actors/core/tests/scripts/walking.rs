@@ -86,3 +86,10 @@ fn go_to_passes_round_a_low_table_but_climbs_a_long_kerb() {
         assert!(lengths.contains(&run["steps"][0]["length"].as_f64().unwrap()), "{width} m wide: {}", run["steps"][0]);
     }
 }
+
+#[test]
+fn go_to_climbs_a_kerb_that_is_far_away() {
+    let boxes = [([0.0, -0.5, 150.0], [200.0, 1.0, 320.0]), ([0.0, 0.1, 300.0], [4.0, 0.2, 4.0])];
+    let run = Folder::with([("yard", yard(&boxes))]).walk("yard.json", json!([{ "goTo": [0, 300] }]));
+    assert_eq!(outcomes(&run), ["arrived"]);
+}

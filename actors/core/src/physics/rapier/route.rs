@@ -26,6 +26,8 @@ const MAX_DROP: f32 = 20.0;
 const DETOUR_PER_METRE_CLIMBED: f32 = 30.0;
 /// The longest such detour, in metres. It bounds the search for a route that must take stairs.
 const MAX_DETOUR: f32 = 5.0;
+/// No detour is looked for on the way to a goal that is further than this, in metres, since that would use up the search.
+const MAX_RANGE_OF_DETOURS: f32 = 50.0;
 /// The most nodes in a search, which cover about 4,000 square metres of floor.
 const MAX_EXPLORED: usize = 400_000;
 
@@ -228,7 +230,8 @@ impl Navigator {
                     seen.push(next.y);
                     let travelled = travelled + next.distance(feet);
                     let climbed = climbed + (next.y - feet.y - ROUGHNESS).max(0.0);
-                    let detour = (climbed * DETOUR_PER_METRE_CLIMBED).min(MAX_DETOUR);
+                    let is_in_range = towards.is_some_and(|goal| goal.distance(start) < MAX_RANGE_OF_DETOURS);
+                    let detour = if is_in_range { (climbed * DETOUR_PER_METRE_CLIMBED).min(MAX_DETOUR) } else { 0.0 };
                     let cost = travelled + towards.map_or(0.0, |goal| detour + xz.distance(goal.xz()));
                     frontier.push(Reverse((cost.to_bits(), nodes.len())));
                     nodes.push(Node { cell: cell + direction, feet: next, travelled, climbed, parent: index });
