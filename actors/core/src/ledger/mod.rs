@@ -29,7 +29,7 @@ mod tests;
 mod visitor_record;
 
 use std::collections::BTreeMap;
-use std::collections::btree_map::ArrivalPoint;
+use std::collections::btree_map::Entry;
 use std::sync::Arc;
 
 use company::CompanyTracker;
@@ -242,7 +242,7 @@ impl Ledger {
 
     /// Adds a visitor, who spawns once the store has answered and a space is ready.
     fn join(&mut self, visitor: VisitorId, out: &mut Outbox) {
-        if let ArrivalPoint::Vacant(entry) = self.visitors.entry(visitor) {
+        if let Entry::Vacant(entry) = self.visitors.entry(visitor) {
             entry.insert(VisitorRecord::new(visitor));
             self.request_progress(visitor, out);
         }

@@ -56,7 +56,7 @@ pub(super) fn text_like(pattern: &str) -> &'static str {
 #[cfg(test)]
 mod tests {
     use enfilade_assets::object::{Kit, ObjectType};
-    use enfilade_core::component::{Component, Cue, SceneInputs};
+    use enfilade_core::component::{Component, Cue, Scene};
     use enfilade_messages::Result;
     use enfilade_messages::furnishing::Form;
 
@@ -72,7 +72,7 @@ mod tests {
             Starter::default().with("note", "A").offering("strokes", 3)
         }
 
-        fn handle(&self, _: Cue, (): &mut (), _: &mut SceneInputs<'_>) -> Result<()> {
+        fn handle(&self, _: Cue, (): &mut (), _: &mut Scene<'_>) -> Result<()> {
             Ok(())
         }
     }
