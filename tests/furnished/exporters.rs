@@ -208,6 +208,20 @@ fn materials_that_combine_the_same_maps_share_the_result() {
 }
 
 #[test]
+fn maps_of_roughness_and_metalness_each_keep_their_own_tiling() {
+    let product = Product::new();
+    image::GrayImage::from_raw(2, 1, vec![0, 255]).unwrap().save(product.path("step.png")).unwrap();
+    product.write("a.mtl", "newmtl m\nmap_Pr step.png\nmap_Pm -s 2 1 1 step.png\n");
+    product.write("a.obj", "mtllib a.mtl\nv 0 0 0\nv 1 0 0\nv 0 1 0\nusemtl m\nf 1 2 3\n");
+    let model = model(&product, "a.obj");
+    let (_, texels) = &model.parts()[0].material.surface_map.as_ref().unwrap().levels()[0];
+    assert_eq!(
+        Vec::from_iter(texels.iter().map(|texel| [texel[1], texel[2]])),
+        [[0, 0], [0, 255], [255, 0], [255, 255]]
+    );
+}
+
+#[test]
 fn a_bump_map_of_heights_becomes_a_normal_map() {
     let product = Product::new();
     // The surface rises towards the right and towards the bottom of the picture.

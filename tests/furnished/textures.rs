@@ -118,6 +118,49 @@ fn an_fbx_files_map_of_opacity_cuts_holes_or_is_blended() {
 }
 
 #[test]
+fn an_opaque_picture_as_an_fbx_files_map_of_opacity_hides_nothing() {
+    let product = Product::new();
+    RgbaImage::from_pixel(8, 8, [255, 0, 0, 255].into()).save(product.path("red.png")).unwrap();
+    for (creator, property) in [(BLENDER, "TransparencyFactor"), (MAYA, "TransparentColor")] {
+        let mut embedded = Fbx::with_maps(&[("DiffuseColor", "a.png"), (property, "a.png")]);
+        for id in [10, 11] {
+            let video = id + 10;
+            embedded.objects +=
+                &format!("Video: {video}, \"Video::Image\", \"Clip\" {{\nContent: , \"{RED_PNG}\"\n}}\n");
+            embedded.connections += &format!("C: \"OO\",{video},{id}\n");
+        }
+        assert!(is_mostly(0, middle(&embedded.draw(&product, creator))), "{creator}");
+        assert!(is_mostly(2, middle(&Fbx::with_maps(&[(property, "red.png")]).draw(&product, creator))), "{creator}");
+    }
+}
+
+#[test]
+fn a_mask_and_a_colour_map_each_keep_their_own_tiling_or_get_a_warning() {
+    let product = Product::new();
+    GrayImage::from_fn(64, 1, |x, _| [if x < 32 { 0 } else { 255 }].into()).save(product.path("mask.png")).unwrap();
+    let stripes = RgbImage::from_fn(64, 1, |x, _| if x < 32 { [255, 0, 0] } else { [0, 0, 255] }.into());
+    stripes.save(product.path("stripes.png")).unwrap();
+    let draw_tiled = |times: f32| {
+        let mut fbx = Fbx::with_maps(&[("DiffuseColor", "stripes.png"), ("TransparentColor", "mask.png")]);
+        let scaling =
+            format!("Properties70: {{\nP: \"Scaling\", \"Vector\", \"\", \"A\",{times},1,1\n}}\nRelativeFilename");
+        fbx.objects = fbx.objects.replacen("RelativeFilename", &scaling, 1);
+        fbx.draw(&product, MAYA)
+    };
+    let is_warned = || {
+        let ran = product.run(&["check", "hall.json"]);
+        (ran.stdout + &ran.stderr).contains("W400")
+    };
+    let picture = draw_tiled(2.0);
+    let [first, second, third, fourth] = [123, 147, 172, 197].map(|x| picture.pixels[90 * 320 + x]);
+    assert_eq!([first, second], [BACKGROUND; 2]);
+    assert!(is_mostly(0, third) && is_mostly(2, fourth), "{third:?} and {fourth:?}");
+    assert!(!is_warned());
+    draw_tiled(1.5);
+    assert!(is_warned());
+}
+
+#[test]
 fn an_fbx_files_maps_of_metalness_roughness_and_shininess_draw_as_their_values_do() {
     let product = Product::new();
     product.write_swatch("white.png", [255; 3]);

@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use super::{Gltf, item, open_uri};
 use crate::format::corrupt;
-use crate::model::{MapSource, ModelLoader, TextureKey, UvLayout};
+use crate::model::{MapSource, ModelLoader, PlacedMap, TextureKey, UvLayout};
 
 const NEAREST: u32 = 9728;
 const CLAMP_TO_EDGE: u32 = 33_071;
@@ -176,8 +176,29 @@ impl Gltf {
             .with_is_unlit(extensions.unlit.is_some())
             .with_wrap(layout.first.wrap);
         let Transmission { transmission_factor, transmission_texture } = &extensions.transmission;
-        let mask = transmission_texture.as_ref().and_then(|map| self.texture(map.index, loader));
-        Ok(MaterialWithUvs { material: as_glass(material, *transmission_factor, mask, loader).into(), layout })
+        let mask = transmission_texture.as_ref().and_then(|map| {
+            Some(PlacedMap { texture: self.texture(map.index, loader)?, source: self.source_of(Some(map)) })
+        });
+        let mut colour_source = layout.first.clone();
+        let mut material = as_glass(material, *transmission_factor, mask, &mut colour_source, loader);
+        // A vertex's `uv` is where the colour map lies, so the other maps are placed again if that has moved.
+        if colour_source != layout.first {
+            material.wrap = colour_source.wrap;
+            layout = UvLayout::new(colour_source);
+            let others = [
+                (&mut material.surface_map, &mut material.surface_map_coordinates),
+                (&mut material.normal_map, &mut material.normal_map_coordinates),
+                (&mut material.emission_map, &mut material.emission_map_coordinates),
+                (&mut material.occlusion_map, &mut material.occlusion_map_coordinates),
+            ];
+            for ((texture, coordinates), map) in others.into_iter().zip(&maps[1..]) {
+                match map.as_ref().and_then(|map| loader.place_map(&mut layout, &self.source_of(Some(map)))) {
+                    Some(placed) => *coordinates = placed,
+                    None => *texture = None,
+                }
+            }
+        }
+        Ok(MaterialWithUvs { material: material.into(), layout })
     }
 
     /// Returns a map's UV set, transform and wrapping. With no map, it returns the first set untransformed.
@@ -225,11 +246,12 @@ fn wrap_of(mode: u32) -> Wrap {
 }
 
 /// Lets light through a material by blending, with no refraction. Tinted or frosted glass hides more of what is behind it.
-/// The red of a `mask` says where there is glass.
+/// The red of a `mask` says where there is glass. It is merged into the colour map, which may change `colour_source`.
 fn as_glass(
     material: Material,
     transmission: f32,
-    mask: Option<Arc<model::Texture>>,
+    mask: Option<PlacedMap<u8>>,
+    colour_source: &mut MapSource<u8>,
     loader: &mut ModelLoader<'_>,
 ) -> Material {
     /// The share of the light that a pane does not reflect.
@@ -250,12 +272,14 @@ fn as_glass(
                 (f32::from(alpha) * (1.0 - transmitted.min(MAX_TRANSMISSION) * f32::from(glass) / 255.0)).round() as u8,
             ]
         };
-        let colour_map = loader.merge(
-            &format!("the glass that passes {transmitted}"),
-            [material.colour_map.as_deref(), Some(&mask)],
-            clear,
-        );
-        return material.with_colour_map(colour_map).with_alpha(Alpha::Blend);
+        let colour_map =
+            material.colour_map.clone().map(|texture| PlacedMap { texture, source: colour_source.clone() });
+        let subject = format!("colour and transmission (of {transmitted})");
+        let merged = loader.merge(&subject, [colour_map.as_ref(), Some(&mask)], clear);
+        if let Some(merged) = &merged {
+            colour_source.clone_from(&merged.source);
+        }
+        return material.with_colour_map(merged.map(|map| map.texture)).with_alpha(Alpha::Blend);
     }
     let colour = material.colour.with_w(material.colour.w * (1.0 - transmitted.min(MAX_TRANSMISSION)));
     material.with_colour(colour).with_alpha(Alpha::Blend)

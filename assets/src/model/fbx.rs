@@ -10,6 +10,7 @@ use enfilade_messages::model::{
 };
 use glam::{Affine2, Affine3A, DAffine3, DVec3, DVec4, Quat, Vec2, Vec3, Vec4};
 
+use super::merge::{MaskChannel, PlacedMap};
 use super::{MapSource, ModelLoader, TextureKey, UvLayout, alpha_of};
 use crate::format::corrupt;
 use crate::limits::MAX_DECODED_BYTES;
@@ -36,7 +37,9 @@ pub(super) fn read(file: &Blob, loader: &mut ModelLoader<'_>) -> Result<Model> {
         ..Default::default()
     };
     let scene = ufbx::load_memory(&file.read_all()?, options).map_err(damaged)?;
-    let materials = Vec::from_iter(scene.materials.iter().map(|definition| material(definition, loader)));
+    let embedded_names = embedded_names(&scene);
+    let materials =
+        Vec::from_iter(scene.materials.iter().map(|definition| material(definition, &embedded_names, loader)));
     let untextured = (Arc::new(Material::default().with_is_two_sided(true)), UvLayout::new(source_of(None)));
     let mut rig = Rig::default();
     let mut parts = Vec::new();
@@ -151,7 +154,11 @@ fn geometry(
 }
 
 /// Converts a material, and returns the texture coordinates that its meshes must have. FBX identifies UV sets by name.
-fn material(definition: &ufbx::Material, loader: &mut ModelLoader<'_>) -> (Arc<Material>, UvLayout<String>) {
+fn material(
+    definition: &ufbx::Material,
+    embedded_names: &[String],
+    loader: &mut ModelLoader<'_>,
+) -> (Arc<Material>, UvLayout<String>) {
     let ufbx::Material { pbr, fbx, .. } = definition;
     let colour_texture = texture_of(&pbr.base_color);
     let mask_texture =
@@ -159,42 +166,55 @@ fn material(definition: &ufbx::Material, loader: &mut ModelLoader<'_>) -> (Arc<M
     // ufbx offers a Phong material's map of shininess as one of roughness, but does not invert it.
     let is_phong = definition.shader_type == ufbx::ShaderType::FbxPhong;
     let gloss_texture = texture_of(if is_phong { &pbr.roughness } else { &pbr.glossiness });
-    let textures = [
-        colour_texture,
-        mask_texture,
-        texture_of(&pbr.normal_map).or(texture_of(&fbx.bump)),
-        texture_of(&pbr.emission_color),
-        gloss_texture.or(texture_of(&pbr.roughness)),
-        texture_of(&pbr.metalness),
-        texture_of(&pbr.ambient_occlusion),
-    ];
-    let mut layout = UvLayout::new(source_of(colour_texture.or(mask_texture)));
-    let coordinates = textures.map(|texture| loader.place_map(&mut layout, &source_of(Some(texture?))));
-    let mut load = |map: usize, max_side| load_texture(coordinates[map].and(textures[map])?, max_side, loader);
-    let [colour_map, mask, bump_map, emission_map] = [0, 1, 2, 3].map(|map| load(map, Texture::LARGEST));
-    let [roughness_map, metal_map, occlusion_map] = [4, 5, 6].map(|map| load(map, MAX_SURFACE_MAP_SIDE));
-    let [_, _, bump_at, emission_at, roughness_at, metal_at, occlusion_at] = coordinates;
-
-    // A map takes the place of its property's value.
+    let mut load = |texture: Option<&ufbx::Texture>, max_side| {
+        Some(PlacedMap {
+            texture: load_texture(texture?, embedded_names, max_side, loader)?,
+            source: source_of(texture),
+        })
+    };
+    let colour_map = load(colour_texture, Texture::LARGEST);
+    let mask = load(mask_texture, Texture::LARGEST);
+    let bump_map = load(texture_of(&pbr.normal_map).or(texture_of(&fbx.bump)), Texture::LARGEST);
+    let emission_map = load(texture_of(&pbr.emission_color), Texture::LARGEST);
+    let roughness_map = load(gloss_texture.or(texture_of(&pbr.roughness)), MAX_SURFACE_MAP_SIDE);
+    let metal_map = load(texture_of(&pbr.metalness), MAX_SURFACE_MAP_SIDE);
+    let occlusion_map = load(texture_of(&pbr.ambient_occlusion), MAX_SURFACE_MAP_SIDE);
     let has_colour = pbr.base_color.has_value && colour_map.is_none();
-    let colour = if has_colour { rgb(pbr.base_color.value_vec4) } else { Vec3::ONE };
-    let emission = if emission_map.is_some() { Vec3::ONE } else { rgb(pbr.emission_color.value_vec4) };
-    let opacity = if mask.is_some() { 1.0 } else { opacity(definition) };
-    let roughness = if roughness_map.is_some() { 1.0 } else { factor(&pbr.roughness, 0.8) };
-    let metallic = if metal_map.is_some() { 1.0 } else { factor(&pbr.metalness, 0.0) };
 
-    let colour_map = loader.masked(colour_map, mask.as_ref());
-    let is_blended = mask.is_some() && colour_map.as_deref().is_some_and(is_translucent);
+    // Maya and Blender take a mask's alpha channel if it has one.
+    let has_alpha = mask.as_ref().is_some_and(|mask| loader.with_alpha_channel.contains(&Arc::as_ptr(&mask.texture)));
+    let mask_channel = if has_alpha { MaskChannel::Alpha } else { MaskChannel::Brightness };
+    let colour_map = loader.masked(colour_map, mask.as_ref(), mask_channel);
     let is_gloss = gloss_texture.is_some() && roughness_map.is_some();
     let surface_texel =
         |[rough, metal]: [[u8; 4]; 2]| [0, if is_gloss { u8::MAX - rough[1] } else { rough[1] }, metal[1], u8::MAX];
-    let purpose = if is_gloss { "the surface from gloss" } else { "the surface" };
+    let subject = if is_gloss { "gloss and metalness" } else { "roughness and metalness" };
+    let surface_map = loader.merge(subject, [roughness_map.as_ref(), metal_map.as_ref()], surface_texel);
+
+    let mut layout = UvLayout::new(colour_map.as_ref().map_or(source_of(colour_texture), |map| map.source.clone()));
+    let colour_map = colour_map.map(|map| map.texture);
+    let mut place = |map: Option<PlacedMap<String>>| {
+        map.and_then(|map| Some((map.texture, loader.place_map(&mut layout, &map.source)?))).unzip()
+    };
+    let (bump_map, bump_at) = place(bump_map);
+    let (emission_map, emission_at) = place(emission_map);
+    let (surface_map, surface_at) = place(surface_map);
+    let (occlusion_map, occlusion_at) = place(occlusion_map);
+
+    // A map takes the place of its property's value.
+    let colour = if has_colour { rgb(pbr.base_color.value_vec4) } else { Vec3::ONE };
+    let emission = if emission_map.is_some() { Vec3::ONE } else { rgb(pbr.emission_color.value_vec4) };
+    let opacity = if mask.is_some() { 1.0 } else { opacity(definition) };
+    let roughness = if roughness_map.is_some() && surface_map.is_some() { 1.0 } else { factor(&pbr.roughness, 0.8) };
+    let metallic = if metal_map.is_some() && surface_map.is_some() { 1.0 } else { factor(&pbr.metalness, 0.0) };
+
+    let is_blended = mask.is_some() && colour_map.as_deref().is_some_and(is_translucent);
     let material = Material::default()
         .with_colour(colour.extend(opacity))
         .with_metallic(metallic)
         .with_roughness(roughness)
-        .with_surface_map(loader.merge(purpose, [roughness_map.as_deref(), metal_map.as_deref()], surface_texel))
-        .with_surface_map_coordinates(roughness_at.or(metal_at).unwrap_or_default())
+        .with_surface_map(surface_map)
+        .with_surface_map_coordinates(surface_at.unwrap_or_default())
         .with_emission(emission * factor(&pbr.emission_factor, 1.0))
         .with_emission_map(emission_map)
         .with_emission_map_coordinates(emission_at.unwrap_or_default())
@@ -216,13 +236,29 @@ fn texture_of(map: &ufbx::MaterialMap) -> Option<&ufbx::Texture> {
     Some(texture.file_textures.first().map_or(texture, |file| file))
 }
 
-fn load_texture(texture: &ufbx::Texture, max_side: u32, loader: &mut ModelLoader<'_>) -> Option<Arc<Texture>> {
+/// Names the picture that each video embeds, such that two have one name only if they have the same content. The file's
+/// own names do not tell them apart: Blender calls the colour map of every material `base_color_texture`.
+fn embedded_names(scene: &ufbx::Scene) -> Vec<String> {
+    let mut by_content = BTreeMap::new();
+    let mut names = Vec::new();
+    for video in &scene.videos {
+        let own_name = || format!("embedded picture {} ({})", video.element.typed_id, &*video.element.name);
+        names.push(by_content.entry(&*video.content).or_insert_with(own_name).clone());
+    }
+    names
+}
+
+fn load_texture(
+    texture: &ufbx::Texture,
+    embedded_names: &[String],
+    max_side: u32,
+    loader: &mut ModelLoader<'_>,
+) -> Option<Arc<Texture>> {
     let Some(video) = texture.video.as_deref().filter(|_| !texture.content.is_empty()) else {
         let paths = [&*texture.relative_filename, &*texture.filename];
         return loader.texture_at(paths.into_iter().find(|path| !path.is_empty())?, max_side);
     };
-    // Names do not tell embedded pictures apart: Blender calls the colour map of every material `base_color_texture`.
-    let name = format!("embedded picture {} ({})", video.element.typed_id, &*video.element.name);
+    let name = embedded_names.get(video.element.typed_id as usize)?;
     loader.texture(TextureKey { max_side, ..TextureKey::named(name) }, |_| {
         Ok(Blob::from_vec("", texture.content.to_vec()))
     })

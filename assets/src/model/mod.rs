@@ -5,18 +5,19 @@ mod bump;
 mod fbx;
 #[cfg(feature = "compressed-models")]
 mod ktx2;
+mod merge;
 mod mtl;
 pub(crate) mod obj;
 pub(crate) mod picture;
 mod polygon;
 mod uv_layout;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use enfilade_messages::model::{Alpha, MapCoordinates, Model, Part, Rig, Texture};
 use enfilade_messages::{Code, Problem, Result};
-use glam::UVec2;
+pub(crate) use merge::PlacedMap;
 pub(crate) use uv_layout::{MapSource, UvLayout};
 
 use crate::gltf::Gltf;
@@ -60,6 +61,7 @@ pub(crate) fn read(files: &dyn Files, file: &Blob, notes: &mut Vec<Problem>) -> 
         name: file.name(),
         notes,
         textures: BTreeMap::new(),
+        with_alpha_channel: BTreeSet::new(),
         used_bytes: 0,
         transient_failure: None,
     };
@@ -109,6 +111,8 @@ pub(crate) struct ModelLoader<'a> {
     name: &'a str,
     notes: &'a mut Vec<Problem>,
     textures: BTreeMap<TextureKey, Option<Arc<Texture>>>,
+    /// The addresses of the textures whose files have an alpha channel, even one that is opaque throughout.
+    with_alpha_channel: BTreeSet<*const Texture>,
     used_bytes: u64,
     /// Why a texture is missing, if another attempt might bring it.
     transient_failure: Option<Problem>,
@@ -142,16 +146,17 @@ impl ModelLoader<'_> {
         }
         let file = self.count_memory::<u8>(0).and_then(|()| open(self.files));
         let read = |file: Blob| {
-            let texture = picture::read(&file);
+            let texture = picture::decode(&file);
             // A picture that is a part of the model, or of its buffer, goes by that file's name.
             if texture.is_err() && file.name() != self.name && !file.is_part() {
                 self.files.doubt(file.name());
             }
             texture
         };
-        let texture = file
-            .and_then(read)
-            .map(|texture| texture.halved_to(key.max_side).with_levels().with_is_pixelated(key.is_pixelated));
+        let decoded = file.and_then(read);
+        let has_alpha_channel = decoded.as_ref().is_ok_and(|decoded| decoded.has_alpha_channel);
+        let texture = decoded
+            .map(|decoded| decoded.texture.halved_to(key.max_side).with_levels().with_is_pixelated(key.is_pixelated));
         // A texel takes 4 bytes, which is counted as 6 to cover the mipmaps.
         self.used_bytes += texture.as_ref().map_or(0, |texture| 6 * texture.size().as_u64vec2().element_product());
         let texture = texture.map(Arc::new).map_err(|problem| {
@@ -159,43 +164,10 @@ impl ModelLoader<'_> {
             self.note(format!("its texture, {name}, is left out, and its base colour stands in: {}", problem.message));
             self.transient_failure = self.transient_failure.take().or(problem.code.may_pass().then_some(problem));
         });
-        self.textures.entry(key).or_insert(texture.ok()).clone()
-    }
-
-    /// Combines two textures texel by texel. An absent texture counts as white. Materials that combine the same textures
-    /// for the same `purpose` share the result.
-    pub(crate) fn merge(
-        &mut self,
-        purpose: &str,
-        textures: [Option<&Texture>; 2],
-        merge: impl Fn([[u8; 4]; 2]) -> [u8; 4],
-    ) -> Option<Arc<Texture>> {
-        let size = textures.iter().flatten().map(|texture| texture.size()).reduce(UVec2::max)?;
-        // Every texture is kept, so its address tells it from the others.
-        let key =
-            TextureKey::named(format!("{purpose} of {:?}", textures.map(|texture| texture.map(std::ptr::from_ref))));
-        if let Some(known) = self.textures.get(&key) {
-            return known.clone();
+        if has_alpha_channel {
+            self.with_alpha_channel.extend(texture.as_ref().map(Arc::as_ptr));
         }
-        self.count_memory::<[u8; 6]>(size.element_product() as usize).ok()?;
-        let texel = |texture: Option<&Texture>, index: u32| {
-            let Some((own, texels)) = texture.map(|texture| &texture.levels()[0]) else { return [u8::MAX; 4] };
-            let UVec2 { x, y } = UVec2::new(index % size.x, index / size.x) * own / size;
-            texels[(y * own.x + x) as usize]
-        };
-        let texels = (0..size.element_product()).map(|index| merge(textures.map(|texture| texel(texture, index))));
-        let is_pixelated = textures.iter().flatten().all(|texture| texture.is_pixelated());
-        let merged = Texture::new(size, texels.collect()).with_levels().with_is_pixelated(is_pixelated);
-        self.textures.entry(key).or_insert(Some(merged.into())).clone()
-    }
-
-    /// Gives a colour map the opacity of a `mask`, which is the mask's own opacity or else its brightness.
-    fn masked(&mut self, colour_map: Option<Arc<Texture>>, mask: Option<&Arc<Texture>>) -> Option<Arc<Texture>> {
-        // Exporters name the colour map again when the opacity is that map's own.
-        let Some(mask) = mask.filter(|&mask| colour_map.as_ref() != Some(mask)) else { return colour_map };
-        let channel = if mask.is_opaque() { 1 } else { 3 };
-        let masked = |[[red, green, blue, _], mask]: [[u8; 4]; 2]| [red, green, blue, mask[channel]];
-        self.merge("the masked colour", [colour_map.as_deref(), Some(mask)], masked)
+        self.textures.entry(key).or_insert(texture.ok()).clone()
     }
 
     /// Converts a bump map to a normal map, unless it already is one.

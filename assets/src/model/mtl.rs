@@ -5,6 +5,7 @@ use std::sync::Arc;
 use enfilade_messages::model::{Alpha, Material, Texture, Wrap};
 use glam::{Affine2, Vec2, Vec3};
 
+use super::merge::{MaskChannel, PlacedMap};
 use super::{MapSource, ModelLoader, UvLayout, alpha_of};
 
 /// A material, and the texture coordinates that its meshes must have.
@@ -32,30 +33,26 @@ impl ObjMaterial {
             other("map_Pm"),
         ]
         .map(|text| text.map(|text| MapStatement::parse(text)));
-        let [colour_map, mask, emission_map, bump_map, roughness_map, metal_map] =
-            statements.each_ref().map(|map| loader.texture_at(map.as_ref()?.path, Texture::LARGEST));
-        let [
-            colour_statement,
-            mask_statement,
-            emission_statement,
-            bump_statement,
-            roughness_statement,
-            metal_statement,
-        ] = statements;
-        let first = colour_statement.or(mask_statement);
-        let mut layout = layout_for(first.as_ref());
-        let mut coordinates_of =
-            |map: Option<&MapStatement<'_>>| map.and_then(|map| layout.add(&map.source)).unwrap_or_default();
+        let [colour_map, mask, emission_map, bump_map, roughness_map, metal_map] = statements.each_ref().map(|map| {
+            let MapStatement { path, source, .. } = map.as_ref()?;
+            Some(PlacedMap { texture: loader.texture_at(path, Texture::LARGEST)?, source: source.clone() })
+        });
+        let [colour_statement, _, _, bump_statement, ..] = statements;
 
         // Beside a map, Blender and Maya write a grey or a black that they do not use. Any other colour is a tint.
         let is_used = |colour: &Vec3| colour_map.is_none() || colour.min_element() != colour.max_element();
         let colour = definition.diffuse.map(Vec3::from).filter(is_used).unwrap_or(Vec3::ONE);
         let opacity = opacity_of(definition);
-        let colour_map = loader.masked(colour_map, mask.as_ref());
+        let colour_map = loader.masked(colour_map, mask.as_ref(), MaskChannel::Brightness);
+        let first = colour_map.as_ref().map(|map| &map.source).or(colour_statement.as_ref().map(|map| &map.source));
+        let mut layout = layout_for(first);
+        let mut coordinates_of =
+            |map: &Option<PlacedMap<()>>| map.as_ref().and_then(|map| layout.add(&map.source)).unwrap_or_default();
+        let colour_map = colour_map.map(|map| map.texture);
         let is_blended = mask.is_some() && colour_map.as_ref().is_some_and(|map| !map.is_opaque());
-        let normal_map = bump_map.and_then(|map| loader.normal_map(map));
+        let normal_map = bump_map.as_ref().and_then(|map| loader.normal_map(map.texture.clone()));
         let surface_map =
-            loader.merge("the surface", [roughness_map.as_deref(), metal_map.as_deref()], |[rough, metal]| {
+            loader.merge("roughness and metalness", [roughness_map.as_ref(), metal_map.as_ref()], |[rough, metal]| {
                 [0, rough[1], metal[1], u8::MAX]
             });
         let emission = definition.emissive.map_or(Vec3::ZERO, Vec3::from);
@@ -65,14 +62,14 @@ impl ObjMaterial {
             .with_colour(colour.extend(opacity))
             .with_roughness(roughness_map.map(|_| 1.0).or(number("Pr")).or(from_shininess).unwrap_or(0.8))
             .with_metallic(metal_map.map(|_| 1.0).or(number("Pm")).unwrap_or(0.0))
-            .with_surface_map(surface_map)
-            .with_surface_map_coordinates(coordinates_of(roughness_statement.or(metal_statement).as_ref()))
+            .with_surface_map_coordinates(coordinates_of(&surface_map))
+            .with_surface_map(surface_map.map(|map| map.texture))
             .with_normal_map(normal_map)
-            .with_normal_map_coordinates(coordinates_of(bump_statement.as_ref()))
+            .with_normal_map_coordinates(coordinates_of(&bump_map))
             .with_normal_scale(bump_statement.map_or(1.0, |map| map.bump_scale))
             .with_emission(if emission_map.is_some() { Vec3::ONE } else { emission })
-            .with_emission_map(emission_map)
-            .with_emission_map_coordinates(coordinates_of(emission_statement.as_ref()))
+            .with_emission_map_coordinates(coordinates_of(&emission_map))
+            .with_emission_map(emission_map.map(|map| map.texture))
             .with_alpha(if is_blended { Alpha::Blend } else { alpha_of(opacity, colour_map.as_deref()) })
             .with_colour_map(colour_map)
             .with_wrap(layout.first.wrap)
@@ -81,8 +78,8 @@ impl ObjMaterial {
     }
 }
 
-fn layout_for(first: Option<&MapStatement<'_>>) -> UvLayout<()> {
-    UvLayout::new(first.map_or(MapSource::with_v_up((), Affine2::IDENTITY), |map| map.source.clone()))
+fn layout_for(first: Option<&MapSource<()>>) -> UvLayout<()> {
+    UvLayout::new(first.cloned().unwrap_or(MapSource::with_v_up((), Affine2::IDENTITY)))
 }
 
 fn opacity_of(definition: &tobj::Material) -> f32 {

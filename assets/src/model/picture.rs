@@ -33,22 +33,38 @@ fn is_tga(head: &[u8]) -> bool {
     (is_indexed || is_direct) && matches!(head.get(16), Some(8 | 15 | 16 | 24 | 32))
 }
 
+/// A picture's texture, and what the texture does not keep of its file.
+pub(super) struct Decoded {
+    pub texture: Texture,
+    pub has_alpha_channel: bool,
+}
+
 /// Decodes a picture, and turns it upright by its EXIF orientation.
 pub(crate) fn read(file: &Blob) -> Result<Texture> {
+    decode(file).map(|decoded| decoded.texture)
+}
+
+pub(super) fn decode(file: &Blob) -> Result<Decoded> {
     let read = || {
         limits::file_size(file.size(), MAX_MODEL_BYTES, "a picture")?;
         let bytes = file.read_all()?;
-        let (size, texels) =
-            if bytes.starts_with(KTX2) { transcode(&bytes)? } else { decode(&bytes).map_err(problem_from)? };
+        let mut has_alpha_channel = false;
+        let (size, texels) = if bytes.starts_with(KTX2) {
+            transcode(&bytes)?
+        } else {
+            let picture = upright_image(&bytes).map_err(problem_from)?;
+            has_alpha_channel = picture.color().has_alpha();
+            (UVec2::new(picture.width(), picture.height()), picture.into_rgba8().into_raw())
+        };
         if texels.is_empty() || 4 * size.as_u64vec2().element_product() != texels.len() as u64 {
             return Err(corrupt("the picture has no pixels"));
         }
-        Ok(Texture::new(size, texels.as_chunks().0.to_vec()))
+        Ok(Decoded { texture: Texture::new(size, texels.as_chunks().0.to_vec()), has_alpha_channel })
     };
     read().map_err(|problem| problem.in_file(file.name()))
 }
 
-fn decode(bytes: &[u8]) -> ImageResult<(UVec2, Vec<u8>)> {
+fn upright_image(bytes: &[u8]) -> ImageResult<DynamicImage> {
     let mut reader = ImageReader::new(Cursor::new(bytes)).with_guessed_format()?;
     if is_tga(bytes) {
         reader.set_format(ImageFormat::Tga);
@@ -63,7 +79,7 @@ fn decode(bytes: &[u8]) -> ImageResult<(UVec2, Vec<u8>)> {
     let orientation = decoder.orientation()?;
     let mut picture = DynamicImage::from_decoder(decoder)?;
     picture.apply_orientation(orientation);
-    Ok((UVec2::new(picture.width(), picture.height()), picture.into_rgba8().into_raw()))
+    Ok(picture)
 }
 
 fn problem_from(error: ImageError) -> Problem {
