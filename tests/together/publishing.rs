@@ -297,18 +297,31 @@ fn a_models_materials_outside_the_worlds_folder_are_refused_by_name() {
 #[test]
 fn a_guest_gets_neither_the_erased_splats_nor_the_url_of_a_capture_on_the_network() {
     let product = Product::new();
-    product.write("bucket/scan.ply", ply::text("", &[vec![("x", 0.0)], vec![("x", 5.0)]]));
+    let write_scan = |xs: &[f32]| {
+        product.write("bucket/scan.ply", ply::text("", &Vec::from_iter(xs.iter().map(|&x| vec![("x", x)]))));
+    };
     let bucket = Server::of(product.path("bucket"));
+    let scan = bucket.at("scan.ply?sig=hunter2");
     let mut yard = room(json!([]));
-    yard["baseLayer"]["splat"] =
-        json!({ "url": bucket.at("scan.ply?sig=hunter2"), "erase": [{ "position": [5, 0, 0] }] });
+    yard["baseLayer"]["splat"] = json!({ "url": scan, "erase": [{ "position": [5, 0, 0] }] });
     product.write("yard.json", yard.to_string());
-    let host = Host::start(&product, &["yard.json"]);
-    let space = served_space(&host);
-    assert!(!space.to_string().contains("hunter2"), "{space}");
-    let path = path_of(&space["baseLayer"]["splat"]["url"]);
-    product.write("served.ply", http(host.address(), "GET", &path, &[], "").expect(200).body);
-    assert_eq!(product.json(&["info", "served.ply"])["count"], 1);
+    product.write("bucket/yard.json", yard.to_string());
+    for map in ["yard.json".to_owned(), bucket.at("yard.json?sig=hunter2")] {
+        write_scan(&[0.0, 5.0]);
+        product.write("world.json", json!({ "layers": [{ "key": "yard", "map": map }] }).to_string());
+        let host = Host::start(&product, &["world.json"]);
+        assert!(!http(host.address(), "GET", "/world.json", &[], "").text().contains("hunter2"), "{map}");
+        let space = served_space(&host);
+        assert!(!space.to_string().contains("hunter2"), "{space}");
+
+        // The capture is replaced, and another command brings the download cache up to date.
+        write_scan(&[0.0, 1.0, 2.0, 5.0]);
+        assert_eq!(product.json(&["info", &scan])["count"], 4);
+        let path = path_of(&space["baseLayer"]["splat"]["url"]);
+        product.write("served.ply", http(host.address(), "GET", &path, &[], "").expect(200).body);
+        assert_eq!(product.json(&["info", "served.ply"])["count"], 1, "{map}");
+        host.stop();
+    }
 }
 
 #[test]

@@ -99,6 +99,12 @@ impl Publishable {
         Ok(opened)
     }
 
+    /// The names of the files that a capture on the network is made of, which downloads them.
+    pub(crate) fn files_of_remote_capture(&self, url: &str) -> Result<BTreeSet<String>> {
+        let (opened, outcome) = opened_by(&self.library, |library| library.open_all_of(url));
+        outcome.map(|()| opened)
+    }
+
     /// Opens a file, if it lies in a folder that may be published.
     pub(crate) fn open(&self, url: &str) -> Result<Blob> {
         self.library.files.open(url)

@@ -25,6 +25,7 @@ use enfilade_messages::{Code, Problem, Result};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use super::object_file::ObjectFile;
+use super::remote_spaces::RemoteSpaces;
 use super::served_capture::ServedCapture;
 use super::{TrimmedCapture, WorldSource, whole};
 use crate::publish::{
@@ -99,10 +100,12 @@ impl Manifest {
             world_source,
             key,
             world_folder,
+            remote_spaces: RemoteSpaces::of(world_source, key),
             depths: RefCell::default(),
         };
         let mut maps = BTreeMap::new();
-        for layer in atlas.layers().iter().filter(|layer| !is_remote(&layer.map)) {
+        let is_served = |layer: &&Layer| !is_remote(&layer.map) || builder.remote_spaces.name_of(&layer.map).is_some();
+        for layer in atlas.layers().iter().filter(is_served) {
             if let Ok(space_def) = world_source.space_def(layer) {
                 let known = before.maps.get(&layer.map).filter(|listing| !listing.is_incomplete);
                 let files = || known.cloned().unwrap_or_else(|| builder.list(space_def).into());
@@ -160,12 +163,13 @@ struct ManifestBuilder<'a> {
     key: &'a [u8; 32],
     /// The world's own folder. Other folders are hashed relative to it, so servers that each have a copy agree on URLs.
     world_folder: &'a Path,
+    remote_spaces: RemoteSpaces,
     /// For each file that has been listed and names others by `../`: how many folders they climb.
     depths: RefCell<BTreeMap<String, usize>>,
 }
 
 impl ManifestBuilder<'_> {
-    fn list(&self, space_def @ SpaceDef { layer, found_at, bare, .. }: &SpaceDef) -> Listing {
+    fn list(&self, space_def @ SpaceDef { target, layer, found_at, bare, .. }: &SpaceDef) -> Listing {
         let mut listing = Listing::default();
         let Some(decisions) = ok_or_warn(self.publishable.space(space_def)) else {
             return Listing { is_incomplete: true, ..listing };
@@ -176,7 +180,9 @@ impl ManifestBuilder<'_> {
         // The space file comes last, since its links depend on where the files above have been put.
         if !bare {
             let text = without_passwords(serde_json::json!(self.space_file(space_def)).to_string(), found_at);
-            listing.files.insert(self.path_of(found_at), Served::Text(text.into_bytes().into()));
+            let remote_name = self.remote_spaces.name_of(&target.url);
+            let path = remote_name.map_or_else(|| self.path_of(found_at), |name| format!("files/{name}"));
+            listing.files.insert(path, Served::Text(text.into_bytes().into()));
         }
         listing
     }
@@ -195,9 +201,9 @@ impl ManifestBuilder<'_> {
             Resource::Capture(url) => {
                 if let Some(trimmed) = layer.and_then(|layer| TrimmedCapture::of(layer, url)) {
                     let path = format!("files/{}", self.name_of_trimmed(&trimmed));
-                    listing.add(
-                        self.copies_of(&files).map(|copies| vec![(path, Served::Trimmed(trimmed.into(), copies))]),
-                    );
+                    let copies =
+                        if is_remote(url) { ok_or_warn(self.copies_of_remote(url)) } else { self.copies_of(&files) };
+                    listing.add(copies.map(|copies| vec![(path, Served::Trimmed(trimmed.into(), copies))]));
                 } else if is_built_in(url) {
                     listing.files.insert(self.path_of(url), Served::BuiltIn(url.clone()));
                 } else {
@@ -249,6 +255,14 @@ impl ManifestBuilder<'_> {
 
     fn copies_of(&self, files: &BTreeSet<String>) -> Option<Vec<Arc<FileCopy>>> {
         ok_or_warn(files.iter().filter(|name| !is_remote(name)).map(|name| self.copies.keep(name)).collect())
+    }
+
+    /// Copies of the files of a capture on the network. Its first file is kept under `url`, since a redirect may change.
+    fn copies_of_remote(&self, url: &str) -> Result<Vec<Arc<FileCopy>>> {
+        let first = self.copies.keep(url)?;
+        let mut others = self.publishable.files_of_remote_capture(url)?;
+        others.remove(first.blob.name());
+        others.iter().map(|name| self.copies.keep(name)).chain([Ok(first)]).collect()
     }
 
     /// The path of a trimmed capture, under `files`. Each way of trimming it has its own.
@@ -318,7 +332,10 @@ impl ManifestBuilder<'_> {
     /// linking file.
     fn link(&self, files: &str, url: &str) -> String {
         if is_remote(url) {
-            return without_password(url);
+            return self
+                .remote_spaces
+                .name_of(url)
+                .map_or_else(|| without_password(url), |name| format!("{files}/{name}"));
         }
         let found = self.found_at(url);
         format!("{files}/{}/{}", self.folder_of(&found), utf8_percent_encode(name_of(&found), ESCAPED))

@@ -3,6 +3,7 @@
 mod manifest;
 mod object_file;
 mod pinning;
+mod remote_spaces;
 mod request_error;
 mod served_capture;
 mod text;
