@@ -9,7 +9,7 @@ use enfilade_messages::definition::WaypointId;
 use enfilade_messages::geometry::Pose;
 use enfilade_messages::id::VisitorId;
 use enfilade_messages::passage::{Bookmark, Saved};
-use enfilade_messages::{Code, Problem, Result};
+use enfilade_messages::{Code, Problem, Result, TICKS_PER_SECOND};
 use glam::DVec3;
 
 use crate::support::walk::{ada, arrive, steer};
@@ -67,6 +67,30 @@ fn a_failed_read_overwrites_no_position_and_the_unlocks_come_once_it_can_be_read
     simulation.send(steer(ADA, -1.0));
     simulation.run(300);
     assert_eq!(store.store.recall(WORLD, ADA).unwrap().bookmark.unwrap().space, "hall".into());
+}
+
+#[test]
+fn after_a_failed_read_a_fall_from_the_spawn_keeps_the_position_and_a_short_walk_replaces_it() {
+    let store = Arc::new(Unreliable { fails_reads: true.into(), ..Unreliable::default() });
+    let bookmark = Bookmark::new("pit".into(), None, Pose::new(5.0 * DVec3::X, 0.0, 0.0));
+    store.keep("pit.json", ADA, &Saved::default().with_bookmark(Some(bookmark))).unwrap();
+    let stored_x = || store.store.recall("pit.json", ADA).unwrap().bookmark.unwrap().pose.position.x;
+
+    let mut simulation = arrive(estate::options().with_store(Some(store.clone())), "pit.json");
+    simulation.run(300);
+    store.fails_reads.store(false, Ordering::Relaxed);
+    simulation.run(300);
+    assert_eq!(stored_x(), 5.0);
+
+    // Positions are saved every two seconds, and she walks and leaves between two saves.
+    while simulation.snapshot().tick % u64::from(2 * TICKS_PER_SECOND) != 2 {
+        simulation.run(1);
+    }
+    simulation.send(steer(ADA, -1.0));
+    simulation.run((3 * TICKS_PER_SECOND / 2).into());
+    simulation.send(Command::Leave(ADA));
+    simulation.run(2);
+    assert!(stored_x().abs() < 0.1);
 }
 
 #[test]

@@ -270,6 +270,7 @@ impl Ledger {
     fn begin_leaving(&mut self, visitor: VisitorId, out: &mut Outbox) {
         let Some(record) = self.visitors.get_mut(&visitor) else { return };
         if let Some(realm) = &self.checkpoint.live {
+            record.restore_progress(realm, out);
             record.save(realm, out);
         }
         if let Some(view) = &record.view {

@@ -2,7 +2,7 @@
 //!
 //! In `estate.json`, going along +Z leads from `hall` through a door into `garden`, and on by a corridor to `loft`. The
 //! `crypt` is reached only by asking, the `vault` needs a flag, and the hall has the global waypoint `well`.
-//! `barn.json` is a lone space.
+//! `barn.json` is a lone space. So is `pit.json`, whose spawn is above its floor.
 
 use std::sync::Arc;
 
@@ -34,7 +34,7 @@ impl Files for Estate {
             }),
             "hall.json" => room(url, [door(5.0, 180.0, "garden")]),
             "garden.json" => room(url, [door(-5.0, 0.0, "hall")]),
-            "loft.json" | "crypt.json" | "barn.json" => room(url, []),
+            "loft.json" | "crypt.json" | "barn.json" | "pit.json" => room(url, []),
             _ if url.ends_with(".ply") => return Ok(Blob::from_vec(url, DOT.into())),
             _ => return Err(Problem::new(Code::Unreadable, "there is no such file").in_file(url)),
         };
@@ -45,7 +45,7 @@ impl Files for Estate {
 fn room<const N: usize>(url: &str, connectors: [Value; N]) -> Value {
     json!({ "baseLayer": {
         "splat": { "url": url.replace(".json", ".ply") },
-        "spawnPoint": { "position": [0, 0, if url == "garden.json" { -2 } else { 0 }] },
+        "spawnPoint": { "position": [0, if url == "pit.json" { 1.6 } else { 0.0 }, if url == "garden.json" { -2 } else { 0 }] },
         "colliders": [{ "type": "box", "transform": { "position": [0, -0.5, 0], "scale": [900, 1, 900] } }],
         "connectors": connectors.as_slice(),
     } })

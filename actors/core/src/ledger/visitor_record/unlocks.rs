@@ -35,10 +35,12 @@ impl VisitorRecord {
         }
     }
 
-    /// Whether the visitor is still about where they were first placed, or has yet to be placed.
+    /// Whether the visitor is still about where they were first placed, or has yet to be placed. Height is ignored, since
+    /// they fall from a spawn that is above the floor.
     fn is_at_spawn(&self) -> bool {
         self.view.as_ref().is_none_or(|view| {
-            view.arrivals <= 1 && view.current.pose.position.distance(view.arrival.position) < SPAWN_RADIUS_METRES
+            view.arrivals <= 1
+                && (view.current.pose.position - view.arrival.position).with_y(0.0).length() < SPAWN_RADIUS_METRES
         })
     }
 
