@@ -311,6 +311,16 @@ fn a_log_has_no_secret_and_replays_with_those_beside_it() {
 }
 
 #[test]
+fn a_log_has_no_password_with_a_hash_sign() {
+    let map = "http://ann:p#hunter2@127.0.0.1/crypt.ply";
+    let layers = json!([{ "key": "yard", "map": "yard.json" }, { "key": "crypt", "map": map }]);
+    let product = Product::with([("yard", room(json!([]))), ("world", json!({ "layers": layers }))]);
+    product.walk("world.json", json!([{ "walk": 0.2 }]), &["--record", "walk.log"]);
+    let dump = product.run(&["replay", "walk.log", "--dump"]).succeeded().stdout;
+    assert!(dump.contains("crypt.ply") && !dump.contains("hunter2"));
+}
+
+#[test]
 fn a_file_that_may_not_be_stored_is_not_kept() {
     let (product, server) = yard();
     server.answer("yard.ply", [Answer::Confidentially]);
@@ -367,6 +377,17 @@ fn a_redirect_to_another_file_of_the_same_date_is_not_answered_from_the_cache() 
     server.requests();
     product.json(&["info", &server.at("latest.ply")]);
     assert_eq!(server.requests(), ["latest.ply 302", "garden.ply 304"]);
+
+    server.answer("get", [Answer::Dated(1, usize::MAX)]);
+    for (file, path) in [("hall.ply", "/get?id=1&sig=a"), ("garden.ply", "/get?id=2&sig=a")] {
+        product.write("get", product.read(file));
+        server.answer("latest.ply", [Answer::Redirect(path)]);
+        assert_eq!(product.json(&["info", &server.at("latest.ply")])["count"], product.json(&["info", file])["count"]);
+    }
+    server.requests();
+    server.answer("latest.ply", [Answer::Redirect("/get?id=2&sig=renewed")]);
+    product.json(&["info", &server.at("latest.ply")]);
+    assert_eq!(server.requests(), ["latest.ply 302", "get 304"]);
 }
 
 #[test]

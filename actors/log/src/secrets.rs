@@ -63,11 +63,13 @@ impl Secrets {
     /// Replaces each URL in a record that has a secret with a placeholder. The same URL always gets the same one.
     pub fn withhold(&mut self, record: &mut Record) {
         replace_urls(record, |url| {
-            let plain = url.split('#').next().unwrap_or(url).replace([' ', '"', '\n'], "_");
+            let plain = url.replace([' ', '"', '\n'], "_");
             let public = without_secrets(&plain);
             let number = self.count();
             let placeholder = || format!("{public}{PLACEHOLDER_MARK}{number}");
-            if public == plain {
+            // A fragment is no secret, but one with an `@` may be the rest of a password that has a `#`.
+            let (address, fragment) = plain.split_once('#').unwrap_or((&plain, ""));
+            if public == address && !fragment.contains('@') {
                 return None;
             }
             Some(self.placeholders.entry(url.to_owned()).or_insert_with(placeholder).clone())

@@ -33,8 +33,8 @@ pub(super) struct CacheMeta {
     /// Whether the response had `Cache-Control: no-store`.
     #[serde(default)]
     pub is_unstorable: bool,
-    /// A hash of the path that answered, after redirects. The validators hold only for that file. Its host and query
-    /// are left out, since mirrors and signatures vary them.
+    /// A hash of the path and the query that answered, after redirects. The validators hold only for that file. Its
+    /// host and signature are left out, since mirrors and renewals vary them.
     #[serde(default)]
     pub path_hash: Option<String>,
     /// The hash of the body, once the download is complete.

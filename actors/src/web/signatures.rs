@@ -25,7 +25,9 @@ impl FolderSignatures {
 
     /// Gives a URL that has no query the signature of the nearest folder above it, on the same origin.
     pub(super) fn sign(&self, url: &Url) -> Option<Url> {
-        if url.query().is_some() {
+        // A server may decode an escaped slash, and then follow a `..` out of the folder.
+        let path = url.path().to_ascii_lowercase();
+        if url.query().is_some() || path.contains("%2f") || path.contains("%5c") {
             return None;
         }
         let queries = self.queries();
@@ -55,6 +57,8 @@ mod tests {
             ("https://a.example/tour/crypt/a.spz", Some("Signature=inner")),
             ("https://a.example/tour/a.spz?v=2", None),
             ("https://a.example/tour/../a.spz", None),
+            ("https://a.example/tour/..%2fother/a.spz", None),
+            ("https://a.example/tour/..%5Cother/a.spz", None),
             ("https://a.example/tourist/a.spz", None),
             ("http://a.example/tour/a.spz", None),
             ("https://a.example:8443/tour/a.spz", None),

@@ -7,7 +7,7 @@ use std::io::{self, Write};
 use std::time::{Duration, Instant, SystemTime};
 
 use enfilade_assets::limits::MAX_DOWNLOAD_BYTES;
-use enfilade_assets::source::Watcher;
+use enfilade_assets::source::{Watcher, unsigned};
 use enfilade_messages::{Code, Problem, Result};
 use reqwest::header::{self, HeaderName};
 use reqwest::{Client, Response, StatusCode, Url};
@@ -198,9 +198,15 @@ fn meta_of(response: &Response) -> Result<CacheMeta> {
         is_unmeasured: response.content_length().is_none()
             && !is_gzipped
             && !response.headers().contains_key(header::TRANSFER_ENCODING),
-        path_hash: Some(blake3::hash(response.url().path().as_bytes()).to_string()),
+        path_hash: Some(path_hash_of(response.url())),
         hash: None,
     })
+}
+
+/// Hashes a URL's path, and what is left of its query without any signature.
+fn path_hash_of(url: &Url) -> String {
+    let query = unsigned(url.as_str()).split_once('?').map(|(_, query)| format!("?{query}")).unwrap_or_default();
+    blake3::hash(format!("{}{query}", url.path()).as_bytes()).to_string()
 }
 
 fn status_problem(status: StatusCode) -> Problem {
