@@ -58,7 +58,7 @@ pub(super) fn remove_floaters(columns: &mut Columns) {
 }
 
 /// Adds floor across narrow gaps in the floor.
-pub(super) fn bridge_holes(columns: &mut Columns) {
+pub(super) fn bridge_holes(columns: &mut Columns, body: &Body) {
     let all: Vec<IVec2> = columns.all().collect();
     let mut hole_fills: Vec<(IVec2, HoleFill)> =
         all.par_iter().flat_map_iter(|&column| hole_fills_from(columns, column)).collect();
@@ -66,11 +66,13 @@ pub(super) fn bridge_holes(columns: &mut Columns) {
     for over_one_column in hole_fills.chunk_by(|(a, _), (b, _)| a == b) {
         let column = over_one_column[0].0;
         let fills = || over_one_column.iter().map(|(_, fill)| fill);
-        // The aisle between two tables is a gap as well, but it has a floor, and is closed in only one direction.
+        // The aisle between two tables is a gap as well, and so is a narrow door. Those have a floor, over which a fill
+        // would leave no headroom, and are closed in only one direction.
         let is_hole = |fill: &&HoleFill| {
             let is_crossed =
                 |other: &HoleFill| other.along_x != fill.along_x && (other.level - fill.level).abs() < SLACK;
-            !columns.is_solid(column, fill.level - 2.0 * PIT_DEPTH, fill.level) || fills().any(is_crossed)
+            !columns.is_solid(column, fill.level - body.height as f32 - 2.0 * SLACK, fill.level)
+                || fills().any(is_crossed)
         };
         if let Some(&HoleFill { level, .. }) = fills().find(is_hole) {
             columns.insert(column, Span::new(level - 0.02, level));
@@ -165,6 +167,27 @@ pub(super) fn enclose(columns: &mut Columns) {
         match spans.first_mut() {
             Some(lowest) => lowest.bottom = fence.bottom,
             None => spans.push(fence),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use enfilade_messages::geometry::Bounds;
+    use glam::DVec3;
+
+    use super::*;
+
+    #[test]
+    fn a_gap_between_two_ledges_is_bridged_only_if_that_leaves_headroom_under_it() {
+        for (level, is_bridged) in [(0.8, false), (1.7, false), (3.0, true)] {
+            let mut columns = Columns::around(Bounds { min: DVec3::ZERO, max: DVec3::ONE }, 0.05).unwrap();
+            for column in columns.all() {
+                let top = if (15..25).contains(&column.x) { 0.0 } else { level };
+                columns.insert(column, Span::new(-0.1, top));
+            }
+            bridge_holes(&mut columns, &Body::default());
+            assert_eq!(columns.at(IVec2::splat(20)).len() > 1, is_bridged, "at {level} m");
         }
     }
 }

@@ -126,7 +126,7 @@ pub(crate) fn generate(
     if survey.is_point_cloud() {
         sparse::interpolate_floor(&mut columns, cloud, grid_from_cloud);
     }
-    cleanup::bridge_holes(&mut columns);
+    cleanup::bridge_holes(&mut columns, &inputs.body);
     cleanup::close_gaps(&mut columns, &inputs.body);
     progress(0.9)?;
 
