@@ -11,7 +11,9 @@ use super::columns::{Columns, SpanRole};
 /// How much narrower than the body a doorway's colliders may be, in metres, and still be widened.
 const MAX_SHORTFALL: f32 = 0.125;
 /// How much wider and taller than the body a doorway is made, in metres.
-const CLEARANCE: f32 = 0.12;
+const CLEARANCE: f32 = 0.17;
+/// A jamb is ragged, so the wall behind a cut is looked for in this many columns.
+const WALL_SEARCH_COLUMNS: i32 = 3;
 
 /// A strip of floor, one column wide, that runs from one obstacle to another.
 struct Gap {
@@ -56,7 +58,7 @@ impl Gap {
         let depth = (shortfall / 2.0 / columns.cell).ceil() as i32;
         let at_depth = |depth: i32| [-1 - depth, self.count + depth].map(|index| self.first + self.across * index);
         // Furniture is not cut, since it does not reach the head. Nor is the fence at the edge of a capture.
-        let is_wall = |&column: &IVec2| {
+        let is_wall = |column: IVec2| {
             let is_solid_at = |share: f32| {
                 let height = self.level + share * body.height as f32;
                 let spans = columns.at(column);
@@ -64,11 +66,12 @@ impl Gap {
             };
             [0.3, 0.6, 0.9].into_iter().all(is_solid_at)
         };
-        if at_depth(depth).iter().all(is_wall) { (0..depth).flat_map(at_depth).collect() } else { Vec::new() }
+        let has_wall = |side: usize| (depth..depth + WALL_SEARCH_COLUMNS).any(|depth| is_wall(at_depth(depth)[side]));
+        if has_wall(0) && has_wall(1) { (0..depth).flat_map(at_depth).collect() } else { Vec::new() }
     }
 }
 
 /// Whether a column stops a body that stands at `level`.
 fn blocks(columns: &Columns, column: IVec2, level: f32, body: &Body) -> bool {
-    columns.is_solid(column, level + body.step_height as f32, level + body.height as f32)
+    columns.is_solid(column, level + body.step_height as f32, level + body.height as f32 + CLEARANCE)
 }
