@@ -23,6 +23,7 @@ pub(crate) struct PlacedMap<S> {
 /// Which part of a mask is its opacity.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum MaskChannel {
+    #[cfg_attr(not(feature = "fbx"), expect(dead_code, reason = "only FBX masks use it"))]
     Alpha,
     Brightness,
 }
