@@ -90,8 +90,8 @@ impl Storage for ServerStorage {
             let sent = documents.texts()[&world].clone();
             self.exchange = BackgroundTask::start(&*self.platform, move || {
                 let send = || {
-                    let before = json::parse(&saved)?;
-                    let after = json::parse(&sent)?;
+                    let before = json::tree(&saved)?;
+                    let after = json::tree(&sent)?;
                     edits(&before, &after).iter().try_for_each(|edit| target.edit(edit))
                 };
                 Exchange { refusal: send().err(), theirs: fetch(&target), sent }

@@ -151,7 +151,7 @@ impl Gltf {
             if is_binary { corrupt("it is damaged: its JSON is not text") } else { problem.in_file(text.name()) }
         };
         let json = json::text(&json::bytes_of(&text)?).map_err(not_text)?;
-        let document: Document = json::parse_large(&json).map_err(|problem| problem.in_file(text.name()))?;
+        let document: Document = json::parse(&json).map_err(|problem| problem.in_file(text.name()))?;
         extensions::check_required(&document.extensions_required)?;
         if document.buffers.len() > MAX_BUFFERS {
             return Err(Problem::new(Code::TooLarge, format!("it has over {MAX_BUFFERS} buffers")));

@@ -1,12 +1,19 @@
 //! Parses JSON as people save and type it: with a byte-order mark, comments or trailing commas.
 
-mod tracked;
+mod cursor;
+mod deserializer;
+mod node;
+mod path;
 
 use enfilade_messages::definition::Settings;
 use enfilade_messages::{Code, Problem, Result};
-use serde::de::{self, DeserializeOwned, Visitor};
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+use serde_json::value::RawValue;
 
-pub(crate) use self::tracked::{Located, dotted, from_tree};
+use self::cursor::{Cursor, OnUnknownKey};
+use self::node::Node;
+pub(crate) use self::path::{Path, Segment};
 use crate::limits;
 use crate::parse::suggest;
 use crate::source::Blob;
@@ -51,15 +58,47 @@ pub fn parse<T: DeserializeOwned>(text: &str) -> Result<T> {
     parse_noting(text, &mut |_| {})
 }
 
-/// Like [`parse`], but over twice as fast for valid JSON. It costs more to compile, so it is only for the types of
-/// documents that can be large.
-pub(crate) fn parse_large<T: DeserializeOwned>(text: &str) -> Result<T> {
-    serde_json::from_slice(&without_comments(text)).or_else(|_| parse(text))
+/// Like [`parse`] for a `Value`, but faster.
+pub fn tree(text: &str) -> Result<Value> {
+    serde_json::from_slice(&without_comments(text)).map_err(|error| syntax_problem(&error, text))
 }
 
 fn parse_noting<T: DeserializeOwned>(text: &str, unknown: &mut dyn FnMut(String)) -> Result<T> {
-    tracked::from_text(&without_comments(text), unknown)
-        .map_err(|Located { path, error }| syntax_problem(&error, text).at(path.to_string().trim_matches(['.', '?'])))
+    let plain = without_comments(text);
+    let root = root_of(&plain, text)?;
+    let mut on_unknown_key = |path: Path, _| unknown(path.to_string());
+    let mut cursor = Cursor::new(root, &mut on_unknown_key);
+    T::deserialize(&mut cursor).map_err(|error| type_problem(&error, &cursor, &plain))
+}
+
+/// Checks the syntax of `plain`, which is `text` without its comments.
+fn root_of<'a>(plain: &'a [u8], text: &str) -> Result<Node<'a>> {
+    serde_json::from_slice::<&RawValue>(plain).map(Node::Text).map_err(|error| syntax_problem(&error, text))
+}
+
+/// An error, with the path of the value that caused it.
+pub(crate) struct Located {
+    pub path: Path,
+    pub error: serde_json::Error,
+}
+
+impl From<Located> for Problem {
+    fn from(Located { path, error }: Located) -> Self {
+        Self::new(Code::Syntax, error.to_string()).at(path.to_string())
+    }
+}
+
+/// Reads a type from JSON that has been parsed. Keys that `T` does not have are ignored.
+pub fn from_tree<T: DeserializeOwned>(tree: &Value) -> Result<T> {
+    Ok(from_tree_noting(tree, &mut |_, _| {})?)
+}
+
+pub(crate) fn from_tree_noting<T: DeserializeOwned>(
+    tree: &Value,
+    on_unknown_key: OnUnknownKey<'_>,
+) -> Result<T, Located> {
+    let mut cursor = Cursor::new(Node::Tree(tree), on_unknown_key);
+    T::deserialize(&mut cursor).map_err(|error| Located { path: cursor.path(), error })
 }
 
 /// The text with spaces in place of its comments and trailing commas.
@@ -76,46 +115,34 @@ fn without_comments(text: &str) -> Vec<u8> {
 
 /// Reads the keys of an object or a component, and adds to `notes` a warning for each that `T` does not have.
 pub fn settings<T: DeserializeOwned>(settings: Settings, notes: &mut Vec<Problem>) -> Result<T> {
-    let mut note = |path: String| {
-        let mut known = FieldNameProbe::default();
-        _ = T::deserialize(&mut known);
-        let advice = match path.as_str() {
-            "position" | "rotation" | "scale" => "it belongs in the object's \"transform\"".into(),
-            path if path.contains('.') => "check its spelling".into(),
-            path => suggest(path, known.0.iter().copied()),
-        };
-        notes.push(Problem::new(Code::UnknownKey, format!("this key is ignored; {advice}")).at(path));
-    };
-    from_tree(&serde_json::Value::Object(settings), &mut note).map_err(|Located { path, error }| {
-        Problem::new(Code::Syntax, error.to_string()).at(path.to_string().trim_matches(['.', '?']))
-    })
+    let mut note = |path, fields| notes.push(unknown_setting(&path, fields));
+    Ok(from_tree_noting(&Value::Object(settings), &mut note)?)
 }
 
-/// A deserialiser that gives no value, and only records the names of the fields that a struct asks for.
-#[derive(Default)]
-struct FieldNameProbe(&'static [&'static str]);
+fn unknown_setting(path: &Path, fields: &[&str]) -> Problem {
+    let advice = match &path.0[..] {
+        [Segment::Key(key)] if ["position", "rotation", "scale"].contains(&key.as_str()) => {
+            "it belongs in the object's \"transform\"".into()
+        }
+        [.., Segment::Key(key)] => suggest(key, fields.iter().copied()),
+        _ => "check its spelling".into(),
+    };
+    Problem::new(Code::UnknownKey, format!("this key is ignored; {advice}")).at(path.to_string())
+}
 
-impl<'de> de::Deserializer<'de> for &mut FieldNameProbe {
-    type Error = de::value::Error;
-
-    fn deserialize_any<V: Visitor<'de>>(self, _: V) -> Result<V::Value, Self::Error> {
-        Err(de::Error::custom("there are no values"))
-    }
-
-    fn deserialize_struct<V: Visitor<'de>>(
-        self,
-        _: &str,
-        fields: &'static [&'static str],
-        visitor: V,
-    ) -> Result<V::Value, Self::Error> {
-        self.0 = fields;
-        self.deserialize_any(visitor)
-    }
-
-    serde::forward_to_deserialize_any! {
-        bool i8 i16 i32 i64 u8 u16 u32 u64 f32 f64 char str string bytes byte_buf option unit unit_struct newtype_struct
-        seq tuple tuple_struct map enum identifier ignored_any
-    }
+/// Makes a problem of an error about the value that a cursor is on, with that value's line and column in `plain`.
+fn type_problem(error: &serde_json::Error, cursor: &Cursor<'_, '_>, plain: &[u8]) -> Problem {
+    let offset = match cursor.node() {
+        Node::Text(value) => value.get().as_ptr().addr() - plain.as_ptr().addr(),
+        Node::Tree(_) => 0,
+    };
+    let mut lines = plain[..offset].split(|&byte| byte == b'\n');
+    let line = lines.clone().count();
+    let column = lines.next_back().map_or(0, <[u8]>::len) + 1;
+    // An error from parsing the value itself has a position within that value, which would mislead.
+    let message = error.to_string();
+    let message = message.trim_end_matches(&format!(" at line {} column {}", error.line(), error.column()));
+    Problem::new(Code::Syntax, format!("{message} at line {line} column {column}")).at(cursor.path().to_string())
 }
 
 /// Makes a problem of the parser's error, and adds the cause if that is a slip typical of word processors or Windows

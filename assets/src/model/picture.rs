@@ -50,16 +50,16 @@ pub(super) fn decode(file: &Blob) -> Result<Decoded> {
         let bytes = file.read_all()?;
         let mut has_alpha_channel = false;
         let (size, texels) = if bytes.starts_with(KTX2) {
-            transcode(&bytes)?
+            transcode(&bytes).map(|(size, texels)| (size, texels.as_chunks().0.to_vec()))?
         } else {
             let picture = upright_image(&bytes).map_err(problem_from)?;
             has_alpha_channel = picture.color().has_alpha();
-            (UVec2::new(picture.width(), picture.height()), picture.into_rgba8().into_raw())
+            (UVec2::new(picture.width(), picture.height()), into_rgba(picture))
         };
-        if texels.is_empty() || 4 * size.as_u64vec2().element_product() != texels.len() as u64 {
+        if texels.is_empty() || size.as_u64vec2().element_product() != texels.len() as u64 {
             return Err(corrupt("the picture has no pixels"));
         }
-        Ok(Decoded { texture: Texture::new(size, texels.as_chunks().0.to_vec()), has_alpha_channel })
+        Ok(Decoded { texture: Texture::new(size, texels), has_alpha_channel })
     };
     read().map_err(|problem| problem.in_file(file.name()))
 }
@@ -80,6 +80,15 @@ fn upright_image(bytes: &[u8]) -> ImageResult<DynamicImage> {
     let mut picture = DynamicImage::from_decoder(decoder)?;
     picture.apply_orientation(orientation);
     Ok(picture)
+}
+
+/// Returns a picture's pixels, row by row.
+pub(crate) fn into_rgba(picture: DynamicImage) -> Vec<[u8; 4]> {
+    match picture {
+        // This usual case is converted here, since `image` is optimised for size.
+        DynamicImage::ImageRgb8(rgb) => rgb.as_chunks().0.iter().map(|&[r, g, b]| [r, g, b, u8::MAX]).collect(),
+        other => other.into_rgba8().as_chunks().0.to_vec(),
+    }
 }
 
 fn problem_from(error: ImageError) -> Problem {

@@ -9,9 +9,8 @@ use enfilade_messages::{Code, Problem, Result};
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
-use serde_path_to_error::{Path, Segment};
 
-use crate::json;
+use crate::json::{self, Path, Segment};
 use crate::source::{Blob, resolve};
 
 /// After this many values of the wrong type, a file is not read again.
@@ -34,7 +33,7 @@ pub struct Checked<T> {
 impl<T: DeserializeOwned + JsonSchema> Checked<T> {
     pub(super) fn read(file: &Blob) -> Result<Self> {
         let text = json::definition_text(file).map_err(|problem| problem.in_file(file.name()))?;
-        let mut tree: Value = json::parse_large(&text).map_err(|problem| problem.in_file(file.name()))?;
+        let mut tree = json::tree(&text).map_err(|problem| problem.in_file(file.name()))?;
         floats_to_integers(&mut tree);
         if let Some(version) = tree["version"].as_u64().filter(|&version| version > FILE_VERSION.into()) {
             let message =
@@ -50,7 +49,7 @@ impl<T: DeserializeOwned + JsonSchema> Checked<T> {
         let mut last_removed = String::new();
         for _ in 0..MAX_TYPE_ERRORS {
             let mut unknown = Vec::new();
-            let error = match json::from_tree(&tree, &mut |path| unknown.push(path)) {
+            let error = match json::from_tree_noting(&tree, &mut |path, _| unknown.push(path.to_string())) {
                 Ok(value) => {
                     let known = keys_of::<T>();
                     for path in unknown.into_iter().take(MAX_PROBLEMS) {
@@ -69,7 +68,7 @@ impl<T: DeserializeOwned + JsonSchema> Checked<T> {
             let message =
                 first.take().filter(|first| first.message.starts_with(&message)).map_or(message, |first| first.message);
             if !is_caused_by_removal {
-                checked.note(Problem::new(Code::Syntax, message).at(path.trim_matches('.')));
+                checked.note(Problem::new(Code::Syntax, message).at(path.clone()));
             }
             if checked.remove_value(&mut tree, &error.path).is_none() {
                 break;
@@ -153,16 +152,14 @@ impl<T> Checked<T> {
     }
 
     fn remove_value(&mut self, tree: &mut Value, path: &Path) -> Option<Value> {
-        let segments: Vec<&Segment> = path.iter().collect();
-        let (last, parents) = segments.split_last()?;
+        let (last, parents) = path.0.split_last()?;
         let parent = parents.iter().try_fold(tree, |node, segment| match segment {
-            Segment::Seq { index } => node.get_mut(index),
-            Segment::Map { key } => node.get_mut(key),
-            _ => None,
+            Segment::Index(index) => node.get_mut(index),
+            Segment::Key(key) => node.get_mut(key),
         })?;
         match (last, parent) {
-            (Segment::Map { key }, Value::Object(fields)) => fields.shift_remove(key),
-            (Segment::Seq { index }, Value::Array(items)) if *index < items.len() => {
+            (Segment::Key(key), Value::Object(fields)) => fields.shift_remove(key),
+            (Segment::Index(index), Value::Array(items)) if *index < items.len() => {
                 self.removed_elements.push((path.to_string().rsplit_once('[')?.0.to_owned(), *index));
                 Some(items.remove(*index))
             }

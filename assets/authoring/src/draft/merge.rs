@@ -12,7 +12,7 @@ pub fn merged(base: &str, ours: &str, theirs: &str) -> Result<String> {
     if base == theirs {
         return Ok(ours.to_owned());
     }
-    let tree = |text| json::parse::<Value>(text);
+    let tree = |text| json::tree(text);
     rewritten(theirs, &merge(&tree(base)?, &tree(ours)?, &tree(theirs)?))
 }
 

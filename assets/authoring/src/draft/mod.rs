@@ -81,7 +81,7 @@ impl Drafts {
 
     /// A file's [text](Self::text), parsed as JSON.
     pub fn tree(&self, url: &str) -> Result<Value> {
-        json::parse(&self.text(url)?).map_err(|problem| problem.in_file(url))
+        json::tree(&self.text(url)?).map_err(|problem| problem.in_file(url))
     }
 
     /// Drafts a change to a file.

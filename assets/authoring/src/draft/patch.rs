@@ -10,7 +10,7 @@ use serde_json::{Map, Value};
 /// Returns `text`, changed as little as possible so that it parses as `tree`.
 pub(crate) fn rewritten(text: &str, tree: &Value) -> Result<String> {
     let root = parse_cst(text)?;
-    let before: Value = json::parse(text)?;
+    let before = json::tree(text)?;
     if !root.value().is_some_and(|node| patch_node(&node, &before, tree)) {
         root.set_value(to_cst(tree));
     }
@@ -165,7 +165,7 @@ mod tests {
         #[test]
         fn any_text_can_be_made_to_say_anything(before in tree(), after in tree()) {
             for text in [format!("{before}"), format!("{before:#}")] {
-                prop_assert_eq!(&json::parse::<Value>(&rewritten(&text, &after).unwrap()).unwrap(), &after);
+                prop_assert_eq!(&json::tree(&rewritten(&text, &after).unwrap()).unwrap(), &after);
             }
         }
     }

@@ -18,6 +18,7 @@ use super::meta::{Attribute, Lookup, Meta};
 use crate::bytes::vec3;
 use crate::format::{Batch, Rows, corrupt, quat_wxyz, sigmoid, unit_byte, unsupported};
 use crate::hints::Hints;
+use crate::model::picture;
 use crate::source::{Blob, Files, resolve};
 use crate::{json, limits};
 
@@ -153,12 +154,13 @@ fn dimensions(file: Blob) -> Result<(u32, u32)> {
 }
 
 fn pixels(file: &Blob) -> Result<Vec<[u8; 4]>> {
+    let encoded = file.read_all()?;
+    let encoded = Cursor::new(encoded.as_slice());
     if is_png(file)? {
-        let picture = PngDecoder::new(Cursor::new(file.read_all()?)).and_then(DynamicImage::from_decoder);
-        let picture = picture.map_err(|error| damaged(&error, file.name()))?.into_rgba8();
-        return Ok(picture.as_chunks().0.to_vec());
+        let picture = PngDecoder::new(encoded).and_then(DynamicImage::from_decoder);
+        return picture.map(picture::into_rgba).map_err(|error| damaged(&error, file.name()));
     }
-    let mut decoder = WebPDecoder::new(Cursor::new(file.read_all()?)).map_err(|error| damaged(&error, file.name()))?;
+    let mut decoder = WebPDecoder::new(encoded).map_err(|error| damaged(&error, file.name()))?;
     let (width, height) = decoder.dimensions();
     let count = width as usize * height as usize;
     let mut pixels = limits::reserve(count)?;

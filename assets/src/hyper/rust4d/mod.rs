@@ -69,12 +69,23 @@ fn read(file: &Blob, notes: &mut Vec<Problem>) -> Result<Scene> {
     let options = ron::Options::default().with_default_extension(Extensions::IMPLICIT_SOME);
     let mut parser = ron::Deserializer::from_str_with_options(&text, &options).map_err(syntax)?;
     let scene = serde_ignored::deserialize(&mut parser, |path| {
-        let note = Problem::new(Code::UnknownKey, "this field is ignored; check its spelling").at(json::dotted(&path));
+        let note = Problem::new(Code::UnknownKey, "this field is ignored; check its spelling").at(dotted(&path));
         if notes.len() < MOST_NOTES {
             notes.push(note);
         }
     });
     scene.and_then(|scene| parser.end().map(|()| scene)).map_err(|error| syntax(parser.span_error(error)))
+}
+
+/// A path in the form `a.b[2].c`.
+fn dotted(path: &serde_ignored::Path<'_>) -> String {
+    use serde_ignored::Path;
+    match path {
+        Path::Root => String::new(),
+        Path::Seq { parent, index } => format!("{}[{index}]", dotted(parent)),
+        Path::Map { parent, key } => format!("{}.{key}", dotted(parent)).trim_start_matches('.').to_owned(),
+        Path::Some { parent } | Path::NewtypeStruct { parent } | Path::NewtypeVariant { parent } => dotted(parent),
+    }
 }
 
 fn object(Entity { name, tags, transform, shape, material }: Entity) -> Object {

@@ -1,5 +1,6 @@
 //! The component `body`, which makes its object a prop: a rigid body that physics moves.
 
+use enfilade_assets::json;
 use enfilade_messages::Result;
 use enfilade_messages::definition::Starter;
 use enfilade_messages::furnishing::Shape;
@@ -29,12 +30,9 @@ impl Body {
     fn rigid_body_desc(&self, lookup: &ObjectLookup<'_>) -> RigidBodyDesc {
         let defaults = RigidBodyDesc::default();
         let drawn_shape = lookup.get(lookup.object).object.settings.get("shape");
-        let ball_if_round = || Hypershape::deserialize(drawn_shape?).ok()?.is_round().then_some(Shape::Ball);
-        let shape = self
-            .shape
-            .or_else(|| Shape::deserialize(drawn_shape?).ok())
-            .or_else(ball_if_round)
-            .unwrap_or(defaults.shape);
+        let ball_if_round = || json::from_tree::<Hypershape>(drawn_shape?).ok()?.is_round().then_some(Shape::Ball);
+        let shape =
+            self.shape.or_else(|| json::from_tree(drawn_shape?).ok()).or_else(ball_if_round).unwrap_or(defaults.shape);
         RigidBodyDesc {
             shape,
             mass: self.mass.unwrap_or(defaults.mass),

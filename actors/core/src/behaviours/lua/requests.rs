@@ -44,7 +44,7 @@ impl Arguments {
     fn get<T: DeserializeOwned>(&self, index: usize) -> Result<T> {
         // A Lua list with a nil in it arrives as a map, whose keys count from 1.
         let given = self.0.get(index).or(self.0.get((index + 1).to_string())).unwrap_or(&Value::Null);
-        T::deserialize(given).map_err(|error| Problem::new(Code::Script, format!("argument {index}: {error}")))
+        json::from_tree(given).map_err(|why| Problem::new(Code::Script, format!("argument {index}: {}", why.message)))
     }
 
     /// Reads a string argument. A number is converted to a string, as in Lua.
