@@ -14,6 +14,8 @@ pub(crate) struct OpenStore {
     pub store: Arc<dyn Portable>,
     /// The store's name for messages, which leaves out a URL's password.
     pub name: String,
+    /// The canonical path of a SQLite file that is open for writing.
+    pub file: Option<String>,
     _lock: Option<File>,
 }
 
@@ -33,6 +35,7 @@ impl OpenStore {
             None if typed.is_file() => Ok(Self {
                 store: Arc::new(SqliteStore::open_copy(typed)?),
                 name: typed.display().to_string(),
+                file: None,
                 _lock: None,
             }),
             None => Err(Problem::new(Code::Unreadable, "there is no such store; `serve` prints where its own is")
@@ -41,13 +44,15 @@ impl OpenStore {
     }
 
     fn in_file(path: &Path, lock: File) -> Result<Self> {
-        Ok(Self { store: Arc::new(SqliteStore::open(path)?), name: path.display().to_string(), _lock: Some(lock) })
+        let store = Arc::new(SqliteStore::open(path)?);
+        let file = path.canonicalize().ok().map(|file| file.display().to_string());
+        Ok(Self { store, name: path.display().to_string(), file, _lock: Some(lock) })
     }
 
     #[cfg(feature = "cluster")]
     fn at_url(url: &str) -> Result<Self> {
         let store = enfilade_actors::MongoStore::open(url)?;
-        Ok(Self { name: store.to_string(), store: Arc::new(store), _lock: None })
+        Ok(Self { name: store.to_string(), store: Arc::new(store), file: None, _lock: None })
     }
 
     #[cfg(not(feature = "cluster"))]

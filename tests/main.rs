@@ -35,6 +35,8 @@ mod pinning;
 mod portability;
 #[cfg(target_os = "linux")]
 mod questions;
+#[cfg(unix)]
+mod relocating;
 mod replay;
 mod rooms;
 mod seam;

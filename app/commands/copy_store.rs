@@ -27,6 +27,9 @@ pub(crate) fn run(args: &Args) -> Result<()> {
     if !to.store.import(&contents)? {
         return Err(Problem::new(Code::Taken, "it has something in it already; name a new one").in_file(to.name));
     }
+    if let Some(world) = from.store.world()? {
+        to.store.set_world(&world)?;
+    }
     let Contents { visitors, edits, audit, .. } = contents;
     let visitors = visitors.len();
     let edits = edits.values().map(Vec::len).sum::<usize>();

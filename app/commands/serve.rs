@@ -15,7 +15,7 @@ use super::init;
 use crate::app_context::{AppContext, stable_url};
 use crate::cli::{AllowedFolders, Corrections};
 use crate::identity::{new_token, owner_only_options};
-use crate::known_worlds::identify;
+use crate::known_worlds::{StoreOwner, identify};
 use crate::output::{Warnings, folder_of, say, stop_signal, unwritable, warn};
 use crate::reloading::Watcher;
 use crate::stores::{self, OpenStore, as_url};
@@ -32,6 +32,9 @@ pub(crate) struct Args {
     /// The SQLite file, or the MongoDB URL, for visitors, edits and the audit trail [default: one for this TARGET, in the state folder]
     #[arg(long, value_name = "PATH|URL", env = "ENFILADE_STORE", hide_env_values = true)]
     store: Option<PathBuf>,
+    /// Use the store although it belongs to another world, and make it this one's from now on
+    #[arg(long, requires = "store")]
+    adopt_store: bool,
     /// Share the world with the other servers that have the same MongoDB store, through the NATS server at this URL
     #[arg(long, value_name = "URL", env = "ENFILADE_CLUSTER", hide_env_values = true, requires = "store")]
     cluster: Option<String>,
@@ -66,8 +69,14 @@ pub(crate) fn run(app_context: &AppContext, args: Args) -> Result<()> {
     let typed = args.corrections.of(&stable_url(&args.target));
     let listener = tokio.block_on(bind(&args.listen))?;
     app_context.library.atlas(&typed)?;
+    // The default store is chosen by the world's identity, so only one that the user names can be another world's.
+    let needs_check = args.store.is_some() && !args.adopt_store;
     let store_path = args.store.map_or_else(|| default_store(app_context, &typed), Ok)?;
     let open_store = OpenStore::open_exclusive(&store_path)?;
+    let store_owner = StoreOwner::new(&app_context.library, &typed, &open_store)?;
+    if needs_check {
+        store_owner.check(&app_context.library, &typed, &open_store)?;
+    }
     let mut allowed_folders = args.allowed.folders()?;
     let has_overrides = typed.overrides != Default::default();
     if has_overrides {
@@ -98,6 +107,9 @@ pub(crate) fn run(app_context: &AppContext, args: Args) -> Result<()> {
             server = Server::start(target, options) => server?,
             _ = &mut stop => return Ok(()),
         };
+        // A store's calls block, and MongoDB's must not be made from a task of tokio's.
+        let store = open_store.store.clone();
+        tokio::task::spawn_blocking(move || store_owner.record(&*store)).await.expect("a store does not panic")?;
         let address = listener.local_addr().map_err(|error| Problem::new(Code::Listen, error.to_string()))?;
         say(format_args!("listening on http://{address}"))?;
         // Errors are ignored from here on, since a reader may close the pipe after the first line.
@@ -173,13 +185,6 @@ fn default_store(app_context: &AppContext, target: &Target) -> Result<PathBuf> {
     let file_for = |key: &str| stores::default_path(state, key);
     let own = file_for(&id.key);
     std::fs::create_dir_all(folder_of(&own)).map_err(|error| unwritable(folder_of(&own), error))?;
-    if let Some(earlier) = id.predecessor.map(|key| file_for(&key)).filter(|store| store.exists()) {
-        let message = format!(
-            "another world was served from this path, so this one gets a store of its own; to use that world's, give --store {}",
-            earlier.display()
-        );
-        warn([&Problem::new(Code::Store, message).in_file(&target.url).into_warning()]);
-    }
     // Release 0.1 named the store of a world on the network after its signed URL.
     let signed = Some(file_for(&target.url)).filter(|store| id.path.is_none() && store.exists());
     Ok(signed.unwrap_or(own))

@@ -15,6 +15,7 @@ use enfilade_messages::definition::Target;
 use enfilade_messages::{Code, Problem, Result};
 use serde::{Deserialize, Serialize};
 
+use crate::known_worlds::give_id;
 use crate::output::{back_up, unwritable, write_in_folder, write_texts};
 use crate::reloading::POLL_INTERVAL;
 
@@ -63,6 +64,7 @@ impl DiskStorage {
         let is_taken = |name: &str| Path::new(&beside(name)).exists();
         let wanted = if is_taken("world") { format!("{}-world", stem(&url)) } else { "world".to_owned() };
         let world = if is_file { url.clone() } else { beside(&unused(&wanted, is_taken)) };
+        let text = if is_file { text } else { with_id(library, &world, &text)? };
         let documents = Documents::new(library.clone(), drafts, &world, &text, false)?;
         let name = format!("{}.json", &blake3::hash(Drafts::name_of(&url).as_bytes()).to_hex()[..32]);
         let recovery_path = state.map(|state| state.join("drafts").join(name));
@@ -204,6 +206,14 @@ impl Storage for DiskStorage {
             Err(problem) => notices.push(EditorNotice::Problem("edit-not-saved", problem)),
         }
     }
+}
+
+/// Adds an `id` to the generated text of a world file that is to be at `url`.
+fn with_id(library: &Library, url: &str, text: &str) -> Result<String> {
+    let (drafts, library) = Drafts::over(library);
+    drafts.put(url, text);
+    give_id(&library, &drafts, url)?;
+    drafts.text(url)
 }
 
 fn file_name(url: &str) -> String {

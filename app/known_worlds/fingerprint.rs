@@ -1,5 +1,4 @@
-//! The fingerprint by which a local world is recognised again: its folder's identity, its name and hashes of its
-//! layers.
+//! The fingerprint by which a world is recognised again: its `id`, its name, hashes of its layers, and where it is.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -7,9 +6,11 @@ use std::io::Read;
 use std::path::Path;
 use std::time::SystemTime;
 
-use enfilade_assets::source::{Disk, Files, stem, unsigned};
+use enfilade_assets::format::is_world_file;
+use enfilade_assets::source::{Disk, Files, is_remote, stem, unsigned};
 use enfilade_assets::{Library, json};
 use enfilade_messages::definition::Target;
+use enfilade_messages::{Result, without_secrets};
 use serde::{Deserialize, Serialize};
 
 use crate::output::folder_of;
@@ -23,11 +24,14 @@ const MAX_SIBLINGS: usize = 4096;
 
 #[derive(PartialEq, Serialize, Deserialize)]
 pub(super) struct Fingerprint {
-    /// The world's path, with symbolic links followed.
+    /// The world's path, with symbolic links followed; or its URL, without a password or a query.
     pub path: String,
     /// The world's path as it was given.
     given_path: String,
     pub folder: Option<FolderId>,
+    /// The `id` that the world's file gives.
+    #[serde(default)]
+    pub id: Option<String>,
     /// The name that the world's file gives, which is empty if it gives none.
     pub name: String,
     /// For each layer's key, a hash of its capture or, if it has none, of its map.
@@ -41,35 +45,92 @@ pub(super) struct FolderId {
     created: Option<SystemTime>,
 }
 
+/// The keys of a world's file, or of a lone space's, that say which it is.
+#[derive(Default, Deserialize)]
+struct Heading {
+    id: Option<String>,
+    name: Option<String>,
+}
+
 impl Fingerprint {
     /// Returns `None` unless `url` is the absolute path of a world that can be read.
-    pub(super) fn of(url: &str) -> Option<Self> {
-        let path = fs::canonicalize(url).ok().filter(|_| Path::new(url).is_absolute())?;
-        let atlas = Library::default().atlas(&Target::new(url)).ok()?;
+    pub(super) fn of_local(url: &str) -> Option<Self> {
+        Path::new(url).is_absolute().then(|| Self::of(&Library::default(), url).ok())?
+    }
+
+    /// Reads the world at a path or a URL. No map or capture is fetched from the network.
+    pub(super) fn of(library: &Library, url: &str) -> Result<Self> {
+        let atlas = library.atlas(&Target::new(url))?;
+        let file = library.open(url)?;
+        let is_world = is_world_file(&file)?;
+        let heading = json::read::<Heading>(&file).unwrap_or_default();
         // A world whose file gives no name is called after that file or its folder.
-        let is_named = atlas.name != stem(url) || has_name_key(url);
+        let is_named = atlas.name != stem(url) || heading.name.is_some();
         let layers = atlas.layers().iter().take(SAMPLED_LAYERS);
-        Some(Self {
-            folder: FolderId::containing(&path),
+        let canonical = fs::canonicalize(url).ok().filter(|_| Path::new(url).is_absolute());
+        let given_path = if is_remote(url) { without_secrets(url) } else { url.to_owned() };
+        Ok(Self {
+            folder: canonical.as_deref().and_then(FolderId::containing),
+            // A space file's `id` is only its layer's key.
+            id: heading.id.filter(|_| is_world),
             name: if is_named { atlas.name.clone() } else { String::new() },
-            layers: layers.map(|layer| (layer.key.to_string(), content_hash(&layer.map))).collect(),
-            path: path.to_str()?.to_owned(),
-            given_path: url.to_owned(),
+            layers: layers.map(|layer| (layer.key.to_string(), content_hash(library, &layer.map, url))).collect(),
+            path: canonical.map_or(given_path.clone(), |path| path.to_string_lossy().into_owned()),
+            given_path,
         })
+    }
+
+    /// A hash of the world's name and layers, which does not depend on where it is.
+    pub(super) fn digest(&self) -> String {
+        let contents = serde_json::json!([self.name, self.layers]).to_string();
+        blake3::hash(contents.as_bytes()).to_hex()[..32].to_owned()
+    }
+
+    pub(super) fn shares_id(&self, other: &Self) -> bool {
+        self.id.is_some() && self.id == other.id
+    }
+
+    /// Whether both worlds have an `id`, and those differ. The two are then unrelated, whatever else they share.
+    pub(super) fn has_other_id_than(&self, other: &Self) -> bool {
+        self.id.is_some() && other.id.is_some() && self.id != other.id
+    }
+
+    pub(super) fn shares_path(&self, other: &Self) -> bool {
+        self.path == other.path || self.given_path == other.given_path
     }
 
     /// Whether this world is at the path of one seen `before`, and may be a new version of it.
     pub(super) fn takes_place_of(&self, before: &Self) -> bool {
-        let has_same_path = self.path == before.path || self.given_path == before.given_path;
-        // `init` names a world after its folder, so unrelated worlds at one path often have that name and the same
-        // keys.
-        let has_distinctive_name = !self.name.is_empty() && self.name != stem(&self.given_path);
-        has_same_path && (self.resembles(before) || (has_distinctive_name && self.shares_name_and_key(before)))
+        self.shares_path(before) && self.may_be_version_of(before)
     }
 
-    /// Whether two worlds have the same name, or both have none, and a layer with the same key and contents.
+    /// Whether this world has enough in common with one seen `before` to be a new version of it, given some other sign
+    /// that the two are related, such as one path or one store.
+    pub(super) fn may_be_version_of(&self, before: &Self) -> bool {
+        let has_distinctive_names = self.has_distinctive_name() && before.has_distinctive_name();
+        self.shares_id(before) || self.resembles(before) || (has_distinctive_names && self.shares_name_and_key(before))
+    }
+
+    /// Whether two worlds have the same name, or both have none, and either the same `id` or a layer with the same key
+    /// and contents.
     pub(super) fn resembles(&self, other: &Self) -> bool {
-        self.name == other.name && self.shares_layer(other)
+        self.name == other.name && (self.shares_id(other) || self.shares_layer(other))
+    }
+
+    /// Whether this world has a layer of one that had no name, and the name that that one was shown under. Such is the
+    /// world file that `layer export` or the editor makes for a lone space.
+    pub(super) fn is_named_after(&self, before: &Self) -> bool {
+        before.name.is_empty() && self.name == stem(&before.given_path) && self.shares_layer(before)
+    }
+
+    /// Whether the two worlds' folders have the same name.
+    pub(super) fn shares_folder_name(&self, other: &Self) -> bool {
+        folder_of(Path::new(&self.path)).file_name() == folder_of(Path::new(&other.path)).file_name()
+    }
+
+    /// `init` names a world after its folder, so unrelated worlds often have such a name, and the same keys too.
+    fn has_distinctive_name(&self) -> bool {
+        !self.name.is_empty() && self.name != stem(&self.given_path)
     }
 
     fn shares_name_and_key(&self, other: &Self) -> bool {
@@ -86,7 +147,7 @@ impl Fingerprint {
         self.folder.is_some()
             && self.folder == before.folder
             && Path::new(&self.path).file_name() == Path::new(&before.path).file_name()
-            && (self.shares_layer(before) || self.shares_name_and_key(before))
+            && (self.shares_id(before) || self.shares_layer(before) || self.shares_name_and_key(before))
     }
 
     /// Whether the world is neither at its path nor in a folder that has only been renamed. Unless it has gone, a world
@@ -113,25 +174,21 @@ impl FolderId {
     }
 }
 
-/// Whether a world's file gives a name of its own.
-fn has_name_key(url: &str) -> bool {
-    #[derive(Deserialize)]
-    struct Named {
-        name: Option<String>,
-    }
-    Disk.open(url).and_then(|file| json::read::<Named>(&file)).is_ok_and(|file| file.name.is_some())
-}
-
 /// Hashes a map's capture, or the map itself if it has none. The capture is preferred since space files are often
-/// alike, and are edited more often.
-fn content_hash(map: &str) -> String {
-    let space = Library::default().space_def(&Target::new(map)).ok();
+/// alike, and are edited more often. A file that is not on the disk is known by its URL, or by its path from the
+/// `world`.
+fn content_hash(library: &Library, map: &str, world: &str) -> String {
+    let space = if is_remote(map) { None } else { library.space_def(&Target::new(map)).ok() };
     let capture = space.and_then(|space| space.layer.splat).map(|splat| splat.url);
     let url = capture.as_deref().unwrap_or(map);
     let mut hasher = blake3::Hasher::new();
     match Disk.open(url) {
         Ok(file) => _ = hasher.update(&file.size().to_le_bytes()).update_reader(file.take(SAMPLED_BYTES)),
-        Err(_) => _ = hasher.update(unsigned(url).as_bytes()),
+        Err(_) if is_remote(url) => _ = hasher.update(unsigned(url).as_bytes()),
+        Err(_) => {
+            let path = Path::new(url).strip_prefix(folder_of(Path::new(world))).unwrap_or(Path::new(url));
+            hasher.update(path.to_string_lossy().as_bytes());
+        }
     }
     hasher.finalize().to_hex()[..16].to_owned()
 }

@@ -1,18 +1,23 @@
 //! Tells which world a target is, so that its edits and its visitors' progress follow it when it is moved.
 //!
-//! Nothing is written in a world's own folder, which may be read-only or under version control. Instead `worlds.json`,
-//! in the state folder, lists where each world was last seen, with its fingerprint.
+//! A world is recognised by its fingerprint, in which the `id` in its file is the strongest evidence. Opening a world
+//! writes nothing in its folder, which may be read-only or under version control. Instead `worlds.json`, in the state
+//! folder, has the fingerprint of each world as it was last seen, and a server's store has that of its own world.
 
 mod fingerprint;
+mod new_id;
+mod store_owner;
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use enfilade_assets::json;
 use enfilade_assets::source::{Disk, Files, unsigned};
-use enfilade_messages::Result;
+use enfilade_messages::{Code, Problem, Result};
 use fingerprint::Fingerprint;
+pub(crate) use new_id::give_id;
 use serde::{Deserialize, Serialize};
+pub(crate) use store_owner::StoreOwner;
 
 use crate::identity::owner_only_options;
 use crate::output::{unwritable, warn, write_in_folder};
@@ -26,8 +31,6 @@ pub(crate) struct WorldId {
     pub key: String,
     /// Where the world is now, if it is on this machine.
     pub path: Option<PathBuf>,
-    /// The key of another world that was at that path, if this one is new there.
-    pub predecessor: Option<String>,
 }
 
 /// One entry of `worlds.json`.
@@ -44,8 +47,8 @@ struct KnownWorld {
 /// Finds or records the identity of the world at a URL or an absolute path. A world that is remote or cannot be read is
 /// known by its unsigned URL.
 pub(crate) fn identify(state: &Path, url: &str) -> Result<WorldId> {
-    let Some(seen) = Fingerprint::of(url) else {
-        return Ok(WorldId { key: unsigned(url), path: None, predecessor: None });
+    let Some(seen) = Fingerprint::of_local(url) else {
+        return Ok(WorldId { key: unsigned(url), path: None });
     };
     let list_path = state.join("worlds.json");
     let lock = fs::create_dir_all(state).and_then(|()| owner_only_options().open(state.join("worlds.lock")));
@@ -53,16 +56,16 @@ pub(crate) fn identify(state: &Path, url: &str) -> Result<WorldId> {
     let mut known = if list_path.exists() { read(&list_path)? } else { Vec::new() };
 
     let path = Some(PathBuf::from(&seen.path));
-    let mut predecessor = None;
-    // The strongest match is taken. The list is in order of last opening, so the world that was opened last wins a tie.
+    // The strongest match is taken. A tie goes to a world whose folder had this name, and then to the one that was
+    // opened last, since the list is in that order.
     let matches = known.iter().enumerate().filter_map(|(index, world)| Some((world.match_kind(&seen)?, index)));
-    let best = matches.max();
+    let best = matches.max_by_key(|&(kind, index)| (kind, seen.shares_folder_name(&known[index].last_seen), index));
     let original =
         best.filter(|&(kind, index)| known[index].is_original_in(kind)).map(|(_, index)| known[index].key.clone());
     let world = match best.filter(|_| original.is_none()) {
         // Nothing has changed, so the list need not be written.
         Some((_, index)) if index + 1 == known.len() && known[index].last_seen == seen => {
-            return Ok(WorldId { key: known[index].key.clone(), path, predecessor });
+            return Ok(WorldId { key: known[index].key.clone(), path });
         }
         // A known world keeps its key, even if it has been edited or moved.
         Some((_, index)) => {
@@ -73,7 +76,10 @@ pub(crate) fn identify(state: &Path, url: &str) -> Result<WorldId> {
         }
         // The world is new, though it may be a copy of a known one.
         None => {
-            predecessor = known.iter().rfind(|world| world.last_seen.path == seen.path).map(|world| world.key.clone());
+            let predecessor = known.iter().rfind(|world| world.last_seen.path == seen.path);
+            if let Some(predecessor) = predecessor.filter(|world| Some(&world.key) != original.as_ref()) {
+                warn([&predecessor.replacement_warning(state).in_file(url)]);
+            }
             // The first key for a path is the one that release 0.1 stored that world under.
             let mut keys = [seen.path.clone()].into_iter().chain((2..).map(|number| format!("{}#{number}", seen.path)));
             let key = keys.find(|key| known.iter().all(|world| world.key != *key)).unwrap_or_default();
@@ -83,7 +89,7 @@ pub(crate) fn identify(state: &Path, url: &str) -> Result<WorldId> {
             KnownWorld { key, last_seen: seen, seen_before: None }
         }
     };
-    let id = WorldId { key: world.key.clone(), path, predecessor };
+    let id = WorldId { key: world.key.clone(), path };
     known.push(world);
     write_in_folder(&list_path, |out| {
         serde_json::to_writer_pretty(out, &known).map_err(|error| unwritable(&list_path, error))
@@ -111,8 +117,11 @@ fn read(list_path: &Path) -> Result<Vec<KnownWorld>> {
 /// Why a world is taken for one that was seen before, from the weakest reason to the strongest.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum MatchKind {
-    /// The world has the name and a layer of another. It has been moved to another disk if that one has gone, and is
-    /// otherwise a copy.
+    /// The world has the `id` of one that has gone, under another name. If that one were still there, this would be a
+    /// new world for which it was the template.
+    SameId,
+    /// The world has the name of another, and its `id` or a layer. It has been moved to another disk if that one has
+    /// gone, and is otherwise a copy.
     LookAlike,
     /// The world has no name, and has the path and a layer of one that has gone.
     Replaced,
@@ -121,8 +130,8 @@ enum MatchKind {
     EarlierFolder,
     /// The world is the same file of the same folder, which has been renamed or moved.
     Renamed,
-    /// The world has the path, the name and a layer of another. A deployment may keep the old version, and the new one
-    /// may have been tried under another path.
+    /// The world has the path of another, and its `id` or its name and a layer. A deployment may keep the old version,
+    /// and the new one may have been tried under another path.
     Deployed,
     /// The world is the same file of the same folder, at the same path.
     Unmoved,
@@ -137,9 +146,12 @@ impl KnownWorld {
     fn match_kind(&self, seen: &Fingerprint) -> Option<MatchKind> {
         let last = &self.last_seen;
         let is_new_version_of = |before: &Fingerprint| seen.takes_place_of(before) && !seen.is_same_file(before);
-        if seen.is_same_file(last) && seen.path == last.path {
+        let has_id_or_name = seen.shares_id(last) || !seen.name.is_empty();
+        if seen.has_other_id_than(last) {
+            None
+        } else if seen.is_same_file(last) && seen.path == last.path {
             Some(MatchKind::Unmoved)
-        } else if !seen.name.is_empty() && [last].into_iter().chain(&self.seen_before).any(is_new_version_of) {
+        } else if has_id_or_name && [last].into_iter().chain(&self.seen_before).any(is_new_version_of) {
             Some(MatchKind::Deployed)
         } else if seen.is_same_file(last) {
             Some(MatchKind::Renamed)
@@ -147,9 +159,26 @@ impl KnownWorld {
             Some(MatchKind::EarlierFolder)
         } else if seen.takes_place_of(last) {
             (last.folder.is_none() || last.has_gone()).then_some(MatchKind::Replaced)
+        } else if seen.resembles(last) {
+            // A world with no `id` or name is never taken for a copy, since little else says that the two are related.
+            (has_id_or_name || last.has_gone()).then_some(MatchKind::LookAlike)
         } else {
-            // A world with no name is never taken for a copy, since little else says that the two are related.
-            (seen.resembles(last) && (!seen.name.is_empty() || last.has_gone())).then_some(MatchKind::LookAlike)
+            (seen.shares_id(last) && last.has_gone()).then_some(MatchKind::SameId)
         }
+    }
+
+    /// The warning for another world that has been found at this one's path.
+    fn replacement_warning(&self, state: &Path) -> Problem {
+        let mut message =
+            "another world was at this path, and its progress and edits are kept for it and not given to this one"
+                .to_owned();
+        if let Some(id) = &self.last_seen.id {
+            message += &format!("; its \"id\" is {id:?}");
+        }
+        let store = stores::default_path(state, &self.key);
+        if store.exists() {
+            message += &format!("; to serve this one with its store, give --adopt-store --store {}", store.display());
+        }
+        Problem::new(Code::Store, message).into_warning()
     }
 }

@@ -32,3 +32,17 @@ fn a_file_that_one_node_reads_again_is_read_by_all_and_one_that_has_other_files_
     eventually("a warning", || String::from_utf8(elsewhere.read("server.log")).unwrap().find("different worlds"));
     assert!(has(first, "edited") && has(second, "edited"));
 }
+
+#[test]
+fn a_node_that_has_the_world_at_another_path_agrees_that_it_is_the_same() {
+    let cluster = Cluster::start(ring(2), 1);
+    let first = &cluster.nodes[0];
+    first.api("POST", "layers/hall-0/waypoints", json!({ "key": "edited", "position": [2, 0, 2] })).expect(201);
+    let elsewhere = ring(2);
+    let second =
+        Host::start(&elsewhere, &[".", "--store", &cluster.mongod.url("abbey"), "--cluster", &cluster.nats.url()]);
+    let differs =
+        || Vec::from_iter(first.get("overview")["nodes"].as_array().unwrap().iter().map(|it| it["differs"] == true));
+    eventually("them agree", || (differs() == [false, false]).then_some(()));
+    assert!(has(&second, "edited"));
+}

@@ -40,6 +40,10 @@ fn a_store_is_copied_whole_and_only_to_an_empty_one() {
     let product = Product::new();
     let first = SqliteStore::open(&product.path("first.db")).unwrap();
     suite::fill(&first);
+    assert_eq!(first.world(), Ok(None));
+    for description in ["an earlier world", "the abbey"] {
+        first.set_world(description).unwrap();
+    }
     #[cfg(all(unix, feature = "cluster"))]
     let mongod = mongod::Mongod::start();
     let stores = [
@@ -55,6 +59,7 @@ fn a_store_is_copied_whole_and_only_to_an_empty_one() {
     }
     let last = SqliteStore::open(&product.path("last.db")).unwrap();
     assert_eq!(last.export(), first.export());
+    assert_eq!(last.world().unwrap().as_deref(), Some("the abbey"));
     suite::goes_on_from_a_copy(&last);
     #[cfg(all(unix, feature = "cluster"))]
     suite::goes_on_from_a_copy(&enfilade_actors::MongoStore::open(stores[1]).unwrap());

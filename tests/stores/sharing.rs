@@ -22,6 +22,16 @@ fn node(mongod: &Mongod) -> (Host, Product) {
     (Host::start(&product, &[".", "--store", &mongod.url("abbey")]), product)
 }
 
+#[test]
+fn a_database_is_refused_to_another_world() {
+    let mongod = Mongod::start();
+    let (_host, product) = node(&mongod);
+    product.write("barn/hall.json", room(json!([])).to_string());
+    let barn = json!({ "name": "Barn", "layers": [{ "key": "hall", "map": "hall.json" }] });
+    product.write("barn/world.json", barn.to_string());
+    product.run(&["serve", "barn", "--listen=0", "--store", &mongod.url("abbey")]).failed(1, &["E305", "\"Abbey\""]);
+}
+
 fn add_waypoint(host: &Host, key: &str) -> u16 {
     host.api("POST", "layers/vault/waypoints", json!({ "key": key, "position": [5, 0, 5] })).status
 }

@@ -17,6 +17,13 @@ pub trait Portable: Registry {
 
     /// Writes all of `contents`, or none. Returns false, having done nothing, unless the store was empty.
     fn import(&self, contents: &Contents) -> Result<bool>;
+
+    /// The host's description of the world that the store belongs to, if it has been given one. The store does not
+    /// interpret it, and it is no part of [`Contents`].
+    fn world(&self) -> Result<Option<String>>;
+
+    /// Replaces the description of the store's [world](Self::world).
+    fn set_world(&self, description: &str) -> Result<()>;
 }
 
 /// All that a store has.

@@ -15,6 +15,7 @@ use super::{Args, display_paths, doubts};
 use crate::app_context::AppContext;
 use crate::commands::plan;
 use crate::headless_renderer::encode_png;
+use crate::known_worlds::give_id;
 use crate::output::{ProgressBar, folder_of, relative_to_cwd, replace_together, say, unwritable, warn};
 
 /// A folder that has one of these files is itself one capture.
@@ -44,6 +45,7 @@ pub(super) fn run(app_context: &AppContext, args: &Args) -> Result<()> {
     let joined_world = joiner.joined_world(&scans, &url, &corrections, &|done| bar.show("Joining scans", done));
     let joined_world = joined_world.map_err(|problem| problem.in_file(&args.splat))?;
     drop(bar);
+    give_id(&joiner.library, &joiner.drafts, &url)?;
     warn(&joined_world.notes);
     warn(&Vec::from_iter(joined_world.doubts.iter().map(GroupDoubt::note)));
 
@@ -67,7 +69,7 @@ pub(super) fn run(app_context: &AppContext, args: &Args) -> Result<()> {
     report(&joined_world).iter().try_for_each(say)?;
     for backup in backups {
         say(format_args!(
-            "kept the old file as {}; nothing of it is in the new one",
+            "kept the old file as {}; none of its edits is in the new one",
             relative_to_cwd(&backup).display()
         ))?;
     }

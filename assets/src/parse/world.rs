@@ -20,7 +20,7 @@ type Findings = Checked<WorldFile>;
 
 pub(crate) fn read(file: &Blob, target: &Target) -> Result<Checked<Atlas>> {
     let mut found = Findings::read(file)?;
-    let WorldFile { name, main, mut layers, mut corridors, mut avatars, .. } = std::mem::take(&mut found.value);
+    let WorldFile { id, name, main, mut layers, mut corridors, mut avatars, .. } = std::mem::take(&mut found.value);
     let waypoints: usize = layers.iter().map(|layer| layer.waypoints.len()).sum();
     for (count, limit, path, things) in [
         (layers.len(), MAX_LAYERS, "layers", "layers"),
@@ -32,6 +32,7 @@ pub(crate) fn read(file: &Blob, target: &Target) -> Result<Checked<Atlas>> {
             return Err(Problem::new(Code::TooLarge, message).in_file(file.name()).at(path));
         }
     }
+    found.require(id.is_none_or(|id| !id.trim().is_empty()), "id", "it must not be empty");
     found.require(!layers.is_empty() || !found.is_valid("layers"), "layers", "a world needs at least one layer");
     let main = main.or(layers.first().map(|layer| layer.key.clone())).unwrap_or(SpaceId::from(""));
     for (index, layer) in layers.iter_mut().enumerate() {

@@ -21,6 +21,9 @@ pub struct WorldFile {
     /// The version of the format.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub version: Option<u32>,
+    /// What tells this world from others wherever it is moved, so that its edits and unlocks follow it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub id: Option<String>,
     /// The name shown to visitors; by default, the file's stem, or its folder's name for `world.json`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub name: Option<String>,

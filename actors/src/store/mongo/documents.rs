@@ -27,7 +27,8 @@ pub(super) struct Collections {
     pub audit: Collection<AuditDocument>,
     /// The latest fencing token, by room and layer.
     pub terms: Collection<Term>,
-    /// The `version`, a cluster's `identity`, and the last id that was given in `visitors` and in `audit`.
+    /// The `version`, a cluster's `identity`, the description of the `world`, and the last id that was given in
+    /// `visitors` and in `audit`.
     pub counts: Collection<Counter>,
 }
 

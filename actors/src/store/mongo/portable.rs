@@ -1,4 +1,4 @@
-//! Exports and imports a whole MongoDB store, each in one transaction.
+//! Exports and imports a whole MongoDB store, each in one transaction, and keeps the description of its world.
 
 use blake3::Hash;
 use enfilade_messages::edit::AuditEntry;
@@ -77,6 +77,18 @@ impl Portable for MongoStore {
             }
             Ok(true)
         })
+    }
+
+    fn world(&self) -> Result<Option<String>> {
+        let counts = self.collections.counts.clone_with_type::<Document>();
+        let found = self.checked(counts.find_one(doc! { "_id": "world" }).run())?;
+        Ok(found.and_then(|document| document.get_str("description").ok().map(str::to_owned)))
+    }
+
+    fn set_world(&self, description: &str) -> Result<()> {
+        let change = doc! { "$set": { "description": description } };
+        let update = self.collections.counts.update_one(doc! { "_id": "world" }, change);
+        self.checked(update.upsert(true).run()).map(drop)
     }
 }
 

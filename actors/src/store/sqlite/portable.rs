@@ -1,10 +1,10 @@
-//! Exports and imports a whole SQLite store, each in one transaction.
+//! Exports and imports a whole SQLite store, each in one transaction, and keeps the description of its world.
 
 use enfilade_messages::Result;
 use enfilade_messages::edit::{AuditAction, AuditEntry};
 use enfilade_messages::id::VisitorId;
 use rusqlite::TransactionBehavior::{Deferred, Immediate};
-use rusqlite::{Row, Transaction, params};
+use rusqlite::{OptionalExtension, Row, Transaction, params};
 
 use super::registry::{add_edits, entry};
 use super::{SqliteStore, keep, recall};
@@ -61,6 +61,16 @@ impl Portable for SqliteStore {
             }
             Ok(true)
         })
+    }
+
+    fn world(&self) -> Result<Option<String>> {
+        self.transact(Deferred, |store| {
+            store.query_row("SELECT description FROM world", [], |row| row.get(0)).optional()
+        })
+    }
+
+    fn set_world(&self, description: &str) -> Result<()> {
+        self.transact(Immediate, |store| store.execute("REPLACE INTO world VALUES (1, ?)", [description]).map(drop))
     }
 }
 

@@ -4,7 +4,7 @@
 use rusqlite::Transaction;
 
 /// A migration that has been released is never changed.
-pub(super) const MIGRATIONS: [&str; 4] = [
+pub(super) const MIGRATIONS: [&str; 5] = [
     "CREATE TABLE bookmarks (
         world TEXT NOT NULL, visitor INTEGER NOT NULL, space TEXT NOT NULL, map TEXT,
         x REAL NOT NULL, y REAL NOT NULL, z REAL NOT NULL, yaw REAL NOT NULL, pitch REAL NOT NULL,
@@ -29,6 +29,7 @@ pub(super) const MIGRATIONS: [&str; 4] = [
     "ALTER TABLE bookmarks ADD COLUMN frame TEXT;
     CREATE INDEX unlocks_of_visitor ON unlocks (visitor);
     CREATE INDEX visits_of_visitor ON visits (visitor);",
+    "CREATE TABLE world (id INTEGER PRIMARY KEY CHECK (id = 1), description TEXT NOT NULL) STRICT;",
 ];
 
 /// Runs the migrations that a file has not had, and returns the version that it had. Returns `None`, having done

@@ -69,7 +69,7 @@ impl Drafts {
     }
 
     /// Drafts a new file.
-    pub(crate) fn create(&self, url: &str, tree: &Value) {
+    pub fn create(&self, url: &str, tree: &Value) {
         self.put(url, rewritten("{}\n", tree).expect("that is JSON"));
     }
 

@@ -57,6 +57,7 @@ impl PackedSite {
         let mut packer =
             Packer { library, publishable, body, progress, output: HashedOutput::new(library, sink), notes };
         let mut world = whole::world_file(&world_source.atlas);
+        world.id = world_source.id();
         let mut names = BTreeMap::new();
         for layer in &mut world.layers {
             let pin = layer.capture_transform.take();

@@ -18,7 +18,7 @@ use enfilade_assets::format::is_world_file;
 use enfilade_assets::source::is_remote;
 use enfilade_assets::{Library, json, parse};
 use enfilade_messages::atlas::Atlas;
-use enfilade_messages::definition::{FILE_VERSION, Layer, SpaceDef, Target, Waypoint, WaypointId};
+use enfilade_messages::definition::{FILE_VERSION, Layer, SpaceDef, Target, Waypoint, WaypointId, WorldFile};
 use enfilade_messages::edit::{Change, Edit, Subject};
 use enfilade_messages::geometry::Pose;
 use enfilade_messages::id::SpaceId;
@@ -116,6 +116,11 @@ impl WorldSource {
         load_maps(library, &mut atlas, &mut maps);
         maps.retain(|url, _| atlas.layers().iter().any(|layer| layer.map == *url));
         Ok(Self { url: self.url.clone(), text, is_file: self.is_file, atlas: atlas.declared(), maps })
+    }
+
+    /// The `id` that the world's file gives.
+    pub(crate) fn id(&self) -> Option<String> {
+        json::parse::<WorldFile>(&self.text).ok()?.id
     }
 
     /// What a layer's map says, or why it cannot be read. Layers share it, so it is not [pinned](SpaceDef::pinned).
