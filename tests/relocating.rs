@@ -118,7 +118,7 @@ fn a_world_from_init_keeps_everything_on_another_machine_under_another_name_and_
 #[test]
 fn init_gives_the_same_scans_the_same_id_which_another_init_and_pack_keep() {
     let product = Product::new();
-    let id = |folder: &str| product.tree(&format!("{folder}/world.json"))["id"].as_str().unwrap().to_owned();
+    let id = |folder: &str| product.tree(&format!("{folder}/world.json"))["worldId"].as_str().unwrap().to_owned();
     for (folder, seed) in [("a/tour", 2), ("b/tour", 2), ("c/tour", 1)] {
         init_world(&product, folder, seed);
     }
@@ -171,7 +171,7 @@ fn a_store_of_the_first_release_moves_with_its_world_and_is_refused_to_others() 
 fn another_world_at_the_old_path_gets_nothing_and_is_told_so() {
     let pairs = [
         [json!({ "name": "Abbey" }), json!({ "name": "Barn" })],
-        [json!({ "id": "first", "name": "Abbey" }), json!({ "id": "second", "name": "Abbey" })],
+        [json!({ "worldId": "first", "name": "Abbey" }), json!({ "worldId": "second", "name": "Abbey" })],
     ];
     for [original, unrelated] in pairs {
         let product = Product::new();
@@ -201,7 +201,7 @@ fn another_world_at_the_old_path_gets_nothing_and_is_told_so() {
 #[test]
 fn a_world_that_is_made_from_a_template_has_its_id_but_shares_nothing_with_it() {
     let product = Product::new();
-    write_world(&product, "tour", json!({ "id": "template", "name": "Abbey" }));
+    write_world(&product, "tour", json!({ "worldId": "template", "name": "Abbey" }));
     assert!(!has_own_well(&product, "tour") && !has_edit_and_unlock(&product, &["tour"]));
     copy_folder(&product.path("tour"), &product.path("copy"));
     edit_and_unlock(&product, &["copy"]);
@@ -214,7 +214,7 @@ fn a_world_that_is_made_from_a_template_has_its_id_but_shares_nothing_with_it() 
     assert!(!has_own_well(&product, "barn") && !has_edit_and_unlock(&product, &["barn"]));
     assert_refused(&product, "barn", "store.db");
 
-    // All three have one `id`, and each still finds its own progress on another machine.
+    // All three have one `worldId`, and each still finds its own progress on another machine.
     let other = Product::new();
     copy_folder(&product.path(""), &other.path(""));
     drop(product);

@@ -208,7 +208,7 @@ impl Storage for DiskStorage {
     }
 }
 
-/// Adds an `id` to the generated text of a world file that is to be at `url`.
+/// Adds a `worldId` to the generated text of a world file that is to be at `url`.
 fn with_id(library: &Library, url: &str, text: &str) -> Result<String> {
     let (drafts, library) = Drafts::over(library);
     drafts.put(url, text);

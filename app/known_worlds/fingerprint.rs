@@ -1,4 +1,4 @@
-//! The fingerprint by which a world is recognised again: its `id`, its name, hashes of its layers, and where it is.
+//! The fingerprint by which a world is recognised again: its `worldId`, its name, hashes of its layers, and where it is.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -6,7 +6,6 @@ use std::io::Read;
 use std::path::Path;
 use std::time::SystemTime;
 
-use enfilade_assets::format::is_world_file;
 use enfilade_assets::source::{Disk, Files, is_remote, stem, unsigned};
 use enfilade_assets::{Library, json};
 use enfilade_messages::definition::Target;
@@ -29,7 +28,7 @@ pub(super) struct Fingerprint {
     /// The world's path as it was given.
     given_path: String,
     pub folder: Option<FolderId>,
-    /// The `id` that the world's file gives.
+    /// The `worldId` that the world's file gives.
     #[serde(default)]
     pub id: Option<String>,
     /// The name that the world's file gives, which is empty if it gives none.
@@ -48,6 +47,7 @@ pub(super) struct FolderId {
 /// The keys of a world's file, or of a lone space's, that say which it is.
 #[derive(Default, Deserialize)]
 struct Heading {
+    #[serde(rename = "worldId")]
     id: Option<String>,
     name: Option<String>,
 }
@@ -62,7 +62,6 @@ impl Fingerprint {
     pub(super) fn of(library: &Library, url: &str) -> Result<Self> {
         let atlas = library.atlas(&Target::new(url))?;
         let file = library.open(url)?;
-        let is_world = is_world_file(&file)?;
         let heading = json::read::<Heading>(&file).unwrap_or_default();
         // A world whose file gives no name is called after that file or its folder.
         let is_named = atlas.name != stem(url) || heading.name.is_some();
@@ -71,8 +70,7 @@ impl Fingerprint {
         let given_path = if is_remote(url) { without_secrets(url) } else { url.to_owned() };
         Ok(Self {
             folder: canonical.as_deref().and_then(FolderId::containing),
-            // A space file's `id` is only its layer's key.
-            id: heading.id.filter(|_| is_world),
+            id: heading.id,
             name: if is_named { atlas.name.clone() } else { String::new() },
             layers: layers.map(|layer| (layer.key.to_string(), content_hash(library, &layer.map, url))).collect(),
             path: canonical.map_or(given_path.clone(), |path| path.to_string_lossy().into_owned()),
@@ -90,7 +88,7 @@ impl Fingerprint {
         self.id.is_some() && self.id == other.id
     }
 
-    /// Whether both worlds have an `id`, and those differ. The two are then unrelated, whatever else they share.
+    /// Whether both worlds have a `worldId`, and those differ. The two are then unrelated, whatever else they share.
     pub(super) fn has_other_id_than(&self, other: &Self) -> bool {
         self.id.is_some() && other.id.is_some() && self.id != other.id
     }
@@ -111,7 +109,7 @@ impl Fingerprint {
         self.shares_id(before) || self.resembles(before) || (has_distinctive_names && self.shares_name_and_key(before))
     }
 
-    /// Whether two worlds have the same name, or both have none, and either the same `id` or a layer with the same key
+    /// Whether two worlds have the same name, or both have none, and either the same `worldId` or a layer with the same key
     /// and contents.
     pub(super) fn resembles(&self, other: &Self) -> bool {
         self.name == other.name && (self.shares_id(other) || self.shares_layer(other))

@@ -1,6 +1,6 @@
 //! Tells which world a target is, so that its edits and its visitors' progress follow it when it is moved.
 //!
-//! A world is recognised by its fingerprint, in which the `id` in its file is the strongest evidence. Opening a world
+//! A world is recognised by its fingerprint, in which the `worldId` in its file is the strongest evidence. Opening a world
 //! writes nothing in its folder, which may be read-only or under version control. Instead `worlds.json`, in the state
 //! folder, has the fingerprint of each world as it was last seen, and a server's store has that of its own world.
 
@@ -117,10 +117,10 @@ fn read(list_path: &Path) -> Result<Vec<KnownWorld>> {
 /// Why a world is taken for one that was seen before, from the weakest reason to the strongest.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum MatchKind {
-    /// The world has the `id` of one that has gone, under another name. If that one were still there, this would be a
+    /// The world has the `worldId` of one that has gone, under another name. If that one were still there, this would be a
     /// new world for which it was the template.
     SameId,
-    /// The world has the name of another, and its `id` or a layer. It has been moved to another disk if that one has
+    /// The world has the name of another, and its `worldId` or a layer. It has been moved to another disk if that one has
     /// gone, and is otherwise a copy.
     LookAlike,
     /// The world has no name, and has the path and a layer of one that has gone.
@@ -130,7 +130,7 @@ enum MatchKind {
     EarlierFolder,
     /// The world is the same file of the same folder, which has been renamed or moved.
     Renamed,
-    /// The world has the path of another, and its `id` or its name and a layer. A deployment may keep the old version,
+    /// The world has the path of another, and its `worldId` or its name and a layer. A deployment may keep the old version,
     /// and the new one may have been tried under another path.
     Deployed,
     /// The world is the same file of the same folder, at the same path.
@@ -160,7 +160,7 @@ impl KnownWorld {
         } else if seen.takes_place_of(last) {
             (last.folder.is_none() || last.has_gone()).then_some(MatchKind::Replaced)
         } else if seen.resembles(last) {
-            // A world with no `id` or name is never taken for a copy, since little else says that the two are related.
+            // A world with no `worldId` or name is never taken for a copy, since little else says that the two are related.
             (has_id_or_name || last.has_gone()).then_some(MatchKind::LookAlike)
         } else {
             (seen.shares_id(last) && last.has_gone()).then_some(MatchKind::SameId)
@@ -173,7 +173,7 @@ impl KnownWorld {
             "another world was at this path, and its progress and edits are kept for it and not given to this one"
                 .to_owned();
         if let Some(id) = &self.last_seen.id {
-            message += &format!("; its \"id\" is {id:?}");
+            message += &format!("; its \"worldId\" is {id:?}");
         }
         let store = stores::default_path(state, &self.key);
         if store.exists() {

@@ -1,6 +1,6 @@
-//! Chooses the `id` of a world file that is being created.
+//! Chooses the `worldId` of a world file that is being created.
 //!
-//! A new `id` is a hash of the name and the captures that the world starts with, so the same scans give the same file
+//! A new `worldId` is a hash of the name and the captures that the world starts with, so the same scans give the same file
 //! on any machine. It is never computed again, so it outlasts changes to both.
 
 use enfilade_assets::source::{Disk, Files};
@@ -11,7 +11,7 @@ use enfilade_messages::definition::{Target, WorldFile};
 
 use super::Fingerprint;
 
-/// Adds an `id` to the newly drafted world file at `url`. The `library` must read through the `drafts`.
+/// Adds a `worldId` to the newly drafted world file at `url`. The `library` must read through the `drafts`.
 pub(crate) fn give_id(library: &Library, drafts: &Drafts, url: &str) -> Result<()> {
     let id = match id_of_earlier_version(library, url) {
         Some(id) => id,
@@ -20,13 +20,13 @@ pub(crate) fn give_id(library: &Library, drafts: &Drafts, url: &str) -> Result<(
     let mut world = drafts.tree(url)?;
     if let Some(fields) = world.as_object_mut() {
         let after_version = usize::from(fields.contains_key("version"));
-        fields.shift_insert(after_version, "id".to_owned(), id.into());
+        fields.shift_insert(after_version, "worldId".to_owned(), id.into());
     }
     drafts.create(url, &world);
     Ok(())
 }
 
-/// The `id` of the file on disk that the draft will replace, if the two have a layer's key in common.
+/// The `worldId` of the file on disk that the draft will replace, if the two have a layer's key in common.
 fn id_of_earlier_version(library: &Library, url: &str) -> Option<String> {
     let earlier: WorldFile = json::read(&Disk.open(url).ok()?).ok()?;
     let drafted = library.atlas(&Target::new(url)).ok()?;

@@ -59,7 +59,7 @@ impl StoreOwner {
             // A world that is not on the disk goes by its URL.
             world.may_be_version_of(before) || !Path::new(&world.path).is_absolute()
         } else {
-            // A world that was made from a template has its `id`, but must not take the file that the template uses.
+            // A world that was made from a template has its `worldId`, but must not take the file that the template uses.
             let is_same_store_file = self.store_file.is_some() && self.store_file == recorded.store_file;
             let is_from_template = is_same_store_file && world.name != before.name && !before.has_gone();
             world.may_be_version_of(before) && !is_from_template

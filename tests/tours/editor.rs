@@ -306,7 +306,7 @@ fn a_waypoint_pins_a_bare_capture_and_the_space_file_that_it_later_gets_has_the_
     desktop.press(&["5"]);
     desktop.click([640.0, 500.0], 1);
     let mut world = desktop.save("world.json");
-    assert!(world["layers"][0]["captureTransform"].is_object() && world["id"].is_string(), "{world}");
+    assert!(world["layers"][0]["captureTransform"].is_object() && world["worldId"].is_string(), "{world}");
 
     // This stands for a frame that an earlier release detected.
     let pin = json!({ "position": [0, 0, 0], "rotation": [0, 0, 0], "scale": 1.05 });

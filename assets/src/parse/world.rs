@@ -32,7 +32,7 @@ pub(crate) fn read(file: &Blob, target: &Target) -> Result<Checked<Atlas>> {
             return Err(Problem::new(Code::TooLarge, message).in_file(file.name()).at(path));
         }
     }
-    found.require(id.is_none_or(|id| !id.trim().is_empty()), "id", "it must not be empty");
+    found.require(id.is_none_or(|id| !id.trim().is_empty()), "worldId", "it must not be empty");
     found.require(!layers.is_empty() || !found.is_valid("layers"), "layers", "a world needs at least one layer");
     let main = main.or(layers.first().map(|layer| layer.key.clone())).unwrap_or(SpaceId::from(""));
     for (index, layer) in layers.iter_mut().enumerate() {

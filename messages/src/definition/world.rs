@@ -22,7 +22,7 @@ pub struct WorldFile {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub version: Option<u32>,
     /// What tells this world from others wherever it is moved, so that its edits and unlocks follow it.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(default, rename = "worldId", skip_serializing_if = "Option::is_none")]
     pub id: Option<String>,
     /// The name shown to visitors; by default, the file's stem, or its folder's name for `world.json`.
     #[serde(default, skip_serializing_if = "Option::is_none")]

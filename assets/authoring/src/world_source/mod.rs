@@ -118,7 +118,7 @@ impl WorldSource {
         Ok(Self { url: self.url.clone(), text, is_file: self.is_file, atlas: atlas.declared(), maps })
     }
 
-    /// The `id` that the world's file gives.
+    /// The `worldId` that the world's file gives.
     pub(crate) fn id(&self) -> Option<String> {
         json::parse::<WorldFile>(&self.text).ok()?.id
     }
