@@ -98,6 +98,13 @@ impl AppContext {
         if log.is_some_and(Path::exists) { self.library.atlas(target).map(drop) } else { Ok(()) }
     }
 
+    /// Reports a file that did not decode to its source, so that a damaged download does not fail the next run too.
+    pub(crate) fn doubt_if_damaged(&self, problem: &Problem) {
+        if problem.code.is_damage() {
+            self.library.files.doubt(&problem.file);
+        }
+    }
+
     /// A copy of this context that reads files through another library.
     pub(crate) fn with_library(&self, library: Library) -> Self {
         Self { library, ..self.clone() }

@@ -142,5 +142,6 @@ fn dispatch(cli: Cli, extensions: Extensions) -> Result<ExitCode> {
         Some(Subcommand::Waypoint(args)) => commands::editing::waypoint(&app_context, args),
         Some(Subcommand::Completions(args)) => commands::completions::run(&args),
     }
+    .inspect_err(|problem| app_context.doubt_if_damaged(problem))
     .map(|()| ExitCode::SUCCESS)
 }

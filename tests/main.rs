@@ -9,6 +9,7 @@ mod commands;
 mod converting;
 mod detection;
 mod doors;
+mod download_cache;
 mod embedding;
 mod exporters;
 mod faults;

@@ -52,6 +52,7 @@ pub(crate) fn run(app_context: &AppContext, args: &Args) -> Result<ExitCode> {
     let errors = problems.iter().filter(|problem| problem.is_error()).count();
     for problem in &problems {
         print_problem(problem);
+        app_context.doubt_if_damaged(problem);
     }
     match (args.json, problems.len()) {
         (true, _) => say(json!({ "problems": problems }))?,

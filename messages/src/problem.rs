@@ -261,6 +261,12 @@ impl Code {
     pub fn may_pass(self) -> bool {
         matches!(self, Self::Stalled | Self::Interrupted | Self::Crashed)
     }
+
+    /// Whether a file was read but did not decode, as happens when its bytes are damaged.
+    #[doc(hidden)]
+    pub fn is_damage(self) -> bool {
+        matches!(self, Self::Empty | Self::NotACapture | Self::Truncated | Self::Corrupt | Self::Syntax)
+    }
 }
 
 impl fmt::Display for Code {

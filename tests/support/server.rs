@@ -30,11 +30,14 @@ pub enum Answer {
     GzippedAndCut(usize),
     /// The same, but it is left open.
     Stall(usize),
+    /// Stalled, with `Cache-Control: no-store`.
+    ConfidentiallyStall(usize),
     /// Cut, with no length stated, so that it seems whole.
     QuietlyCut(usize),
     /// Cut, with ranges but no validator.
     NamelesslyCut(usize),
     /// With this day of January as the only validator, and no heed for `If-Range`. It is cut after so many bytes.
+    /// A request that has that day or a later one gets 304.
     Dated(u8, usize),
     /// Well if the query has a signature, and otherwise with 403.
     IfSigned,
@@ -164,7 +167,7 @@ fn serve(mut stream: impl Read + Write, folder: PathBuf, script: &Mutex<Script>)
         _ if !is_found => (404, &[][..]),
         (Answer::Plainly, _) => (200, &body[..]),
         _ if header("if-none-match") == Some(&etag) => (304, &[][..]),
-        _ if date.is_some() && header("if-modified-since") == date.as_deref() => (304, &[][..]),
+        _ if date.is_some() && header("if-modified-since") >= date.as_deref() => (304, &[][..]),
         (_, Some(from)) => {
             headers += &format!("Content-Range: bytes {from}-{}/{}\r\n", body.len() - 1, body.len());
             (206, &body[from..])
@@ -176,7 +179,7 @@ fn serve(mut stream: impl Read + Write, folder: PathBuf, script: &Mutex<Script>)
     } else if !matches!(answer, Answer::Plainly | Answer::NamelesslyCut(_)) {
         headers += &format!("ETag: {etag}\r\n");
     }
-    if let Answer::Confidentially = answer {
+    if let Answer::Confidentially | Answer::ConfidentiallyStall(_) = answer {
         headers += "Cache-Control: private, no-store\r\n";
     }
     if !matches!(answer, Answer::QuietlyCut(_)) {
@@ -191,6 +194,7 @@ fn serve(mut stream: impl Read + Write, folder: PathBuf, script: &Mutex<Script>)
         | Answer::GzippedAndCut(most)
         | Answer::Dated(_, most)
         | Answer::Stall(most)
+        | Answer::ConfidentiallyStall(most)
         | Answer::QuietlyCut(most)
         | Answer::NamelesslyCut(most)) = answer
         else {
@@ -198,7 +202,7 @@ fn serve(mut stream: impl Read + Write, folder: PathBuf, script: &Mutex<Script>)
         };
         stream.write_all(&sent[..most.min(sent.len())]).and_then(|()| stream.flush())?;
     }
-    if let Answer::Stall(_) | Answer::Silence = answer {
+    if let Answer::Stall(_) | Answer::ConfidentiallyStall(_) | Answer::Silence = answer {
         io::copy(&mut stream, &mut io::sink())?;
     }
     Ok(())

@@ -3,6 +3,7 @@
 
 mod entry;
 mod hosts;
+mod part;
 mod signatures;
 mod transfer;
 
@@ -18,8 +19,8 @@ use enfilade_assets::source::{Blob, Disk, Files, Listing, Watcher, is_remote, un
 use enfilade_messages::atlas::REFERRER_FRAGMENT;
 use enfilade_messages::settings::Loading;
 use enfilade_messages::wire::NATIVE_CLIENT_HEADER;
-use enfilade_messages::{Code, Problem, Result};
-use entry::{CacheEntry, CacheMeta};
+use enfilade_messages::{Code, Problem, Result, without_secrets};
+use entry::{CacheEntry, CacheMeta, Stamp};
 use hosts::PublicHosts;
 use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
 use reqwest::{Client, ClientBuilder, Url};
@@ -54,6 +55,8 @@ enum UrlState {
         is_unmeasured: bool,
         /// The file itself, if the server has forbidden storing it.
         unstored: Option<Blob>,
+        /// The cached file's stamp when it was last opened.
+        stamp: Option<Stamp>,
     },
 }
 
@@ -107,21 +110,26 @@ impl Web {
         }
         let mut entry = CacheEntry::lock(&downloader.folder, &unsigned(url), watcher)?;
         let state = self.url_states().get(url).cloned();
-        let mut retry_at = match state {
-            Some(UrlState::Current { unstored: Some(file), .. }) => return Ok(file),
-            Some(UrlState::Current { found_at, .. }) if entry.complete().is_some() => return entry.open(&found_at),
-            Some(UrlState::Deferred(retry_at)) => Some(retry_at),
-            _ => None,
-        };
-        entry.verify()?;
-        let client = downloader.client(self.options.uses_proxy && !is_loopback(&parsed))?;
-        let tokio = downloader.tokio.as_ref().expect("it is there until the engine is dropped");
-        let found_at = self.with_folder_signature(&parsed, |url| {
-            tokio.block_on(Transfer { client, url, entry: &mut entry, retry_at: &mut retry_at, watcher }.run())
-        });
-        if let Some(retry_at) = retry_at {
-            self.url_states().insert(url.to_owned(), UrlState::Deferred(retry_at));
+        match &state {
+            Some(UrlState::Current { unstored: Some(file), .. }) => return Ok(file.clone()),
+            Some(UrlState::Current { stamp: Some(stamp), .. }) if entry.is_untouched_since(*stamp) => {}
+            _ => entry.verify(watcher)?,
         }
+        let found_at = match state {
+            Some(UrlState::Current { found_at, .. }) if entry.complete().is_some() => Ok(found_at),
+            _ => {
+                let mut retry_at = if let Some(UrlState::Deferred(retry_at)) = state { Some(retry_at) } else { None };
+                let client = downloader.client(self.options.uses_proxy && !is_loopback(&parsed))?;
+                let tokio = downloader.tokio.as_ref().expect("it is there until the engine is dropped");
+                let found_at = self.with_folder_signature(&parsed, |url| {
+                    tokio.block_on(Transfer { client, url, entry: &mut entry, retry_at: &mut retry_at, watcher }.run())
+                });
+                if let Some(retry_at) = retry_at {
+                    self.url_states().insert(url.to_owned(), UrlState::Deferred(retry_at));
+                }
+                found_at
+            }
+        };
         let CacheMeta { is_unmeasured, is_unstorable, .. } = entry.meta;
         let opened = found_at.and_then(|found_at| entry.open(&found_at));
         if is_unstorable {
@@ -129,9 +137,25 @@ impl Web {
         }
         let file = opened?;
         let unstored = is_unstorable.then(|| file.clone());
-        self.url_states()
-            .insert(url.to_owned(), UrlState::Current { found_at: file.name().to_owned(), is_unmeasured, unstored });
+        let state =
+            UrlState::Current { found_at: file.name().to_owned(), is_unmeasured, unstored, stamp: entry.stamp() };
+        self.url_states().insert(url.to_owned(), state);
         Ok(file)
+    }
+
+    /// The URLs that a file was asked for by. Its `name` may be where it was found, or what an error calls it: that has
+    /// no secrets, and may go on to name a file inside an archive.
+    fn urls_named(&self, name: &str) -> Vec<String> {
+        let states = self.url_states();
+        if states.contains_key(name) {
+            return vec![name.to_owned()];
+        }
+        let name = without_secrets(name);
+        let is_named = |url: &str| name.starts_with(&without_secrets(url));
+        let named = states.iter().filter(
+            |(url, state)| matches!(state, UrlState::Current { found_at, .. } if is_named(url) || is_named(found_at)),
+        );
+        named.map(|(url, _)| url.clone()).collect()
     }
 
     /// Runs a transfer, which returns where it found the file. One that is denied is run again with the signature of
@@ -195,13 +219,20 @@ impl Files for Web {
     }
 
     fn doubt(&self, url: &str) -> bool {
-        // Only a download of unknown length can have been cut short unnoticed.
-        let mut states = self.url_states();
-        let is_suspect = matches!(states.get(url), Some(UrlState::Current { is_unmeasured: true, .. }));
-        if is_suspect {
-            states.remove(url);
+        let Some(Ok(downloader)) = self.downloader.get() else { return false };
+        let mut may_be_cut_short = false;
+        for url in self.urls_named(url) {
+            if let Some(mut entry) = CacheEntry::try_lock(&downloader.folder, &unsigned(&url)) {
+                _ = entry.doubt();
+            }
+            // Only a download of unknown length can have been cut short unnoticed.
+            let mut states = self.url_states();
+            if matches!(states.get(&url), Some(UrlState::Current { is_unmeasured: true, .. })) {
+                states.remove(&url);
+                may_be_cut_short = true;
+            }
         }
-        is_suspect
+        may_be_cut_short
     }
 
     fn renew(&self) {
@@ -216,7 +247,11 @@ impl Downloader {
             tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build().map_err(failed)?;
         let (folder, temporary) = match folder.filter(|folder| entry::prepare(folder).is_ok()) {
             Some(folder) => (folder.to_owned(), None),
-            None => tempfile::tempdir().map(|folder| (folder.path().to_owned(), Some(folder))).map_err(failed)?,
+            None => {
+                let temporary = tempfile::tempdir().map_err(failed)?;
+                entry::prepare(temporary.path()).map_err(failed)?;
+                (temporary.path().to_owned(), Some(temporary))
+            }
         };
         Ok(Self {
             tokio: Some(tokio),

@@ -2,8 +2,7 @@
 
 use std::cell::Cell;
 use std::error::Error;
-use std::fs::File;
-use std::io::{self, Write};
+use std::io;
 use std::time::{Duration, Instant, SystemTime};
 
 use enfilade_assets::limits::MAX_DOWNLOAD_BYTES;
@@ -13,7 +12,7 @@ use reqwest::header::{self, HeaderName};
 use reqwest::{Client, Response, StatusCode, Url};
 
 use super::POLL_INTERVAL;
-use super::entry::{CacheEntry, CacheMeta, unwritable};
+use super::entry::{CacheEntry, CacheMeta};
 
 pub(super) struct Transfer<'a> {
     pub client: &'a Client,
@@ -44,11 +43,14 @@ impl Transfer<'_> {
                 watcher(received, total)?;
             }
         };
-        tokio::select! {
+        let outcome = tokio::select! {
             biased;
             stopped = watching => stopped,
             done = self.update(&count) => done,
-        }
+        };
+        // If this fails, the download is resumed from an earlier prefix.
+        _ = self.entry.suspend();
+        outcome
     }
 
     async fn update(&mut self, count: &Cell<ByteCount>) -> Result<String> {
@@ -61,17 +63,15 @@ impl Transfer<'_> {
             let status = response.status();
             let meta = meta_of(&response)?;
             let found_at = with_credentials_of(self.url, response.url().clone()).into();
-            let part = match status {
+            match status {
                 StatusCode::NOT_MODIFIED if self.entry.complete().is_some() => {
-                    if !self.entry.meta.has_moved(&meta) {
+                    if !self.entry.meta.has_moved(&meta) && !self.entry.meta.is_other_version(&meta) {
                         return Ok(found_at);
                     }
                     self.entry.discard()?;
                     continue;
                 }
-                StatusCode::PARTIAL_CONTENT if from > 0 && self.continues(&response, &meta, from) => {
-                    self.entry.resume()?
-                }
+                StatusCode::PARTIAL_CONTENT if from > 0 && self.continues(&response, &meta, from) => {}
                 // The server's range does not continue the part, so the whole file is requested instead.
                 StatusCode::PARTIAL_CONTENT | StatusCode::RANGE_NOT_SATISFIABLE if from > 0 => {
                     from = 0;
@@ -79,16 +79,16 @@ impl Transfer<'_> {
                 }
                 StatusCode::OK | StatusCode::NON_AUTHORITATIVE_INFORMATION => {
                     from = 0;
-                    self.entry.begin(meta)?
+                    self.entry.begin(meta)?;
                 }
                 _ => {
                     *self.retry_at = retry_after(&response).map(|delay| Instant::now() + delay);
                     return Err(status_problem(status));
                 }
-            };
+            }
             count.set(ByteCount { received: from, total: self.entry.meta.length });
-            receive(response, part, count).await?;
-            return self.entry.finish().map(|()| found_at);
+            receive(response, self.entry, count).await?;
+            return self.entry.finish(self.watcher).map(|()| found_at);
         }
     }
 
@@ -133,18 +133,18 @@ impl Transfer<'_> {
     }
 }
 
-/// Appends a response's body to `part`, and keeps `count` up to date.
-async fn receive(mut response: Response, mut part: File, count: &Cell<ByteCount>) -> Result<()> {
+/// Appends a response's body to an entry's part, and keeps `count` up to date.
+async fn receive(mut response: Response, entry: &mut CacheEntry, count: &Cell<ByteCount>) -> Result<()> {
     loop {
         let ByteCount { received, total } = count.get();
         if received.max(total.unwrap_or(0)) > MAX_DOWNLOAD_BYTES {
-            _ = part.set_len(0);
+            _ = entry.discard();
             let message = format!("it is over the limit for a download, which is {} GiB", MAX_DOWNLOAD_BYTES >> 30);
             return Err(Problem::new(Code::TooLarge, message));
         }
         match response.chunk().await.map_err(|error| problem(&error))? {
             Some(bytes) => {
-                part.write_all(&bytes).map_err(unwritable)?;
+                entry.append(&bytes)?;
                 count.set(ByteCount { received: received + bytes.len() as u64, total });
             }
             None if total.is_some_and(|total| received < total) => {
@@ -199,7 +199,7 @@ fn meta_of(response: &Response) -> Result<CacheMeta> {
             && !is_gzipped
             && !response.headers().contains_key(header::TRANSFER_ENCODING),
         path_hash: Some(path_hash_of(response.url())),
-        hash: None,
+        ..CacheMeta::default()
     })
 }
 

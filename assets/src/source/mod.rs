@@ -69,8 +69,8 @@ pub trait Files: Send + Sync {
         None
     }
 
-    /// Reports that the file at `url` could not be decoded. Returns whether the download may have been cut short, in
-    /// which case the source invalidates its copy and fetches the file afresh next time.
+    /// Reports that the file at `url` could not be decoded, so that the source can invalidate its copy. Returns whether
+    /// the download may have been cut short, in which case it is worth trying again at once.
     fn doubt(&self, _url: &str) -> bool {
         false
     }

@@ -81,8 +81,7 @@ impl Reporter {
                 Problem::new(Code::Interrupted, format!("an injected fault damaged it on its way{found}")).in_file(url)
             }
         };
-        let is_damage =
-            matches!(problem.code, Code::Empty | Code::NotACapture | Code::Truncated | Code::Corrupt | Code::Syntax);
+        let is_damage = problem.code.is_damage();
         // `doubt` invalidates a cached download, so every URL must be visited.
         let doubted =
             self.files().keys().filter(|url| is_damage && self.context.sources.library.files.doubt(url)).count();
