@@ -4,7 +4,6 @@
 mod entry;
 mod hosts;
 mod part;
-mod signatures;
 mod transfer;
 
 use std::cell::Cell;
@@ -15,7 +14,7 @@ use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
 use derive_setters::Setters;
-use enfilade_assets::source::{Blob, Disk, Files, Listing, Watcher, is_remote, unsigned};
+use enfilade_assets::source::{Blob, Disk, Files, FolderSignatures, Listing, Watcher, is_remote, unsigned};
 use enfilade_messages::atlas::REFERRER_FRAGMENT;
 use enfilade_messages::settings::Loading;
 use enfilade_messages::wire::NATIVE_CLIENT_HEADER;
@@ -24,7 +23,6 @@ use entry::{CacheEntry, CacheMeta, Stamp};
 use hosts::PublicHosts;
 use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
 use reqwest::{Client, ClientBuilder, Url};
-use signatures::FolderSignatures;
 use transfer::Transfer;
 
 /// How often a watcher is called.

@@ -23,6 +23,7 @@ mod archive;
 mod blob;
 mod disk;
 mod memoising_files;
+mod signatures;
 mod url;
 
 pub use blob::{Blob, ReadAt};
@@ -30,6 +31,7 @@ pub use disk::Disk;
 #[doc(hidden)]
 pub use disk::{files_by_use, set_used};
 use enfilade_messages::Result;
+pub use signatures::FolderSignatures;
 
 pub(crate) use self::url::{is_folder, sibling, world_file_in};
 

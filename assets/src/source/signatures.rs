@@ -7,15 +7,15 @@
 use std::collections::BTreeMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use reqwest::Url;
+use url::Url;
 
 /// The query that a file was last fetched with, by the URL of that file's folder.
 #[derive(Default)]
-pub(super) struct FolderSignatures(Mutex<BTreeMap<String, String>>);
+pub struct FolderSignatures(Mutex<BTreeMap<String, String>>);
 
 impl FolderSignatures {
     /// Keeps the signature of a URL that has been fetched, if it has one. S3's own are for one file, and are ignored.
-    pub(super) fn remember(&self, url: &str) {
+    pub fn remember(&self, url: &str) {
         let Ok(url) = Url::parse(url) else { return };
         let is_signed = url.query_pairs().any(|(name, _)| ["sig", "signature"].contains(&&*name.to_ascii_lowercase()));
         if is_signed && let (Ok(folder), Some(query)) = (url.join("."), url.query()) {
@@ -24,7 +24,7 @@ impl FolderSignatures {
     }
 
     /// Gives a URL that has no query the signature of the nearest folder above it, on the same origin.
-    pub(super) fn sign(&self, url: &Url) -> Option<Url> {
+    pub fn sign(&self, url: &Url) -> Option<Url> {
         // A server may decode an escaped slash, and then follow a `..` out of the folder.
         let path = url.path().to_ascii_lowercase();
         if url.query().is_some() || path.contains("%2f") || path.contains("%5c") {
