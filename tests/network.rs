@@ -411,6 +411,64 @@ fn a_folders_signature_opens_the_files_in_it_and_is_not_packed() {
 }
 
 #[test]
+fn a_log_of_a_signed_folder_verifies_with_the_signature_beside_it() {
+    for target in ["world.json?sr=c&sig=hunter2", "?sr=c&sig=hunter2", "yard.json?sr=c&sig=hunter2", "short"] {
+        let (product, server) = yard();
+        product.write("world.json", json!({ "layers": [{ "key": "yard", "map": "yard.json" }] }).to_string());
+        server.answer("short", [Answer::Redirect("/world.json?sr=c&sig=hunter2")]);
+        for file in ["world.json", "yard.json", "yard.ply"] {
+            server.answer(file, [Answer::IfSigned]);
+        }
+        let run = product.walk(&server.at(target), json!([{ "walk": 0.2 }]), &["--record", "walk.log"]);
+        assert!(!product.run(&["replay", "walk.log", "--dump"]).succeeded().stdout.contains("hunter2"));
+        std::fs::remove_dir_all(product.path("home")).unwrap();
+        assert_eq!(product.json(&["replay", "walk.log"])["hash"], run["hash"], "{target}");
+    }
+}
+
+#[test]
+#[cfg(unix)]
+fn a_servers_log_of_a_signed_folder_verifies() {
+    let (product, server) = yard();
+    product.write("world.json", json!({ "layers": [{ "key": "yard", "map": "yard.json" }] }).to_string());
+    for file in ["world.json", "yard.json", "yard.ply"] {
+        server.answer(file, [Answer::IfSigned]);
+    }
+    let url = server.at("world.json?sr=c&sig=hunter2");
+    let host = crate::support::shared::Host::start(&product, &[&url, "--record", "served.log"]);
+    host.await_layers();
+    host.stop();
+    assert_eq!(product.json(&["replay", "served.log"])["complete"], true);
+}
+
+#[test]
+fn a_replay_says_that_a_file_has_changed_only_if_it_has() {
+    let mut space = room(json!([]));
+    let ramp = json!({ "type": "model", "url": "ramp.obj", "optional": true });
+    space["baseLayer"]["colliders"].as_array_mut().unwrap().push(ramp);
+    let (product, server) = serve([("yard", space)]);
+    product.write("ramp.obj", "v 5 0 5\nv 6 0 5\nv 6 1 6\nf 1 2 3\n");
+    product.walk(&server.at("yard.json"), json!([{ "walk": 0.2 }]), &["--record", "walk.log"]);
+    let replay = || product.run(&["replay", "walk.log", "--set", "loading.retries=0"]);
+    for file in ["yard.ply", "ramp.obj"] {
+        for (status, code) in [(403, "E109"), (404, "E100"), (503, "E304")] {
+            server.answer(file, [Answer::Status(status)]);
+            let failed = replay().failed(1, &[&format!("error[{code}]"), file, &format!("answered {status}")]);
+            assert!(!failed.stderr.contains("changed"), "{}", failed.stderr);
+        }
+        server.answer(file, [Answer::Well]);
+    }
+
+    std::fs::remove_dir_all(product.path("home")).unwrap();
+    server.answer("yard.ply", [Answer::QuietlyCut(30_000)]);
+    replay().failed(1, &["E304", "yard.ply", "cut short"]);
+    server.answer("yard.ply", [Answer::Well]);
+    replay().succeeded();
+    product.write("ramp.obj", "");
+    replay().failed(1, &["E401", "ramp.obj", "has changed"]);
+}
+
+#[test]
 fn a_fallback_is_used_when_a_bucket_refuses_a_missing_file() {
     let mut space = room(json!([]));
     let model = json!({ "type": "model", "url": "gone.obj", "fallbacks": ["a.obj"] });

@@ -167,3 +167,15 @@ fn an_asset_is_found_from_any_folder_and_named_if_it_has_changed_or_gone() {
     std::fs::remove_file(product.path("house.ply")).unwrap();
     product.run(&["replay", "walk.log"]).failed(1, &["E100", "house.ply"]);
 }
+
+#[test]
+fn a_file_that_only_has_the_name_of_a_missing_one_is_not_taken_for_a_change() {
+    let product = Product::new();
+    let ramp = json!({ "type": "model", "url": "models/ramp.obj" });
+    product.write("yard.json", json!({ "baseLayer": { "colliders": [ramp] } }).to_string());
+    product.write("models/ramp.obj", "v -9 0 -9\nv 9 0 -9\nv 0 0 9\nf 1 2 3\n");
+    product.walk("yard.json", json!([{ "walk": 0.2 }]), &["--record", "walk.log"]);
+    std::fs::remove_file(product.path("models/ramp.obj")).unwrap();
+    product.write("ramp.obj", "v -9 1 -9\nv 9 1 -9\nv 0 1 9\nf 1 2 3\n");
+    product.run(&["replay", "walk.log"]).failed(1, &["E401", "models/ramp.obj", "not found where it was recorded"]);
+}

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use enfilade_assets::source::{Blob, Files, Listing, Watcher, is_remote};
+use enfilade_assets::source::{Blob, Files, FolderSignatures, Listing, Watcher, is_remote};
 use enfilade_messages::Result;
 
 static INPUTS: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
@@ -46,5 +46,9 @@ impl<F: Files> Files for InputTracker<F> {
 
     fn renew(&self) {
         self.0.renew();
+    }
+
+    fn folder_signatures(&self) -> Option<FolderSignatures> {
+        self.0.folder_signatures()
     }
 }

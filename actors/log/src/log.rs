@@ -38,12 +38,14 @@ impl Log {
     ///
     /// Fails if the log is damaged or is of another simulation version, or if an asset is missing or has changed.
     pub fn verify(&self, options: &Options, until: Option<u64>) -> Result<Replay> {
+        self.restore_signatures(&options.library);
         verify(self, options, until)
     }
 
     /// Reads the log through once, to find its checkpoints and events. Places are loaded from `library` as they are
     /// needed. This works for a log of any simulation version, and for a damaged log as far as the damage.
     pub fn play(&self, library: &Library) -> Result<Playback> {
+        self.restore_signatures(library);
         Playback::new(Box::new(self.clone()), library)
     }
 
@@ -51,6 +53,13 @@ impl Log {
     #[doc(hidden)]
     pub fn records(&self) -> Result<Box<dyn Iterator<Item = Result<Record>> + Send>> {
         self.records_from(None)
+    }
+
+    /// Lets a library open the files that the recorded run opened with the signature of their folder.
+    fn restore_signatures(&self, library: &Library) {
+        if let Some(signatures) = library.files.folder_signatures() {
+            self.secrets.restore_signatures(&signatures);
+        }
     }
 }
 

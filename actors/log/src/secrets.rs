@@ -1,15 +1,16 @@
 //! Keeps the passwords and signatures of URLs out of a log, which people attach to bug reports.
 //!
 //! The log has a placeholder for each URL that has a password or a query. The URLs themselves are in a secrets file
-//! beside the log, which only its owner can read.
+//! beside the log, which only its owner can read. That file also has the signed URL of each folder whose signature has
+//! opened other files, since a replay must fetch those again.
 
 use std::collections::BTreeMap;
-use std::fs::{self, File};
+use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use ciborium_ll::{Decoder, Encoder, Header};
-use enfilade_assets::source::is_remote;
+use enfilade_assets::source::{FolderSignatures, is_remote};
 use enfilade_messages::log::{Cbor, Record};
 use enfilade_messages::without_secrets;
 
@@ -40,19 +41,19 @@ impl Secrets {
         let path = Self::path_for(log);
         let is_own =
             |text: Vec<u8>| text.is_empty() || memchr::memmem::find(&text, PLACEHOLDER_MARK.as_bytes()).is_some();
-        if fs::read(&path).is_ok_and(is_own) {
-            fs::remove_file(&path)?;
-        }
+        let has_old = fs::read(&path).is_ok_and(is_own);
         if self.placeholders.is_empty() {
-            return Ok(());
+            return if has_old { fs::remove_file(&path) } else { Ok(()) };
         }
-        let mut options = File::options();
-        #[cfg(unix)]
-        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-        options.write(true).create_new(true);
-        let with_path = |error| io::Error::other(format!("{} is needed beside it: {error}", path.display()));
-        let mut file = options.open(&path).map_err(with_path)?;
-        file.write_all(&serde_json::to_vec(&self.placeholders)?)
+        // The old file stays until the new one is whole. Only its owner can read a temporary file.
+        let replace = || {
+            let mut draft = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
+            draft.write_all(&serde_json::to_vec(&self.placeholders)?)?;
+            if has_old { draft.persist(&path) } else { draft.persist_noclobber(&path) }?;
+            Ok(())
+        };
+        replace()
+            .map_err(|error: io::Error| io::Error::other(format!("{} is needed beside it: {error}", path.display())))
     }
 
     /// How many URLs are withheld.
@@ -62,18 +63,38 @@ impl Secrets {
 
     /// Replaces each URL in a record that has a secret with a placeholder. The same URL always gets the same one.
     pub fn withhold(&mut self, record: &mut Record) {
-        replace_urls(record, |url| {
-            let plain = url.replace([' ', '"', '\n'], "_");
-            let public = without_secrets(&plain);
-            let number = self.count();
-            let placeholder = || format!("{public}{PLACEHOLDER_MARK}{number}");
-            // A fragment is no secret, but one with an `@` may be the rest of a password that has a `#`.
-            let (address, fragment) = plain.split_once('#').unwrap_or((&plain, ""));
-            if public == address && !fragment.contains('@') {
-                return None;
-            }
-            Some(self.placeholders.entry(url.to_owned()).or_insert_with(placeholder).clone())
-        });
+        replace_urls(record, |url| self.placeholder_for(url));
+    }
+
+    /// Adds the signatures of folders that files have been opened with.
+    pub fn keep_signatures(&mut self, signatures: &FolderSignatures) {
+        for folder in signatures.signed_folders() {
+            self.placeholder_for(&folder);
+        }
+    }
+
+    /// Gives the signatures of folders back to a source of files.
+    pub(super) fn restore_signatures(&self, signatures: &FolderSignatures) {
+        // Placeholders are numbered in order, and the newest signature must be restored last to be tried first.
+        let mut urls = Vec::from_iter(&self.placeholders);
+        urls.sort_by_key(|(_, placeholder)| placeholder.rsplit('-').next().and_then(|it| it.parse::<usize>().ok()));
+        for (url, _) in urls {
+            signatures.restore(url);
+        }
+    }
+
+    /// Withholds a URL and returns its placeholder, if the URL has a secret.
+    fn placeholder_for(&mut self, url: &str) -> Option<String> {
+        let plain = url.replace([' ', '"', '\n'], "_");
+        let public = without_secrets(&plain);
+        let number = self.count();
+        let placeholder = || format!("{public}{PLACEHOLDER_MARK}{number}");
+        // A fragment is no secret, but one with an `@` may be the rest of a password that has a `#`.
+        let (address, fragment) = plain.split_once('#').unwrap_or((&plain, ""));
+        if public == address && !fragment.contains('@') {
+            return None;
+        }
+        Some(self.placeholders.entry(url.to_owned()).or_insert_with(placeholder).clone())
     }
 
     /// Puts the URLs back in a record. Returns false if any of them is not known.

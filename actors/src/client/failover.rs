@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use enfilade_assets::source::{Blob, Files, Watcher};
+use enfilade_assets::source::{Blob, Files, FolderSignatures, Watcher};
 use enfilade_messages::Result;
 
 use super::ServerUrl;
@@ -61,5 +61,9 @@ impl Files for FailoverFiles {
 
     fn renew(&self) {
         self.files.renew();
+    }
+
+    fn folder_signatures(&self) -> Option<FolderSignatures> {
+        self.files.folder_signatures()
     }
 }

@@ -39,8 +39,9 @@ impl JournalHandle {
     pub(crate) async fn start(options: &Options) -> Result<Self> {
         let Options { rules, folder, record: path, reports, .. } = options;
         let header = Header { format: LOG_FORMAT, simulation: SIMULATION, rules: *rules, folder: folder.clone() };
-        let log_writer =
-            LogWriter::new(&header, path.as_deref()).map_err(|error| unwritable(&error, path.as_deref()))?;
+        let signatures = options.library.files.folder_signatures().unwrap_or_default();
+        let log_writer = LogWriter::new(&header, path.as_deref(), signatures)
+            .map_err(|error| unwritable(&error, path.as_deref()))?;
         let (actor, task) =
             Actor::spawn(None, JournalActor, log_writer).await.expect("the journal cannot fail to start");
         Ok(Self { actor, task, in_flight: None, path: path.clone(), reports: reports.clone().map(Reports::new) })

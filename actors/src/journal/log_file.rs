@@ -47,8 +47,10 @@ impl LogFile {
         Ok(())
     }
 
-    /// Writes as much of the backlog as possible, and then the secrets file, if there are new secrets.
+    /// Writes any new secrets, and as much of the backlog as possible. The secrets go first, so that a crash leaves no
+    /// block that needs one which is missing.
     pub(super) fn flush(&mut self, secrets: &Secrets) -> io::Result<()> {
+        let secrets_outcome = self.write_secrets(secrets);
         while !self.backlog.is_empty() {
             match self.file.write(&self.backlog) {
                 Ok(0) => return Err(io::ErrorKind::WriteZero.into()),
@@ -58,6 +60,10 @@ impl LogFile {
             }
         }
         self.backlog.shrink_to_fit();
+        secrets_outcome
+    }
+
+    fn write_secrets(&mut self, secrets: &Secrets) -> io::Result<()> {
         // A log that goes to a pipe or a device gets no secrets file.
         if secrets.count() > self.secrets_written && self.file.metadata()?.is_file() {
             secrets.write(&self.path)?;

@@ -5,6 +5,7 @@ use std::collections::VecDeque;
 use std::io::{self, Write};
 use std::path::Path;
 
+use enfilade_assets::source::FolderSignatures;
 use enfilade_log::{Secrets, file};
 use enfilade_messages::TICKS_PER_SECOND;
 use enfilade_messages::log::{Header, Record};
@@ -24,6 +25,8 @@ pub(super) struct LogWriter {
     /// `close` reports the error again.
     file: io::Result<Option<LogFile>>,
     secrets: Secrets,
+    /// The signatures that the run's files are opened with, which are added to the secrets.
+    signatures: FolderSignatures,
     /// The last minute's blocks, oldest first. The first always begins with a checkpoint.
     recent: VecDeque<PackedBlock>,
     byte_limit: usize,
@@ -36,11 +39,12 @@ struct PackedBlock {
 }
 
 impl LogWriter {
-    pub(super) fn new(header: &Header, path: Option<&Path>) -> io::Result<Self> {
+    pub(super) fn new(header: &Header, path: Option<&Path>, signatures: FolderSignatures) -> io::Result<Self> {
         let head = file::head(header)?;
         Ok(Self {
             file: Ok(path.map(|path| LogFile::create(path, &head)).transpose()?),
             secrets: Secrets::default(),
+            signatures,
             next_checkpoint: None,
             head,
             recent: VecDeque::new(),
@@ -54,6 +58,7 @@ impl LogWriter {
         for record in &mut records {
             self.secrets.withhold(record);
         }
+        self.secrets.keep_signatures(&self.signatures);
         let bytes = match file::block(&records) {
             Ok(bytes) => bytes,
             Err(error) => {
@@ -131,7 +136,7 @@ mod tests {
     fn what_is_kept_begins_with_a_checkpoint_and_is_a_minute_long_unless_that_is_too_large() {
         let header = Header { format: LOG_FORMAT, simulation: SIMULATION, rules: Default::default(), folder: None };
         for (byte_limit, first_wall_tick, blocks) in [(KEPT_BYTES, 2400, 12), (5500, 4800, 4)] {
-            let mut log_writer = LogWriter::new(&header, None).unwrap();
+            let mut log_writer = LogWriter::new(&header, None, FolderSignatures::default()).unwrap();
             let mut random = fastrand::Rng::with_seed(1);
             log_writer.byte_limit = byte_limit;
             for tick in (0..6000).step_by(300) {

@@ -156,22 +156,29 @@ impl Web {
         named.map(|(url, _)| url.clone()).collect()
     }
 
-    /// Runs a transfer, which returns where it found the file. One that is denied is run again with the signature of
-    /// its folder, if there is one and the URL was not named by another host. Azure denies with 404.
+    /// Runs a transfer, which returns where it found the file. One that is denied is run again with the signatures of
+    /// its folder, unless the URL was named by another host. Azure denies with 404.
     fn with_folder_signature(&self, url: &Url, mut transfer: impl FnMut(&Url) -> Result<String>) -> Result<String> {
-        let denial = match transfer(url) {
+        let mut denial = match transfer(url) {
             Err(problem) if matches!(problem.code, Code::Refused | Code::Unreadable) => problem,
             outcome => return outcome.inspect(|found_at| self.signatures.remember(found_at)),
         };
-        let Some(signed) = self.signatures.sign(url).filter(|_| !url.as_str().contains(REFERRER_FRAGMENT)) else {
+        if url.as_str().contains(REFERRER_FRAGMENT) {
             return Err(denial);
-        };
-        match transfer(&signed) {
-            Ok(found_at) => Ok(found_at.split('?').next().unwrap_or_default().to_owned()),
-            // The signature is for another file, so the first answer says more.
-            Err(problem) if problem.code == Code::Refused => Err(denial),
-            Err(problem) => Err(problem),
         }
+        for signature in self.signatures.candidates(url) {
+            match transfer(&signature.sign(url)) {
+                Ok(found_at) => {
+                    self.signatures.prove(signature);
+                    return Ok(found_at.split('?').next().unwrap_or_default().to_owned());
+                }
+                // The signature is for another file, so an earlier answer says more.
+                Err(problem) if problem.code == Code::Refused => {}
+                Err(problem) if problem.code == Code::Unreadable => denial = problem,
+                Err(problem) => return Err(problem),
+            }
+        }
+        Err(denial)
     }
 }
 
@@ -235,6 +242,10 @@ impl Files for Web {
 
     fn renew(&self) {
         self.url_states().retain(|_, seen| matches!(seen, UrlState::Deferred(_)));
+    }
+
+    fn folder_signatures(&self) -> Option<FolderSignatures> {
+        Some(self.signatures.clone())
     }
 }
 

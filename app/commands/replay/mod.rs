@@ -2,11 +2,12 @@
 
 mod dump;
 
+use std::io;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
 use enfilade_actors::{Log, Options, Replay};
-use enfilade_assets::source::{Blob, Files, Listing, is_remote};
+use enfilade_assets::source::{Blob, Files, FolderSignatures, Listing, is_remote};
 use enfilade_messages::{Code, Problem, Result};
 use serde_json::json;
 
@@ -44,13 +45,14 @@ pub(crate) fn run(app_context: &AppContext, args: Args) -> Result<()> {
     let folder = log.header.folder.clone().unwrap_or_default().into();
     let log_folder = folder_of(&args.log).to_owned();
     let files = Arc::new(RelocatedFiles { folder, log_folder, files: app_context.library.files.clone() });
-    let library = app_context.library.clone().with_files(files);
+    let library = app_context.library.clone().with_files(files.clone());
     if args.view {
         return desktop::watch(app_context, log.play(&library)?, log.header.rules, args.until, args.window);
     }
 
-    let Replay { first_tick, ticks, messages, hash, complete, diverged, unverified, .. } =
-        log.verify(&app_context.options(Options::default()).with_library(library), args.until)?;
+    let Replay { first_tick, ticks, messages, hash, complete, diverged, unverified, .. } = log
+        .verify(&app_context.options(Options::default()).with_library(library), args.until)
+        .map_err(|problem| files.explain(problem))?;
     if args.json {
         say(json!({
             "firstTick": first_tick,
@@ -96,8 +98,21 @@ impl RelocatedFiles {
         );
         let suffixes = (0..parts.len()).map(|start| PathBuf::from_iter(&parts[start..]));
         let moved = suffixes.flat_map(|suffix| [suffix.clone(), self.log_folder.join(suffix)]);
-        let found = [recorded_path].into_iter().chain(moved).find(|path| path.exists())?;
+        let found = [recorded_path.clone()].into_iter().chain(moved).find(|path| path.exists());
+        // A file in a folder that may not be read is opened where it was, so that the error says so.
+        let is_denied =
+            |path: &PathBuf| path.try_exists().is_err_and(|it| it.kind() == io::ErrorKind::PermissionDenied);
+        let found = found.or(Some(recorded_path).filter(is_denied))?;
         Some(found.to_string_lossy().into_owned())
+    }
+
+    /// Corrects the error for a file that seems to have changed, if it has gone and another was read in its place.
+    fn explain(&self, problem: Problem) -> Problem {
+        let is_gone = problem.code == Code::AssetChanged && !self.folder.join(&problem.file).exists();
+        let Some(other) = self.locate(&problem.file).filter(|_| is_gone) else { return problem };
+        let message =
+            format!("it is not found where it was recorded, so {other} was read, which does not match the log");
+        problem.with_message(message)
     }
 }
 
@@ -111,5 +126,13 @@ impl Files for RelocatedFiles {
 
     fn list(&self, folder: &str) -> Option<Listing> {
         self.files.list(self.locate(folder).as_deref().unwrap_or(folder))
+    }
+
+    fn doubt(&self, url: &str) -> bool {
+        self.files.doubt(url)
+    }
+
+    fn folder_signatures(&self) -> Option<FolderSignatures> {
+        self.files.folder_signatures()
     }
 }

@@ -79,4 +79,10 @@ pub trait Files: Send + Sync {
 
     /// Reports that a world is being opened, so that the source revalidates whatever it fetched for an earlier one.
     fn renew(&self) {}
+
+    /// The signatures of whole folders that this source opens files with. They are kept beside a log, for its replay. A
+    /// source that wraps another returns that one's.
+    fn folder_signatures(&self) -> Option<FolderSignatures> {
+        None
+    }
 }

@@ -11,7 +11,7 @@ use std::collections::BTreeMap;
 use std::path::{Component, PathBuf};
 use std::sync::{Arc, PoisonError, RwLock};
 
-use enfilade_assets::source::{Blob, Files, Listing, Watcher, is_remote};
+use enfilade_assets::source::{Blob, Files, FolderSignatures, Listing, Watcher, is_remote};
 use enfilade_assets::{Library, json};
 use enfilade_messages::Result;
 use enfilade_messages::atlas::plain_path;
@@ -122,6 +122,10 @@ impl Files for Drafts {
 
     fn renew(&self) {
         self.under.renew();
+    }
+
+    fn folder_signatures(&self) -> Option<FolderSignatures> {
+        self.under.folder_signatures()
     }
 }
 

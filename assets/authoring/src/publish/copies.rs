@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use std::time::SystemTime;
 
 use enfilade_assets::Library;
-use enfilade_assets::source::{Blob, Files, Listing, Watcher};
+use enfilade_assets::source::{Blob, Files, FolderSignatures, Listing, Watcher};
 use enfilade_messages::{Code, Problem, Result};
 
 /// A smaller copy is kept in memory, where it needs no file descriptor.
@@ -139,5 +139,9 @@ impl Files for Copies {
 
     fn renew(&self) {
         self.originals.renew();
+    }
+
+    fn folder_signatures(&self) -> Option<FolderSignatures> {
+        self.originals.folder_signatures()
     }
 }
