@@ -94,9 +94,7 @@ fn a_process_that_is_killed_loses_little_of_its_download() {
     let site = Site::new();
     site.server.answer("yard.ply", [Answer::Stall(50_000), Answer::Well]);
     drop(site.start_download(50_000));
-    // The last prefix may not have been saved yet.
-    let request = site.fetch().join(", ");
-    assert!(["yard.ply from 49152 206", "yard.ply from 40960 206"].contains(&&*request), "{request}");
+    assert_eq!(site.fetch(), ["yard.ply from 49152 206"]);
 }
 
 #[test]

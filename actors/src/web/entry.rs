@@ -99,7 +99,8 @@ impl CacheMeta {
 
 /// A locked entry. No other thread or process can use the entry while this exists.
 ///
-/// Call `verify` first. A download is then `begin`, unless a part is to be resumed; `append`; and `finish` or `suspend`.
+/// Call `verify` first. To download, call `begin` unless a part is to be resumed, then `append`, and lastly `finish`
+/// or `suspend`.
 pub(super) struct CacheEntry {
     /// The path of the entry's files, without an extension.
     stem: PathBuf,
@@ -142,8 +143,8 @@ impl CacheEntry {
         Some(&self.meta).filter(|meta| meta.hash.is_some() && self.stem.with_extension("body").is_file())
     }
 
-    /// Forgets whatever has been damaged on the disk, so that it is fetched again: a complete download, or an unfinished
-    /// one from the damage on.
+    /// Forgets whatever has been damaged on the disk, so that it is fetched again: a complete download, or an
+    /// unfinished one from the damage on.
     pub(super) fn verify(&mut self, watcher: Watcher<'_>) -> Result<()> {
         if self.meta.hash.is_none() {
             self.part = Part::reopen(&self.stem.with_extension("part"), &self.meta.prefixes, watcher)?;
@@ -180,12 +181,10 @@ impl CacheEntry {
 
     /// Adds bytes to the download, and now and then records how far it has got.
     pub(super) fn append(&mut self, bytes: &[u8]) -> Result<()> {
-        let part = self.part.as_mut().expect("a download has been begun or resumed");
-        if part.append(bytes).map_err(unwritable)? {
-            let prefixes = part.prefixes().to_vec();
-            self.write(CacheMeta { prefixes, ..self.meta.clone() })?;
-        }
-        Ok(())
+        let mut part = self.part.take().expect("a download has been begun or resumed");
+        let outcome = part.append(bytes, |prefixes| self.save_prefixes(prefixes));
+        self.part = Some(part);
+        outcome
     }
 
     /// Records just how far an unfinished download has got, so that none of it is fetched again.
@@ -193,7 +192,11 @@ impl CacheEntry {
         let Some(part) = &mut self.part else { return Ok(()) };
         part.record_prefix();
         let prefixes = part.prefixes().to_vec();
-        self.write(CacheMeta { prefixes, ..self.meta.clone() })
+        self.save_prefixes(&prefixes)
+    }
+
+    fn save_prefixes(&mut self, prefixes: &[Prefix]) -> Result<()> {
+        self.write(CacheMeta { prefixes: prefixes.to_vec(), ..self.meta.clone() })
     }
 
     /// Turns the finished part into the body. The hash is written last, since it marks the entry as complete.

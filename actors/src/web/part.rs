@@ -10,6 +10,8 @@ use enfilade_assets::source::Watcher;
 use enfilade_messages::Result;
 use serde::{Deserialize, Serialize};
 
+use super::entry::unwritable;
+
 /// A prefix is recorded each time that a download has grown by a sixteenth, or by the nearer of these two sizes. A
 /// process that is killed loses no more than that.
 const MIN_STEP_BYTES: u64 = 8 << 10;
@@ -74,9 +76,8 @@ impl Part {
         &self.prefixes
     }
 
-    /// Appends bytes, and returns whether that has recorded a prefix.
-    pub(super) fn append(&mut self, mut bytes: &[u8]) -> io::Result<bool> {
-        let mut has_recorded = false;
+    /// Appends bytes. Each time that this records a prefix, `save` is given all the prefixes.
+    pub(super) fn append(&mut self, mut bytes: &[u8], mut save: impl FnMut(&[Prefix]) -> Result<()>) -> Result<()> {
         while !bytes.is_empty() {
             let recorded_bytes = self.recorded_bytes();
             let next_prefix_bytes = recorded_bytes + (recorded_bytes / 16).clamp(MIN_STEP_BYTES, MAX_STEP_BYTES);
@@ -84,15 +85,15 @@ impl Part {
             // A prefix is recorded only once more follows it, since a server refuses a range that is empty.
             if room == 0 {
                 self.record_prefix();
-                has_recorded = true;
+                save(&self.prefixes)?;
                 continue;
             }
             let (head, rest) = bytes.split_at(room.min(bytes.len()));
-            self.file.write_all(head)?;
+            self.file.write_all(head).map_err(unwritable)?;
             self.hasher.update(head);
             bytes = rest;
         }
-        Ok(has_recorded)
+        Ok(())
     }
 
     /// Records all that has been appended as a prefix.
@@ -145,7 +146,7 @@ mod tests {
         let sent = Vec::from_iter((0..4_000_000_u32).map(|index| (index % 251) as u8));
         let mut part = Part::create(&path).unwrap();
         for chunk in sent.chunks(5000) {
-            part.append(chunk).unwrap();
+            part.append(chunk, |_| Ok(())).unwrap();
         }
         assert_eq!(part.prefixes().len(), MAX_PREFIXES);
 
@@ -156,7 +157,7 @@ mod tests {
             let mut reopened = Part::reopen(&path, part.prefixes(), &|_, _| Ok(())).unwrap().unwrap();
             let kept = reopened.length() as usize;
             assert!(kept <= damaged_at && damaged_at - kept < sent.len() / 10, "{kept} of {damaged_at}");
-            reopened.append(&sent[kept..]).unwrap();
+            reopened.append(&sent[kept..], |_| Ok(())).unwrap();
             assert!(reopened.hash() == part.hash() && fs::read(&path).unwrap() == sent);
         }
     }

@@ -71,8 +71,8 @@ impl ReplaySpaces {
         Ok(self.latest.insert(place).clone())
     }
 
-    /// Explains why a file that loaded when the log was recorded does not load now. If its contents are at fault, it has
-    /// changed. Any other error is its own cause.
+    /// Explains why a file that loaded when the log was recorded does not load now. If its contents are at fault, it
+    /// has changed. Any other error is its own cause.
     fn explain(&self, problem: Problem, handle: &PlaceHandle) -> Problem {
         if !problem.code.is_damage() && !matches!(problem.code, Code::Invalid | Code::Dangling) {
             return problem;
@@ -106,8 +106,8 @@ impl ReplaySpaces {
     }
 }
 
-/// The problem with a place whose recorded files match the log, if the place itself does not. Its frame may have come from
-/// cameras beside its capture, which the log has no hash of.
+/// The problem with a place whose recorded files match the log, if the place itself does not. Its frame may have come
+/// from cameras beside its capture, which the log has no hash of.
 fn place_difference(place: &Place, handle: &PlaceHandle) -> Option<Problem> {
     if place.hash == handle.hash {
         return None;
