@@ -17,6 +17,12 @@ use serde::{Deserialize, Serialize};
 const MAGIC: &[u8; 8] = b"ENFLOG\r\n";
 /// The most bytes that a block may have, compressed or not.
 const MAX_BLOCK_BYTES: u64 = 256 << 20;
+#[cfg(windows)]
+const FILE_SHARE_READ: u32 = 1;
+#[cfg(windows)]
+const FILE_SHARE_DELETE: u32 = 4;
+/// The error with which Windows refuses to open a file that another process does not share.
+const ERROR_SHARING_VIOLATION: i32 = 32;
 
 /// The bytes that a log begins with.
 pub fn head(header: &Header) -> io::Result<Vec<u8>> {
@@ -37,11 +43,19 @@ pub fn create(path: &Path) -> io::Result<File> {
         return Err(io::Error::other("it is read-only"));
     }
     // The file is truncated only once it is locked, so that another run's log is not destroyed.
-    let file = File::options().write(true).create(true).truncate(false).open(path)?;
+    let taken = || io::Error::other("another run is recording to it; choose another name");
+    let mut options = File::options();
+    options.write(true).create(true).truncate(false);
+    // On Windows a lock would also keep out whoever reads the log meanwhile, so only writers are kept out.
+    #[cfg(windows)]
+    std::os::windows::fs::OpenOptionsExt::share_mode(&mut options, FILE_SHARE_READ | FILE_SHARE_DELETE);
+    let file = match options.open(path) {
+        Err(error) if cfg!(windows) && error.raw_os_error() == Some(ERROR_SHARING_VIOLATION) => return Err(taken()),
+        opened => opened?,
+    };
     if file.metadata()?.is_file() {
-        // On Windows a lock would also keep out whoever reads the log meanwhile.
         if cfg!(unix) && matches!(file.try_lock(), Err(TryLockError::WouldBlock)) {
-            return Err(io::Error::other("another run is recording to it; choose another name"));
+            return Err(taken());
         }
         file.set_len(0)?;
     }
