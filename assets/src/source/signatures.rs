@@ -56,8 +56,8 @@ impl FolderSignatures {
         }
     }
 
-    /// The signatures to try on a URL that has no query, in order: the latest of the nearest folder above it on the same
-    /// origin, and then those that have been proven for any such folder.
+    /// The signatures to try on a URL that has no query, in order: the latest of the nearest folder above it on the
+    /// same origin, and then those that have been proven for any such folder.
     pub fn candidates(&self, url: &Url) -> Vec<FolderSignature> {
         // A server may decode an escaped slash, and then follow a `..` out of the folder.
         let path = url.path().to_ascii_lowercase();
