@@ -58,7 +58,9 @@ fn a_mirrored_capture_stays_mirrored() {
         let transform = hints_of(&product, to).space_from_file.unwrap();
         assert!(transform.to_affine().transform_vector3(DVec3::ONE).abs_diff_eq(DVec3::new(1.0, 1.0, -1.0), 1e-9));
     }
-    product.run(&["convert", "a.ply", "a.splat"]).failed(0, &["W101", "mirrored"]);
+    product.run(&["convert", "a.ply", "a.splat"]).failed(1, &["mirrored", "--lossy"]);
+    assert!(!product.path("a.splat").exists());
+    product.run(&["convert", "a.ply", "a.splat", "--lossy"]).failed(0, &["W101", "mirrored"]);
 }
 
 #[test]

@@ -15,7 +15,7 @@ pub(crate) struct Args {
     input: String,
     /// What to write: a name that ends in .ply, .spz or .splat
     output: String,
-    /// Write SPZ even if that visibly damages the capture
+    /// Write the file even if that visibly damages the capture
     #[arg(long)]
     lossy: bool,
     /// Record that it was trained with antialiasing

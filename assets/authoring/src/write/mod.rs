@@ -7,12 +7,15 @@ mod spz;
 use std::io::{self, Write};
 
 use enfilade_assets::format::{Batch, Capture, Header};
+use enfilade_assets::hints::Hints;
 use enfilade_assets::source::extension;
 use enfilade_messages::splat::Filter;
 use enfilade_messages::{Code, Problem, Result};
 use glam::DVec3;
 
 use crate::summary::Summary;
+
+const REVERSED: &str = "this format cannot say that the capture is mirrored, so it would open reversed";
 
 /// A format that can be written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,8 +26,10 @@ pub enum Output {
     Spz,
     /// SPZ version 3, whatever it damages.
     LossySpz,
-    /// 32 bytes a splat, with no higher harmonics.
+    /// 32 bytes a splat, with no higher harmonics, unless that would reverse the capture.
     DotSplat,
+    /// 32 bytes a splat, whatever it damages.
+    LossyDotSplat,
 }
 
 impl Output {
@@ -41,7 +46,30 @@ impl Output {
     /// The same format, written even if it visibly damages the capture.
     #[must_use]
     pub fn lossy(self) -> Self {
-        if self == Self::Spz { Self::LossySpz } else { self }
+        match self {
+            Self::Spz => Self::LossySpz,
+            Self::DotSplat => Self::LossyDotSplat,
+            other => other,
+        }
+    }
+
+    fn is_dot_splat(self) -> bool {
+        matches!(self, Self::DotSplat | Self::LossyDotSplat)
+    }
+
+    /// Whether the format can say which way is up in a capture with these hints.
+    fn keeps_up(self, hints: &Hints) -> bool {
+        match self {
+            Self::Ply => true,
+            Self::Spz | Self::LossySpz => spz::keeps_up(hints),
+            Self::DotSplat | Self::LossyDotSplat => hints.up == DVec3::NEG_Y,
+        }
+    }
+
+    /// Whether a capture with these hints is mirrored, and the format cannot say so.
+    fn reverses(self, hints: &Hints) -> bool {
+        let is_mirrored = hints.space_from_file.is_some_and(|it| it.scale.per_axis().element_product() < 0.0);
+        is_mirrored && (self.is_dot_splat() || !self.keeps_up(hints))
     }
 }
 
@@ -96,6 +124,10 @@ pub fn convert(
     destination: Destination<'_>,
     mut progress: impl FnMut(usize, usize),
 ) -> Result<Converted> {
+    if output != output.lossy() && output.reverses(&capture.header.hints) {
+        let message = format!("{REVERSED}; write .ply, or give --lossy");
+        return Err(Problem::new(Code::TooLarge, message).in_file(destination.name));
+    }
     match try_convert(capture, output, destination, &mut progress)? {
         Attempt::Written(converted) => Ok(converted),
         Attempt::Unsuitable(problem) => Err(problem),
@@ -116,8 +148,9 @@ pub(crate) fn try_convert(
     let encoder: Option<Box<dyn Encoder>> = match output {
         Output::Ply => Some(Box::new(ply::Ply::begin(header, &summary, out).map_err(unwritable)?)),
         Output::Spz | Output::LossySpz => spz::Spz::new(header, &summary).map(|spz| Box::new(spz) as _),
-        Output::DotSplat if header.origin == DVec3::ZERO => Some(Box::new(dot_splat::DotSplat)),
-        Output::DotSplat => None,
+        Output::DotSplat | Output::LossyDotSplat => {
+            (header.origin == DVec3::ZERO).then(|| Box::new(dot_splat::DotSplat) as _)
+        }
     };
     let Some(mut encoder) = encoder else {
         return unsuitable("this format cannot hold positions so far out; write .ply");
@@ -144,29 +177,21 @@ pub(crate) fn try_convert(
 /// What a capture has that a format has no place for.
 fn losses(header: &Header, summary: &Summary, output: Output) -> Vec<String> {
     let mut losses = Vec::new();
-    if output == Output::DotSplat && header.sh_degree > 0 {
+    if output.is_dot_splat() && header.sh_degree > 0 {
         losses.push("this format has no higher harmonics, so colours will not change with the view".to_owned());
     }
-    if output == Output::DotSplat && header.filter == Filter::Antialiased {
+    if output.is_dot_splat() && header.filter == Filter::Antialiased {
         losses.push("this format cannot say that the capture is antialiased".to_owned());
     }
     if output != Output::Ply && summary.greatest_opacity > 1.0 {
         losses.push("opacities above 1 were written as 1".to_owned());
     }
-    let keeps_up = match output {
-        Output::Ply => true,
-        Output::Spz | Output::LossySpz => spz::keeps_up(&header.hints),
-        Output::DotSplat => header.hints.up == DVec3::NEG_Y,
-    };
-    if !keeps_up {
+    if !output.keeps_up(&header.hints) {
         let [x, y, z] = header.hints.up.to_array().map(|part| (1e4 * part).round() / 1e4 + 0.0);
         losses.push(format!("this format cannot say which way is up; if it opens wrongly, give --up={x},{y},{z}"));
     }
-    let is_mirrored = header.hints.space_from_file.is_some_and(|it| it.scale.per_axis().element_product() < 0.0);
-    if is_mirrored && (output == Output::DotSplat || !keeps_up) {
-        losses.push(
-            "this format cannot say that the capture is mirrored, so it will open reversed; write .ply".to_owned(),
-        );
+    if output.reverses(&header.hints) {
+        losses.push(REVERSED.to_owned());
     }
     if let Some(metres) = header.hints.metres_per_unit.filter(|&metres| metres != 1.0 && output != Output::Ply) {
         losses.push(format!("this format cannot say what the capture's unit is; open it with --scale={metres}"));
