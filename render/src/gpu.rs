@@ -37,7 +37,8 @@ impl Gpu {
     ) -> Result<Self> {
         let needs = wgpu::DownlevelFlags::COMPUTE_SHADERS
             | wgpu::DownlevelFlags::INDIRECT_EXECUTION
-            | wgpu::DownlevelFlags::VERTEX_STORAGE;
+            | wgpu::DownlevelFlags::VERTEX_STORAGE
+            | wgpu::DownlevelFlags::FRAGMENT_WRITABLE_STORAGE;
         let mut adapters = instance.enumerate_adapters(wgpu::Backends::all()).await;
         adapters.retain(|adapter| {
             adapter.get_downlevel_capabilities().flags.contains(needs)

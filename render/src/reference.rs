@@ -8,7 +8,7 @@ use glam::{Affine3A, DAffine3, DVec3, Mat2, Mat3, UVec2, Vec2, Vec3, Vec3Swizzle
 
 use crate::cut::Cut;
 use crate::mesh::Plan;
-use crate::mesh::cpu::{Cover, Covering, MeshLayer, Raster, TILE};
+use crate::mesh::cpu::{Cover, Covering, MeshLayer, Raster, TILE, TileCovers};
 use crate::portal_views::{PortalViews, view_of};
 use crate::projection::{depth_key, depth_of_key};
 use crate::{Camera, Frame, Picture, Reveal};
@@ -66,28 +66,52 @@ pub fn draw(frame: &Frame) -> Rendering {
     canvas.finish(frame.background)
 }
 
-/// What a frame's triangles and skies contribute to each pixel. The list is empty if the frame has neither.
-fn covers_of(frame: &Frame) -> Vec<Cover> {
+/// What a frame's triangles and skies contribute to each pixel. The lists are empty if the frame has neither.
+fn covers_of(frame: &Frame) -> Covers {
     let plan = Plan::of(frame);
     let portal_views = PortalViews::of(frame);
     let size = frame.camera.size;
     let mut raster = Raster::default();
-    let Some(scene) = raster.prepare(&plan, &frame.camera, &portal_views) else { return Vec::new() };
-    let mut covers = vec![Cover::default(); size.element_product() as usize];
-    let mut tile = [Cover::default(); _];
+    let Some(scene) = raster.prepare(&plan, &frame.camera, &portal_views) else { return Covers::default() };
+    let mut pixels = vec![Cover::default(); size.element_product() as usize];
+    let mut layers = Vec::new();
+    let mut tile = TileCovers::default();
     for corner in (0..size.y)
         .step_by(TILE as usize)
         .flat_map(|y| (0..size.x).step_by(TILE as usize).map(move |x| UVec2::new(x, y)))
     {
         if scene.draw(corner, &mut tile) != Covering::Nothing {
-            let rows = covers.chunks_mut(size.x as usize).skip(corner.y as usize);
+            for Cover { transparent, .. } in &mut tile.covers {
+                *transparent = layers.len() + transparent.start..layers.len() + transparent.end;
+            }
+            layers.append(&mut tile.layers);
+            let rows = pixels.chunks_mut(size.x as usize).skip(corner.y as usize);
             let width = TILE.min(size.x - corner.x) as usize;
-            for (row, drawn) in rows.zip(tile.chunks(TILE as usize)) {
-                row[corner.x as usize..][..width].copy_from_slice(&drawn[..width]);
+            for (row, drawn) in rows.zip(tile.covers.chunks(TILE as usize)) {
+                row[corner.x as usize..][..width].clone_from_slice(&drawn[..width]);
             }
         }
     }
-    covers
+    Covers { pixels, layers }
+}
+
+/// The mesh layers and the sky over a whole picture.
+#[derive(Default)]
+struct Covers {
+    pixels: Vec<Cover>,
+    /// The transparent layers of all the pixels.
+    layers: Vec<MeshLayer>,
+}
+
+impl Covers {
+    /// Composites the mesh layers that are in front of a splat over its colour.
+    fn over(&self, pixel: usize, colour: Vec3, key: u32) -> Vec3 {
+        let Some(Cover { solid, transparent, .. }) = self.pixels.get(pixel) else { return colour };
+        let is_in_front = |layer: &&MeshLayer| layer.key <= key;
+        let transparent = self.layers[transparent.clone()].iter().rfind(is_in_front);
+        let layers = Some(solid).filter(is_in_front).into_iter().chain(transparent);
+        layers.fold(colour.extend(1.0), |colour, layer| layer.over(colour)).truncate()
+    }
 }
 
 /// Collects splats, at whatever precision they come, and then composites them.
@@ -96,7 +120,7 @@ pub struct Canvas {
     camera: Camera,
     portal_views: PortalViews,
     reveal: Option<Reveal>,
-    covers: Vec<Cover>,
+    covers: Covers,
     footprints: Vec<Footprint>,
 }
 
@@ -132,7 +156,13 @@ impl Footprint {
 impl Canvas {
     /// An empty canvas.
     pub fn new(camera: Camera) -> Self {
-        Self { camera, portal_views: PortalViews::default(), reveal: None, covers: Vec::new(), footprints: Vec::new() }
+        Self {
+            camera,
+            portal_views: PortalViews::default(),
+            reveal: None,
+            covers: Covers::default(),
+            footprints: Vec::new(),
+        }
     }
 
     /// Returns a function that adds one splat, with its higher harmonics, of a cloud with this placement and filter.
@@ -187,26 +217,21 @@ impl Canvas {
                     if !pixel.is_full && footprint.reach >> pixel.view & 1 == 1 {
                         let offset = Vec2::new(x as f32, y as f32) + 0.5 - centre;
                         let alpha = opacity * (-0.5 * offset.dot(conic * offset)).exp();
-                        let mesh_layers = self
-                            .covers
-                            .get(index)
-                            .into_iter()
-                            .flat_map(|cover| &cover.mesh_layers)
-                            .filter(|mesh_layer| mesh_layer.key <= key);
-                        let colour = mesh_layers
-                            .fold(footprint.colour.extend(1.0), |colour, mesh_layer| mesh_layer.over(colour));
-                        pixel.cover(footprint, colour.truncate(), alpha, || ray(x, y));
+                        pixel.cover(footprint, self.covers.over(index, footprint.colour, key), alpha, || ray(x, y));
                     }
                 }
             }
         }
         let mut depth =
             Vec::from_iter(pixels.iter().map(|pixel| if pixel.transmittance > 0.5 { 0.0 } else { pixel.depth }));
-        for ((pixel, depth), Cover { mesh_layers, under }) in pixels.iter_mut().zip(&mut depth).zip(&self.covers) {
+        for ((pixel, depth), Cover { solid, transparent, under }) in
+            pixels.iter_mut().zip(&mut depth).zip(&self.covers.pixels)
+        {
             pixel.light += pixel.transmittance * under.truncate();
             pixel.transmittance *= 1.0 - under.w;
-            let surfaces = mesh_layers
+            let surfaces = self.covers.layers[transparent.clone()]
                 .iter()
+                .chain([solid])
                 .filter(|mesh_layer| mesh_layer.colour.w >= 0.5)
                 .map(|&MeshLayer { key, .. }| depth_of_key(key, self.camera.near));
             *depth = surfaces.chain(Some(*depth).filter(|&depth| depth > 0.0)).reduce(f32::min).unwrap_or(0.0);

@@ -108,28 +108,22 @@ impl Renderer {
     /// Draws a frame, stretched over `target`, which is left holding sRGB-encoded values whether or not `format` is an
     /// sRGB one. If the frame is the same as the last, its splats are not drawn again.
     ///
+    /// Nothing waits for the GPU. So a frame with far more translucent surfaces than those before it may lack the
+    /// furthest of them, until a later call draws it again with more room. [`Self::prepare`] makes that room beforehand.
+    ///
     /// The CPU back end is quickest if `target` is a whole 8-bit RGBA or BGRA texture with `COPY_DST` among its usages.
     pub fn draw(&mut self, frame: &Frame, target: &wgpu::TextureView, format: wgpu::TextureFormat) {
         let began = Instant::now();
         let is_new = !self.has_drawn(frame);
-        let portal_views = PortalViews::of(frame);
-        let Self { gpu, cut, pass, plan, meshes, resolve, .. } = self;
+        if is_new {
+            self.draw_on_gpu(frame);
+        }
+        let Self { gpu, cut, pass, resolve, .. } = self;
         let layer = match pass {
-            Pass::Gpu(pool, splats) => {
-                if is_new {
-                    let has = &|cloud: &SplatCloud| pool.pages(cloud).is_some();
-                    cut.choose(frame, &portal_views, BackendLimits { has, most_splats: max_slots(gpu).into() });
-                    plan.arrange(frame);
-                    let meshes = (!plan.is_blank()).then(|| mesh_pass(gpu, meshes, splats));
-                    splats.draw(gpu, pool, frame, &portal_views, cut, |encoder, layer| {
-                        Some(meshes?.draw(gpu, encoder, (plan, &frame.camera, &portal_views), layer))
-                    });
-                }
-                Some(splats.layer())
-            }
+            Pass::Gpu(_, splats) => Some(splats.layer()),
             Pass::Cpu(uploader) => {
                 if is_new {
-                    cut.choose(frame, &portal_views, BackendLimits::MEMORY);
+                    cut.choose(frame, &PortalViews::of(frame), BackendLimits::MEMORY);
                 }
                 uploader.draw(gpu, frame, cut, target, is_new)
             }
@@ -145,6 +139,33 @@ impl Renderer {
         }
     }
 
+    /// Draws a frame into the splat layer, if the back end is the GPU.
+    fn draw_on_gpu(&mut self, frame: &Frame) {
+        let Self { gpu, cut, pass: Pass::Gpu(pool, splats), plan, meshes, .. } = self else { return };
+        let portal_views = PortalViews::of(frame);
+        let has = &|cloud: &SplatCloud| pool.pages(cloud).is_some();
+        cut.choose(frame, &portal_views, BackendLimits { has, most_splats: max_slots(gpu).into() });
+        plan.arrange(frame);
+        if let Some(meshes) = meshes {
+            meshes.forget_frame();
+        }
+        let mut encoder = splats.begin(gpu, pool, frame, &portal_views, cut);
+        if plan.is_blank() {
+            splats.blend(gpu, &mut encoder, frame, None);
+        } else {
+            let meshes = mesh_pass(gpu, meshes, splats);
+            meshes.draw(gpu, &mut encoder, (plan, &frame.camera, &portal_views), splats.layer(), |encoder, band| {
+                splats.blend(gpu, encoder, frame, Some(band));
+            });
+        }
+        splats.submit(gpu, encoder);
+    }
+
+    /// Whether the last frame is known to lack some translucent surfaces, which it would have if it were drawn again.
+    fn has_overflowed(&self) -> bool {
+        self.meshes.as_ref().is_some_and(MeshPass::has_overflowed)
+    }
+
     /// How long the splats of a recent frame took, on the CPU or on the device, whichever was longer. Returns `None` if
     /// that time has already been taken, or if the device cannot measure it.
     pub fn take_time(&mut self) -> Option<Duration> {
@@ -154,7 +175,8 @@ impl Renderer {
         }
     }
 
-    /// Makes a frame's models and clouds resident, and no other clouds, waiting as long as that takes.
+    /// Makes a frame's models and clouds resident, and no other clouds, and makes room for its translucent surfaces. It
+    /// waits as long as that takes.
     pub fn prepare(&mut self, frame: &Frame) -> Result<()> {
         // Uploading in parts keeps staging memory from doubling the peak.
         const UPLOAD_BYTES: usize = 64 << 20;
@@ -165,8 +187,30 @@ impl Renderer {
             self.gpu.queue.submit([]);
             self.gpu.wait()?;
             if are_models_resident && frame.clouds().all(|cloud| self.is_resident(cloud)) {
+                return self.make_room_for_transparent(frame);
+            }
+        }
+    }
+
+    /// Draws a frame that has transparent triangles into the splat layer until they all fit, since only drawing counts
+    /// their fragments.
+    fn make_room_for_transparent(&mut self, frame: &Frame) -> Result<()> {
+        if self.backend() == Backend::Cpu {
+            return Ok(());
+        }
+        self.plan.arrange(frame);
+        if !self.plan.has_transparent() || self.has_drawn(frame) {
+            return Ok(());
+        }
+        loop {
+            self.draw_on_gpu(frame);
+            self.drawn = Some(frame.clone());
+            self.gpu.wait()?;
+            if !self.has_overflowed() {
                 return Ok(());
             }
+            // A picture's levels of detail must not depend on how many tries it takes.
+            self.cut.forget();
         }
     }
 
@@ -190,8 +234,8 @@ impl Renderer {
     pub fn picture(&mut self, frame: &Frame) -> Result<Picture> {
         let size = frame.camera.size;
         let target = self.target(size)?;
-        self.prepare(frame)?;
         self.forget_frame();
+        self.prepare(frame)?;
         self.draw(frame, &target, Self::PICTURE_FORMAT);
 
         let row_bytes = (4 * size.x).next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT);
@@ -253,7 +297,7 @@ impl Renderer {
 
     /// Whether a frame is the last one again, and would look no different.
     pub fn has_drawn(&self, frame: &Frame) -> bool {
-        self.drawn.as_ref() == Some(frame)
+        self.drawn.as_ref() == Some(frame) && !self.has_overflowed()
     }
 
     /// Makes the next [`Self::draw`] do all its work, and choose its levels afresh, even for an unchanged frame.

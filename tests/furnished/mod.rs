@@ -16,6 +16,7 @@ mod scripts;
 mod shared;
 mod sound;
 mod textures;
+mod translucency;
 
 use std::f32::consts::TAU;
 

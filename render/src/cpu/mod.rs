@@ -37,7 +37,7 @@ pub(crate) use upload::Uploader;
 use crate::Frame;
 use crate::cut::{Cut, VisibleChunk};
 use crate::mesh::Plan;
-use crate::mesh::cpu::Raster;
+use crate::mesh::cpu::{Raster, TileCovers};
 use crate::portal_views::PortalViews;
 use crate::projection::Projection;
 
@@ -53,10 +53,16 @@ pub(crate) struct CpuPass {
     projections: Vec<Projection>,
     footprints: Vec<Footprint>,
     batches: Vec<Lists>,
-    /// One scratch strip for each thread.
-    scratches: Vec<Strip>,
+    scratches: Vec<Scratch>,
     /// Four bytes a pixel, in rows from the top left.
     pub pixels: Vec<u32>,
+}
+
+/// One thread's scratch space.
+#[derive(Default)]
+struct Scratch {
+    strip: Strip,
+    tile_covers: TileCovers,
 }
 
 /// How pixels are written.
@@ -82,7 +88,7 @@ impl CpuPass {
             projections: Vec::new(),
             footprints: Vec::new(),
             batches: vec![Lists::new(); count * BATCHES_PER_THREAD],
-            scratches: std::iter::repeat_with(Strip::default).take(count).collect(),
+            scratches: std::iter::repeat_with(Scratch::default).take(count).collect(),
             pixels: Vec::new(),
         })
     }
@@ -133,7 +139,7 @@ impl CpuPass {
             let canvas =
                 Canvas { backdrop, footprints, batches, next_strip: AtomicU32::new(0), pixels: Mutex::new(pixels) };
             scratches.par_iter_mut().with_max_len(1).for_each(|scratch| {
-                scratch.reserve(longest);
+                scratch.strip.reserve(longest);
                 dispatch!(level, simd => canvas.paint(simd, scratch));
             });
         });
@@ -173,10 +179,10 @@ struct Canvas<'a> {
 impl Canvas<'_> {
     /// Paints strips until none is left.
     #[inline(always)]
-    fn paint<S: Simd>(&self, simd: S, scratch: &mut Strip) {
+    fn paint<S: Simd>(&self, simd: S, scratch: &mut Scratch) {
         let size = self.backdrop.camera.size;
         let strips = strips_in(size);
-        let mut tile = Tile::new(simd, &self.backdrop);
+        let mut tile = Tile::new(simd, &self.backdrop, &mut scratch.tile_covers);
         let mut painted = [0; (STRIP.x * STRIP.y) as usize];
         loop {
             let strip = self.next_strip.fetch_add(1, Ordering::Relaxed);
@@ -185,9 +191,9 @@ impl Canvas<'_> {
             }
             let corner = UVec2::new(strip % strips.x, strip / strips.x) * STRIP;
             let inside = (size - corner).min(STRIP);
-            scratch.gather(self.batches.iter().map(|lists| lists[strip as usize].as_slice()), self.footprints);
+            scratch.strip.gather(self.batches.iter().map(|lists| lists[strip as usize].as_slice()), self.footprints);
             for index in 0..inside.x.div_ceil(TILE) {
-                tile.draw(corner + UVec2::X * TILE * index, scratch.tile_list(simd, index));
+                tile.draw(corner + UVec2::X * TILE * index, scratch.strip.tile_list(simd, index));
                 tile.write(&mut painted[(TILE * index) as usize..], STRIP.x as usize);
             }
             let mut pixels = self.pixels.lock().unwrap_or_else(PoisonError::into_inner);

@@ -13,8 +13,7 @@ use super::lanes::{Floats, LANES, Vec3x16, Words, field, transpose, whole};
 use super::strip::TileList;
 use super::views;
 use crate::Camera;
-use crate::mesh::TRANSPARENT_LAYERS;
-use crate::mesh::cpu::{Cover, Covering, RasterFrame};
+use crate::mesh::cpu::{Cover, Covering, RasterFrame, TileCovers};
 use crate::portal_views::PortalViews;
 
 const BLOCK: u32 = 4;
@@ -40,7 +39,34 @@ struct Block<S: Simd> {
     light: Vec3x16<S>,
 }
 
-/// One [mesh layer](crate::mesh) over a block, or all that is under its splats.
+/// The [mesh layers](crate::mesh) over a block.
+#[derive(Clone, Copy)]
+struct MeshLayers<S: Simd> {
+    solid: MeshLayer<S>,
+    /// All the transparent layers that the splats have passed so far, with the key of the next one.
+    passed: MeshLayer<S>,
+    /// All the layers, composited over the sky.
+    under: MeshLayer<S>,
+}
+
+impl<S: Simd> MeshLayers<S> {
+    /// Passes the transparent layers in front of a splat's depth key. `block` is this block's index in the tile.
+    #[cold]
+    #[inline(never)]
+    fn advance(&mut self, key: u32, block: usize, TileCovers { covers, layers, .. }: &mut TileCovers) {
+        let corner = 4 * (block / SIDE * TILE as usize + block % SIDE);
+        for lane in 0..LANES {
+            if self.passed.key[lane] <= key {
+                let remaining = &mut covers[corner + lane / 4 * TILE as usize + lane % 4].transparent;
+                remaining.start += layers[remaining.clone()].partition_point(|layer| layer.key <= key);
+                let next_key = layers[remaining.clone()].first().map_or(u32::MAX, |next| next.key);
+                self.passed.set(lane, layers[remaining.start - 1].colour, next_key);
+            }
+        }
+    }
+}
+
+/// One mesh layer over a block, or several that have been composited.
 #[derive(Clone, Copy)]
 struct MeshLayer<S: Simd> {
     /// The premultiplied colour, in the units of a footprint's colour.
@@ -57,11 +83,17 @@ impl<S: Simd> MeshLayer<S> {
         self.key[lane] = key;
     }
 
+    /// Composites this layer over a splat's colour, in every pixel.
+    #[inline(always)]
+    fn over_all(&self, colour: Vec3x16<S>) -> Vec3x16<S> {
+        self.light + colour * self.transmittance
+    }
+
     /// Composites this layer over a splat's colour, in the pixels where the splat's depth key is behind it.
     #[inline(always)]
     fn over(&self, colour: Vec3x16<S>, key: u32) -> Vec3x16<S> {
         let is_behind = self.key.simd_le(key);
-        let covered = self.light + colour * self.transmittance;
+        let covered = self.over_all(colour);
         Vec3x16::new(
             is_behind.select(covered.x, colour.x),
             is_behind.select(covered.y, colour.y),
@@ -78,12 +110,10 @@ pub(super) struct Tile<'a, S: Simd> {
     /// The bit of the view that each pixel looks into.
     view_masks: [Words<S>; BLOCKS],
     covering: Covering,
-    covers: [Cover; BLOCKS * LANES],
-    /// For each block: the opaque mesh layer, the transparent ones from the furthest to the nearest, and all of those
-    /// composited over the sky.
-    mesh_layers: [[MeshLayer<S>; TRANSPARENT_LAYERS + 2]; BLOCKS],
-    /// How many of the furthest transparent mesh layers have nothing in this tile.
-    unused_layers: usize,
+    /// Each pixel's range of transparent layers is narrowed to those that the splats have yet to pass.
+    tile_covers: &'a mut TileCovers,
+    mesh_layers: [MeshLayers<S>; BLOCKS],
+    has_transparent: bool,
     /// The centres of the pixels of each column of blocks, and of each row, from the corner.
     xs: [Floats<S>; SIDE],
     ys: [Floats<S>; SIDE],
@@ -95,7 +125,7 @@ pub(super) struct Tile<'a, S: Simd> {
 
 impl<'a, S: Simd> Tile<'a, S> {
     #[inline(always)]
-    pub(super) fn new(simd: S, backdrop: &'a Backdrop<'a>) -> Self {
+    pub(super) fn new(simd: S, backdrop: &'a Backdrop<'a>, tile_covers: &'a mut TileCovers) -> Self {
         let zero = Floats::splat(simd, 0.0);
         let none = Words::splat(simd, 0);
         let mut xs = [zero; SIDE];
@@ -105,11 +135,10 @@ impl<'a, S: Simd> Tile<'a, S> {
             ys[index][lane] = (4 * index + lane / 4) as f32 + 0.5;
         }
         let blocks = [Block { transmittance: zero, light: Vec3x16::splat(simd, Vec3::ZERO) }; BLOCKS];
-        let mesh_layers =
-            [[MeshLayer { light: Vec3x16::splat(simd, Vec3::ZERO), transmittance: zero, key: none }; _]; BLOCKS];
+        let blank = MeshLayer { light: Vec3x16::splat(simd, Vec3::ZERO), transmittance: zero, key: none };
+        let mesh_layers = [MeshLayers { solid: blank, passed: blank, under: blank }; BLOCKS];
         let view_masks = [none | 1; BLOCKS];
         let covering = Covering::Nothing;
-        let covers = [Cover::default(); _];
         Self {
             simd,
             backdrop,
@@ -117,9 +146,9 @@ impl<'a, S: Simd> Tile<'a, S> {
             blocks,
             view_masks,
             covering,
-            covers,
+            tile_covers,
             mesh_layers,
-            unused_layers: 0,
+            has_transparent: false,
             xs,
             ys,
             open: 0,
@@ -135,7 +164,7 @@ impl<'a, S: Simd> Tile<'a, S> {
             // The cheapest variant is chosen: most tiles look into one view, and have no meshes.
             match (self.open, self.covering, self.views.is_power_of_two()) {
                 (0, ..) => break,
-                (_, Covering::MeshLayers(_), _) => self.cover::<true, true>(TileList { slots, ..list }),
+                (_, Covering::MeshLayers, _) => self.cover::<true, true>(TileList { slots, ..list }),
                 (.., false) => self.cover::<true, false>(TileList { slots, ..list }),
                 (.., true) => self.cover::<false, false>(TileList { slots, ..list }),
             }
@@ -162,22 +191,24 @@ impl<'a, S: Simd> Tile<'a, S> {
             }
             self.views = views.iter().fold(0, |all, view| all | view);
         }
-        self.covering = meshes.map_or(Covering::Nothing, |meshes| meshes.draw(corner, &mut self.covers));
-        let used_layers = if let Covering::MeshLayers(layers) = self.covering { layers } else { 0 };
-        self.unused_layers = TRANSPARENT_LAYERS - used_layers;
-        for (index, Cover { mesh_layers, under }) in
-            self.covers.iter().enumerate().take_while(|_| self.covering != Covering::Nothing)
-        {
+        self.covering = meshes.map_or(Covering::Nothing, |meshes| meshes.draw(corner, self.tile_covers));
+        if self.covering == Covering::Nothing {
+            return;
+        }
+        let TileCovers { covers, layers, .. } = &*self.tile_covers;
+        self.has_transparent = !layers.is_empty();
+        for (index, Cover { solid, transparent, under }) in covers.iter().enumerate() {
             let x = index % TILE as usize;
             let y = index / TILE as usize;
-            let [opaque, transparent @ .., all] = &mut self.mesh_layers[y / 4 * SIDE + x / 4];
+            let block = &mut self.mesh_layers[y / 4 * SIDE + x / 4];
             let lane = y % 4 * 4 + x % 4;
-            all.set(lane, *under, 0);
+            block.under.set(lane, *under, 0);
             if self.covering != Covering::Sky {
-                opaque.set(lane, mesh_layers[0].colour, mesh_layers[0].key);
-                for (block, pixel) in transparent.iter_mut().zip(&mesh_layers[1..]).skip(self.unused_layers) {
-                    block.set(lane, pixel.colour, pixel.key);
-                }
+                block.solid.set(lane, solid.colour, solid.key);
+            }
+            if self.has_transparent {
+                let first_key = layers[transparent.clone()].first().map_or(u32::MAX, |first| first.key);
+                block.passed.set(lane, Vec4::ZERO, first_key);
             }
         }
     }
@@ -228,11 +259,15 @@ impl<'a, S: Simd> Tile<'a, S> {
                 }
                 let mut colour = Vec3x16::splat(self.simd, colour);
                 if HAS_MESH_LAYERS {
-                    let [opaque, transparent @ .., _] = &self.mesh_layers[index];
+                    let mesh_layers = &mut self.mesh_layers[index];
                     let key = entries[slot as usize].key();
-                    colour = opaque.over(colour, key);
-                    for layer in &transparent[self.unused_layers..] {
-                        colour = layer.over(colour, key);
+                    colour = mesh_layers.solid.over(colour, key);
+                    if self.has_transparent {
+                        // Splats come nearest first, so each layer is passed once.
+                        if mesh_layers.passed.key.simd_le(key).any_true() {
+                            mesh_layers.advance(key, index, self.tile_covers);
+                        }
+                        colour = mesh_layers.passed.over_all(colour);
                     }
                 }
                 let Block { transmittance, light } = &mut self.blocks[index];
@@ -257,7 +292,7 @@ impl<'a, S: Simd> Tile<'a, S> {
         let (red_shift, blue_shift) = if is_bgra { (16, 0) } else { (0, 16) };
         for (index, &Block { mut transmittance, mut light }) in self.blocks.iter().enumerate() {
             if self.covering != Covering::Nothing {
-                let [.., all] = &self.mesh_layers[index];
+                let all = &self.mesh_layers[index].under;
                 light = light + all.light * transmittance;
                 transmittance *= all.transmittance;
             }

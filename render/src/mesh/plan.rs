@@ -18,7 +18,7 @@ use crate::{Doorway, Frame, MeshInstance, Section, SliceInstance};
 /// The meshes and lighting of one frame, ready to draw. The buffers are reused from one frame to the next.
 #[derive(Default)]
 pub(crate) struct Plan {
-    /// The batches in order of role. Transparent ones run from the furthest to the nearest.
+    /// The batches in order of role. Transparent ones run from the nearest to the furthest.
     pub(super) batches: Vec<Batch>,
     pub(super) copies: Vec<MeshCopy>,
     /// The palettes of all skinned copies.
@@ -103,6 +103,10 @@ impl Plan {
     /// Whether there is neither a triangle nor a sky.
     pub(crate) fn is_blank(&self) -> bool {
         self.draw_calls() == 0 && self.light_envs.iter().all(|light_env| light_env.has_sky == 0)
+    }
+
+    pub(crate) fn has_transparent(&self) -> bool {
+        self.batches.last().is_some_and(|batch| batch.role == MeshRole::Transparent)
     }
 
     /// Counts the visible batches. Drawing into shadow maps is not counted.
@@ -288,7 +292,7 @@ impl Plan {
         // Addresses differ from run to run, so the order that they give must decide nothing: on the CPU, `order` settles ties in depth.
         self.unsorted.sort_unstable_by(|(a, one), (b, other)| match (a.role, b.role) {
             (MeshRole::Transparent, MeshRole::Transparent) => {
-                other.ball.z.total_cmp(&one.ball.z).then(one.order.cmp(&other.order))
+                one.ball.z.total_cmp(&other.ball.z).then(other.order.cmp(&one.order))
             }
             _ => a.key().cmp(&b.key()).then(one.order.cmp(&other.order)),
         });

@@ -8,10 +8,10 @@
 @group(0) @binding(4) var view_masks: texture_2d<u32>;
 @group(0) @binding(5) var views: texture_2d<u32>;
 @group(0) @binding(6) var<storage> keys: array<u32>;
-// The packed colour and the depth key of each mesh layer. The first texture has the opaque layer and the nearest
-// transparent one, and the second has the two transparent layers behind that.
+// The packed colour and the depth key of a pixel's solid layer, then the index of its first transparent layer and their number.
 @group(0) @binding(7) var mesh_layers: texture_2d<u32>;
-@group(0) @binding(8) var further_mesh_layers: texture_2d<u32>;
+// The packed colour and the depth key of each transparent layer. Each colour includes the layers in front of it.
+@group(0) @binding(8) var<storage> transparent_layers: array<vec2u>;
 
 struct Corner {
     @builtin(position) position: vec4f,
@@ -56,19 +56,36 @@ fn shade(corner: Corner) -> @location(0) vec4f {
     }
     var colour = corner.colour.rgb;
     if HAS_MESH_LAYERS {
-        let both = textureLoad(mesh_layers, vec2u(corner.position.xy), 0);
+        let layers = textureLoad(mesh_layers, vec2u(corner.position.xy), 0);
         let key = corner.mask_and_key.y;
-        colour = behind_mesh_layer(colour, key, both.xy);
-        if key >= f32(both.w) {
-            let further = textureLoad(further_mesh_layers, vec2u(corner.position.xy), 0);
-            colour = behind_mesh_layer(behind_mesh_layer(behind_mesh_layer(colour, key, further.zw), key, further.xy), key, both.zw);
+        colour = over(select(0u, layers.x, key >= f32(layers.y)), colour);
+        if layers.w > 0u {
+            colour = over(transparent_in_front(key, layers.z, layers.z + layers.w), colour);
         }
     }
     return vec4f(colour * alpha, alpha);
 }
 
-// Composites a mesh layer over a splat's colour, if the splat's depth key is behind it.
-fn behind_mesh_layer(colour: vec3f, key: f32, mesh_layer: vec2u) -> vec3f {
-    let over = unpack4x8unorm(select(0u, mesh_layer.x, key >= f32(mesh_layer.y)));
-    return over.rgb + (1.0 - over.a) * colour;
+// Finds the packed colour of the last of some transparent layers that is in front of a depth key, by binary search.
+fn transparent_in_front(key: f32, first: u32, end: u32) -> u32 {
+    var colour = 0u;
+    var low = first;
+    var high = end;
+    while low < high {
+        let middle = (low + high) / 2u;
+        let layer = transparent_layers[middle];
+        if key >= f32(layer.y) {
+            colour = layer.x;
+            low = middle + 1u;
+        } else {
+            high = middle;
+        }
+    }
+    return colour;
+}
+
+// Composites a mesh layer's packed colour over a splat's colour.
+fn over(packed: u32, colour: vec3f) -> vec3f {
+    let layer = unpack4x8unorm(packed);
+    return layer.rgb + (1.0 - layer.a) * colour;
 }

@@ -30,6 +30,7 @@ use wgpu::{BindingResource, BufferUsages, TextureFormat, TextureUsages};
 use crate::Frame;
 use crate::cut::Cut;
 use crate::gpu::{CLEAR, Gpu, begin_pass};
+use crate::mesh::gpu::Band;
 use crate::portal_views::PortalViews;
 use crate::projection::Projection;
 
@@ -39,6 +40,7 @@ const PORTAL_VIEWS_WGSL: &str = include_str!("../portal_views.wgsl");
 const SLOTS_PER_ROW: u32 = 4096;
 const QUADS_PER_INSTANCE: u16 = 128;
 
+/// For each frame, call [`Self::begin`], then [`Self::blend`] once or for each band, and then [`Self::submit`].
 pub(crate) struct SplatPass {
     project: wgpu::ComputePipeline,
     /// The blend pipelines, keyed by whether a frame has doorways and whether it has mesh layers.
@@ -54,6 +56,8 @@ pub(crate) struct SplatPass {
     layer: wgpu::TextureView,
     /// The placeholder texture to bind when a frame has no mesh layers.
     no_mesh_layers: wgpu::TextureView,
+    /// The placeholder buffer to bind with `no_mesh_layers`.
+    no_transparent_layers: wgpu::Buffer,
     dispatches: Dispatches,
     stopwatch: Option<Stopwatch>,
 }
@@ -82,6 +86,7 @@ impl SplatPass {
             footprints: footprint_textures(gpu, SLOTS_PER_ROW),
             layer: texture("splat layer", gpu.layer_format(), TextureUsages::RENDER_ATTACHMENT),
             no_mesh_layers: texture("mesh layers", TextureFormat::Rgba32Uint, TextureUsages::empty()),
+            no_transparent_layers: gpu.buffer("mesh layers", 0, BufferUsages::STORAGE),
             dispatches: Dispatches::default(),
             stopwatch: Stopwatch::new(gpu),
         }
@@ -100,17 +105,15 @@ impl SplatPass {
         self.blends.extend([[false, true], [true; 2]].map(|options| (options, blend_pipeline(gpu, options))));
     }
 
-    /// Draws a cut, whose clouds must be resident, into the layer. `underlay` may draw into the layer first, in which
-    /// case it returns the mesh layers.
-    pub(crate) fn draw(
+    /// Begins a frame by projecting and sorting a cut, whose clouds must be resident.
+    pub(crate) fn begin(
         &mut self,
         gpu: &Gpu,
         pool: &Pool,
         frame: &Frame,
         portal_views: &PortalViews,
         cut: &Cut,
-        underlay: impl FnOnce(&mut wgpu::CommandEncoder, &wgpu::TextureView) -> Option<[wgpu::TextureView; 2]>,
-    ) {
+    ) -> wgpu::CommandEncoder {
         self.dispatches.plan(pool, cut);
         self.make_room(gpu, frame);
         gpu.queue.write_buffer(&self.entries, 0, bytemuck::cast_slice(&self.dispatches.entries));
@@ -120,8 +123,10 @@ impl SplatPass {
             self.views.draw(gpu, &mut encoder, &frame.camera);
         }
         self.project_and_sort(gpu, &mut encoder, pool, frame, cut);
-        let mesh_layers = underlay(&mut encoder, &self.layer);
-        self.blend(gpu, &mut encoder, frame, mesh_layers.as_ref());
+        encoder
+    }
+
+    pub(crate) fn submit(&mut self, gpu: &Gpu, encoder: wgpu::CommandEncoder) {
         match &mut self.stopwatch {
             Some(stopwatch) => stopwatch.submit(gpu, encoder),
             None => _ = gpu.queue.submit([encoder.finish()]),
@@ -161,14 +166,9 @@ impl SplatPass {
         self.sorter.sort(gpu, &mut pass, self.dispatches.slots);
     }
 
-    fn blend(
-        &self,
-        gpu: &Gpu,
-        encoder: &mut wgpu::CommandEncoder,
-        frame: &Frame,
-        mesh_layers: Option<&[wgpu::TextureView; 2]>,
-    ) {
-        let blend = &self.blends[&[!frame.doorways.is_empty(), mesh_layers.is_some()]];
+    /// Blends the splats over one band of mesh layers that are already in the layer or, with no band, fills the layer.
+    pub(crate) fn blend(&self, gpu: &Gpu, encoder: &mut wgpu::CommandEncoder, frame: &Frame, band: Option<&Band<'_>>) {
+        let blend = &self.blends[&[!frame.doorways.is_empty(), band.is_some()]];
         let resources = [
             (0, self.sorter.draw_args().as_entire_binding()),
             (1, self.sorter.order().as_entire_binding()),
@@ -177,12 +177,17 @@ impl SplatPass {
             (4, BindingResource::TextureView(&self.footprints[2])),
             (5, BindingResource::TextureView(&self.views.texture)),
             (6, self.sorter.sorted_keys().as_entire_binding()),
-            (7, BindingResource::TextureView(mesh_layers.map_or(&self.no_mesh_layers, |[nearest, _]| nearest))),
-            (8, BindingResource::TextureView(mesh_layers.map_or(&self.no_mesh_layers, |[_, further]| further))),
+            (7, BindingResource::TextureView(band.map_or(&self.no_mesh_layers, |band| band.resolved))),
+            (8, band.map_or(&self.no_transparent_layers, |band| band.transparent_layers).as_entire_binding()),
         ];
         let bindings = gpu.bind(&blend.get_bind_group_layout(0), resources);
-        let load = if mesh_layers.is_some() { wgpu::LoadOp::Load } else { CLEAR };
-        let mut pass = begin_pass(encoder, "splats", &self.layer, load, self.stopwatch.as_ref().map(Stopwatch::stop));
+        let load = if band.is_some() { wgpu::LoadOp::Load } else { CLEAR };
+        let is_last = band.is_none_or(|band| band.rows.end == frame.camera.size.y);
+        let timestamp_writes = self.stopwatch.as_ref().filter(|_| is_last).map(Stopwatch::stop);
+        let mut pass = begin_pass(encoder, "splats", &self.layer, load, timestamp_writes);
+        if let Some(band) = band {
+            band.set_scissor(&mut pass);
+        }
         pass.set_pipeline(blend);
         pass.set_bind_group(0, &bindings, &[]);
         pass.set_index_buffer(self.quads.slice(..), wgpu::IndexFormat::Uint16);

@@ -14,7 +14,7 @@ use enfilade_messages::model::Vertex;
 use glam::{Affine3A, Mat3A, Mat4, UVec2, Vec3, Vec4};
 use rayon::prelude::*;
 use shadow::ShadowMap;
-pub(crate) use tile::{Cover, Covering, MeshLayer};
+pub(crate) use tile::{Cover, Covering, MeshLayer, TileCovers};
 use triangle::{Corner, Triangle};
 
 use super::Plan;

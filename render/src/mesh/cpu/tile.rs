@@ -1,25 +1,38 @@
 //! Draws the mesh layers of one tile. Solid triangles are shaded last, and only where they are seen.
 
+use std::ops::Range;
+
 use enfilade_messages::model::Alpha;
 use glam::{UVec2, Vec2, Vec3, Vec4};
 
-use super::layers::{Layer, Layers};
+use super::layers::{FragmentLists, ShadedFragment, rank};
 use super::light::Fragment;
 use super::triangle::{Planes, SAMPLES, Triangle};
 use super::{RasterFrame, TILE};
-use crate::mesh::TRANSPARENT_LAYERS;
+use crate::mesh::MAX_EXTRAPOLATION;
 use crate::mesh::plan::MeshRole;
 use crate::projection::depth_key;
 
-const PIXELS: usize = (TILE * TILE) as usize;
+pub(super) const PIXELS: usize = (TILE * TILE) as usize;
 /// A fragment less opaque than this writes neither colour nor depth.
 const MIN_ALPHA: f32 = 1.0 / 255.0;
 
+/// The mesh layers and the sky over a tile. The buffers are reused from one tile to the next.
+#[derive(Default)]
+pub(crate) struct TileCovers {
+    /// The cover of each pixel, in row order.
+    pub covers: Vec<Cover>,
+    /// The transparent layers of all the pixels.
+    pub layers: Vec<MeshLayer>,
+    fragments: FragmentLists,
+}
+
 /// The mesh layers and the sky at one pixel. Colours are premultiplied.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Cover {
-    /// The solid layer, and then the transparent layers from the furthest to the nearest.
-    pub mesh_layers: [MeshLayer; 1 + TRANSPARENT_LAYERS],
+    pub solid: MeshLayer,
+    /// The indices of the transparent layers, nearest first. Each layer's colour includes those before it.
+    pub transparent: Range<usize>,
     /// All the mesh layers, composited over the sky.
     pub under: Vec4,
 }
@@ -43,8 +56,8 @@ pub(crate) enum Covering {
     /// The tile is empty, and its covers have not been written.
     Nothing,
     Sky,
-    /// The tile has the solid mesh layer, and this many of the nearest transparent layers.
-    MeshLayers(usize),
+    /// The tile has the solid mesh layer, and any number of transparent ones.
+    MeshLayers,
 }
 
 /// The state of a pixel's four samples.
@@ -60,15 +73,15 @@ struct Pixel<'a> {
 }
 
 /// The buffers that a tile's triangles are drawn into.
-struct Samples<'a> {
+struct Samples<'a, 'b> {
     pixels: [Pixel<'a>; PIXELS],
-    /// Most tiles have nothing transparent, so these are cleared only when they are first needed.
-    transparent: Option<[Layers; PIXELS]>,
+    transparent: &'b mut FragmentLists,
 }
 
 impl<'a> RasterFrame<'a> {
-    /// Draws the tile whose top left pixel is `corner` into `covers`, in row order.
-    pub(crate) fn draw(&self, corner: UVec2, covers: &mut [Cover; PIXELS]) -> Covering {
+    /// Draws the tile whose top left pixel is `corner`.
+    pub(crate) fn draw(&self, corner: UVec2, TileCovers { covers, layers, fragments }: &mut TileCovers) -> Covering {
+        layers.clear();
         let tile = (corner.y / TILE * self.tiles().x + corner.x / TILE) as usize;
         let listed =
             self.bins.iter().flat_map(|bin| bin.lists[tile].iter().map(|&index| &bin.triangles[index as usize]));
@@ -87,42 +100,42 @@ impl<'a> RasterFrame<'a> {
         // Each pixel belongs to the view that its ray ends in, and starts with that view's sky.
         let views: [u8; PIXELS] =
             std::array::from_fn(|index| if has_portals { self.portal_views.view_along(ray(index)) as u8 } else { 0 });
-        for (index, cover) in covers.iter_mut().enumerate() {
+        covers.clear();
+        covers.extend((0..PIXELS).map(|index| {
             let light_env = &self.plan.light_envs[usize::from(views[index])];
-            *cover = Cover {
-                under: if light_env.has_sky == 0 { Vec4::ZERO } else { light_env.sky_along(ray(index)) },
-                ..Cover::default()
-            };
-        }
+            let under = if light_env.has_sky == 0 { Vec4::ZERO } else { light_env.sky_along(ray(index)) };
+            Cover { under, ..Cover::default() }
+        }));
         if !has_triangles {
             return Covering::Sky;
         }
 
-        let mut samples = Samples { pixels: [Pixel::default(); PIXELS], transparent: None };
+        fragments.clear();
+        let mut samples = Samples { pixels: [Pixel::default(); PIXELS], transparent: fragments };
         for (triangle, planes) in triangles {
             self.rasterise(triangle, &planes, corner, &views, &mut samples);
         }
-        let mesh_layer =
-            |colour, nearness: f32| MeshLayer { colour, key: depth_key(nearness.recip(), self.camera.near) };
-        // The solid layer goes over the sky, and then the transparent layers go over that, furthest first.
+        // The solid layer goes over the sky, and then the transparent layers go over that.
         let mut last = None;
         for (index, (cover, pixel)) in covers.iter_mut().zip(&samples.pixels).enumerate() {
             let nearest = pixel.nearness.into_iter().fold(pixel.floor, f32::max);
             if nearest > 0.0 {
-                cover.mesh_layers[0] = mesh_layer(self.resolve(pixel, corner, pixel_at(index), &mut last), nearest);
-                cover.under = cover.mesh_layers[0].over(cover.under);
+                let colour = self.resolve(pixel, corner, pixel_at(index), &mut last);
+                cover.solid = MeshLayer { colour, key: depth_key(nearest.recip(), self.camera.near) };
+                cover.under = cover.solid.over(cover.under);
             }
         }
-        let mut most_layers = 0;
-        for (cover, Layers(layers)) in covers.iter_mut().zip(samples.transparent.iter().flatten()) {
-            for (index, layer) in layers.iter().enumerate().rev().filter(|(_, layer)| layer.nearness > 0.0) {
-                let transparent = mesh_layer(layer.samples.iter().sum::<Vec4>() / 4.0, layer.nearness);
-                cover.mesh_layers[TRANSPARENT_LAYERS - index] = transparent;
-                cover.under = transparent.over(cover.under);
-                most_layers = most_layers.max(index + 1);
+        if !fragments.is_empty() {
+            for (index, cover) in covers.iter_mut().enumerate() {
+                let first = layers.len();
+                fragments.composite(index, layers);
+                cover.transparent = first..layers.len();
+                if let Some(furthest) = layers[first..].last() {
+                    cover.under = furthest.over(cover.under);
+                }
             }
         }
-        Covering::MeshLayers(most_layers)
+        Covering::MeshLayers
     }
 
     /// Depth-tests a triangle's samples. A solid triangle is only recorded, for `resolve` to shade; the others are
@@ -133,7 +146,7 @@ impl<'a> RasterFrame<'a> {
         planes: &Planes,
         corner: UVec2,
         views: &[u8; PIXELS],
-        Samples { pixels, transparent }: &mut Samples<'a>,
+        Samples { pixels, transparent }: &mut Samples<'a, '_>,
     ) {
         let copy = &self.plan.copies[triangle.copy as usize];
         let batch = self.batch_of(copy);
@@ -177,13 +190,16 @@ impl<'a> RasterFrame<'a> {
                     }
                 }
                 MeshRole::Transparent => {
-                    let Some(colour) = self.shade(&fragment).filter(|colour| colour.w >= MIN_ALPHA) else { continue };
-                    let mut layer = Layer::default();
-                    for sample in samples {
-                        layer.samples[sample] = colour;
-                        layer.nearness = layer.nearness.max(nearness[sample]);
+                    let sampled = samples.map(|sample| nearness[sample]).fold(0.0, f32::max);
+                    let middle = planes.nearness_at(pixel_at(index) + 0.5);
+                    let own = middle.max(sampled * (1.0 - MAX_EXTRAPOLATION)).min(sampled * (1.0 + MAX_EXTRAPOLATION));
+                    let key = depth_key(own.recip(), self.camera.near);
+                    if !transparent.hides(index, key)
+                        && let Some(colour) = self.shade(&fragment).filter(|colour| colour.w >= MIN_ALPHA)
+                    {
+                        let rank = rank(triangle.copy, triangle.vertices[0]);
+                        transparent.add(index, ShadedFragment { colour, samples: is_seen, key, rank });
                     }
-                    transparent.get_or_insert_with(|| [Layers::default(); PIXELS])[index].add(layer);
                 }
                 _ if is_plain || self.base_colour(&fragment).is_some() => {
                     for sample in samples {

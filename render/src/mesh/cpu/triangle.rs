@@ -95,6 +95,12 @@ impl Planes {
         })
     }
 
+    /// Returns the inverse depth of the triangle's plane at a point.
+    #[inline]
+    pub(super) fn nearness_at(&self, at: Vec2) -> f32 {
+        self.nearness.dot(at.extend(1.0))
+    }
+
     /// Returns the barycentric weights of the corners at a point.
     #[inline]
     pub(super) fn weights(&self, at: Vec2) -> Vec3 {

@@ -1,9 +1,12 @@
-// Draws the copies of one mesh into a mesh layer or a shadow map. This file is compiled after `portal_views.wgsl`,
-// `light.wgsl` and `samples.wgsl`.
+// Draws the copies of one mesh into the solid layer, the lists of transparent fragments or a shadow map. This file is
+// compiled after `portal_views.wgsl`, `light.wgsl` and `layers.wgsl`.
 
 const MIN_ALPHA = 1.0 / 255.0;
 const FLOOR_SHADE = 0.45;
 const FLOOR_REACH = 5.0;
+// Where a pixel's samples are, from its middle.
+const SAMPLE_XS = vec4f(-0.125, 0.375, -0.375, 0.125);
+const SAMPLE_YS = vec4f(-0.375, -0.125, 0.125, 0.375);
 
 // `MeshCopy` of `plan.rs`.
 struct MeshCopy {
@@ -55,14 +58,21 @@ struct MapPoint {
 @group(1) @binding(7) var normal_sampler: sampler;
 @group(1) @binding(8) var emission_sampler: sampler;
 @group(1) @binding(9) var occlusion_sampler: sampler;
-// The nearness of the transparent layer before the one that is being drawn, and of that one.
-@group(2) @binding(1) var earlier_nearness: texture_multisampled_2d<f32>;
-@group(2) @binding(2) var own_nearness: texture_multisampled_2d<f32>;
-// The number of that layer, from 1. Pass 0 only finds the nearness of the first.
-@group(2) @binding(3) var<uniform> layer: u32;
+@group(2) @binding(1) var solid_depth: texture_depth_multisampled_2d;
+@group(2) @binding(2) var<storage, read_write> counts: Counts;
+@group(2) @binding(3) var<storage, read_write> lists: array<List>;
+@group(2) @binding(4) var<storage, read_write> fragments: array<Fragment>;
+// The first row of the band that is being drawn, and the row after its last.
+@group(2) @binding(5) var<uniform> band_rows: vec2u;
+
+struct List {
+    // The index of the fragment that was added last, counted from 1. The sort uses the four bytes after it.
+    @size(8) head: atomic<u32>,
+}
 
 struct Vertex {
     @builtin(instance_index) copy: u32,
+    @builtin(vertex_index) index: u32,
     @location(0) position: vec3f,
     @location(1) normal: vec3f,
     @location(2) uv: vec2f,
@@ -89,6 +99,8 @@ struct Corner {
     @location(2) uvs: vec4f,
     @location(3) @interpolate(perspective, centroid) colour: vec4f,
     @location(4) @interpolate(flat) copy: u32,
+    // The index of the triangle's first vertex, or 0 in a section.
+    @location(5) @interpolate(flat) first_vertex: u32,
 }
 
 struct MeshLayer {
@@ -109,7 +121,7 @@ fn seen(vertex: Vertex) -> Corner {
         position = vec4f(position, 1.0) * skin;
         normal = vec4f(normal, 0.0) * skin;
     }
-    return corner_of(vertex.copy, position, normal, vec4f(vertex.uv, vertex.second_uv), vertex.colour);
+    return corner_of(vertex.copy, vertex.index, position, normal, vec4f(vertex.uv, vertex.second_uv), vertex.colour);
 }
 
 // The vertex shader for 4D sections. Its tints match those of `section.rs`.
@@ -118,10 +130,10 @@ fn sliced(vertex: SectionVertex) -> Corner {
     let warmth = f32(vertex.copy_and_warmth & 255u) / 127.0 - 1.0;
     let hue = mix(vec3f(1.0), select(vec3f(0.32, 0.62, 1.0), vec3f(1.0, 0.58, 0.3), warmth > 0.0), abs(warmth));
     let colour = vec4f(hue * mix(1.0, 0.7, vertex.normal_and_darkness.w), 1.0);
-    return corner_of(vertex.copy_and_warmth >> 8u, vertex.position, normalize_or(vertex.normal_and_darkness.xyz, vec3f()), vec4f(), colour);
+    return corner_of(vertex.copy_and_warmth >> 8u, 0u, vertex.position, normalize_or(vertex.normal_and_darkness.xyz, vec3f()), vec4f(), colour);
 }
 
-fn corner_of(index: u32, own_position: vec3f, own_normal: vec3f, uvs: vec4f, colour: vec4f) -> Corner {
+fn corner_of(index: u32, vertex: u32, own_position: vec3f, own_normal: vec3f, uvs: vec4f, colour: vec4f) -> Corner {
     let copy = copies[index];
     let rows = copy.camera_from_mesh;
     let position = vec4f(own_position, 1.0) * rows;
@@ -131,7 +143,7 @@ fn corner_of(index: u32, own_position: vec3f, own_normal: vec3f, uvs: vec4f, col
         let at = vec4f(position, 1.0) * light_envs[copy.view].shadow_from_camera;
         clip = vec4f(2.0 * at.x - 1.0, 1.0 - 2.0 * at.y, at.z, 1.0);
     }
-    return Corner(clip, position, normal, uvs, colour, index);
+    return Corner(clip, position, normal, uvs, colour, index, vertex);
 }
 
 // Whether a fragment is on the wrong side of a doorway.
@@ -141,18 +153,40 @@ fn is_cut_off(corner: Corner) -> bool {
 
 @fragment
 fn paint(corner: Corner) -> MeshLayer {
-    return MeshLayer(colour_of(corner, true), vec4f(corner.clip.z / intrinsics.near));
+    return MeshLayer(colour_of(corner), vec4f(corner.clip.z / intrinsics.near));
 }
 
-// Draws what belongs to one transparent layer, and gives the nearness of what lies behind that.
+// Adds a transparent fragment to its pixel's list. The hardware's depth test would come too late to prevent that, so
+// the samples are tested here.
 @fragment
-fn peel(corner: Corner) -> MeshLayer {
+fn collect(corner: Corner, @builtin(sample_mask) covered: u32) {
     let pixel = vec2u(corner.clip.xy);
-    let nearness = corner.clip.z / intrinsics.near;
-    let is_drawn = layer > 1u && nearness >= SAME_LAYER * greatest_at(earlier_nearness, pixel);
-    let is_behind = layer == 0u || (layer < TRANSPARENT_LAYERS && nearness < SAME_LAYER * greatest_at(own_nearness, pixel));
-    let colour = colour_of(corner, !is_drawn && !is_behind);
-    return MeshLayer(colour, vec4f(select(0.0, nearness, is_behind && !is_drawn)));
+    let middle = 1.0 / corner.position.z;
+    let slope = vec2f(dpdx(middle), dpdy(middle));
+    let colour = colour_of(corner);
+
+    let nearness = middle + slope.x * SAMPLE_XS + slope.y * SAMPLE_YS;
+    // A surface that lies on a solid one is seen, in spite of rounding and of vertices being snapped to a grid.
+    let bias = 1e-5 * abs(middle) + (abs(slope.x) + abs(slope.y)) / 64.0;
+    let solid = vec4f(textureLoad(solid_depth, pixel, 0), textureLoad(solid_depth, pixel, 1), textureLoad(solid_depth, pixel, 2), textureLoad(solid_depth, pixel, 3));
+    let bits = vec4u(covered) & vec4u(1u, 2u, 4u, 8u);
+    let seen_bits = select(vec4u(), bits, (nearness + bias) * intrinsics.near >= solid);
+    let samples = seen_bits.x | seen_bits.y | seen_bits.z | seen_bits.w;
+    // Mesa's software driver lets samples of the row above a scissor rectangle through.
+    if samples == 0u || pixel.y < band_rows.x || pixel.y >= band_rows.y {
+        return;
+    }
+    let index = atomicAdd(&counts.fragments, 1u);
+    if index >= arrayLength(&fragments) {
+        return;
+    }
+    let own = select(vec4f(), nearness, seen_bits != vec4u());
+    let sampled = max(max(own.x, own.y), max(own.z, own.w));
+    let key = depth_key(min(max(middle, sampled * (1.0 - MAX_EXTRAPOLATION)), sampled * (1.0 + MAX_EXTRAPOLATION)), intrinsics.near);
+    // This is `rank` of `cpu/layers.rs`.
+    let rank = (corner.copy << 16u) | (~corner.first_vertex & 0xffffu);
+    let next = atomicExchange(&lists[list_of(pixel, intrinsics.size.x, arrayLength(&lists))].head, index + 1u);
+    fragments[index] = Fragment((key << 4u) | samples, rank, pack2x16unorm(colour.rg), pack2x16unorm(colour.ba), next);
 }
 
 // The derivatives are taken before the transform, since Mesa's software driver reads no storage buffer for a quad's pixels outside the triangle.
@@ -167,8 +201,8 @@ fn read(map: texture_2d<f32>, map_sampler: sampler, point: MapPoint) -> vec4f {
     return textureSampleGrad(map, map_sampler, point.uv, point.steps[0], point.steps[1]);
 }
 
-// Returns a fragment's premultiplied colour, or zero unless `is_wanted`. An invisible fragment is discarded either way.
-fn colour_of(corner: Corner, is_wanted: bool) -> vec4f {
+// Returns a fragment's premultiplied colour. An invisible fragment is discarded.
+fn colour_of(corner: Corner) -> vec4f {
     let copy = copies[corner.copy];
     let surface = surfaces[copy.batch];
     let texel = textureSample(colour_map, colour_sampler, corner.uvs.xy);
@@ -184,9 +218,6 @@ fn colour_of(corner: Corner, is_wanted: bool) -> vec4f {
     let opacity = saturate(select(1.0, base.a, surface.is_blended != 0u) * copy.tint.a);
     if base.a < surface.alpha_cutoff || opacity < MIN_ALPHA || is_cut_off(corner) {
         discard;
-    }
-    if !is_wanted {
-        return vec4f();
     }
     var light = base.rgb * copy.tint.rgb;
     if surface.is_unlit == 0u {

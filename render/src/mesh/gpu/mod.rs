@@ -1,22 +1,25 @@
-//! The mesh layers, on the GPU: a pass for each shadow map, one for each mesh layer, and those that resolve them.
-//!
-//! The transparent layers are found by depth peeling: the pass that draws one also finds how near the next is.
+//! The mesh layers, on the GPU: a pass for each shadow map, one for the solid layer, one that collects transparent
+//! fragments into [lists], one that sorts those into layers, and one that resolves all the layers.
 
+mod lists;
 mod pipelines;
 mod store;
 mod targets;
 
+use std::ops::Range;
+
 use bytemuck::{Pod, Zeroable};
 use enfilade_messages::model::{Alpha, Material, Model, Part};
 use glam::{UVec2, Vec2, Vec3, Vec4};
+use lists::FragmentLists;
 use pipelines::{DEPTH, MAPS, Pipelines, VertexSource};
 use store::Store;
-use targets::{SolidTargets, TransparentTargets};
+use targets::SolidTargets;
 use wgpu::{BindGroup, BindingResource, BufferUsages, CommandEncoder, LoadOp, RenderPass, TextureUsages, TextureView};
 
+use super::Plan;
 use super::light_env::{SHADOW_MAPS, SHADOW_SIDE};
 use super::plan::{Batch, MeshRole};
-use super::{Plan, TRANSPARENT_LAYERS};
 use crate::gpu::{CLEAR, attachment, flat_texture, size_of_view};
 use crate::portal_views::PortalViews;
 use crate::projection::rows_of;
@@ -35,11 +38,17 @@ pub(crate) struct MeshPass {
     buffers: [wgpu::Buffer; 6],
     shadow_maps: wgpu::Texture,
     solid: SolidTargets,
-    transparent: TransparentTargets,
-    /// One-pixel targets that are read in place of `transparent` when a frame has nothing transparent.
-    no_transparent: TransparentTargets,
-    /// Each holds the number of one transparent pass.
-    layer_numbers: [wgpu::Buffer; TRANSPARENT_LAYERS + 1],
+    transparent: FragmentLists,
+    /// Empty lists, which are read in place of `transparent` when a frame has nothing transparent.
+    no_transparent: wgpu::Buffer,
+}
+
+/// The mesh layers of some of a frame's rows, as splats read them.
+pub(crate) struct Band<'a> {
+    pub rows: Range<u32>,
+    /// Each pixel's solid layer, and the range of its transparent ones.
+    pub resolved: &'a TextureView,
+    pub transparent_layers: &'a wgpu::Buffer,
 }
 
 /// A material's factors. `mesh.wgsl` reads the same layout.
@@ -87,11 +96,6 @@ impl MeshPass {
         let modes = [wgpu::AddressMode::Repeat, wgpu::AddressMode::ClampToEdge, wgpu::AddressMode::MirrorRepeat];
         let samplers =
             [false, true].map(|is_pixelated| modes.map(|across| modes.map(|down| sampler(is_pixelated, across, down))));
-        let layer_numbers = std::array::from_fn(|number| {
-            let buffer = buffer(gpu, 0);
-            gpu.queue.write_buffer(&buffer, 0, bytemuck::bytes_of(&(number as u32)));
-            buffer
-        });
         let mut shadow_maps = flat_texture("shadows", UVec2::splat(SHADOW_SIDE), DEPTH, DRAWN_AND_READ);
         shadow_maps.size.depth_or_array_layers = SHADOW_MAPS;
         Self {
@@ -102,9 +106,8 @@ impl MeshPass {
             buffers: std::array::from_fn(|_| buffer(gpu, 0)),
             shadow_maps: gpu.device.create_texture(&shadow_maps),
             solid: SolidTargets::new(gpu, UVec2::ONE),
-            transparent: TransparentTargets::new(gpu, UVec2::ONE),
-            no_transparent: TransparentTargets::new(gpu, UVec2::ONE),
-            layer_numbers,
+            transparent: FragmentLists::new(gpu),
+            no_transparent: buffer(gpu, 0),
         }
     }
 
@@ -133,20 +136,28 @@ impl MeshPass {
         (self.store.bytes(), self.slicer.bytes() + self.solid.bytes() + self.transparent.bytes() + shadow_bytes)
     }
 
-    /// Fills `layer` with the mesh layers over the sky, and returns the two textures of packed layers that splats read.
+    /// Whether the last frame is known to lack some transparent fragments, which it would have if it were drawn again.
+    pub(crate) fn has_overflowed(&self) -> bool {
+        self.transparent.has_overflowed()
+    }
+
+    /// Stops [`Self::has_overflowed`] from speaking of the last frame. It is called before each new one.
+    pub(crate) fn forget_frame(&mut self) {
+        self.transparent.forget_frame();
+    }
+
+    /// Fills `layer` with the mesh layers over the sky, a band at a time, and has `draw_splats` lay the splats on each
+    /// band. Nearly every frame is one band.
     pub(crate) fn draw(
         &mut self,
         gpu: &Gpu,
         encoder: &mut CommandEncoder,
         (plan, camera, portal_views): (&Plan, &Camera, &PortalViews),
         layer: &TextureView,
-    ) -> [TextureView; 2] {
+        mut draw_splats: impl FnMut(&mut CommandEncoder, &Band<'_>),
+    ) {
         if size_of_view(&self.solid.depth) != camera.size {
             self.solid = SolidTargets::new(gpu, camera.size);
-        }
-        let has_transparent = plan.batches.iter().any(|batch| batch.role == MeshRole::Transparent);
-        if has_transparent && size_of_view(&self.transparent.samples) != camera.size {
-            self.transparent = TransparentTargets::new(gpu, camera.size);
         }
         let frame = self.bind_frame(gpu, plan, camera, portal_views);
         let calls = Vec::from_iter(plan.batches.iter().map(|batch| self.call(gpu, batch)));
@@ -157,7 +168,32 @@ impl MeshPass {
             }
         }
         self.slicer.encode(encoder, plan.sections.iter().zip(copies));
-        let Self { pipelines, slicer, shadow_maps, solid, .. } = &*self;
+        self.draw_shadows(encoder, &frame, plan, &calls);
+        self.draw_solid(gpu, encoder, &frame, &calls);
+
+        if !plan.has_transparent() {
+            let band = self.band(0..camera.size.y);
+            self.resolve(gpu, encoder, &frame, &band, self.no_transparent.as_entire_binding(), layer);
+            return draw_splats(encoder, &band);
+        }
+        let band_rows = self.transparent.begin_frame(gpu, encoder, camera.size);
+        for top in (0..camera.size.y).step_by(band_rows as usize) {
+            let band = self.band(top..camera.size.y.min(top + band_rows));
+            self.transparent.clear(encoder);
+            self.collect_transparent(gpu, encoder, &frame, &band, &calls);
+            self.transparent.sort(gpu, encoder);
+            self.resolve(gpu, encoder, &frame, &band, self.transparent.lists(), layer);
+            draw_splats(encoder, &band);
+        }
+        self.transparent.end_frame(gpu, encoder);
+    }
+
+    fn band(&self, rows: Range<u32>) -> Band<'_> {
+        Band { rows, resolved: &self.solid.resolved, transparent_layers: &self.transparent.layers }
+    }
+
+    fn draw_shadows(&self, encoder: &mut CommandEncoder, frame: &BindGroup, plan: &Plan, calls: &[DrawCall<'_>]) {
+        let Self { pipelines, slicer, shadow_maps, .. } = self;
         for (view, light_env) in (0..).zip(&plan.light_envs).filter(|(_, light_env)| light_env.shadow_map > 0) {
             let base_array_layer = light_env.shadow_map - 1;
             let dimension = Some(wgpu::TextureViewDimension::D2);
@@ -167,55 +203,54 @@ impl MeshPass {
                 array_layer_count: Some(1),
                 ..Default::default()
             });
-            let mut pass = begin(encoder, &frame, &[], Some((&map, LoadOp::Clear(1.0))));
+            let mut pass = begin(encoder, frame, &[], Some((&map, Some(1.0))));
             for call in calls.iter().filter(|call| call.batch.view == view && call.batch.casts_shadows()) {
                 pass.set_pipeline(&pipelines.shadows[&call.source()]);
                 call.draw(&mut pass, slicer);
             }
         }
-
-        let draw_calls = |pass: &mut RenderPass<'_>, roles: &[MeshRole]| {
-            for call in calls.iter().filter(|call| roles.contains(&call.batch.role)) {
-                pass.set_pipeline(&pipelines.mesh_layers[&(call.source(), call.batch.role, call.batch.sides)]);
-                call.draw(pass, slicer);
-            }
-        };
-        let targets = [cleared(&solid.colours), cleared(&solid.nearness)];
-        let mut pass = begin(encoder, &frame, &targets, Some((&solid.depth, LoadOp::Clear(0.0))));
-        pass.set_bind_group(2, &self.bind_pass(gpu, 0), &[]);
-        draw_calls(&mut pass, &[MeshRole::Solid, MeshRole::Floor]);
-        drop(pass);
-
-        let transparent = if has_transparent { &self.transparent } else { &self.no_transparent };
-        // Pass 0 only finds the first layer's nearness. Each later pass draws one layer and finds the next one's.
-        for number in (0..=TRANSPARENT_LAYERS).filter(|_| has_transparent) {
-            let resolve_target = number.checked_sub(1).map(|index| &transparent.colours[index]);
-            let colours =
-                cleared(&transparent.samples).map(|it| wgpu::RenderPassColorAttachment { resolve_target, ..it });
-            let targets = [colours, cleared(&transparent.nearness[number])];
-            let mut pass = begin(encoder, &frame, &targets, Some((&solid.depth, LoadOp::Load)));
-            pass.set_bind_group(2, &self.bind_pass(gpu, number), &[]);
-            draw_calls(&mut pass, &[MeshRole::Transparent]);
-        }
-        self.resolve(gpu, encoder, &frame, has_transparent.then_some(transparent), layer);
-        [solid.resolved.clone(), transparent.resolved.clone()]
     }
 
-    /// Binds the shadow maps, and what the transparent pass of this number reads.
-    fn bind_pass(&self, gpu: &Gpu, number: usize) -> BindGroup {
-        let nearness_of = |layer: Option<usize>| {
-            BindingResource::TextureView(
-                layer.map_or(&self.no_transparent.nearness[0], |layer| &self.transparent.nearness[layer]),
-            )
-        };
+    fn draw_solid(&self, gpu: &Gpu, encoder: &mut CommandEncoder, frame: &BindGroup, calls: &[DrawCall<'_>]) {
         let shadow_maps = self.shadow_maps.create_view(&Default::default());
+        let resources = [(0, BindingResource::TextureView(&shadow_maps))];
+        let targets = [attachment(&self.solid.colours, CLEAR), attachment(&self.solid.nearness, CLEAR)];
+        let mut pass = begin(encoder, frame, &targets, Some((&self.solid.depth, Some(0.0))));
+        pass.set_bind_group(2, &gpu.bind(&self.pipelines.solid_layout, resources), &[]);
+        self.draw_roles(&mut pass, calls, &[MeshRole::Solid, MeshRole::Floor]);
+    }
+
+    fn collect_transparent(
+        &self,
+        gpu: &Gpu,
+        encoder: &mut CommandEncoder,
+        frame: &BindGroup,
+        band: &Band<'_>,
+        calls: &[DrawCall<'_>],
+    ) {
+        let shadow_maps = self.shadow_maps.create_view(&Default::default());
+        let rows = buffer(gpu, 0);
+        gpu.queue.write_buffer(&rows, 0, bytemuck::bytes_of(&[band.rows.start, band.rows.end]));
         let resources = [
             (0, BindingResource::TextureView(&shadow_maps)),
-            (1, nearness_of(number.checked_sub(2))),
-            (2, nearness_of(number.checked_sub(1))),
-            (3, self.layer_numbers[number].as_entire_binding()),
+            (1, BindingResource::TextureView(&self.solid.depth)),
+            (2, self.transparent.counts.as_entire_binding()),
+            (3, self.transparent.lists()),
+            (4, self.transparent.fragments.as_entire_binding()),
+            (5, rows.as_entire_binding()),
         ];
-        gpu.bind(&self.pipelines.pass_layout, resources)
+        // The depth is attached only because a pass takes its size and its number of samples from an attachment.
+        let mut pass = begin(encoder, frame, &[], Some((&self.solid.depth, None)));
+        band.set_scissor(&mut pass);
+        pass.set_bind_group(2, &gpu.bind(&self.pipelines.transparent_layout, resources), &[]);
+        self.draw_roles(&mut pass, calls, &[MeshRole::Transparent]);
+    }
+
+    fn draw_roles(&self, pass: &mut RenderPass<'_>, calls: &[DrawCall<'_>], roles: &[MeshRole]) {
+        for call in calls.iter().filter(|call| roles.contains(&call.batch.role)) {
+            pass.set_pipeline(&self.pipelines.mesh_layers[&(call.source(), call.batch.role, call.batch.sides)]);
+            call.draw(pass, &self.slicer);
+        }
     }
 
     fn resolve(
@@ -223,33 +258,22 @@ impl MeshPass {
         gpu: &Gpu,
         encoder: &mut CommandEncoder,
         frame: &BindGroup,
-        transparent: Option<&TransparentTargets>,
+        band: &Band<'_>,
+        lists: BindingResource<'_>,
         layer: &TextureView,
     ) {
-        let Self { pipelines, solid, no_transparent, .. } = self;
-        let TransparentTargets { colours, nearness, .. } = transparent.unwrap_or(no_transparent);
-        let views = [
-            &solid.colours,
-            &solid.nearness,
-            &colours[0],
-            &nearness[0],
-            &colours[1],
-            &nearness[1],
-            &colours[2],
-            &nearness[2],
+        let resources = [
+            (0, BindingResource::TextureView(&self.solid.colours)),
+            (1, BindingResource::TextureView(&self.solid.nearness)),
+            (2, lists),
+            (3, band.transparent_layers.as_entire_binding()),
         ];
-        let resources: [_; 8] = std::array::from_fn(|index| (index as u32, BindingResource::TextureView(views[index])));
-        let samples = gpu.bind(&pipelines.samples_layout, resources);
-        let mut cover = |pipeline, targets: &[_]| {
-            let mut pass = begin(encoder, frame, targets, None);
-            pass.set_pipeline(pipeline);
-            pass.set_bind_group(1, &samples, &[]);
-            pass.draw(0..3, 0..1);
-        };
-        cover(&pipelines.resolve, &[cleared(layer), cleared(&solid.resolved)]);
-        if let Some(transparent) = transparent {
-            cover(&pipelines.resolve_further, &[cleared(&transparent.resolved)]);
-        }
+        let load = if band.rows.start == 0 { CLEAR } else { LoadOp::Load };
+        let mut pass = begin(encoder, frame, &[attachment(layer, load), attachment(band.resolved, load)], None);
+        band.set_scissor(&mut pass);
+        pass.set_pipeline(&self.pipelines.resolve);
+        pass.set_bind_group(1, &gpu.bind(&self.pipelines.samples_layout, resources), &[]);
+        pass.draw(0..3, 0..1);
     }
 
     fn bind_frame(&mut self, gpu: &Gpu, plan: &Plan, camera: &Camera, portal_views: &PortalViews) -> BindGroup {
@@ -292,6 +316,13 @@ impl MeshPass {
         });
         let maps = gpu.bind(&self.pipelines.maps_layout, resources);
         DrawCall { batch, mesh: batch.section.is_none().then(|| self.store.mesh(gpu, &batch.mesh)), maps }
+    }
+}
+
+impl Band<'_> {
+    /// Confines a pass to the band.
+    pub(crate) fn set_scissor(&self, pass: &mut RenderPass<'_>) {
+        pass.set_scissor_rect(0, self.rows.start, size_of_view(self.resolved).x, self.rows.len() as u32);
     }
 }
 
@@ -343,22 +374,19 @@ fn buffer(gpu: &Gpu, bytes: usize) -> wgpu::Buffer {
     )
 }
 
-fn cleared(view: &TextureView) -> Option<wgpu::RenderPassColorAttachment<'_>> {
-    attachment(view, CLEAR)
-}
-
+/// Begins a pass. The depth texture comes with the value to clear it to, or with `None` if it is only read.
 fn begin<'a>(
     encoder: &'a mut CommandEncoder,
     frame: &BindGroup,
     colours: &[Option<wgpu::RenderPassColorAttachment<'_>>],
-    depth: Option<(&TextureView, LoadOp<f32>)>,
+    depth: Option<(&TextureView, Option<f32>)>,
 ) -> RenderPass<'a> {
     let mut pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
         label: Some("meshes"),
         color_attachments: colours,
-        depth_stencil_attachment: depth.map(|(view, load)| wgpu::RenderPassDepthStencilAttachment {
+        depth_stencil_attachment: depth.map(|(view, clear)| wgpu::RenderPassDepthStencilAttachment {
             view,
-            depth_ops: Some(wgpu::Operations { load, store: wgpu::StoreOp::Store }),
+            depth_ops: clear.map(|value| wgpu::Operations { load: LoadOp::Clear(value), store: wgpu::StoreOp::Store }),
             stencil_ops: None,
         }),
         ..Default::default()

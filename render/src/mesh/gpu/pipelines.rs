@@ -10,26 +10,31 @@ use wgpu::{
 
 use crate::Gpu;
 use crate::hyper::VERTEX_BYTES;
+use crate::mesh::MAX_EXTRAPOLATION;
 use crate::mesh::plan::{MeshRole, Sides};
-use crate::mesh::{SAME_LAYER, TRANSPARENT_LAYERS};
 
 /// How many maps a material has. Their samplers are bound after them, in the same order.
 pub(super) const MAPS: usize = 5;
 pub(super) const SAMPLES: u32 = 4;
 pub(super) const DEPTH: TextureFormat = TextureFormat::Depth32Float;
-/// The formats of a mesh layer's colour and of its nearness.
+/// The formats of the solid layer's colour and of its nearness.
 pub(super) const MESH_LAYER: [TextureFormat; 2] = [TextureFormat::Rgba8Unorm, TextureFormat::R16Float];
-/// The format that packs two resolved mesh layers.
+/// The format that packs the resolved solid layer with the range of the transparent ones.
 pub(super) const RESOLVED: TextureFormat = TextureFormat::Rgba32Uint;
 
 const LIBRARY: &str =
-    concat!(include_str!("../../portal_views.wgsl"), include_str!("light.wgsl"), include_str!("samples.wgsl"));
+    concat!(include_str!("../../portal_views.wgsl"), include_str!("light.wgsl"), include_str!("layers.wgsl"));
 const GREATER: wgpu::BlendComponent = wgpu::BlendComponent {
     src_factor: wgpu::BlendFactor::One,
     dst_factor: wgpu::BlendFactor::One,
     operation: wgpu::BlendOperation::Max,
 };
 const KEEP_GREATER: BlendState = BlendState { color: GREATER, alpha: GREATER };
+const WRITABLE: BindingType = BindingType::Buffer {
+    ty: wgpu::BufferBindingType::Storage { read_only: false },
+    has_dynamic_offset: false,
+    min_binding_size: None,
+};
 
 /// Where vertices come from.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -43,12 +48,12 @@ pub(super) enum VertexSource {
 pub(super) struct Pipelines {
     pub frame_layout: BindGroupLayout,
     pub maps_layout: BindGroupLayout,
-    pub pass_layout: BindGroupLayout,
+    pub solid_layout: BindGroupLayout,
+    pub transparent_layout: BindGroupLayout,
     pub samples_layout: BindGroupLayout,
     pub mesh_layers: BTreeMap<(VertexSource, MeshRole, Sides), RenderPipeline>,
     pub shadows: BTreeMap<VertexSource, RenderPipeline>,
     pub resolve: RenderPipeline,
-    pub resolve_further: RenderPipeline,
 }
 
 impl Pipelines {
@@ -70,17 +75,19 @@ impl Pipelines {
             std::array::from_fn(|index| (index as u32, if index < MAPS { map } else { sampler }));
         let maps_layout = layout(gpu, maps_and_samplers);
         let shadow_maps = texture(TextureSampleType::Depth, TextureViewDimension::D2Array, false);
-        let pass_layout = layout(gpu, [(0, shadow_maps), (1, samples), (2, samples), (3, uniform)]);
-        let samples_layout = layout(
+        let solid_layout = layout(gpu, [(0, shadow_maps)]);
+        let solid_depth = texture(TextureSampleType::Depth, TextureViewDimension::D2, true);
+        let transparent_layout = layout(
             gpu,
-            [(0, samples), (1, samples), (2, map), (3, samples), (4, map), (5, samples), (6, map), (7, samples)],
+            [(0, shadow_maps), (1, solid_depth), (2, WRITABLE), (3, WRITABLE), (4, WRITABLE), (5, uniform)],
         );
+        let samples_layout = layout(gpu, [(0, samples), (1, samples), (2, storage), (3, storage)]);
 
-        let layering = format!("const TRANSPARENT_LAYERS = {TRANSPARENT_LAYERS}u; const SAME_LAYER = {SAME_LAYER};");
+        let constants = format!("const MAX_EXTRAPOLATION = {MAX_EXTRAPOLATION};");
         let [from_eye, from_sun] = [false, true].map(|is_from_sun| {
             gpu.shader(
                 "mesh",
-                &[&format!("const IS_FROM_SUN = {is_from_sun};"), &layering, LIBRARY, include_str!("mesh.wgsl")],
+                &[&format!("const IS_FROM_SUN = {is_from_sun};"), &constants, LIBRARY, include_str!("mesh.wgsl")],
             )
         });
         let kinds = [MeshRole::Solid, MeshRole::Transparent]
@@ -90,28 +97,35 @@ impl Pipelines {
             .filter(|&(source, _, sides)| source == VertexSource::Mesh || sides != Sides::Both);
         let mesh_layers =
             kinds.chain([(VertexSource::Mesh, MeshRole::Floor, Sides::Both)]).map(|(source, role, sides)| {
-                let (fragment, blend) = match role {
-                    MeshRole::Floor => ("darken", Some(KEEP_GREATER)),
-                    MeshRole::Transparent => ("peel", Some(BlendState::PREMULTIPLIED_ALPHA_BLENDING)),
-                    _ => ("paint", None),
+                let solid = PipelineDesc {
+                    module: &from_eye,
+                    source,
+                    fragment: "paint",
+                    layouts: &[&frame_layout, &maps_layout, &solid_layout],
+                    targets: &[(MESH_LAYER[0], None), (MESH_LAYER[1], Some(KEEP_GREATER))],
+                    depth: Some((true, CompareFunction::GreaterEqual)),
+                    sides,
+                    samples: SAMPLES,
                 };
-                let layouts = &[&frame_layout, &maps_layout, &pass_layout];
-                let targets = &[(MESH_LAYER[0], blend), (MESH_LAYER[1], Some(KEEP_GREATER))];
-                let depth = Some((role == MeshRole::Solid, CompareFunction::GreaterEqual));
-                (
-                    (source, role, sides),
-                    PipelineDesc {
-                        module: &from_eye,
-                        source,
-                        fragment,
-                        layouts,
-                        targets,
-                        depth,
-                        sides,
-                        samples: SAMPLES,
+                let pipeline = match role {
+                    MeshRole::Floor => PipelineDesc {
+                        fragment: "darken",
+                        targets: &MESH_LAYER.map(|format| (format, Some(KEEP_GREATER))),
+                        depth: Some((false, CompareFunction::GreaterEqual)),
+                        ..solid
                     }
                     .build(gpu),
-                )
+                    MeshRole::Transparent => PipelineDesc {
+                        fragment: "collect",
+                        layouts: &[&frame_layout, &maps_layout, &transparent_layout],
+                        targets: &[],
+                        depth: Some((false, CompareFunction::Always)),
+                        ..solid
+                    }
+                    .build(gpu),
+                    _ => solid.build(gpu),
+                };
+                ((source, role, sides), pipeline)
             });
         let shadow = PipelineDesc {
             module: &from_sun,
@@ -135,17 +149,28 @@ impl Pipelines {
         let shadows = [VertexSource::Mesh, VertexSource::Section]
             .map(|source| (source, PipelineDesc { source, ..shadow }.build(gpu)))
             .into();
-        let resolve_further =
-            PipelineDesc { fragment: "shade_further", targets: &[(RESOLVED, None)], ..resolve }.build(gpu);
         let mesh_layers = mesh_layers.collect();
         let resolve = resolve.build(gpu);
-        Self { frame_layout, maps_layout, pass_layout, samples_layout, mesh_layers, shadows, resolve, resolve_further }
+        Self {
+            frame_layout,
+            maps_layout,
+            solid_layout,
+            transparent_layout,
+            samples_layout,
+            mesh_layers,
+            shadows,
+            resolve,
+        }
     }
 }
 
 fn layout<const N: usize>(gpu: &Gpu, bindings: [(u32, BindingType); N]) -> BindGroupLayout {
-    let visibility = wgpu::ShaderStages::VERTEX_FRAGMENT;
-    let entries = bindings.map(|(binding, ty)| wgpu::BindGroupLayoutEntry { binding, visibility, ty, count: None });
+    let entries = bindings.map(|(binding, ty)| {
+        // A vertex shader may not write to a buffer.
+        let visibility =
+            if ty == WRITABLE { wgpu::ShaderStages::FRAGMENT } else { wgpu::ShaderStages::VERTEX_FRAGMENT };
+        wgpu::BindGroupLayoutEntry { binding, visibility, ty, count: None }
+    });
     gpu.device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries: &entries })
 }
 
