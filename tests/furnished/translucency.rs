@@ -105,11 +105,14 @@ fn check(meshes: &[&[Sheet]], splats: &[Sheet], yaw: f32) {
     }
 }
 
+fn is_near(pixel: [u8; 3], expected: Vec3) -> bool {
+    Vec3::from(pixel.map(f32::from)).abs_diff_eq(expected, 2.0)
+}
+
 #[track_caller]
 fn assert_even(what: &str, picture: &Picture, expected: Vec3) {
     for (index, found) in picture.pixels.iter().enumerate() {
-        let error = (Vec3::from(found.map(f32::from)) - expected).abs().max_element();
-        assert!(error <= 2.0, "{what}: pixel {index} is {found:?}, not {expected}");
+        assert!(is_near(*found, expected), "{what}: pixel {index} is {found:?}, not {expected}");
     }
 }
 
@@ -200,7 +203,7 @@ fn more_fragments_than_a_binding_holds_render_the_same() {
 }
 
 #[test]
-fn a_window_draws_a_frame_again_until_every_pane_has_had_room() {
+fn a_frame_counts_as_drawn_only_once_every_pane_has_had_room() {
     let frame = uneven_frame();
     for gpu in [gpu(), small_gpu()] {
         let mut renderer = Renderer::with_backend(&gpu, Backend::Gpu).unwrap();
@@ -214,4 +217,28 @@ fn a_window_draws_a_frame_again_until_every_pane_has_had_room() {
         }
         assert!((2..=3).contains(&draws), "{draws}");
     }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_window_at_rest_comes_to_show_every_pane() {
+    use crate::support::desktop::Desktop;
+
+    let [mut panes, _] = stack(7, 0.5, 0.15);
+    panes.push(Sheet::new(6.0, 4, 0.9));
+    let wall = [Sheet::new(7.0, 0, 1.0)];
+    let product = furnished(json!([]));
+    let mut objects = [write_panes(&product, "panes", &panes, 0.0), write_panes(&product, "wall", &wall, 0.0)];
+    for object in &mut objects {
+        object["transform"] = json!({ "position": [0, 1.6, 0], "scale": [3, 3, 1] });
+    }
+    product.write("hall.json", hall(json!(objects)).to_string());
+    let expected = colour_through(&[&panes[..], &wall].concat());
+    let args = ["hall.json", "--backend", "gpu", "--set", "graphics.governor=false"];
+    let mut desktop = Desktop::show(product, "us", &args, "hall");
+    desktop.until("every pane", || {
+        let picture = desktop.glimpse();
+        (10 * super::count(&picture, |pixel| is_near(pixel, expected)) > 9 * picture.pixels.len()).then_some(())
+    });
+    desktop.close();
 }
