@@ -9,6 +9,7 @@ mod commands;
 mod converting;
 mod detection;
 mod doors;
+mod download_cache;
 mod embedding;
 mod exporters;
 mod faults;
@@ -35,6 +36,8 @@ mod pinning;
 mod portability;
 #[cfg(target_os = "linux")]
 mod questions;
+#[cfg(unix)]
+mod relocating;
 mod replay;
 mod rooms;
 mod seam;

@@ -23,6 +23,7 @@ mod archive;
 mod blob;
 mod disk;
 mod memoising_files;
+mod signatures;
 mod url;
 
 pub use blob::{Blob, ReadAt};
@@ -30,6 +31,7 @@ pub use disk::Disk;
 #[doc(hidden)]
 pub use disk::{files_by_use, set_used};
 use enfilade_messages::Result;
+pub use signatures::FolderSignatures;
 
 pub(crate) use self::url::{is_folder, sibling, world_file_in};
 
@@ -69,12 +71,18 @@ pub trait Files: Send + Sync {
         None
     }
 
-    /// Reports that the file at `url` could not be decoded. Returns whether the download may have been cut short, in
-    /// which case the source invalidates its copy and fetches the file afresh next time.
+    /// Reports that the file at `url` could not be decoded, so that the source can invalidate its copy. Returns whether
+    /// the download may have been cut short, in which case it is worth trying again at once.
     fn doubt(&self, _url: &str) -> bool {
         false
     }
 
     /// Reports that a world is being opened, so that the source revalidates whatever it fetched for an earlier one.
     fn renew(&self) {}
+
+    /// The signatures of whole folders that this source opens files with. They are kept beside a log, for its replay. A
+    /// source that wraps another returns that one's.
+    fn folder_signatures(&self) -> Option<FolderSignatures> {
+        None
+    }
 }
