@@ -3,7 +3,7 @@
 use enfilade_messages::maths::PortableMaths;
 use glam::Vec3;
 
-use super::cues::{Cues, mean};
+use super::cues::{Cues, cues_of, mean};
 use super::layout::Layout;
 use super::surfels::{Patch, Point, Surfels};
 
@@ -16,7 +16,7 @@ const BANDS: usize = 10;
 pub(super) fn axis_cues(surfels: &Surfels, layout: &Layout) -> Cues {
     let ends = Ends::of(surfels, layout);
     let channels = [0, 1, 2].map(|channel| ends.difference(|point| point.colour[channel]));
-    Cues::from([
+    cues_of(&[
         ("ends differ in colour", (4.0 * Vec3::from(channels).length()).portable_tanh()),
         ("walls are banded", 3.0 * banding(surfels, layout).sqrt()),
     ])
@@ -25,7 +25,7 @@ pub(super) fn axis_cues(surfels: &Surfels, layout: &Layout) -> Cues {
 /// The cues that change sign with the direction. Each is a property of the top, less that of the bottom.
 pub(super) fn sign_cues(surfels: &Surfels, layout: &Layout) -> Cues {
     let ends = Ends::of(surfels, layout);
-    Cues::from([
+    cues_of(&[
         ("end brightness", (4.0 * ends.difference(Point::brightness)).portable_tanh()),
         ("end saturation", (8.0 * ends.difference(Point::saturation)).portable_tanh()),
         ("end warmth", (8.0 * ends.difference(Point::warmth)).portable_tanh()),

@@ -17,6 +17,11 @@ use super::surfels::{Patch, Point, Surfels};
 /// Numbers by name. The names are those in `weights.json`.
 pub type Cues = BTreeMap<&'static str, f32>;
 
+/// Makes cues of named values. `Cues::from` would compile a sort for each length of array.
+pub(super) fn cues_of(values: &[(&'static str, f32)]) -> Cues {
+    values.iter().copied().collect()
+}
+
 /// The cues for the layout's up, and for the opposite direction. `spread` is the surfels' unit, in the file's units.
 pub(super) fn for_both_ends(surfels: &Surfels, layout: &Layout, spread: f32) -> [Cues; 2] {
     let mut of_axis = orientation_cues(surfels, layout);
@@ -62,7 +67,7 @@ fn orientation_cues(surfels: &Surfels, layout: &Layout) -> Cues {
         surfels.edges.iter().map(|edge| within(10.0, 1.0 - edge.dot(layout.up()).portable_powi(2))).sum::<f32>();
     let level_edges = surfels.edges.iter().map(|edge| within(6.0, edge.dot(layout.up()).portable_powi(2))).sum::<f32>();
     let edges = surfels.edges.len() as f32 + 200.0;
-    Cues::from([
+    cues_of(&[
         ("horizontal surfaces", 3.0 * share(&|squares| within(5.0, 1.0 - squares.y))),
         ("large horizontal surfaces", 8.0 * share(&|squares| within(5.0, 1.0 - squares.y)).portable_powi(2)),
         ("nearly horizontal surfaces", 3.0 * share(&|squares| within(30.0, 1.0 - squares.y))),
@@ -82,7 +87,7 @@ fn shape_cues(surfels: &Surfels, layout: &Layout, spread: f32) -> Cues {
     let beyond = mean(surfels.patches.iter().map(|patch| (is_beyond(patch).into(), patch.weight)));
     let metres_from_room_height = (layout.height() * spread / 2.75).portable_ln() / 0.2;
     let interior = layers(3..LAYERS - 3);
-    Cues::from([
+    cues_of(&[
         ("width over height", ratio(layout.extent.xz().min_element())),
         ("length over height", ratio(layout.extent.xz().max_element())),
         ("larger end plane", 2.0 * layout.bottom.cover.max(layout.top.cover)),
@@ -107,7 +112,7 @@ fn support_cues(layout: &Layout) -> Cues {
         has(2..5) && has(5..8) && has(8..11) && !has(18..28)
     };
     let doorways = layout.openings().iter().filter(|opening| opening.is_doorway());
-    Cues::from([
+    cues_of(&[
         ("floor with no ceiling", (layout.bottom.cover + 0.04).portable_ln()),
         ("surfaces just above the floor", surfaces(layers(2..5))),
         ("surfaces at seat height", surfaces(layers(5..8))),
@@ -185,7 +190,7 @@ fn gradient_cues(surfels: &Surfels, layout: &Layout) -> Cues {
     let side_beyond = |height: f32| f32::from(height > 1.1) - f32::from(height < -0.1);
     let is_oddly_turned = |patch: &Patch| (layout.layout_from_surfels * patch.normal).abs().max_element() < 0.96;
     let shading = mean(surfels.patches.iter().map(|patch| (patch.shading.dot(up), 1.0)));
-    Cues::from([
+    cues_of(&[
         // Colour varies so much from one place to the next that this is kept small, and so the fit trusts it less.
         ("saturation", 0.25 * (16.0 * of_points(Point::saturation)).portable_tanh()),
         ("brightness", (4.0 * of_points(Point::brightness)).portable_tanh()),

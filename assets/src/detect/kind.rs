@@ -3,7 +3,7 @@
 use enfilade_messages::maths::PortableMaths;
 use glam::{IVec2, Vec3, Vec3Swizzles};
 
-use super::cues::{Cues, flat_share, mean};
+use super::cues::{Cues, cues_of, flat_share, mean};
 use super::layout::{Column, LAYERS, Layout, layers};
 use super::surfels::Surfels;
 use crate::stats::quantile;
@@ -20,7 +20,7 @@ pub(super) fn place_cues(surfels: &Surfels, layout: &Layout, up_cues: &Cues, spr
     let shell = 5.0 * share_of_bare_edge(layout).portable_powi(2) * layout.top.cover.sqrt();
     let tapering_shell = shell * 6.0 * narrowing(layout) * layout.top.cover.sqrt();
 
-    let mut cues = Cues::from([
+    let mut cues = cues_of(&[
         ("constant", 1.0),
         ("flat surfaces", 3.0 * flat_share(surfels, |_| 1.0)),
         ("square surfaces", 3.0 * flat_share(surfels, follows_walls).sqrt()),

@@ -9,7 +9,7 @@ use enfilade_messages::maths::PortableMaths;
 use glam::{Vec3, Vec3Swizzles};
 use serde::Serialize;
 
-use super::cues::{Cues, flat_share, mean};
+use super::cues::{Cues, cues_of, flat_share, mean};
 use super::layout::{Column, Layout, layers};
 use super::surfels::{Patch, Surfels};
 use crate::stats::quantile;
@@ -76,7 +76,7 @@ fn scene_cues(surfels: &Surfels, layout: &Layout, reliefs: &mut [f32]) -> Cues {
     let mut radii = Vec::from_iter(surfels.patches.iter().map(|patch| patch.centre.reject_from(up).length()));
     let flatness = -layout.height().portable_ln().clamp(-4.0, 1.5);
     let mut smoothness = |fraction| -quantile(reliefs, fraction).max(LEAST_RELIEF).portable_ln();
-    Cues::from([
+    cues_of(&[
         ("constant", 1.0),
         ("spread over height", flatness),
         ("far wider than high", (flatness - 1.2).max(0.0)),
@@ -114,7 +114,7 @@ fn door_height(layout: &Layout) -> Option<Measured> {
     // What is mistaken for a door is lower than one, as the gap under a desk is.
     let height = quantile(&mut heights, 0.75);
     let agreeing = heights.iter().filter(|&&other| (other / height - 1.0).abs() < 0.1).count();
-    let cues = Cues::from([
+    let cues = cues_of(&[
         ("doors that agree", (agreeing as f32).sqrt().min(2.0)),
         ("clarity", 2.0 * layout.openings().iter().map(|opening| opening.clarity).fold(0.0, f32::max)),
         ("share of the room's height", 4.0 * (height / layout.height()).min(0.7)),
@@ -151,7 +151,7 @@ fn table_height(surfels: &Surfels, layout: &Layout) -> Option<Measured> {
     let sides = surfels.patches.iter().filter(is_under_top).count() as f32 / top.len() as f32;
     let over_floor = mean(top.iter().map(|patch| (has_floor(patch).into(), 1.0)));
     let off_centre = mean(top.iter().map(|patch| (patch.centre.reject_from(layout.up()).length(), 1.0)));
-    let cues = Cues::from([
+    let cues = cues_of(&[
         ("prominence", (prominence / surfels.patches.len() as f32 + 0.001).portable_ln() + 4.0),
         ("odd proportions", (area / (4.0 * height * height)).portable_ln().abs().min(4.0)),
         ("floor under it", 2.0 * over_floor),

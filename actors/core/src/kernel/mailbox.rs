@@ -89,7 +89,10 @@ impl<M: Message> DynMailbox for Mailbox<M> {
     }
 
     fn sort(&mut self, encode_messages: bool) -> Vec<Delivery<Cbor>> {
-        self.mail.sort_by(|a, b| a.from.cmp(&b.from));
+        if !self.mail.is_sorted_by_key(|mail| &mail.from) {
+            // This sorts only the keys, so every type of message shares its code.
+            self.mail.sort_by_cached_key(|mail| mail.from.clone());
+        }
         let encode = |mail: &Delivery<M>| {
             let message = if encode_messages { Cbor::of(&mail.message) } else { Cbor(Vec::new()) };
             Delivery { from: mail.from.clone(), message }
