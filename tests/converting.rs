@@ -70,22 +70,35 @@ fn a_declared_unit_is_kept_by_ply_and_named_by_the_rest() {
     product.run(&["convert", "a.ply", "b.spz"]).failed(0, &["W101", "--scale=1.25"]);
 }
 
-#[test]
-fn what_spz_would_visibly_damage_needs_a_flag_and_is_packed_as_ply() {
+/// Folders whose `a.ply` SPZ would visibly damage, each with the words that say why.
+fn unfit_for_spz() -> [(Product, &'static str); 2] {
     let mut with_stray = row_of_splats(&[]);
     with_stray.push(vec![("x", 90_000.0)]);
     let names = Vec::from_iter((0..9).map(|index| format!("f_rest_{index}")));
     let glossy = row_of_splats(&Vec::from_iter(names.iter().map(|name| (name.as_str(), 2.5))));
-    for (rows, cause) in [(with_stray, "grid of 1/64"), (glossy, "harmonics of 200 splats")] {
+    [(with_stray, "grid of 1/64"), (glossy, "harmonics of 200 splats")].map(|(rows, cause)| {
         let product = Product::new();
         product.write("a.ply", ply::text("comment Taken at 1 Secret Street\n", &rows));
+        (product, cause)
+    })
+}
+
+#[test]
+fn what_spz_would_visibly_damage_needs_a_flag() {
+    for (product, cause) in unfit_for_spz() {
         product.run(&["convert", "a.ply", "a.spz"]).failed(1, &["E105", cause, "--lossy"]);
         assert!(!product.path("a.spz").exists());
         product.run(&["convert", "a.ply", "a.spz", "--lossy"]).failed(0, &["W101", cause]);
+    }
+}
 
+#[test]
+fn what_spz_would_visibly_damage_is_packed_as_ply() {
+    for (product, cause) in unfit_for_spz() {
         product.run(&["pack", "a.ply", "-o", "site", "--up=-y", "--scale=1"]).succeeded();
         let mut files = std::fs::read_dir(product.path("site/files")).unwrap().map(|entry| entry.unwrap().path());
-        let packed = files.find(|path| path.extension().is_some_and(|extension| extension == "ply")).unwrap();
+        let packed = files.find(|path| path.extension().is_some_and(|extension| extension == "ply"));
+        let packed = packed.unwrap_or_else(|| panic!("no PLY is packed, in spite of the {cause}"));
         assert_eq!(decode(packed.to_str().unwrap()).1.splats()[1].position.x, 0.001);
         assert!(!String::from_utf8_lossy(&std::fs::read(packed).unwrap()).contains("Secret"));
     }

@@ -1,17 +1,33 @@
 //! Captures and cameras as other tools write them.
 
 use enfilade_messages::splat::{Filter, Splat};
-use glam::{DVec3, Vec3};
+use glam::{DVec3, Vec3, Vec4};
+use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::support::house::House;
-use crate::support::{Product, decode, ply, read_picture};
+use crate::support::{Product, ply, read_picture};
 
-fn first_splat(name: &str, file: impl AsRef<[u8]>) -> (Filter, Splat) {
+/// A splat as `info` shows it.
+#[derive(Debug, PartialEq, Deserialize)]
+struct Shown {
+    position: Vec3,
+    scale: Vec3,
+    rotation: Vec4,
+    opacity: f32,
+    color: Vec3,
+}
+
+fn splat_at(product: &Product, name: &str, index: u8) -> (Filter, Shown) {
+    let mut info = product.json(&["info", name, &format!("--splat={index}")]);
+    let filter = if info["antialiased"] == true { Filter::Antialiased } else { Filter::Classic };
+    (filter, serde_json::from_value(info["splats"][0].take()).unwrap())
+}
+
+fn first_splat(name: &str, file: impl AsRef<[u8]>) -> (Filter, Shown) {
     let product = Product::new();
     product.write(name, file);
-    let (header, batch) = decode(product.path(name).to_str().unwrap());
-    (header.filter, batch.splats()[0])
+    splat_at(&product, name, 0)
 }
 
 #[test]
@@ -25,7 +41,7 @@ fn cloudcompares_scalar_fields_are_a_splats_properties() {
     for (coefficient, channel) in [("f_dc_0", "red"), ("f_dc_1", "green"), ("f_dc_2", "blue")] {
         bytes = bytes.replace(&format!("float {coefficient}"), &format!("uchar {channel}"));
     }
-    assert!(first_splat("a.ply", bytes).1.colour().abs_diff_eq(Vec3::X, 1e-5));
+    assert!(first_splat("a.ply", bytes).1.color.abs_diff_eq(Vec3::X, 1e-5));
 }
 
 #[test]
@@ -49,8 +65,8 @@ fn half_floats_are_read_by_either_name() {
 fn mip_splattings_filter_widens_a_splat_and_makes_it_as_much_fainter() {
     let row = vec![("scale_0", 0.3_f32.ln()), ("scale_1", 9.0), ("scale_2", 9.0), ("opacity", 0.0), ("filter_3D", 0.4)];
     let (filter, splat) = first_splat("a.ply", ply::text("", &[row]));
-    assert_eq!(filter, Filter::Antialiased);
     assert!((splat.scale.x - 0.5).abs() < 1e-5 && (splat.opacity - 0.3).abs() < 1e-5, "{splat:?}");
+    assert_eq!(filter, Filter::Antialiased);
 }
 
 /// A glTF file of one splat whose colour is 0.216, and the buffer that it names.
@@ -70,17 +86,22 @@ fn gltf(product: &Product, settings: Value, required: &[&str]) {
 }
 
 #[test]
-fn linear_colour_is_encoded_and_what_is_not_understood_is_named() {
+fn linear_colour_is_encoded() {
     let product = Product::new();
     for (space, expected) in [("lin_rec709_display", 0.502), ("srgb_rec709_display", 0.216)] {
         gltf(&product, json!({ "kernel": "ellipse", "colorSpace": space }), &["KHR_gaussian_splatting"]);
-        let colour = decode(product.path("a.gltf").to_str().unwrap()).1.splats()[0].colour();
+        let colour = splat_at(&product, "a.gltf", 0).1.color;
         assert!(colour.abs_diff_eq(Vec3::splat(expected), 0.001), "{colour} in {space}");
     }
+}
+
+#[test]
+fn what_a_gltf_capture_needs_and_is_not_understood_is_named() {
+    let product = Product::new();
     for (settings, required, name) in [
-        (json!({ "kernel": "triangle" }), &[][..], "triangle"),
+        (json!({}), &["ACME_wavelets"][..], "ACME_wavelets"),
+        (json!({ "kernel": "triangle" }), &[], "triangle"),
         (json!({ "colorSpace": "pq_rec2020" }), &[], "pq_rec2020"),
-        (json!({}), &["ACME_wavelets"], "ACME_wavelets"),
     ] {
         gltf(&product, settings, required);
         product.run(&["info", "a.gltf"]).failed(1, &["E107", name]);
@@ -125,7 +146,6 @@ fn a_capture_is_marked_as_antialiased_by_a_flag_a_space_or_a_conversion() {
     product.write("marked.ply", ply::text("comment SplatRenderMode: mip\n", &needle));
     let space = json!({ "baseLayer": { "splat": { "url": "plain.ply", "antialiased": true } } });
     product.write("space.json", space.to_string());
-    product.run(&["convert", "plain.ply", "converted.ply", "--antialiased"]).succeeded();
     let draw = |target: &[&str]| {
         let flags = ["render", "--raw", "--eye=0,0,0", "--target=0,0,1", "--size=33x33", "-o", "a.png"];
         product.run(&[&flags, target].concat()).succeeded();
@@ -133,7 +153,9 @@ fn a_capture_is_marked_as_antialiased_by_a_flag_a_space_or_a_conversion() {
     };
     let expected = draw(&["marked.ply"]);
     assert!(draw(&["plain.ply"]) != expected);
-    for target in [&["plain.ply", "--antialiased"][..], &["space.json"], &["converted.ply"]] {
+    assert!(draw(&["space.json"]) == expected, "the space's key is ignored");
+    product.run(&["convert", "plain.ply", "converted.ply", "--antialiased"]).succeeded();
+    for target in [&["plain.ply", "--antialiased"][..], &["converted.ply"]] {
         assert!(draw(target) == expected, "{target:?}");
     }
 }
@@ -142,19 +164,25 @@ fn a_capture_is_marked_as_antialiased_by_a_flag_a_space_or_a_conversion() {
 fn a_datasets_cameras_are_moved_as_nerfstudio_moved_them() {
     let product = Product::new();
     let mut house = ply::splats(&House::random(0).splats(), DVec3::ZERO);
+    product.write("elsewhere/plain/splat.ply", &house);
     let after_format = house.windows(7).position(|word| word == b"element").unwrap();
     house.splice(after_format..after_format, *b"comment Generated by Nerstudio 1.1.5\n");
     product.write("run/splat.ply", house);
     let moved = json!({ "transform": [[1, 0, 0, 2], [0, 1, 0, 0], [0, 0, 1, 0]], "scale": 0.5 });
     product.write("run/dataparser_transforms.json", moved.to_string());
     let rows = |x: f64, y: f64| json!([[0, 0, 1, x], [0, 1, 0, y], [-1, 0, 0, 0], [0, 0, 0, 1]]);
-    let frame = json!({ "file_path": "a.jpg", "transform_matrix": rows(-4.0, 3.0) });
-    product.write("data/transforms.json", json!({ "frames": [frame] }).to_string());
+    let dataset = |x, y| json!({ "frames": [{ "file_path": "a.jpg", "transform_matrix": rows(x, y) }] }).to_string();
+    product.write("data/transforms.json", dataset(-4.0, 3.0));
+    product.write("elsewhere/moved.json", dataset(-1.0, 1.5));
     product.write("exported.json", json!([{ "file_path": "a.jpg", "transform": rows(-1.0, 1.5) }]).to_string());
-    let [dataset, exported] = ["data/transforms.json", "exported.json"].map(|path| {
-        product.run(&["render", "run/splat.ply", "--path", path, "-o", "frames", "--size=160x120"]).succeeded();
+    let draw = |capture: &str, path: &str| {
+        product.run(&["render", capture, "--path", path, "-o", "frames", "--size=160x120"]).succeeded();
         read_picture(product.path("frames/00001.png"))
-    });
+    };
+    let dataset = draw("run/splat.ply", "data/transforms.json");
+    let psnr = dataset.psnr(&draw("elsewhere/plain/splat.ply", "elsewhere/moved.json"));
+    assert!(psnr > 45.0, "{psnr:.1} dB against a camera that was moved beforehand");
+    let exported = draw("run/splat.ply", "exported.json");
     assert!(exported.pixels.iter().all(|&pixel| pixel != [0; 3]) && dataset.psnr(&exported) > 45.0);
 }
 
@@ -172,8 +200,8 @@ fn the_lists_of_an_openmvs_cloud_are_passed_over() {
     let product = Product::new();
     for file in [&binary, text.as_bytes()] {
         product.write("dense.ply", file);
-        let last = decode(product.path("dense.ply").to_str().unwrap()).1.splats()[1];
-        assert!(last.position == Vec3::X * 2.0 && last.colour().abs_diff_eq(Vec3::Y, 1e-5), "{last:?}");
+        let last = splat_at(&product, "dense.ply", 1).1;
+        assert!(last.position == Vec3::X * 2.0 && last.color.abs_diff_eq(Vec3::Y, 1e-5), "{last:?}");
     }
     product.run(&["convert", "dense.ply", "b.splat"]).failed(0, &["W101", "view_indices"]);
     product.write("dense.ply", &binary[..binary.len() - 1]);

@@ -150,6 +150,20 @@ fn a_space_that_keeps_crashing_is_quarantined_and_the_last_minute_is_one_file() 
 }
 
 #[test]
+fn only_the_latest_reports_are_kept() {
+    let product = Product::new();
+    product.write_yard("yard.json", &[]);
+    let old = |second: u32| format!("home/reports/enfilade-{second}-0.log");
+    for name in (1..=30).map(old) {
+        product.write(&name, "");
+    }
+    let faults = json!([{ "actor": "physics/*", "fault": "kill", "times": 99 }]);
+    run_with(&product, "yard.json", json!([{ "walk": 9 }]), faults).failed(1, &["E302"]);
+    assert_eq!(product.path("home/reports").read_dir().unwrap().count(), 20);
+    assert!((12..=30).all(|second| product.path(&old(second)).exists()));
+}
+
+#[test]
 fn a_run_with_nothing_left_to_go_on_with_says_why_and_where_its_log_is() {
     for (actor, words) in
         [("physics/*", "no other space"), ("transitions", "the runtime gave up"), ("runtime", "the runtime gave up")]

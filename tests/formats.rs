@@ -199,3 +199,16 @@ fn survey_coordinates_keep_their_precision_through_convert() {
     product.run(&["convert", "site.ply", "site.spz"]).failed(1, &["E105", "site.spz", "write .ply"]);
     assert_eq!(product.read("site.spz"), b"kept");
 }
+
+#[test]
+fn a_sogs_images_may_be_png() {
+    let Some(folder) = sample("all-formats/camera-loose-v3") else { return };
+    let product = Product::new();
+    let meta = std::fs::read_to_string(format!("{folder}/meta.json")).unwrap();
+    product.write("meta.json", meta.replace(".webp", ".png"));
+    for name in meta.split('"').filter(|word| word.ends_with(".webp")) {
+        let picture = image::open(format!("{folder}/{name}")).unwrap();
+        picture.save(product.path(&name.replace(".webp", ".png"))).unwrap();
+    }
+    assert_eq!(product.json(&["info", "meta.json"]), product.json(&["info", &format!("{folder}/meta.json")]));
+}

@@ -31,6 +31,7 @@ mod passages;
 mod pictures;
 #[cfg(unix)]
 mod pinning;
+mod point_clouds;
 #[cfg(target_os = "linux")]
 mod portability;
 #[cfg(target_os = "linux")]

@@ -68,7 +68,7 @@ fn a_second_writer_is_refused_and_an_interrupted_one_leaves_nothing() {
     let product = yard();
     product.write("a.jsonl", "older");
     let mut first = waiting_run(&product, &["--trace=a.jsonl", "--record=a.log"]);
-    for flag in ["--trace=a.jsonl", "--record=a.log"] {
+    for flag in ["--record=a.log", "--trace=a.jsonl"] {
         product.run(&["run", "yard.json", "--script=walk.json", flag]).failed(1, &["E108", &flag[flag.len() - 5..]]);
     }
     let _input = first.0.stdin.take();
@@ -80,6 +80,20 @@ fn a_second_writer_is_refused_and_an_interrupted_one_leaves_nothing() {
     drop(waiting_run(&product, &["--trace=a.jsonl"]));
     product.run(&["run", "yard.json", "--script=walk.json", "--trace=a.jsonl"]).succeeded();
     assert!(product.read("a.jsonl") != b"older" && hidden_files(&product, "").is_empty());
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn an_interrupted_conversion_leaves_only_the_older_file() {
+    let product = Product::new();
+    product.write("a.ply", ply::splats(&House::random(0).splats(), DVec3::ZERO));
+    product.write("b.ply", "older");
+    // The signal comes with the second write, and the delay keeps the conversion from ending first.
+    let interrupt = ["-f", "-e", "inject=write:signal=INT:when=2", "-e", "inject=/sync:delay_enter=3s"];
+    let convert = ["-o", "/dev/null", &Product::binary(), "convert", "a.ply", "b.ply"];
+    let ran = Ran::of(product.program("strace").args(interrupt).args(convert));
+    assert_eq!(hidden_files(&product, ""), [""; 0]);
+    assert!(ran.status == Some(130) && product.read("b.ply") == b"older", "{ran:?}");
 }
 
 #[test]
@@ -94,28 +108,39 @@ fn two_packs_cannot_share_a_folder() {
     product.run(&["pack", "yard.json", "-o", "site"]).failed(1, &["E108", "site", "being written already"]);
 }
 
-#[test]
-fn an_edit_keeps_a_files_mode_and_leaves_a_read_only_one() {
-    let product = yard();
+/// Writes a world file with this mode, and then tries to add a layer to it.
+fn edit_with_mode(product: &Product, mode: u32) -> Ran {
     product.write("world.json", json!({ "layers": [{ "key": "yard", "map": "yard.json" }] }).to_string());
-    let add = |key: &str| product.run(&["layer", "create", key, "yard.json", "--world", "world.json"]);
-    fs::set_permissions(product.path("world.json"), Permissions::from_mode(0o600)).unwrap();
-    add("second").succeeded();
-    assert_eq!(fs::metadata(product.path("world.json")).unwrap().permissions().mode() & 0o777, 0o600);
+    fs::set_permissions(product.path("world.json"), Permissions::from_mode(mode)).unwrap();
+    product.run(&["layer", "create", "second", "yard.json", "--world", "world.json"])
+}
 
-    fs::set_permissions(product.path("world.json"), Permissions::from_mode(0o444)).unwrap();
-    add("third").failed(1, &["E108", "read-only"]);
+#[test]
+fn an_edit_keeps_a_files_mode() {
+    let product = yard();
+    edit_with_mode(&product, 0o600).succeeded();
+    assert_eq!(fs::metadata(product.path("world.json")).unwrap().permissions().mode() & 0o777, 0o600);
+}
+
+#[test]
+fn an_edit_leaves_a_read_only_file() {
+    let product = yard();
+    let edit = edit_with_mode(&product, 0o444);
+    assert_eq!(product.tree("world.json")["layers"].as_array().unwrap().len(), 1);
+    edit.failed(1, &["E108", "read-only"]);
 }
 
 #[test]
 fn another_programs_database_is_left_as_it_is() {
     let product = yard();
-    for (name, version) in [("new.db", 0), ("versioned.db", 2)] {
-        let tables = format!("CREATE TABLE bookmarks (url); PRAGMA user_version = {version};");
+    for (name, table, version) in [("own.db", "recipes", 0), ("new.db", "bookmarks", 0), ("old.db", "bookmarks", 2)] {
+        let tables = format!("CREATE TABLE {table} (url); PRAGMA user_version = {version};");
         rusqlite::Connection::open(product.path(name)).unwrap().execute_batch(&tables).unwrap();
         let before = product.read(name);
-        product.run(&["copy-store", name, "copy.db"]).failed(1, &["E305", "another program's"]);
-        product.run(&["serve", "yard.json", "--listen=0", "--store", name]).failed(1, &["E305", "another program's"]);
+        let copied = product.run(&["copy-store", name, "copy.db"]);
+        assert!(product.read(name) == before, "copy-store changed {name}");
+        copied.failed(1, &["E305", "another program's"]);
+        Host::refusal(&product, &["yard.json", "--store", name]).failed(1, &["E305", "another program's"]);
         assert!(product.read(name) == before, "{name}");
     }
 }
@@ -125,7 +150,7 @@ fn a_link_to_a_store_shares_its_lock() {
     let product = yard();
     let _host = Host::start(&product, &["yard.json", "--store", "own.db"]);
     symlink("own.db", product.path("link.db")).unwrap();
-    product.run(&["serve", "yard.json", "--listen=0", "--store=link.db"]).failed(1, &["E305", "another server"]);
+    Host::refusal(&product, &["yard.json", "--store=link.db"]).failed(1, &["E305", "another server"]);
 }
 
 #[test]
@@ -147,15 +172,42 @@ fn a_video_names_its_colours() {
     );
 }
 
+/// Past this many bytes a write to a file fails, as it does on a full disk, if the process ignores `SIGXFSZ`.
+#[cfg(target_os = "linux")]
+fn limit_file_size(process: &Running, bytes: &str) {
+    Ran::of(Command::new("prlimit").args([format!("--fsize={bytes}:"), format!("--pid={}", process.0.id())]))
+        .succeeded();
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_servers_recording_outlasts_a_full_disk() {
+    let product = yard();
+    let serve = r#"trap '' XFSZ; exec "$0" serve yard.json --listen=0 --record server.log"#;
+    let host = Host::of(product.program("sh").args(["-c", serve, &Product::binary()]).stderr(Stdio::null()));
+    let host = host.ok().expect("the server did not start");
+    let _ann = Guest::join(&product, &host.url, "Ann", &[]);
+    limit_file_size(&host.process, "600");
+    // The server tries to write its log several times meanwhile.
+    std::thread::sleep(std::time::Duration::from_secs(6));
+    limit_file_size(&host.process, "unlimited");
+    Guest::join(&Product::new(), &host.url, "Latecomer", &[]).finish().succeeded();
+    host.signal("TERM");
+    let mut server = host.process;
+    let status = server.0.wait().unwrap();
+    let dump = product.run(&["replay", "server.log", "--dump"]).stdout;
+    assert!(dump.contains("Latecomer"), "the log has stopped after {} lines", dump.lines().count());
+    assert!(status.success() && product.json(&["replay", "server.log"])["complete"] == true);
+}
+
 #[cfg(target_os = "linux")]
 #[test]
 fn a_recording_outlasts_a_full_disk() {
     let product = yard();
-    // Past the limit on a file's size a write fails, as it does on a full disk, if the signal for that is ignored.
     let run = r#"trap '' XFSZ; exec "$0" run yard.json --script - --record walk.log"#;
     let mut visitor = Guest::of(product.program("sh").args(["-c", run, &Product::binary()]));
-    for limit in ["--fsize=1000:", "--fsize=unlimited:"] {
-        Ran::of(product.program("prlimit").args([limit, "--pid", &visitor.process.0.id().to_string()])).succeeded();
+    for limit in ["1000", "unlimited"] {
+        limit_file_size(&visitor.process, limit);
         visitor.step(json!({ "walk": 30 }));
     }
     visitor.finish().failed(0, &["waits in memory", "lacks nothing"]);
@@ -180,8 +232,9 @@ fn a_depth_that_a_png_cannot_hold_is_no_depth() {
     let product = Product::new();
     product.write("far.ply", ply::text("", &[vec![("z", 70.0), ("scale_0", 5.0), ("scale_1", 5.0)]]));
     let flags = ["--raw", "--eye=0,0,0", "--target=0,0,1", "--size=8x8", "-o", "a.png", "--depth=depth.png"];
-    product.run(&[&["render", "far.ply"], &flags[..]].concat()).failed(0, &["W101", ".npy"]);
+    let rendered = product.run(&[&["render", "far.ply"], &flags[..]].concat());
     assert_eq!(image::open(product.path("depth.png")).unwrap().into_luma16()[(4, 4)].0, [0]);
+    rendered.failed(0, &["W101", ".npy"]);
 }
 
 #[test]

@@ -259,9 +259,11 @@ fn an_index_may_ask_for_antialiasing_and_one_of_a_later_version_is_refused() {
         read_picture(product.path("out.png")).pixels
     };
     let plain = draw(&index, &[]);
-    let antialiased = draw(&index, &["--antialiased"]);
+    let unmarked = index.clone();
     index["model"] = json!("antialiased");
-    assert!(draw(&index, &[]) == antialiased && plain != antialiased);
+    let antialiased = draw(&index, &[]);
+    assert!(antialiased != plain, "the index's model is ignored");
+    assert!(antialiased == draw(&unmarked, &["--antialiased"]));
     assert_eq!(product.json(&["info", "lod-meta.json"])["antialiased"], true);
 
     index["version"] = json!(2);

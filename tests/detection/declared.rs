@@ -27,6 +27,15 @@ fn an_object_from_nerfstudio_has_z_up() {
 }
 
 #[test]
+fn an_object_from_brush_has_the_up_that_its_comment_gives() {
+    let saved = Saved::with_up(Vec3::X);
+    let splats = Scanner { spacing: 0.02, ..Scanner::clean(1) }.capture(&scene::car(1, 0.0));
+    let file = with_header(&ply::splats(&saved.apply(&splats), DVec3::ZERO), "comment Vertical axis: 1 0 0\n");
+    let opened = Opened::file(Product::new(), "scan.ply", &file, saved, &[]);
+    assert_eq!(opened.layer.transform.rotation, DVec3::Z * 90.0);
+}
+
+#[test]
 fn a_surveyed_hillside_keeps_its_slope_and_its_doubt_names_a_unit_that_maps_have() {
     let slope = |index: u16| {
         let [east, north] = [index % 200, index / 200].map(|step| 0.2 * f32::from(step));
@@ -37,7 +46,7 @@ fn a_surveyed_hillside_keeps_its_slope_and_its_doubt_names_a_unit_that_maps_have
     let opened = Opened::file(Product::new(), "scan.ply", &file, Saved::with_up(Vec3::Z), &[]);
     assert_eq!(opened.layer.transform.rotation, DVec3::X * -90.0);
     assert_eq!(opened.layer.transform.scale, Scale::Uniform(1.0));
-    assert!(opened.doubts.iter().all(|doubt| doubt["alternatives"][0]["scale"] == 1.0), "{:?}", opened.doubts);
+    assert!(opened.doubts().iter().all(|doubt| doubt["alternatives"][0]["scale"] == 1.0), "{:?}", opened.doubts());
 }
 
 #[test]
@@ -143,7 +152,7 @@ fn cameras_give_up_and_scale_and_say_where_to_stand() {
     product.write("run/cameras.json", cameras_round(middle, askew()).to_string());
     let name = "run/point_cloud/iteration_30000/point_cloud.ply";
     let opened = Opened::file(product, name, &bare_room(askew()), askew(), &[]);
-    assert!(opened.doubts.iter().all(|doubt| doubt["about"] != "up"), "{:?}", opened.doubts);
+    assert!(opened.doubts().iter().all(|doubt| doubt["about"] != "up"), "{:?}", opened.doubts());
     assert!(opened.tilt_degrees() < 1.0 && (opened.metre() - 1.0).abs() < 0.1, "{}", opened.metre());
     assert!(opened.feet().distance(middle.with_y(0.0)) < 1.4, "{}", opened.feet());
 }

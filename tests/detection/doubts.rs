@@ -34,7 +34,8 @@ fn alternatives(doubt: &Value) -> &[Value] {
 fn a_doubt_about_up_names_a_flag_for_each_alternative_and_no_scale_is_derived_from_it() {
     let file = bare_room(askew());
     let opened = Opened::file(Product::new(), "scan.ply", &file, askew(), &[]);
-    let [doubt] = &opened.doubts[..] else { panic!("{:?}", opened.doubts) };
+    let doubts = opened.doubts();
+    let [doubt] = &doubts[..] else { panic!("{doubts:?}") };
     assert_eq!(doubt["about"], "up");
     assert_eq!(opened.layer.transform.scale, Default::default());
 
@@ -46,7 +47,7 @@ fn a_doubt_about_up_names_a_flag_for_each_alternative_and_no_scale_is_derived_fr
     let right = alternatives(doubt).iter().find(|it| vector(&it["up"]).dot(true_up) > 0.999).unwrap();
     let answered = Opened::file(Product::new(), "scan.ply", &file, askew(), &[right["flag"].as_str().unwrap()]);
     assert!(answered.tilt_degrees() < 1.0 && (answered.metre() - 1.0).abs() < 0.1, "{}", answered.metre());
-    assert!(answered.doubts.iter().all(|doubt| doubt["about"] != "up"));
+    assert!(answered.doubts().iter().all(|doubt| doubt["about"] != "up"));
 }
 
 /// Boulders on open ground, none of which has a known size, at 0.3 of life size.
@@ -68,7 +69,8 @@ fn shrunk() -> Saved {
 #[test]
 fn a_doubt_about_scale_gives_an_interval_that_holds_the_truth() {
     let opened = Opened::file(Product::new(), "scan.ply", &boulders(), shrunk(), &[]);
-    let [doubt] = &opened.doubts[..] else { panic!("{:?}", opened.doubts) };
+    let doubts = opened.doubts();
+    let [doubt] = &doubts[..] else { panic!("{doubts:?}") };
     assert_eq!(doubt["about"], "scale");
     let scales = Vec::from_iter(alternatives(doubt).iter().map(|it| it["scale"].as_f64().unwrap()));
     assert!((scales[1]..scales[2]).contains(&(1.0 / 0.3)), "{scales:?}");
@@ -76,7 +78,7 @@ fn a_doubt_about_scale_gives_an_interval_that_holds_the_truth() {
 
 #[test]
 fn a_furnished_room_raises_no_doubt() {
-    assert_eq!(Opened::scene(&Interior::plain(2).scene(), Saved::as_usual()).doubts, [Value::Null; 0]);
+    assert_eq!(Opened::scene(&Interior::plain(2).scene(), Saved::as_usual()).doubts(), [Value::Null; 0]);
 }
 
 #[test]

@@ -13,7 +13,7 @@ use serde_json::Value;
 
 use crate::support::house::moved;
 use crate::support::scene::{Scanner, Scene};
-use crate::support::{Product, ply};
+use crate::support::{Product, Ran, ply};
 
 /// The frame that a capture is saved in.
 #[derive(Clone, Copy, Debug)]
@@ -47,7 +47,8 @@ impl Saved {
 struct Opened {
     product: Product,
     layer: BaseLayer,
-    doubts: Vec<Value>,
+    /// The capture's name, and the flags that it was opened with.
+    args: Vec<String>,
     space_from_scene: DAffine3,
 }
 
@@ -66,12 +67,19 @@ impl Opened {
 
     fn file(product: Product, name: &str, contents: &[u8], saved: Saved, flags: &[&str]) -> Self {
         product.write(name, contents);
-        let report = product.json(&[&["init", name, "-o", "space.json"], flags].concat());
+        let args = Vec::from_iter([name].iter().chain(flags).map(|arg| (*arg).to_owned()));
+        Ran::of(product.command(&["init", "-o", "space.json"]).args(&args)).succeeded();
         let layer = serde_json::from_slice::<SpaceFile>(&product.read("space.json")).unwrap().base_layer;
         let file_from_scene =
             DAffine3::from_quat(saved.turn.as_dquat()) * DAffine3::from_scale(DVec3::splat(saved.scale.into()));
         let space_from_scene = layer.transform.to_affine() * file_from_scene;
-        Self { product, layer, doubts: report["doubts"].as_array().unwrap().clone(), space_from_scene }
+        Self { product, layer, args, space_from_scene }
+    }
+
+    /// Opens the capture again, for the doubts that `init` reports.
+    fn doubts(&self) -> Vec<Value> {
+        let mut init = self.product.command(&["init", "-o", "again.json", "--json"]);
+        Ran::of(init.args(&self.args)).succeeded().json()["doubts"].as_array().unwrap().clone()
     }
 
     fn tilt_degrees(&self) -> f64 {
@@ -102,7 +110,7 @@ impl Opened {
     /// Checks that it is upright, at life size, with the spawn on the floor.
     #[track_caller]
     fn assert_right(&self, case: impl std::fmt::Debug) {
-        assert!(self.tilt_degrees() < 1.5, "it leans by {}°: {case:?} {:?}", self.tilt_degrees(), self.doubts);
+        assert!(self.tilt_degrees() < 1.5, "it leans by {}°: {case:?} {:?}", self.tilt_degrees(), self.doubts());
         assert!((self.metre() - 1.0).abs() < 1e-4, "a metre is {}: {case:?}", self.metre());
         assert!(self.feet().y.abs() < 0.1, "the spawn is at {}: {case:?}", self.feet());
     }

@@ -68,8 +68,9 @@ fn a_garden_is_scaled_by_its_table_or_else_the_doubt_holds_the_truth() {
         if (0.8..1.25).contains(&opened.metre()) {
             scaled_right += 1;
         } else {
-            let bound = |index: usize| opened.doubts[0]["alternatives"][index]["scale"].as_f64().unwrap();
-            assert!((bound(1)..bound(2)).contains(&4.0), "{:?} in {garden:?}", opened.doubts);
+            let doubts = opened.doubts();
+            let bound = |index: usize| doubts[0]["alternatives"][index]["scale"].as_f64().unwrap();
+            assert!((bound(1)..bound(2)).contains(&4.0), "{doubts:?} in {garden:?}");
         }
     }
     assert!(scaled_right >= 3, "{scaled_right}");

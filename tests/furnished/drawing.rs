@@ -9,10 +9,11 @@ use enfilade_render::{Camera, Doorway, Frame, MeshInstance, Picture, PlacedLight
 use glam::{DAffine3, DQuat, DVec3, UVec2, Vec2, Vec3, Vec4, dvec3};
 use serde_json::json;
 
+use super::square::{BACKENDS, Gltf, is_near};
 use super::{count, hall, is_mostly, middle};
 use crate::support::house::House;
 use crate::support::stage::{assert_alike, house, instance, on_each_backend, through_the_door};
-use crate::support::{Product, ply};
+use crate::support::{Product, ply, read_picture};
 
 fn mesh_instance(mesh: Mesh, material: Material, at: DVec3) -> MeshInstance {
     MeshInstance::new(Model::plain(mesh, material).unwrap().into(), DAffine3::from_translation(at))
@@ -31,6 +32,31 @@ fn along_z() -> Camera {
     Camera::looking(DVec3::ZERO, DVec3::Z, DVec3::Y, 60.0, UVec2::new(65, 65))
 }
 
+/// What the binary draws of splats and of [panes](pane), each a colour and a depth, from the camera [`along_z`].
+fn render_along_z(splats: &[Splat], panes: &[(Vec4, f64)], backend: &str) -> Picture {
+    let product = Product::new();
+    product.write("a.ply", ply::splats(splats, DVec3::ZERO));
+    let mut objects = Vec::new();
+    for (colour, depth) in panes {
+        let url = format!("{depth}.gltf");
+        let material = json!({
+            "pbrMetallicRoughness": { "baseColorFactor": colour },
+            "alphaMode": if colour.w < 1.0 { "BLEND" } else { "OPAQUE" },
+            "doubleSided": true,
+            "extensions": { "KHR_materials_unlit": {} },
+        });
+        Gltf::new(material).write(&product, &url);
+        objects.push(json!({ "type": "model", "url": url, "transform": { "position": [0, 0, depth] } }));
+    }
+    let mut space = hall(objects.into());
+    space["baseLayer"]["splat"] = json!({ "url": "a.ply" });
+    space["baseLayer"]["lighting"] = json!({ "sun": { "shadows": false } });
+    product.write("hall.json", space.to_string());
+    let camera = ["--eye=0,0,0", "--target=0,0,1", "--fov=60", "--size=65x65"];
+    product.run(&[&["render", "hall.json", "-o", "a.png", "--backend", backend], &camera[..]].concat()).succeeded();
+    read_picture(product.path("a.png"))
+}
+
 #[test]
 fn a_mesh_is_sorted_in_among_splats_whether_it_is_solid_or_sheer() {
     let haze = |depth, colour| Splat {
@@ -40,29 +66,32 @@ fn a_mesh_is_sorted_in_among_splats_whether_it_is_solid_or_sheer() {
         dc: Splat::dc_of(colour),
         ..Splat::default()
     };
-    let splats = instance(&[haze(2.0, Vec3::X), haze(4.0, Vec3::Z)], 0, Filter::Classic);
+    let hazes = [haze(2.0, Vec3::X), haze(4.0, Vec3::Z)];
+    let splats = instance(&hazes, 0, Filter::Classic);
     let solid = Vec4::new(0.0, 1.0, 0.0, 1.0);
     let sheer = Vec4::new(0.0, 1.0, 0.0, 0.5);
     let white_sheer = Vec4::ONE.with_w(0.5);
     let cases = [
-        (vec![pane(solid, 1.0)], [0, 255, 0]),
-        (vec![pane(solid, 3.0)], [128, 128, 0]),
-        (vec![pane(solid, 5.0)], [128, 64, 64]),
-        (vec![pane(sheer, 3.0)], [128, 64, 32]),
-        (vec![pane(sheer, 1.0), pane(Vec4::ONE, 3.0)], [128, 191, 64]),
-        (vec![pane(sheer, 1.0), pane(white_sheer, 3.0)], [96, 159, 48]),
-        (vec![pane(white_sheer, 5.0), pane(sheer, 1.0), pane(sheer, 3.0)], [72, 167, 24]),
+        (vec![(solid, 1.0)], [0, 255, 0]),
+        (vec![(solid, 3.0)], [128, 128, 0]),
+        (vec![(solid, 5.0)], [128, 64, 64]),
+        (vec![(sheer, 3.0)], [128, 64, 32]),
+        (vec![(sheer, 1.0), (Vec4::ONE, 3.0)], [128, 191, 64]),
+        (vec![(sheer, 1.0), (white_sheer, 3.0)], [96, 159, 48]),
+        (vec![(white_sheer, 5.0), (sheer, 1.0), (sheer, 3.0)], [72, 167, 24]),
     ];
+    let check = |backend: &str, picture: Picture, expected: [u8; 3]| {
+        assert!(is_near(middle(&picture), expected, 2), "{backend}: {:?}, not {expected:?}", middle(&picture));
+    };
+    for backend in BACKENDS {
+        for (panes, expected) in &cases {
+            check(backend, render_along_z(&hazes, panes, backend), *expected);
+        }
+    }
     on_each_backend(|backend, draw| {
-        for (mesh_instances, expected) in &cases {
-            let found = middle(&draw(&Frame {
-                mesh_instances: mesh_instances.clone(),
-                ..Frame::new(along_z(), [splats.clone()])
-            }));
-            assert!(
-                (0..3).all(|channel| found[channel].abs_diff(expected[channel]) <= 2),
-                "{backend}: {found:?}, not {expected:?}"
-            );
+        for (panes, expected) in &cases {
+            let mesh_instances = Vec::from_iter(panes.iter().map(|&(colour, depth)| pane(colour, depth)));
+            check(backend, draw(&Frame { mesh_instances, ..Frame::new(along_z(), [splats.clone()]) }), *expected);
         }
     });
     let depth =
@@ -163,10 +192,14 @@ fn a_sky_of_one_huge_splat_is_drawn_at_its_size() {
         let frame = Frame::new(along_z(), [instance(&[sky], 0, Filter::Classic)]);
         // One sigma is 11.26 pixels.
         let expected = 255.0 * 0.9 * (-0.5 * (11.0_f32 / 11.26).powi(2)).exp();
-        on_each_backend(|backend, draw| {
-            let found = draw(&frame).pixels[32 * 65 + 43][0];
+        let check = |backend: &str, picture: Picture| {
+            let found = picture.pixels[32 * 65 + 43][0];
             assert!((f32::from(found) - expected).abs() < 4.0, "{backend} at {scale}: {found}, not {expected}");
-        });
+        };
+        for backend in BACKENDS {
+            check(backend, render_along_z(&[sky], &[], backend));
+        }
+        on_each_backend(|backend, draw| check(backend, draw(&frame)));
     }
 }
 
@@ -183,6 +216,22 @@ fn a_map_is_repeated_clamped_or_mirrored_along_each_axis() {
         ([Wrap::Repeat, Wrap::Mirror], [1.25, 1.75], red),
         ([Wrap::Mirror, Wrap::Clamp], [-0.75, 1.25], white),
     ];
+    let product = Product::new();
+    let texels = image::RgbaImage::from_raw(2, 2, [red, green, blue, white].concat()).unwrap();
+    texels.save(product.path("a.png")).unwrap();
+    for (wrap, uv, expected) in cases {
+        let [wrap_s, wrap_t] = wrap.map(|wrap| match wrap {
+            Wrap::Repeat => 10497,
+            Wrap::Clamp => 33071,
+            Wrap::Mirror => 33648,
+        });
+        let mut gltf = Gltf::unlit_with_map("a.png");
+        gltf.document["samplers"] = json!([{ "wrapS": wrap_s, "wrapT": wrap_t }]);
+        gltf.set_attribute("TEXCOORD_0", &[uv; 4]);
+        for picture in gltf.pictures(&product) {
+            assert_eq!(middle(&picture), expected[..3], "{wrap:?}");
+        }
+    }
     on_each_backend(|backend, draw| {
         for (wrap, uv, expected) in cases {
             let square = Mesh::rectangle(Vec2::ONE);

@@ -100,3 +100,32 @@ fn a_tracker_on_loopback_pinches_and_a_gamepad_walks_answers_and_drives_the_menu
     let last = desktop.close().pop().unwrap();
     assert!(last["pose"]["position"][2].as_f64() != Some(0.0) && last["pose"]["yaw"] != 0.0, "{last}");
 }
+
+#[test]
+fn subtitles_are_shown_without_their_markup() {
+    let mut space = hall(json!([]));
+    space["voices"] = json!([{ "id": "guide", "speaker": "Guide", "subtitles": { "en": "guide.srt" } }]);
+    space["dialogues"] = json!([{ "id": "welcome", "voice": "guide", "timecode": 0.1 }]);
+    let mut desktop = Desktop::start(Product::with([("hall", space)]), "us");
+    let [plain, marked] =
+        ["Café ahead. Keep left", r##"{\an8}<font color="#ffff00">Café ahead.</font> <I>Keep left</I>"##].map(|cue| {
+            desktop.product.write("guide.srt", format!("1\n00:00:00,000 --> 00:10:00,000\n{cue}\n"));
+            desktop.launch(&["hall.json"], "hall");
+            let letters = subtitle_pixels(&desktop);
+            desktop.quit();
+            letters
+        });
+    assert!(marked == plain, "the subtitle has {} bright pixels, not {}", marked.len(), plain.len());
+}
+
+/// Which pixels are bright in the rows where a subtitle is shown, once there are some and they have stopped changing.
+fn subtitle_pixels(desktop: &Desktop) -> Vec<usize> {
+    let mut last = Vec::new();
+    desktop.until("a subtitle", || {
+        let picture = desktop.glimpse();
+        let is_bright = |index: &usize| picture.pixels[*index].iter().all(|&channel| channel > 150);
+        let bright = Vec::from_iter((625 * 1280..650 * 1280).filter(is_bright));
+        let is_still = std::mem::replace(&mut last, bright.clone()) == bright;
+        (is_still && !bright.is_empty()).then_some(bright)
+    })
+}

@@ -1,5 +1,6 @@
 //! Objects, what they do, and how they are seen and heard.
 
+mod appearance;
 mod cinematics;
 mod components;
 mod demo;
@@ -15,6 +16,7 @@ mod scripts;
 #[cfg(unix)]
 mod shared;
 mod sound;
+mod square;
 mod textures;
 
 use std::f32::consts::TAU;

@@ -141,14 +141,26 @@ fn a_grey_picture_is_refused_for_the_room_that_it_would_take_in_colour() {
     product.run(&["check", "hall.json"]).failed(1, &["E105", "a.png", "512 MiB"]);
 }
 
-#[test]
-fn an_anamorphic_video_keeps_its_shape_and_one_that_was_written_live_loops() {
+/// A hall with a video that was written live: a second of red and one of blue, in pixels twice as wide as high.
+fn live_anamorphic_video() -> Product {
     let product = furnished(json!([ahead(json!({ "type": "video", "url": "clip.webm" }))]));
     let clip = "color=red:s=48x48:d=1[a];color=blue:s=48x48:d=1[b];[a][b]concat,setsar=2";
     let live = ["-filter_complex", clip, "-c:v", "libvpx", "-live", "1", "clip.webm"];
     Ran::of(product.program("ffmpeg").args(live)).succeeded();
+    product
+}
+
+#[test]
+fn a_video_that_was_written_live_loops() {
+    let product = live_anamorphic_video();
     // A video that does not loop shows its first frame, which is red, once it has ended.
-    let picture = product.glance(&["--time", "3.3"]);
+    let [first, again] = ["1.3", "3.3"].map(|time| count(&product.glance(&["--time", time]), |it| is_mostly(2, it)));
+    assert!(first > 200 && again == first, "{first} blue pixels, and then {again}");
+}
+
+#[test]
+fn an_anamorphic_video_keeps_its_shape() {
+    let picture = live_anamorphic_video().glance(&["--time", "1.3"]);
     let width = picture.pixels[90 * 320..][..320].iter().filter(|&&pixel| is_mostly(2, pixel)).count();
     let height = count(&picture, |pixel| is_mostly(2, pixel)) / width.max(1);
     assert!(width > 20 && width.abs_diff(2 * height) <= 2, "{width} by {height}");

@@ -4,31 +4,20 @@ use enfilade_render::Picture;
 use image::{GrayImage, RgbImage, RgbaImage};
 use serde_json::json;
 
-use super::{count, hall, is_mostly, middle};
+use super::square::{self, BACKGROUND, Gltf, draw, halves, quarters};
+use super::{count, is_mostly, middle};
 use crate::support::Product;
 
 const BLENDER: &str = "Blender (stable FBX IO) - 4.2.0 - 5.12.4";
 const MAYA: &str = "FBX SDK/FBX Plugins version 2020.3.4";
-const BACKGROUND: [u8; 3] = [0, 255, 0];
 /// Each of these is a PNG of one pixel, in base 64.
 const RED_PNG: &str = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAIAAACQd1PeAAAADElEQVR4nGP4z8AAAAMBAQDJ/pLvAAAAAElFTkSuQmCC";
 const GREEN_PNG: &str = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAIAAACQd1PeAAAADElEQVR4nGNg+M8AAAICAQB7CYF4AAAAAElFTkSuQmCC";
 
-/// Draws a model that is a square of 1 m round its origin, from the front. The square is about 100 pixels wide.
-fn draw(product: &Product, url: &str, backend: &str) -> Picture {
-    let model = json!({ "type": "model", "url": url, "transform": { "position": [0, 20, 0] } });
-    product.write("hall.json", hall(json!([model])).to_string());
-    product.glance(&["--eye=0,20,1.4", "--target=0,20,0", "--background=0,1,0", "--backend", backend])
-}
-
-/// The pixels in the middles of the square's left and right halves.
-fn halves(picture: &Picture) -> [[u8; 3]; 2] {
-    [135, 185].map(|x| picture.pixels[90 * 320 + x])
-}
-
 /// An FBX file of a blue square. Its geometry has the id 1, and its material 3.
 #[derive(Default)]
 struct Fbx {
+    layers: String,
     properties: String,
     objects: String,
     connections: String,
@@ -45,8 +34,16 @@ impl Fbx {
         fbx
     }
 
+    /// Repeats the first texture so many times across.
+    fn tiled(mut self, times: f32) -> Self {
+        let scaling =
+            format!("Properties70: {{\nP: \"Scaling\", \"Vector\", \"\", \"A\",{times},1,1\n}}\nRelativeFilename");
+        self.objects = self.objects.replacen("RelativeFilename", &scaling, 1);
+        self
+    }
+
     fn draw(&self, product: &Product, creator: &str) -> Picture {
-        let Self { properties, objects, connections } = self;
+        let Self { layers, properties, objects, connections } = self;
         let text = format!(
             r#"; FBX 7.4.0 project file
 FBXHeaderExtension: {{
@@ -62,6 +59,7 @@ Objects: {{
             ReferenceInformationType: "Direct"
             UV: *8 {{ a: 0,0,1,0,1,1,0,1 }}
         }}
+        {layers}
     }}
     Model: 2, "Model::Square", "Mesh" {{
     }}
@@ -85,6 +83,46 @@ Connections: {{
         product.write("a.fbx", text);
         draw(product, "a.fbx", "cpu")
     }
+}
+
+#[test]
+fn an_fbx_files_opacity_is_drawn() {
+    let properties =
+        "P: \"TransparencyFactor\", \"Number\", \"\", \"A\",0.75\nP: \"Opacity\", \"Number\", \"\", \"A\",0.25";
+    let sheer = Fbx { properties: properties.to_owned(), ..Fbx::default() };
+    let [sheer, solid] = [sheer, Fbx::default()].map(|fbx| middle(&fbx.draw(&Product::new(), BLENDER)));
+    let expected = std::array::from_fn(|channel| solid[channel] / 4 + (0.75 * f32::from(BACKGROUND[channel])) as u8);
+    assert!(square::is_near(sheer, expected, 3), "{sheer:?}, not {expected:?}");
+}
+
+#[test]
+fn an_fbx_files_emission_is_drawn() {
+    let properties =
+        "P: \"EmissiveColor\", \"Color\", \"\", \"A\",1,0,0\nP: \"EmissiveFactor\", \"Number\", \"\", \"A\",1";
+    let glowing = Fbx { properties: properties.to_owned(), ..Fbx::default() };
+    let [glowing, plain] = [glowing, Fbx::default()].map(|fbx| middle(&fbx.draw(&Product::new(), BLENDER)));
+    assert_eq!(glowing, [255, plain[1], plain[2]]);
+}
+
+#[test]
+fn an_fbx_files_vertex_colours_are_drawn() {
+    let product = Product::new();
+    product.write_swatch("white.png", [255; 3]);
+    let layers = r#"LayerElementColor: 0 {
+        MappingInformationType: "ByPolygonVertex"
+        ReferenceInformationType: "Direct"
+        Colors: *16 { a: 1,0,0,1,1,0,0,1,1,0,0,1,1,0,0,1 }
+    }"#;
+    let painted = Fbx { layers: layers.to_owned(), ..Fbx::with_maps(&[("DiffuseColor", "white.png")]) };
+    let found = middle(&painted.draw(&product, BLENDER));
+    assert!(is_mostly(0, found), "{found:?}");
+}
+
+#[test]
+fn an_fbx_files_tiling_is_drawn() {
+    let product = Product::new();
+    square::write_stripes(&product);
+    square::assert_two_tiles(&Fbx::with_maps(&[("DiffuseColor", "stripes.png")]).tiled(2.0).draw(&product, BLENDER));
 }
 
 #[test]
@@ -138,21 +176,18 @@ fn an_opaque_picture_as_an_fbx_files_map_of_opacity_hides_nothing() {
 fn a_mask_and_a_colour_map_each_keep_their_own_tiling_or_get_a_warning() {
     let product = Product::new();
     GrayImage::from_fn(64, 1, |x, _| [if x < 32 { 0 } else { 255 }].into()).save(product.path("mask.png")).unwrap();
-    let stripes = RgbImage::from_fn(64, 1, |x, _| if x < 32 { [255, 0, 0] } else { [0, 0, 255] }.into());
-    stripes.save(product.path("stripes.png")).unwrap();
+    square::write_stripes(&product);
     let draw_tiled = |times: f32| {
-        let mut fbx = Fbx::with_maps(&[("DiffuseColor", "stripes.png"), ("TransparentColor", "mask.png")]);
-        let scaling =
-            format!("Properties70: {{\nP: \"Scaling\", \"Vector\", \"\", \"A\",{times},1,1\n}}\nRelativeFilename");
-        fbx.objects = fbx.objects.replacen("RelativeFilename", &scaling, 1);
-        fbx.draw(&product, MAYA)
+        Fbx::with_maps(&[("DiffuseColor", "stripes.png"), ("TransparentColor", "mask.png")])
+            .tiled(times)
+            .draw(&product, MAYA)
     };
     let is_warned = || {
         let ran = product.run(&["check", "hall.json"]);
         (ran.stdout + &ran.stderr).contains("W400")
     };
     let picture = draw_tiled(2.0);
-    let [first, second, third, fourth] = [123, 147, 172, 197].map(|x| picture.pixels[90 * 320 + x]);
+    let [first, second, third, fourth] = quarters(&picture);
     assert_eq!([first, second], [BACKGROUND; 2]);
     assert!(is_mostly(0, third) && is_mostly(2, fourth), "{third:?} and {fourth:?}");
     assert!(!is_warned());
@@ -204,11 +239,9 @@ fn an_fbx_files_morph_target_has_its_default_weight() {
 #[test]
 fn a_texture_may_be_tga_or_bmp() {
     let product = Product::new();
-    let corners = "v -.5 -.5 0\nv .5 -.5 0\nv .5 .5 0\nv -.5 .5 0\nvt 0 0\nvt 1 0\nvt 1 1\nvt 0 1\n";
-    product.write("a.obj", format!("mtllib a.mtl\n{corners}usemtl m\nf 1/1 2/2 3/3 4/4\n"));
     let [png, tga, bmp] = ["a.png", "a.tga", "a.bmp"].map(|name| {
         RgbImage::from_fn(8, 8, |x, y| [32 * x as u8, 32 * y as u8, 0].into()).save(product.path(name)).unwrap();
-        product.write("a.mtl", format!("newmtl m\nmap_Kd {name}\n"));
+        square::write_obj(&product, &format!("map_Kd {name}"));
         draw(&product, "a.obj", "cpu").pixels
     });
     assert!(tga == png && bmp == png);
@@ -218,27 +251,10 @@ fn a_texture_may_be_tga_or_bmp() {
 fn a_gltf_texture_with_the_nearest_filter_keeps_its_texels_sharp() {
     let product = Product::new();
     RgbImage::from_raw(2, 1, vec![255, 0, 0, 0, 0, 255]).unwrap().save(product.path("a.png")).unwrap();
-    let positions = [-0.5, -0.5, 0.0, 0.5, -0.5, 0.0, -0.5, 0.5, 0.0, 0.5, 0.5, 0.0_f32];
-    let uvs = [0.0, 1.0, 1.0, 1.0, 0.0, 0.0, 1.0, 0.0_f32];
-    product.write("a.bin", Vec::from_iter(positions.into_iter().chain(uvs).flat_map(f32::to_le_bytes)));
-    let accessor = |offset: u8, shape: &str| json!({ "bufferView": 0, "byteOffset": offset, "componentType": 5126, "count": 4, "type": shape });
-    let mut document = json!({
-        "scenes": [{ "nodes": [0] }],
-        "nodes": [{ "mesh": 0 }],
-        "meshes": [{ "primitives": [{ "mode": 5, "attributes": { "POSITION": 0, "TEXCOORD_0": 1 }, "material": 0 }] }],
-        "materials": [{
-            "pbrMetallicRoughness": { "baseColorTexture": { "index": 0 } },
-            "extensions": { "KHR_materials_unlit": {} },
-        }],
-        "textures": [{ "source": 0, "sampler": 0 }],
-        "images": [{ "uri": "a.png" }],
-        "accessors": [accessor(0, "VEC3"), accessor(48, "VEC2")],
-        "bufferViews": [{ "byteLength": 80 }],
-        "buffers": [{ "uri": "a.bin" }],
-    });
+    let mut gltf = Gltf::unlit_with_map("a.png");
     for (filter, is_sharp) in [(9728, true), (9729, false)] {
-        document["samplers"] = json!([{ "magFilter": filter }]);
-        product.write("a.gltf", document.to_string());
+        gltf.document["samplers"] = json!([{ "magFilter": filter }]);
+        gltf.write(&product, "a.gltf");
         for backend in ["cpu", "gpu"] {
             let picture = draw(&product, "a.gltf", backend);
             let beside_the_seam = [157, 162].map(|x| picture.pixels[90 * 320 + x]);

@@ -1,5 +1,7 @@
 //! Every kind of store, and servers that share one.
 
+#[cfg(unix)]
+mod outages;
 #[cfg(all(unix, feature = "cluster"))]
 mod sharing;
 mod suite;

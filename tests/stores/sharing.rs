@@ -155,3 +155,26 @@ fn a_server_begins_no_transaction() {
     let status = mongod.client().database("admin").run_command(doc! { "serverStatus": 1 }).run().unwrap();
     assert_eq!(status.get_document("transactions").unwrap().get_i64("totalStarted").unwrap(), 0);
 }
+
+#[test]
+fn a_room_with_nine_megabytes_of_edits_takes_another() {
+    let mongod = Mongod::start();
+    let product = crate::together::abbey();
+    let rename =
+        |host: &Host, name: &str| host.api("PATCH", "layers/garden", json!({ "displayName": name })).expect(200);
+    let host = Host::start(&product, &[".", "--store=store.db"]);
+    rename(&host, "Long");
+    host.stop();
+    // A request is limited to 64 KiB, so the edit is lengthened in the store.
+    let store = rusqlite::Connection::open(product.path("store.db")).unwrap();
+    store.execute("UPDATE edits SET edit = replace(edit, 'Long', ?1)", ["a".repeat(9_000_000)]).unwrap();
+    drop(store);
+    let url = mongod.url("abbey");
+    product.run(&["copy-store", "store.db", &url]).succeeded();
+
+    let host = Host::start(&product, &[".", "--store", &url]);
+    assert_eq!(host.get("layers/garden")["displayName"].as_str().map(str::len), Some(9_000_000));
+    rename(&host, "Short");
+    host.stop();
+    assert_eq!(Host::start(&product, &[".", "--store", &url]).get("layers/garden")["displayName"], "Short");
+}

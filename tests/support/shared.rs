@@ -50,11 +50,26 @@ impl Host {
             command.args(["--listen", &spare_port().to_string()]);
         }
         let log = std::fs::File::options().create(true).append(true).open(product.path("server.log")).unwrap();
-        command.env("ENFILADE_ADMIN_TOKEN", ADMIN).env("ENFILADE_LOG", "debug").stderr(log).stdout(Stdio::piped());
-        let mut process = Running(command.spawn().unwrap());
-        let line = BufReader::new(process.0.stdout.take().unwrap()).lines().next();
-        let line = line.unwrap_or_else(|| panic!("{}", String::from_utf8_lossy(&product.read("server.log")))).unwrap();
-        Self { url: line.strip_prefix("listening on ").unwrap().to_owned(), process }
+        command.env("ENFILADE_ADMIN_TOKEN", ADMIN).env("ENFILADE_LOG", "debug").stderr(log);
+        Self::of(&mut command).unwrap_or_else(|_| panic!("{}", String::from_utf8_lossy(&product.read("server.log"))))
+    }
+
+    /// Runs a command that serves. The error is its process, if that ends without listening.
+    pub fn of(command: &mut std::process::Command) -> Result<Self, Running> {
+        let mut process = Running(command.stdout(Stdio::piped()).spawn().unwrap());
+        match BufReader::new(process.0.stdout.take().unwrap()).lines().next() {
+            Some(line) => Ok(Self { url: line.unwrap().strip_prefix("listening on ").unwrap().to_owned(), process }),
+            None => Err(process),
+        }
+    }
+
+    /// How a server ends that must refuse to start. One that starts fails the test at once.
+    #[track_caller]
+    pub fn refusal(product: &Product, args: &[&str]) -> Ran {
+        let mut command = product.command(&[&["serve", "--listen=0"], args].concat());
+        let Err(mut process) = Self::of(command.stderr(Stdio::piped())) else { panic!("it started with {args:?}") };
+        let stderr = std::io::read_to_string(process.0.stderr.take().unwrap()).unwrap();
+        Ran { status: process.0.wait().unwrap().code(), stdout: String::new(), stderr }
     }
 
     pub fn address(&self) -> &str {

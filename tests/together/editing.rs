@@ -243,7 +243,8 @@ fn a_damaged_edit_can_be_forgotten() {
     let flags = [".", "--store=store.db"];
     Host::start(&product, &flags).api("PATCH", "layers/garden", json!({ "displayName": "Stored" })).expect(200);
     rusqlite::Connection::open(product.path("store.db")).unwrap().execute("UPDATE edits SET edit = '{'", []).unwrap();
-    product.run(&[&["serve", "--listen=0"], &flags[..]].concat()).failed(1, &["E305", "--forget-edits"]);
+    let refusal = Host::refusal(&product, &flags);
     Host::start(&product, &[&flags[..], &["--forget-edits"]].concat()).stop();
+    refusal.failed(1, &["E305", "--forget-edits"]);
     assert_eq!(Host::start(&product, &flags).get("layers/garden")["displayName"], Value::Null);
 }

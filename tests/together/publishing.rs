@@ -38,6 +38,22 @@ fn yard_with(object: Value) -> Product {
     product
 }
 
+/// A glTF file whose first buffer is to start with [`triangle_buffer`].
+fn gltf_triangle(buffers: Value) -> Value {
+    json!({
+        "scenes": [{ "nodes": [0] }],
+        "nodes": [{ "mesh": 0 }],
+        "meshes": [{ "primitives": [{ "attributes": { "POSITION": 0 } }] }],
+        "accessors": [{ "bufferView": 0, "componentType": 5126, "count": 3, "type": "VEC3" }],
+        "bufferViews": [{ "byteLength": 36 }],
+        "buffers": buffers,
+    })
+}
+
+fn triangle_buffer() -> Vec<u8> {
+    [0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0, 0.0].map(f32::to_le_bytes).concat()
+}
+
 #[test]
 fn a_file_outside_the_worlds_folder_is_published_only_if_that_is_allowed() {
     for url in ["../private/secret.obj", "link.obj"] {
@@ -54,6 +70,64 @@ fn a_file_outside_the_worlds_folder_is_published_only_if_that_is_allowed() {
             assert!(is_published || String::from_utf8_lossy(&product.read("server.log")).contains("--allow"));
         }
     }
+}
+
+#[test]
+fn no_way_of_naming_a_file_outside_the_worlds_folder_publishes_it() {
+    let product = yard_with(Value::Null);
+    product.write("private/secret.mtl", "newmtl hunter2\n");
+    product.write("private/secret.bin", [triangle_buffer(), b"hunter2".into()].concat());
+    image::RgbImage::new(1, 1).save(product.path("private/secret.png")).unwrap();
+    product.write("private/secret.png", [product.read("private/secret.png"), b"hunter2".into()].concat());
+    product.write("tour/a.obj", SECRET.replace("# hunter2", "mtllib ../private/secret.mtl"));
+    product.write("tour/a.bin", triangle_buffer());
+    product.write("tour/buffer.gltf", gltf_triangle(json!([{ "uri": "../private/secret.bin" }])).to_string());
+    let mut textured = gltf_triangle(json!([{ "uri": "a.bin" }]));
+    textured["meshes"][0]["primitives"][0]["material"] = json!(0);
+    textured["materials"] = json!([{ "pbrMetallicRoughness": { "baseColorTexture": { "index": 0 } } }]);
+    textured["textures"] = json!([{ "source": 0 }]);
+    textured["images"] = json!([{ "uri": "../private/secret.png" }]);
+    product.write("tour/image.gltf", textured.to_string());
+
+    let outside = "../private/secret.obj";
+    let mut leaks = Vec::new();
+    let mut unnamed = Vec::new();
+    for (route, mut model, secret) in [
+        ("path", json!({ "url": product.path("private/secret.obj") }), "secret.obj"),
+        ("fallback", json!({ "url": "gone.obj", "fallbacks": [outside] }), "secret.obj"),
+        ("collider", json!({ "url": outside, "optional": true }), "secret.obj"),
+        ("mtllib", json!({ "url": "a.obj" }), "secret.mtl"),
+        ("buffer", json!({ "url": "buffer.gltf" }), "secret.bin"),
+        ("image", json!({ "url": "image.gltf" }), "secret.png"),
+    ] {
+        model["type"] = json!("model");
+        let mut yard = room(json!([]));
+        yard["customLayers"] = json!([{ "id": "things", "objects": [] }]);
+        let list = if route == "collider" { "/baseLayer/colliders" } else { "/customLayers/0/objects" };
+        yard.pointer_mut(list).unwrap().as_array_mut().unwrap().insert(0, model);
+        product.write("tour/yard.json", yard.to_string());
+
+        let packed = product.run(&["pack", "tour/yard.json", "-o", route]).succeeded();
+        if has_secret(&product.path(route)) {
+            leaks.push(format!("pack by {route}"));
+        }
+        if !packed.stderr.contains(secret) {
+            unnamed.push(route);
+        }
+
+        let host = Host::start(&product, &["tour/yard.json"]);
+        let space = served_space(&host);
+        let model = &space.pointer(list).unwrap()[0];
+        let urls = [&model["url"], &model["fallbacks"][0]];
+        for path in urls.into_iter().filter(|url| url.is_string()).map(path_of) {
+            let beside = format!("{}/private/{secret}", path.rsplitn(3, '/').last().unwrap());
+            if [path, beside].iter().any(|path| http(host.address(), "GET", path, &[], "").text().contains("hunter2")) {
+                leaks.push(format!("serve by {route}"));
+            }
+        }
+    }
+    assert_eq!(leaks, [""; 0]);
+    assert_eq!(unnamed, [""; 0]);
 }
 
 #[test]
@@ -110,6 +184,19 @@ fn a_guest_gets_no_erased_splat_and_walks_where_they_were() {
 }
 
 #[test]
+fn a_guest_gets_no_cropped_splat() {
+    let mut yard = room(json!([]));
+    yard["baseLayer"]["splat"] = json!({ "url": "scan.ply", "crop": { "position": [5, 0, 0] } });
+    let product = Product::with([("yard", yard)]);
+    product.write("scan.ply", ply::text("", &[vec![("x", 0.0)], vec![("x", 5.0)]]));
+    let host = Host::start(&product, &["yard.json"]);
+    let path = path_of(&served_space(&host)["baseLayer"]["splat"]["url"]);
+    product.write("served.ply", http(host.address(), "GET", &path, &[], "").expect(200).body);
+    let served = product.json(&["info", "served.ply"]);
+    assert_eq!([&served["count"], &served["mean"]["position"][0]], [&json!(1), &json!(5.0)]);
+}
+
+#[test]
 fn a_capture_that_is_replaced_on_disk_is_served_as_the_server_has_it() {
     let product = Product::with([("house", json!({ "baseLayer": { "splat": { "url": "house.ply" } } }))]);
     let [old, new] = [0, 1].map(|seed| ply::splats(&House::random(seed).splats(), DVec3::ZERO));
@@ -125,6 +212,11 @@ fn a_file_that_a_model_names_in_the_folder_above_is_as_hard_to_guess_as_the_mode
     let product = yard_with(json!({ "type": "model", "url": "models/a.obj" }));
     product.write("tour/models/a.obj", SECRET.replace("# hunter2", "mtllib ../materials/a.mtl"));
     product.write("tour/materials/a.mtl", "newmtl hunter2\n");
+    let guarded = Host::start(&product, &["tour/yard.json", "--invite", "invitation-for-tests"]);
+    http(guarded.address(), "GET", "/world.json", &[], "").expect(401);
+    http(guarded.address(), "GET", "/files/materials/a.mtl", &[], "").expect(404);
+    guarded.stop();
+
     let host = Host::start(&product, &["tour/yard.json"]);
     let model = path_of(&served_space(&host)["customLayers"][0]["objects"][0]["url"]);
     let above = model.rsplitn(3, '/').last().unwrap();
@@ -134,14 +226,7 @@ fn a_file_that_a_model_names_in_the_folder_above_is_as_hard_to_guess_as_the_mode
 
 #[test]
 fn a_text_file_is_not_published_as_a_models_materials_texture_or_buffer() {
-    let triangle = json!({
-        "scenes": [{ "nodes": [0] }],
-        "nodes": [{ "mesh": 0 }],
-        "meshes": [{ "primitives": [{ "attributes": { "POSITION": 0 } }] }],
-        "accessors": [{ "bufferView": 0, "componentType": 5126, "count": 3, "type": "VEC3" }],
-        "bufferViews": [{ "byteLength": 36 }],
-        "buffers": [{ "uri": "a.bin" }, { "uri": "notes.txt" }],
-    });
+    let triangle = gltf_triangle(json!([{ "uri": "a.bin" }, { "uri": "notes.txt" }]));
     for (name, model) in [
         ("a.obj", SECRET.replace("# hunter2", "mtllib notes.txt")),
         ("a.obj", format!("mtllib a.mtl\nusemtl m\n{}", SECRET.replace("hunter2", ""))),
@@ -149,7 +234,7 @@ fn a_text_file_is_not_published_as_a_models_materials_texture_or_buffer() {
     ] {
         let product = yard_with(json!({ "type": "model", "url": name }));
         product.write(&format!("tour/{name}"), &model);
-        product.write("tour/a.bin", [0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0, 0.0].map(f32::to_le_bytes).concat());
+        product.write("tour/a.bin", triangle_buffer());
         product.write("tour/a.mtl", "newmtl m\nmap_Kd notes.txt\n");
         product.write("tour/notes.txt", "hunter2");
         product.run(&["pack", "tour/yard.json", "-o", "site"]).succeeded();
@@ -189,8 +274,9 @@ fn a_text_file_is_not_published_as_anything_that_a_component_names() {
         yard["voices"] = json!([{ "id": "guide", "subtitles": { "en": "notes.txt" } }]);
         product.write("tour/yard.json", yard.to_string());
         product.write("tour/notes.txt", "hunter2");
-        product.run(&["pack", "tour/yard.json", "-o", "site"]).failed(0, &["E109", "notes.txt"]);
+        let packed = product.run(&["pack", "tour/yard.json", "-o", "site"]);
         assert!(!has_secret(&product.path("site")), "{object}");
+        packed.failed(0, &["E109", "notes.txt"]);
 
         let host = Host::start(&product, &["tour/yard.json"]);
         let path = path_of(&served_space(&host)["voices"][0]["subtitles"]["en"]);
@@ -290,8 +376,9 @@ fn a_models_materials_outside_the_worlds_folder_are_refused_by_name() {
     let product = yard_with(json!({ "type": "model", "url": "a.obj" }));
     product.write("tour/a.obj", SECRET.replace("# hunter2", "mtllib ../private/a.mtl"));
     product.write("private/a.mtl", "newmtl hunter2\n");
-    product.run(&["pack", "tour/yard.json", "-o", "site"]).failed(0, &["E109", "a.mtl", "--allow"]);
+    let packed = product.run(&["pack", "tour/yard.json", "-o", "site"]);
     assert!(!has_secret(&product.path("site")));
+    packed.failed(0, &["E109", "a.mtl", "--allow"]);
 }
 
 #[test]
