@@ -263,8 +263,8 @@ fn an_index_may_ask_for_antialiasing_and_one_of_a_later_version_is_refused() {
     index["model"] = json!("antialiased");
     let antialiased = draw(&index, &[]);
     assert!(antialiased != plain, "the index's model is ignored");
-    assert!(antialiased == draw(&unmarked, &["--antialiased"]));
     assert_eq!(product.json(&["info", "lod-meta.json"])["antialiased"], true);
+    assert!(antialiased == draw(&unmarked, &["--antialiased"]));
 
     index["version"] = json!(2);
     product.write("lod-meta.json", index.to_string());

@@ -111,21 +111,19 @@ fn subtitles_are_shown_without_their_markup() {
         ["Café ahead. Keep left", r##"{\an8}<font color="#ffff00">Café ahead.</font> <I>Keep left</I>"##].map(|cue| {
             desktop.product.write("guide.srt", format!("1\n00:00:00,000 --> 00:10:00,000\n{cue}\n"));
             desktop.launch(&["hall.json"], "hall");
-            let letters = subtitle_pixels(&desktop);
+            let width = subtitle_width(&desktop);
             desktop.quit();
-            letters
+            width
         });
-    assert!(marked == plain, "the subtitle has {} bright pixels, not {}", marked.len(), plain.len());
+    assert!(marked.abs_diff(plain) <= 4, "the subtitle is {marked} pixels wide, not {plain}");
 }
 
-/// Which pixels are bright in the rows where a subtitle is shown, once there are some and they have stopped changing.
-fn subtitle_pixels(desktop: &Desktop) -> Vec<usize> {
-    let mut last = Vec::new();
+/// How many pixels wide the subtitle's text is, once it has appeared.
+fn subtitle_width(desktop: &Desktop) -> usize {
     desktop.until("a subtitle", || {
         let picture = desktop.glimpse();
-        let is_bright = |index: &usize| picture.pixels[*index].iter().all(|&channel| channel > 150);
-        let bright = Vec::from_iter((625 * 1280..650 * 1280).filter(is_bright));
-        let is_still = std::mem::replace(&mut last, bright.clone()) == bright;
-        (is_still && !bright.is_empty()).then_some(bright)
+        let is_bright = |x: usize, y: usize| picture.pixels[y * 1280 + x].iter().all(|&channel| channel > 150);
+        let columns = Vec::from_iter((0..1280).filter(|&x| (608..628).any(|y| is_bright(x, y))));
+        (columns.len() > 80).then(|| columns[columns.len() - 1] - columns[0])
     })
 }

@@ -163,17 +163,19 @@ fn a_room_with_nine_megabytes_of_edits_takes_another() {
     let rename =
         |host: &Host, name: &str| host.api("PATCH", "layers/garden", json!({ "displayName": name })).expect(200);
     let host = Host::start(&product, &[".", "--store=store.db"]);
-    rename(&host, "Long");
+    for name in ["Long 1", "Long 2", "Long 3"] {
+        rename(&host, name);
+    }
     host.stop();
-    // A request is limited to 64 KiB, so the edit is lengthened in the store.
+    // A request is limited to 64 KiB, so the edits are lengthened in the store. A world file is limited to 4 MiB.
     let store = rusqlite::Connection::open(product.path("store.db")).unwrap();
-    store.execute("UPDATE edits SET edit = replace(edit, 'Long', ?1)", ["a".repeat(9_000_000)]).unwrap();
+    assert_eq!(store.execute("UPDATE edits SET edit = replace(edit, 'Long', ?1)", ["a".repeat(3_000_000)]), Ok(3));
     drop(store);
     let url = mongod.url("abbey");
     product.run(&["copy-store", "store.db", &url]).succeeded();
 
     let host = Host::start(&product, &[".", "--store", &url]);
-    assert_eq!(host.get("layers/garden")["displayName"].as_str().map(str::len), Some(9_000_000));
+    assert_eq!(host.get("layers/garden")["displayName"].as_str().map(str::len), Some(3_000_002));
     rename(&host, "Short");
     host.stop();
     assert_eq!(Host::start(&product, &[".", "--store", &url]).get("layers/garden")["displayName"], "Short");
