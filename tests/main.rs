@@ -40,6 +40,7 @@ mod replay;
 mod rooms;
 mod seam;
 mod settings;
+mod signed_urls;
 mod spaces;
 mod stores;
 mod streaming;
