@@ -32,6 +32,7 @@ mod passages;
 mod pictures;
 #[cfg(unix)]
 mod pinning;
+mod point_clouds;
 #[cfg(target_os = "linux")]
 mod portability;
 #[cfg(target_os = "linux")]
@@ -42,6 +43,7 @@ mod replay;
 mod rooms;
 mod seam;
 mod settings;
+mod signed_urls;
 mod spaces;
 mod stores;
 mod streaming;

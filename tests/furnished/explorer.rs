@@ -100,3 +100,30 @@ fn a_tracker_on_loopback_pinches_and_a_gamepad_walks_answers_and_drives_the_menu
     let last = desktop.close().pop().unwrap();
     assert!(last["pose"]["position"][2].as_f64() != Some(0.0) && last["pose"]["yaw"] != 0.0, "{last}");
 }
+
+#[test]
+fn subtitles_are_shown_without_their_markup() {
+    let mut space = hall(json!([]));
+    space["voices"] = json!([{ "id": "guide", "speaker": "Guide", "subtitles": { "en": "guide.srt" } }]);
+    space["dialogues"] = json!([{ "id": "welcome", "voice": "guide", "timecode": 0.1 }]);
+    let mut desktop = Desktop::start(Product::with([("hall", space)]), "us");
+    let [plain, marked] =
+        ["Café ahead. Keep left", r##"{\an8}<font color="#ffff00">Café ahead.</font> <I>Keep left</I>"##].map(|cue| {
+            desktop.product.write("guide.srt", format!("1\n00:00:00,000 --> 00:10:00,000\n{cue}\n"));
+            desktop.launch(&["hall.json"], "hall");
+            let width = subtitle_width(&desktop);
+            desktop.quit();
+            width
+        });
+    assert!(marked.abs_diff(plain) <= 4, "the subtitle is {marked} pixels wide, not {plain}");
+}
+
+/// How many pixels wide the subtitle's text is, once it has appeared.
+fn subtitle_width(desktop: &Desktop) -> usize {
+    desktop.until("a subtitle", || {
+        let picture = desktop.glimpse();
+        let is_bright = |x: usize, y: usize| picture.pixels[y * 1280 + x].iter().all(|&channel| channel > 150);
+        let columns = Vec::from_iter((0..1280).filter(|&x| (608..628).any(|y| is_bright(x, y))));
+        (columns.len() > 80).then(|| columns[columns.len() - 1] - columns[0])
+    })
+}
