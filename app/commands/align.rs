@@ -1,9 +1,9 @@
 //! `enfilade align`: finds the transform between two overlapping captures, and prints it.
 
-use enfilade_authoring::align::Fit;
 use enfilade_authoring::join::trusted;
 use enfilade_explorer::joiner;
 use enfilade_messages::Result;
+use enfilade_processing::align::Fit;
 use glam::DMat4;
 use serde_json::{Value, json};
 

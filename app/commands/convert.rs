@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use enfilade_assets::dropped_note;
-use enfilade_authoring::write::{Converted, Destination, Output, convert};
 use enfilade_messages::Result;
+use enfilade_processing::write::{Converted, Destination, Output, convert};
 
 use crate::app_context::AppContext;
 use crate::output::{ProgressBar, say, warn, write_file};

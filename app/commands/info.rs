@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use enfilade_authoring::summary::Summary;
 use enfilade_messages::splat::{Filter, Splat};
 use enfilade_messages::{Code, Problem, Result};
+use enfilade_processing::summary::Summary;
 use glam::DVec3;
 use serde_json::{Value, json};
 

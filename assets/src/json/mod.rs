@@ -4,6 +4,8 @@ mod cursor;
 mod deserializer;
 mod node;
 mod path;
+#[cfg(test)]
+mod tests;
 
 use enfilade_messages::definition::Settings;
 use enfilade_messages::{Code, Problem, Result};

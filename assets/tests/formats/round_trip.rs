@@ -1,7 +1,7 @@
 //! What our writers write, our readers read, to within each format's steps.
 
-use enfilade_authoring::write::{Destination, Output, convert};
 use enfilade_messages::splat::{Filter, sh_count};
+use enfilade_processing::write::{Destination, Output, convert};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 

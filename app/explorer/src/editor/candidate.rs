@@ -1,9 +1,9 @@
 //! The best fit of two scans that alignment does not trust, which the user may accept after seeing it.
 
-use enfilade_authoring::align::Fit;
 use enfilade_messages::geometry::Bounds;
 use enfilade_messages::id::SpaceId;
 use enfilade_messages::place::Place;
+use enfilade_processing::align::Fit;
 use enfilade_render::Instance;
 use glam::DAffine3;
 

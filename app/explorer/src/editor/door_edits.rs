@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use enfilade_authoring::align::{Fit, through};
 use enfilade_authoring::draft::{CONNECTORS, list_at, reorient_layer, reorient_space, rounded, value_at};
 use enfilade_authoring::join::{End, Seam, trusted};
 use enfilade_messages::definition::{BaseLayer, Connector, LinkKind, SpaceDef, Target};
@@ -10,6 +9,7 @@ use enfilade_messages::geometry::{Transform, yaw_of};
 use enfilade_messages::id::SpaceId;
 use enfilade_messages::passage::{Aperture, Door};
 use enfilade_messages::{Code, Problem, Result};
+use enfilade_processing::align::{Fit, through};
 use glam::{DAffine3, DQuat, DVec3, EulerRot};
 use serde::Deserialize;
 use serde_json::{Value, json};

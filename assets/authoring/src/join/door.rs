@@ -12,12 +12,13 @@ use enfilade_messages::place::Place;
 use enfilade_messages::settings::Body;
 use enfilade_messages::walkable::Walkable;
 use enfilade_messages::{Code, Problem, Result};
+use enfilade_processing::align::Fit;
+use enfilade_processing::doorway;
 use glam::{DAffine3, DMat4, DQuat, DVec3};
 use serde_json::{Value, json};
 
 use super::reexport::is_file;
-use super::{Joiner, doorway, precedence};
-use crate::align::Fit;
+use super::{Joiner, precedence};
 use crate::draft::{CONNECTORS, Drafts, list_at, reorient_space, rewritten, rounded, unbake, unused, value_at};
 
 /// A space is reoriented if a door would otherwise change scale by more than this share, or tilt by more than this.

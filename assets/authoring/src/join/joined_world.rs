@@ -8,12 +8,12 @@ use enfilade_assets::suggest;
 use enfilade_messages::definition::{FILE_VERSION, Overrides};
 use enfilade_messages::geometry::Transform;
 use enfilade_messages::{Code, Problem, Result};
+use enfilade_processing::align::{Fit, Scan};
 use glam::{DAffine3, DVec3};
 use serde_json::json;
 
 use super::door::Linking;
 use super::{Correction, End, GroupDoubt, Joiner, Seam};
-use crate::align::{Fit, Scan};
 use crate::draft::{Drafts, rounded, unused};
 
 /// The most scans that a folder may have, to be made a world. Each is tried against every other.

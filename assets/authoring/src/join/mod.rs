@@ -1,7 +1,6 @@
 //! Joins spaces by doors, and makes a world of a folder of scans. All that it does is [drafted](crate::draft).
 
 mod door;
-mod doorway;
 mod group;
 mod joined_world;
 mod portals;
@@ -21,11 +20,11 @@ use enfilade_messages::place::Place;
 use enfilade_messages::settings::Body;
 use enfilade_messages::walkable::Walkable;
 use enfilade_messages::{Code, Problem, Result};
+use enfilade_processing::align::{Fit, Scan};
 pub use group::{Correction, GroupDoubt};
 pub use joined_world::{JoinedScan, JoinedWorld};
 use serde_json::json;
 
-use crate::align::{Fit, Scan};
 use crate::draft::{Drafts, unused};
 
 /// Finds all that can be walked to from a place's spawn. The caller supplies this, since this crate has no physics.
@@ -124,7 +123,7 @@ impl Joiner {
 
 /// A fit that can be trusted, or else why there is none between these two files.
 pub fn trusted(fit: Option<Fit>, [a, b]: [&str; 2]) -> Result<Fit> {
-    let doubt = fit.map_or(crate::align::Doubt::Scant, |fit| fit.doubt);
+    let doubt = fit.map_or(enfilade_processing::align::Doubt::Scant, |fit| fit.doubt);
     let message =
         format!("{a} and {b} have no fit that can be trusted: {doubt}. Join them by hand, in `enfilade edit`");
     fit.filter(Fit::is_trustworthy).ok_or_else(|| Problem::new(Code::NoFit, message))

@@ -3,7 +3,6 @@
 //! All files but `world.json` are in one folder and are named by their contents, so they can be cached for ever. Links
 //! name layers and not files, since two spaces could not each hold a hash of the other.
 
-mod decimation;
 mod names;
 
 use std::collections::btree_map::Entry;
@@ -20,6 +19,8 @@ use enfilade_messages::definition::{BaseLayer, Collider, ColliderKind, SpaceDef,
 use enfilade_messages::geometry::Pose;
 use enfilade_messages::settings::Body;
 use enfilade_messages::{Problem, Result};
+use enfilade_processing::decimation;
+use enfilade_processing::write::{Attempt, Destination, Output, convert, try_convert};
 use glam::DVec3;
 use names::HashedOutput;
 pub use names::Sink;
@@ -27,7 +28,6 @@ use serde_json::json;
 
 use crate::publish::{Audience, Decision, PublishRules, Publishable, Resource, without_passwords};
 use crate::world_source::{WorldSource, whole};
-use crate::write::{Attempt, Destination, Output, convert, try_convert};
 
 /// The result of packing, once all files but `world.json` have been written.
 #[derive(Debug)]

@@ -22,6 +22,7 @@ use enfilade_messages::definition::{BaseLayer, Layer, SpaceDef, SpaceFile};
 use enfilade_messages::furnishing::AssetRequest;
 use enfilade_messages::id::SpaceId;
 use enfilade_messages::{Code, Problem, Result};
+use enfilade_processing::write::{Destination, Output, convert};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use super::object_file::ObjectFile;
@@ -32,7 +33,6 @@ use crate::publish::{
     Audience, Copies, Decision, FileCopy, PublishRules, Publishable, Resource, capture_only_zip, without_password,
     without_passwords,
 };
-use crate::write::{Destination, Output, convert};
 
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'.').remove(b'-').remove(b'_');
 

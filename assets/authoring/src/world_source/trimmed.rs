@@ -9,8 +9,7 @@ use enfilade_assets::source::Blob;
 use enfilade_messages::definition::{BaseLayer, SplatReference};
 use enfilade_messages::geometry::Transform;
 use enfilade_messages::{Code, Problem, Result};
-
-use crate::write::{Destination, Output, convert};
+use enfilade_processing::write::{Destination, Output, convert};
 
 /// One file of a capture, and the boxes that take splats out of it.
 #[derive(Debug)]

@@ -83,7 +83,7 @@ impl Fit {
 
     /// The fit of the second capture on the first.
     #[must_use]
-    pub(crate) fn reversed(self) -> Self {
+    pub fn reversed(self) -> Self {
         let [a, b] = self.overlap;
         Self { b_from_a: self.b_from_a.inverse(), overlap: [b, a], gain: self.gain.recip(), ..self }
     }
@@ -91,7 +91,7 @@ impl Fit {
 
 impl Scan {
     /// The best fit of this scan on another, trustworthy or not. There is none if nothing in them is alike.
-    pub(crate) fn align(&self, other: &Self) -> Option<Fit> {
+    pub fn align(&self, other: &Self) -> Option<Fit> {
         let correspondences = matching::correspondences(self, other);
         let search = |count| self.best_of(other, consensus::hypotheses(correspondences.clone(), count));
         search(HYPOTHESES).filter(Fit::is_trustworthy).or_else(|| search(WIDER_HYPOTHESES))

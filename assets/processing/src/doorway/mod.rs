@@ -46,7 +46,7 @@ struct Cut {
 }
 
 /// Returns the best door's transform, in the first space's frame.
-pub(super) fn find(places: &[Place; 2], floors: &[Walkable; 2], b_from_a: DAffine3, body: &Body) -> Option<Transform> {
+pub fn find(places: &[Place; 2], floors: &[Walkable; 2], b_from_a: DAffine3, body: &Body) -> Option<Transform> {
     let points = floor_points(places, floors, b_from_a);
     let best_along = |eighth: u8| {
         let site = best_site(&points, places[0].heading() + 45.0 * f64::from(eighth))?;

@@ -15,7 +15,8 @@ const DIVISORS: [u64; 3] = [2, 8, 32];
 /// A level with fewer splats is not worth a file.
 const LEAST_SPLATS: u64 = 10_000;
 
-pub(super) fn levels(lod_tree: &LodTree) -> impl Iterator<Item = Capture> {
+/// Returns the versions with a half, an eighth and a thirty-second of the splats, less any that would be tiny.
+pub fn levels(lod_tree: &LodTree) -> impl Iterator<Item = Capture> {
     let budgets =
         DIVISORS.into_iter().map(|divisor| lod_tree.splats / divisor).filter(|&budget| budget >= LEAST_SPLATS);
     budgets.filter_map(|budget| {

@@ -91,7 +91,8 @@ pub struct Converted {
 }
 
 /// How an attempt to write a capture in one format ended, if its input and its output worked.
-pub(crate) enum Attempt {
+pub enum Attempt {
+    /// The capture was written.
     Written(Converted),
     /// The format cannot hold the capture, or would visibly damage it. PLY would not.
     Unsuitable(Problem),
@@ -135,7 +136,7 @@ pub fn convert(
 }
 
 /// Works as [`convert`] does, for a caller that can fall back on another format.
-pub(crate) fn try_convert(
+pub fn try_convert(
     capture: &Capture,
     output: Output,
     Destination { name, out }: Destination<'_>,

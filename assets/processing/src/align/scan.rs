@@ -46,7 +46,7 @@ struct Point {
 
 impl Scan {
     /// Prepares a cloud.
-    pub(crate) fn of(cloud: &SplatCloud) -> Self {
+    pub fn of(cloud: &SplatCloud) -> Self {
         let mut points = sample_points(cloud);
         let cloud_from_own = normalise(&mut points);
         let has_colour = points.iter().any(|point| !point.colour.abs_diff_eq(points[0].colour, 0.01));
