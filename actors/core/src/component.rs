@@ -1,5 +1,5 @@
 //! The public API for components, which give objects their behaviour: the [`Component`] trait and its [`Cue`]s. A
-//! component's `name` is looked up in the runtime's [`Repertoire`], the registry that holds both Enfilade's components
+//! component's `name` is looked up in the runtime's [`Repertoire`], the table that holds both Enfilade's components
 //! and the host's.
 //!
 //! ```

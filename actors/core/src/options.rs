@@ -33,7 +33,7 @@ pub struct Options {
     pub role: Role,
     /// The host's own actors.
     pub crew: Crew,
-    /// The registry of the components that objects may have. The types of object are in the library's catalogue.
+    /// The components that objects may have. The types of object are in the library's catalogue.
     pub repertoire: Repertoire,
     /// Who decides when a tick runs.
     pub pace: Pace,

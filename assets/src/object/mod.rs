@@ -78,7 +78,7 @@ pub trait ObjectType: DeserializeOwned + 'static {
 
 type LoadFn = fn(Settings, &mut Kit<'_>) -> Result<Form>;
 
-/// The registry of object types, and the programs and fonts of this machine that they may use.
+/// The table of object types, and the programs and fonts of this machine that they may use.
 #[derive(Clone)]
 #[doc(alias = "ObjectTypeRegistry")]
 pub struct Catalogue {

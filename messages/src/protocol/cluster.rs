@@ -1,7 +1,7 @@
 //! The messages between a cluster node and the runtime that it hosts for a room.
 //!
 //! In a cluster, several runtimes share one room. Each simulates only the layers that it owns, and hands off any guest
-//! who is bound for another layer.
+//! who is bound for another layer. These types need no cargo feature, since any build can replay a node's log.
 
 use std::collections::BTreeMap;
 use std::marker::PhantomData;

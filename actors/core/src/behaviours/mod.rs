@@ -117,7 +117,7 @@ impl Logic for Behaviours {
         let mut flags = Vec::new();
         if let Some(SceneTick { occupants, flags: world_flags }) = scene_tick {
             let components =
-                self.component_set.get_or_insert_with(|| out.registry::<Repertoire>().instantiate(object_defs).into());
+                self.component_set.get_or_insert_with(|| out.code::<Repertoire>().instantiate(object_defs).into());
             let scene =
                 Scene::new(&self.key.id, &self.collision_world, components, checkpoint, &occupants, world_flags, out);
             flags = scene.run_tick();

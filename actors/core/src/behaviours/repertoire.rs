@@ -1,4 +1,4 @@
-//! The registry of component types ([`Repertoire`]), and the components of one space that are built from it
+//! The table of component types ([`Repertoire`]), and the components of one space that are built from it
 //! ([`ComponentSet`]). This also validates components, reads the settings that they all share (`radius`, `box` and
 //! `prompt`), lists their sensors, and converts their state to and from CBOR.
 
@@ -21,7 +21,7 @@ use crate::component::{Component, Cue};
 /// The type of `ComponentInstance::new`, once its component type is chosen.
 type Constructor = fn(Settings, usize, &mut Vec<Problem>) -> Result<ComponentInstance>;
 
-/// The registry of the [`Component`]s that objects may have, by name. The default has Enfilade's own.
+/// The table of the [`Component`]s that objects may have, by name. The default has Enfilade's own.
 #[derive(Clone)]
 #[doc(alias = "ComponentRegistry")]
 pub struct Repertoire(Arc<BTreeMap<String, (Constructor, Starter)>>);

@@ -23,7 +23,7 @@ impl Logic for Hosted {
 
     fn handle(&mut self, message: HostedMsg, out: &mut Outbox) {
         let is_stopping = matches!(message, HostedMsg::Stopping);
-        let handler = out.registry::<Handlers>()[&self.name];
+        let handler = out.code::<Handlers>()[&self.name];
         let state = handler(&self.name, &self.state, message, out);
         if state != *self.state && !is_stopping {
             self.state = Arc::new(state);

@@ -58,8 +58,8 @@ impl Outbox {
         self.turn_context.tick
     }
 
-    /// The runtime's registry of type `T`.
-    pub(crate) fn registry<T: Any>(&self) -> &T {
+    /// The runtime's table of code of type `T`.
+    pub(crate) fn code<T: Any>(&self) -> &T {
         self.turn_context.actor_code.get()
     }
 
