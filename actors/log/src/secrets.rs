@@ -8,11 +8,13 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use ciborium_ll::{Decoder, Encoder, Header};
 use enfilade_assets::source::{FolderSignatures, is_remote};
 use enfilade_messages::log::{Cbor, Record};
 use enfilade_messages::without_secrets;
+use memchr::memmem::Finder;
 
 const PLACEHOLDER_MARK: &str = "#withheld-";
 
@@ -119,8 +121,8 @@ impl std::fmt::Debug for Secrets {
 /// Calls `replacement` on each remote URL in a record's values, and substitutes what it returns, if anything.
 fn replace_urls(record: &mut Record, mut replacement: impl FnMut(&str) -> Option<String>) {
     // Most values have no URL, and a byte search is much cheaper than parsing them.
-    let finder = memchr::memmem::Finder::new("://");
-    for Cbor(bytes) in record.values_mut().into_iter().filter(|Cbor(bytes)| finder.find(bytes).is_some()) {
+    static URL_FINDER: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new("://"));
+    for Cbor(bytes) in record.values_mut().into_iter().filter(|Cbor(bytes)| URL_FINDER.find(bytes).is_some()) {
         let replace_if_remote = |text: &str| if is_remote(text) { replacement(text) } else { None };
         if let Some(replaced) = with_texts_replaced(bytes, replace_if_remote) {
             *bytes = replaced;

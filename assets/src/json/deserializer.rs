@@ -1,7 +1,8 @@
 //! Lets serde read any type from a [`Cursor`].
 //!
 //! These functions are compiled again for each type that is read, so they leave all that they can to the cursor. With
-//! serde_json's own deserialiser, wrapped to track paths, that code was a third of this crate.
+//! serde_json's own deserialiser, wrapped to track paths, that code was a third of this crate. The larger ones are
+//! not inlined, since a nested type's code would then be optimised again at each level.
 
 use serde::de::{DeserializeSeed, Deserializer, EnumAccess, MapAccess, SeqAccess, VariantAccess, Visitor};
 use serde_json::{Error, Result};
@@ -21,6 +22,7 @@ macro_rules! same_as {
 impl<'de> Deserializer<'de> for &mut Cursor<'_, '_> {
     type Error = Error;
 
+    #[inline(never)]
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
         let value = match self.content()? {
             Content::Null => return visitor.visit_unit(),
@@ -44,6 +46,7 @@ impl<'de> Deserializer<'de> for &mut Cursor<'_, '_> {
         visitor.visit_bool(flag)
     }
 
+    #[inline(never)]
     fn deserialize_f64<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
         self.number(&visitor)?.deserialize_any(visitor)
     }
@@ -52,6 +55,7 @@ impl<'de> Deserializer<'de> for &mut Cursor<'_, '_> {
     same_as!(deserialize_f64: deserialize_i8 deserialize_i16 deserialize_i32 deserialize_i64 deserialize_i128);
     same_as!(deserialize_f64: deserialize_u8 deserialize_u16 deserialize_u32 deserialize_u64 deserialize_u128);
 
+    #[inline(never)]
     fn deserialize_str<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
         let text = self.string(&visitor)?;
         visitor.visit_str(&text)
@@ -67,6 +71,7 @@ impl<'de> Deserializer<'de> for &mut Cursor<'_, '_> {
         visitor.visit_newtype_struct(self)
     }
 
+    #[inline(never)]
     fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
         self.enter_array(&visitor)?;
         let value = visitor.visit_seq(&mut *self)?;
@@ -85,6 +90,7 @@ impl<'de> Deserializer<'de> for &mut Cursor<'_, '_> {
         self.deserialize_struct("", &[], visitor)
     }
 
+    #[inline(never)]
     fn deserialize_struct<V: Visitor<'de>>(
         self,
         _: &str,
@@ -96,6 +102,7 @@ impl<'de> Deserializer<'de> for &mut Cursor<'_, '_> {
         self.leave().map(|()| value)
     }
 
+    #[inline(never)]
     fn deserialize_enum<V: Visitor<'de>>(self, _: &str, _: &[&str], visitor: V) -> Result<V::Value> {
         let has_data = self.enter_variant(&visitor)?;
         let value = visitor.visit_enum(Variant { cursor: &mut *self, has_data })?;
@@ -130,6 +137,7 @@ impl<'de> MapAccess<'de> for Cursor<'_, '_> {
         self.next_element_seed(seed)
     }
 
+    #[inline(never)]
     fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value> {
         self.is_at_key = false;
         seed.deserialize(self)

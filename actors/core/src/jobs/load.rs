@@ -81,11 +81,16 @@ impl Reporter {
                 Problem::new(Code::Interrupted, format!("an injected fault damaged it on its way{found}")).in_file(url)
             }
         };
-        let is_damage = problem.code.is_damage();
-        // `doubt` invalidates a cached download, so every URL must be visited.
-        let doubted =
-            self.files().keys().filter(|url| is_damage && self.context.sources.library.files.doubt(url)).count();
-        LoadEvent::Failed(if doubted > 0 { problem.with_code(Code::Interrupted) } else { problem })
+        let is_worth_retrying = problem.code.is_damage() && self.doubt_files(&problem.file);
+        LoadEvent::Failed(if is_worth_retrying { problem.with_code(Code::Interrupted) } else { problem })
+    }
+
+    /// Has the source invalidate its copy of a file that did not decode. Returns whether a download may have been cut
+    /// short.
+    fn doubt_files(&self, named: &str) -> bool {
+        let source = &self.context.sources.library.files;
+        // A fault in one file may show in another, so the rest are doubted too unless the named one explains it.
+        source.doubt(named) || self.files().keys().filter(|url| source.doubt(url)).count() > 0
     }
 
     fn report(&self, progress: Progress) -> Result<()> {
