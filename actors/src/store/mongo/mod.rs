@@ -1,10 +1,10 @@
 //! A store in a MongoDB database, which several servers may share. This file connects to the database, checks its
 //! version, and has the helpers for transactions and errors.
 //!
-//! Each write is on disk on a majority of MongoDB's servers before the call returns. Only the export and import of a
-//! whole store use transactions. An Enfilade server uses none, since one that died in the middle of a transaction would
-//! keep all the others from those documents for a minute. It compares and swaps single documents instead, and adds to
-//! the audit trail afterwards.
+//! Each write is on disk on a majority of MongoDB's servers before the call returns. Only the import of a whole store
+//! uses a transaction. An Enfilade server uses none, since one that died in the middle of a transaction would keep all
+//! the others from those documents for a minute. It compares and swaps single documents instead, and adds to the audit
+//! trail afterwards.
 
 mod change_stream;
 mod documents;

@@ -1,4 +1,5 @@
-//! Exports and imports a whole MongoDB store, each in one transaction, and keeps the description of its world.
+//! Exports a whole MongoDB store from one snapshot, imports one in one transaction, and keeps the description of its
+//! world.
 
 use blake3::Hash;
 use enfilade_messages::edit::AuditEntry;
@@ -16,9 +17,11 @@ use crate::store::{Contents, Portable, decode_edit, encode_edit};
 impl Portable for MongoStore {
     fn export(&self) -> Result<Contents> {
         let Collections { visitors, progress, edits, audit, .. } = &self.collections;
-        let (visitors, progress, edits, audit) = self.transact(|session| {
-            Ok((all(visitors, session)?, all(progress, session)?, all(edits, session)?, all(audit, session)?))
-        })?;
+        let mut session = self.checked(self.client.start_session().snapshot(true).run())?;
+        let visitors = self.checked(all(visitors, &mut session))?;
+        let progress = self.checked(all(progress, &mut session))?;
+        let edits = self.checked(all(edits, &mut session))?;
+        let audit = self.checked(all(audit, &mut session))?;
         let visitor = |VisitorDocument { id, secret, name }| match Hash::from_hex(secret) {
             Ok(hash) => Ok((VisitorId(id), (hash.into(), name))),
             Err(_) => Err(Problem::new(Code::Store, format!("visitor {id} in it cannot be read")).in_file(self)),
