@@ -33,3 +33,23 @@ fn a_wrong_setting_is_named_with_its_source() {
     product.write("home/config.toml", "[visitor]\nsped = 1\n");
     assert!(walk_a_second(&product, None, &[]).succeeded().stderr.contains("visitor.sped: there is no such setting"));
 }
+
+#[test]
+fn a_value_is_read_however_it_is_typed() {
+    let product = Product::new();
+    let distance = |ran: Ran| (vector(&ran.succeeded().json()["position"]).z * 100.0).round() / 100.0;
+    for flag in ["visitor.speed=.5", "visitor.speed= 0.5 ", "visitor.speed=5e-1", "visitor={speed = 0.5}"] {
+        assert_eq!(distance(walk_a_second(&product, None, &["--set", flag])), 0.5, "{flag}");
+    }
+    for flag in ["interface.language=fr", "interface.language=\"fr\"", "loading.retries=07", "graphics.vsync=false"] {
+        assert_eq!(walk_a_second(&product, None, &["--set", flag]).succeeded().stderr, "", "{flag}");
+    }
+    for file in ["visitor.speed = 2", "visitor = { speed = 2.0 }"] {
+        product.write("home/config.toml", file);
+        assert_eq!(distance(walk_a_second(&product, None, &[])), 2.0, "{file}");
+    }
+    for value in ["inf", "nan", "[1]", "2027-01-01", "true"] {
+        product.write("home/config.toml", format!("[visitor]\nspeed = {value}"));
+        walk_a_second(&product, None, &[]).failed(1, &["E002", "config.toml", "visitor.speed"]);
+    }
+}

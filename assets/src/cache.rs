@@ -10,11 +10,11 @@ use std::time::SystemTime;
 
 use bytemuck::Pod;
 use enfilade_messages::Result;
-use enfilade_messages::id::ContentHash;
 use enfilade_messages::splat::SplatCloud;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use crate::hash_of;
 use crate::limits;
 use crate::source::{files_by_use, set_used};
 
@@ -45,11 +45,6 @@ pub(crate) fn cached<T: Cacheable>(
         tracing::warn!(%error, path = %path.display(), "the cache cannot be written");
     }
     Ok(value)
-}
-
-/// Hashes a value as it is serialised.
-pub fn hash_of(value: &impl Serialize) -> ContentHash {
-    ContentHash::of_digest(blake3::hash(&postcard::to_stdvec(value).expect("it is plain data")).as_bytes())
 }
 
 fn read<T: Cacheable>(path: &Path) -> Option<T> {

@@ -39,13 +39,10 @@ mod gltf;
 pub mod hints;
 mod hyper;
 mod io_threads;
-#[doc(hidden)]
-pub mod json;
 mod library;
-#[doc(hidden)]
-pub mod limits;
 #[allow(clippy::disallowed_methods, reason = "merged levels are only drawn")]
 mod lod;
+mod memoising_files;
 mod model;
 pub mod object;
 #[doc(hidden)]
@@ -59,13 +56,14 @@ mod stats;
 mod streamed;
 mod survey;
 
+#[doc(hidden)]
+pub use enfilade_files::{hash_of, json, limits};
 pub use library::Library;
 
 #[doc(hidden)]
 pub use self::{
     answers::{Answer, Answers},
     bytes::vec3,
-    cache::hash_of,
     library::{Packed, Progress},
     parse::suggest,
     place::dropped_note,

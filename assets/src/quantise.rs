@@ -3,6 +3,7 @@
 use enfilade_messages::Result;
 use enfilade_messages::event::Stage;
 use enfilade_messages::id::ContentHash;
+use enfilade_messages::maths::sort_by_float;
 use enfilade_messages::splat::{CHUNK_SPLATS, Chunk, PackedSplat, Splat, SplatCloud, sh_count, sh_words};
 use glam::Vec3;
 use rayon::prelude::*;
@@ -217,7 +218,7 @@ fn split_outliers(
         *cuts_left -= 1;
         let middle = vec3(|axis| quantile(&mut points.iter().map(|p| p.position[axis]).collect::<Vec<_>>(), 0.5));
         let distance = |point: &Point| point.position.distance(middle);
-        points.sort_by(|a, b| distance(a).total_cmp(&distance(b)));
+        sort_by_float(points, distance);
         let cut = points.partition_point(|point| distance(point) < size.max_element() / 16.0);
         if (1..points.len()).contains(&cut) {
             let (near, far) = points.split_at_mut(cut);

@@ -11,9 +11,9 @@ use enfilade_messages::splat::{Extent, Filter, LodTree, Node, PackedSplat, Piece
 use enfilade_messages::{Problem, Result};
 use glam::Vec3Swizzles;
 
-use crate::cache::hash_of;
 use crate::format::sniff::{self, Kind};
 use crate::format::sog::set::{Bound, Member, Region, Set};
+use crate::hash_of;
 use crate::library::Packed;
 use crate::quantise::{self, Packer};
 use crate::{Library, Progress, limits};

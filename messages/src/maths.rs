@@ -55,3 +55,33 @@ portable! {
     portable_tan() = tanf, tan;
     portable_tanh() = tanhf, tanh;
 }
+
+/// Sorts by a float, in the order of `total_cmp`, and keeps equal items in their order. Negate the key to put the
+/// greatest first.
+///
+/// Only the keys are sorted, so all callers share one copy of the sort. `sort_by` is compiled again at each call.
+pub fn sort_by_float<T, Key: Into<f64>>(items: &mut [T], key: impl Fn(&T) -> Key) {
+    items.sort_by_cached_key(|item| {
+        let key: f64 = key(item).into();
+        // The bits of a negative number grow as the number falls, so all but its sign are flipped.
+        let bits = key.to_bits().cast_signed();
+        if bits < 0 { bits ^ i64::MAX } else { bits }
+    });
+}
+
+#[cfg(test)]
+mod tests {
+    use super::sort_by_float;
+
+    #[test]
+    fn floats_are_sorted_as_a_stable_sort_by_total_cmp_would() {
+        let keys = [1.0, f32::NAN, -0.0, f32::NEG_INFINITY, 0.0, -2.5, 1.0, -f32::NAN, 1e-40, -1.0, -2.5, 0.0];
+        for sign in [|key| key, |key: f32| -key] {
+            let mut expected = Vec::from_iter(0..keys.len());
+            let mut sorted = expected.clone();
+            expected.sort_by(|&a, &b| sign(keys[a]).total_cmp(&sign(keys[b])));
+            sort_by_float(&mut sorted, |&index| sign(keys[index]));
+            assert_eq!(sorted, expected);
+        }
+    }
+}

@@ -124,7 +124,7 @@ fn decode_edit(text: &str, store: impl std::fmt::Display) -> Result<Edit> {
         )
         .in_file(store)
     };
-    serde_json::from_str(text).map_err(damaged)
+    enfilade_assets::json::edit(text).map_err(damaged)
 }
 
 pub(crate) fn now_millis() -> u64 {

@@ -1,6 +1,6 @@
 //! Proposes the axes that may be vertical: the normals of the largest surfaces, and the lines that two of them share.
 
-use enfilade_messages::maths::PortableMaths;
+use enfilade_messages::maths::{PortableMaths, sort_by_float};
 use glam::{Mat3, Vec3};
 
 use super::cues::mean;
@@ -33,7 +33,7 @@ pub(super) fn propose(patches: &[Patch], expected: &[Vec3]) -> Vec<Vec3> {
     let mut fitted = Vec::from_iter(
         guesses.into_iter().map(|guess| refine(patches, guess)).map(|axis| (support(patches, axis), axis)),
     );
-    fitted.sort_by(|a, b| b.0.total_cmp(&a.0));
+    sort_by_float(&mut fitted, |fit| -fit.0);
     let mut axes = Vec::new();
     for (_, axis) in fitted {
         if axes.len() < MAX_FITTED_AXES && !axes.iter().any(|&other| are_within(ONE_AXIS_DEGREES, other, axis)) {

@@ -1,6 +1,6 @@
 //! What is expected of a capture's up and unit before its splats are looked at.
 
-use enfilade_messages::maths::PortableMaths;
+use enfilade_messages::maths::{PortableMaths, sort_by_float};
 use enfilade_messages::splat::{Splat, SplatCloud};
 use glam::{Affine3A, DMat3, DVec3, Vec3};
 
@@ -110,7 +110,7 @@ impl Prior {
     /// The directions that are worth trying even if no surface suggests them, from the likeliest.
     pub(super) fn expected_axes(&self) -> Vec<Vec3> {
         let mut modes = self.modes.clone();
-        modes.sort_by(|a, b| b.odds.total_cmp(&a.odds));
+        sort_by_float(&mut modes, |mode| -mode.odds);
         let mut axes: Vec<Vec3> = Vec::new();
         for Mode { direction, .. } in modes {
             if axes.len() < 4 && axes.iter().all(|axis| axis.dot(direction).abs() < 0.999) {

@@ -6,7 +6,7 @@
 use std::f32::consts::TAU;
 
 use enfilade_messages::detection::{Doubt, ScaleInterval};
-use enfilade_messages::maths::PortableMaths;
+use enfilade_messages::maths::{PortableMaths, sort_by_float};
 
 use glam::FloatExt;
 
@@ -198,7 +198,7 @@ struct Posterior {
 
 impl Posterior {
     fn new(mut hypotheses: Vec<Hypothesis>) -> Self {
-        hypotheses.sort_by(|a, b| a.scale.total_cmp(&b.scale));
+        sort_by_float(&mut hypotheses, |hypothesis| hypothesis.scale);
         Self { total: hypotheses.iter().map(|hypothesis| hypothesis.probability).sum(), hypotheses }
     }
 

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use enfilade_messages::detection::UpAlternative;
+use enfilade_messages::maths::sort_by_float;
 use glam::{DVec3, FloatExt, Vec3};
 use rayon::prelude::*;
 use serde::Serialize;
@@ -114,8 +115,7 @@ pub(super) fn estimate(candidates: &[Candidate], prior: &Prior, model: &Model) -
 
 /// Gives each direction's probability to a likelier one that is near it, and sorts what is left from the likeliest.
 fn distinct(mut alternatives: Vec<UpAlternative>) -> Vec<UpAlternative> {
-    let likeliest_first = |a: &UpAlternative, b: &UpAlternative| b.probability.total_cmp(&a.probability);
-    alternatives.sort_by(likeliest_first);
+    sort_by_float(&mut alternatives, |alternative| -alternative.probability);
     let mut kept: Vec<UpAlternative> = Vec::new();
     for alternative in alternatives {
         let tolerance = f64::from(SAME_ANSWER_DEGREES).to_radians();
@@ -124,7 +124,7 @@ fn distinct(mut alternatives: Vec<UpAlternative>) -> Vec<UpAlternative> {
             None => kept.push(alternative),
         }
     }
-    kept.sort_by(likeliest_first);
+    sort_by_float(&mut kept, |alternative| -alternative.probability);
     kept
 }
 

@@ -17,6 +17,7 @@ mod points;
 pub(crate) mod sniff;
 pub(crate) mod sog;
 pub mod spz;
+mod zipped;
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -35,6 +36,7 @@ pub use ply::{Extras, OtherElements};
 use rayon::prelude::*;
 use sniff::Kind;
 pub use sniff::is_world_file;
+pub use zipped::capture_in;
 
 use crate::hints::Hints;
 use crate::source::{Archive, Blob, Files};
@@ -124,7 +126,7 @@ impl Capture {
             Kind::StreamedSog => sog::open_streamed(&files, &file),
             Kind::Zip if nesting < MAX_NESTING => {
                 let archive = Arc::new(Archive::new(file)?);
-                Self::open_nested(archive.clone(), archive.capture()?, nesting + 1)
+                Self::open_nested(archive.clone(), capture_in(&archive)?, nesting + 1)
             }
             Kind::Zip => Err(Problem::new(Code::Bomb, "it is a zip within zips; unpack it first")),
             Kind::World => Err(Problem::new(Code::NotACapture, "it is a world file; name a splat file instead")),

@@ -7,8 +7,8 @@ use serde::de::IgnoredAny;
 
 use super::known::{FORMATS, Format, Signature};
 use super::unsupported;
-use crate::hyper::rust4d;
 use crate::json;
+use crate::parse::rust4d;
 use crate::source::{Blob, extension};
 
 /// The kinds of file that can be opened.

@@ -1,5 +1,6 @@
 //! Survey coordinates, which are recognised by where their numbers lie.
 
+use enfilade_messages::maths::sort_by_float;
 use glam::{DVec3, Vec3Swizzles};
 
 use super::Hints;
@@ -34,7 +35,7 @@ pub(crate) fn ellipsoid_normal(position: DVec3) -> Option<DVec3> {
 /// The position of median distance from the origin, if most others are close to it.
 fn site(positions: &[DVec3]) -> Option<DVec3> {
     let mut sorted = positions.to_vec();
-    sorted.sort_by(|a, b| a.length_squared().total_cmp(&b.length_squared()));
+    sort_by_float(&mut sorted, |position| position.length_squared());
     let median = *sorted.get(sorted.len() / 2)?;
     let radius = MAX_RELATIVE_RADIUS * median.length();
     let nearby = positions.iter().filter(|position| position.distance(median) <= radius).count();

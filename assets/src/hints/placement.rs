@@ -6,11 +6,10 @@ use glam::{DAffine3, DMat3, DQuat, DVec3};
 
 use super::geodetic::ellipsoid_normal;
 use super::{Hints, UpSource};
+use crate::parse::SCALES;
 
 /// Exporters round their matrices to single precision or to a few digits, so closer scales count as equal.
 const SCALE_TOLERANCE: f64 = 1e-4;
-/// The scales that a capture can be opened at.
-pub(super) const SCALES: std::ops::RangeInclusive<f64> = 1e-6..=1e6;
 
 impl Hints {
     /// The hints of a file whose X, Y and Z axes point along the columns of `axes`, in a frame with +Y up.

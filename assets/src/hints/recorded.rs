@@ -8,8 +8,8 @@
 
 use glam::{DAffine3, DVec3};
 
-use super::placement::SCALES;
 use super::{Hints, UpSource};
+use crate::parse::SCALES;
 
 const STRENGTHS: [(&str, UpSource); 3] =
     [("habit", UpSource::Format), ("convention", UpSource::Exporter), ("declared", UpSource::Declared)];

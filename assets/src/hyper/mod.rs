@@ -1,8 +1,6 @@
-//! Spaces of four dimensions: the rules of their files, their colliders, the type `hypersolid`, and Rust4D's scenes.
+//! Spaces of four dimensions: their colliders, and the type `hypersolid`.
 
 mod colliders;
-mod rules;
-pub(crate) mod rust4d;
 
 pub(crate) use colliders::{boxes_of, hyperspace_of};
 use enfilade_messages::Result;
@@ -10,7 +8,6 @@ use enfilade_messages::definition::Starter;
 use enfilade_messages::furnishing::Form;
 use enfilade_messages::hyper::Hypershape;
 use enfilade_messages::model::Material;
-pub(crate) use rules::check;
 use serde::Deserialize;
 
 use crate::object::{Kit, MaterialOverride, ObjectType, within};

@@ -50,9 +50,10 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 pub(crate) use solid::MaterialOverride;
 
+use crate::built_in::WithBuiltIn;
 use crate::io_threads::overlap;
 use crate::parse::suggest;
-use crate::source::{Blob, is_remote};
+use crate::source::{Blob, first_of};
 use crate::{Library, json, model};
 
 #[doc(hidden)]
@@ -231,20 +232,8 @@ impl Library {
         Ok(Asset { info: form.info(), notes: kit.notes, payload: Some(Payload::Form(form)) })
     }
 
-    /// Opens `url` or, if it is missing, the first fallback that exists. HTML counts as missing, since many web servers
-    /// answer for a missing file with their front page. So does a server's refusal, which is how S3 answers for one.
+    /// Opens `url` or, if it is missing, the first fallback that exists.
     pub(crate) fn first_of(&self, url: &str, fallbacks: &[String]) -> Result<Blob> {
-        if url.is_empty() {
-            return Err(Problem::new(Code::Refused, "its url is empty, or is one that its space file may not name"));
-        }
-        let is_absent = |found: &Result<Blob>| match found {
-            Ok(file) => file.head(64).is_ok_and(|head| head.trim_ascii_start().starts_with(b"<")),
-            Err(problem) => {
-                problem.code == Code::Unreadable || (problem.code == Code::Refused && is_remote(&problem.file))
-            }
-        };
-        let first = self.open_file(url);
-        let others = fallbacks.iter().filter(|url| !url.is_empty() && is_absent(&first));
-        others.map(|url| self.open_file(url)).find(|found| !is_absent(found)).unwrap_or(first)
+        first_of(&WithBuiltIn(&*self.files), url, fallbacks)
     }
 }

@@ -15,8 +15,9 @@ use glam::{DAffine3, DVec3, Vec3};
 
 use super::frame::CaptureFrame;
 use super::{door_plug, uses_splat_colliders};
-use crate::cache::{cached, hash_of};
+use crate::cache::cached;
 use crate::collider::{self, ColliderInputs, GENERATOR_VERSION, Generated, Viewpoints};
+use crate::hash_of;
 use crate::hints::{CameraPose, Hints};
 use crate::library::Packed;
 use crate::stats::quantile;

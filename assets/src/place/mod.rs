@@ -22,8 +22,8 @@ use glam::{DAffine3, DVec3, DVec4};
 pub use load_capture::{LoadedCapture, dropped_note};
 use recess::Recess;
 
-use crate::cache::hash_of;
 use crate::collider::{self, Generated};
+use crate::hash_of;
 use crate::io_threads::{Overlapped, overlap};
 use crate::limits::MAX_COLLIDER_TRIANGLES;
 use crate::{Library, Progress, hyper};

@@ -2,6 +2,7 @@
 
 use enfilade_messages::definition::BaseLayer;
 use enfilade_messages::geometry::{Bounds, yaw_of};
+use enfilade_messages::maths::sort_by_float;
 use enfilade_messages::passage::Aperture;
 use enfilade_messages::place::{SolidBox, Wall};
 use enfilade_messages::settings::Body;
@@ -19,7 +20,7 @@ pub(super) fn build(layer: &BaseLayer, floor: f64, body: &Body) -> Vec<Wall> {
     for boundary in &layer.boundaries {
         for [from, to] in boundary.sides() {
             let mut gaps: Vec<(f64, f64)> = doorways.iter().filter_map(|doorway| gap(doorway, from, to)).collect();
-            gaps.sort_by(|a, b| a.0.total_cmp(&b.0));
+            sort_by_float(&mut gaps, |gap| gap.0);
             let mut start = 0.0;
             for (enter, leave) in gaps.into_iter().chain([(1.0, 1.0)]) {
                 let ends = [start, enter].map(|share| from.lerp(to, share));

@@ -4,6 +4,7 @@
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::Arc;
 
+use enfilade_assets::json;
 use enfilade_messages::command::Command;
 use enfilade_messages::company::Member;
 use enfilade_messages::definition::WaypointId;
@@ -17,7 +18,6 @@ use enfilade_messages::wire::{
 };
 
 use super::SELF;
-use super::json_decoder::JsonDecoder;
 
 /// The most commands that may wait here, and the most visitors in the roster. Exceeding either closes the connection.
 const MAX_WAITING: usize = 1 << 18;
@@ -59,12 +59,7 @@ impl InboundQueue {
     }
 
     /// Queues the commands for one message. An error means that the connection must be closed.
-    pub(super) fn handle_message(
-        &mut self,
-        message: FromServer,
-        me: &Welcome,
-        decoder: JsonDecoder,
-    ) -> Result<(), CloseReason> {
+    pub(super) fn handle_message(&mut self, message: FromServer, me: &Welcome) -> Result<(), CloseReason> {
         let local_id = |id: u32| if id == me.visitor { SELF } else { VisitorId(id) };
         match message {
             FromServer::Flags(flags) => {
@@ -121,14 +116,14 @@ impl InboundQueue {
             FromServer::SceneChanges { layer, tick, is_whole, changes } => {
                 // Changes are parsed one by one, so that a kind which only a newer server knows can be skipped.
                 let changes: Vec<serde_json::Value> = serde_json::from_str(&changes).unwrap_or_default();
-                let changes = changes.iter().filter_map(|change| with_local_ids((decoder.change)(change)?, local_id));
+                let changes = changes.iter().filter_map(|change| with_local_ids(json::change(change)?, local_id));
                 let space = layer.as_str().into();
                 let changes = changes.collect();
                 self.push(Command::RemoteUpdate(RemoteUpdate::SceneChanges { space, tick, is_whole, changes }));
             }
             FromServer::Happened(event) => {
                 if let Ok(tree) = event.parse()
-                    && let Some(mut event) = (decoder.event)(&tree)
+                    && let Some(mut event) = json::event(&tree)
                     && let Some(visitor) = event.object_event_visitor()
                 {
                     *visitor = SELF;

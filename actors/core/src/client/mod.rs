@@ -13,7 +13,6 @@ mod connection;
 mod follow;
 mod greeting;
 mod inbound_queue;
-mod json_decoder;
 mod move_history;
 mod reconciler;
 mod routing;

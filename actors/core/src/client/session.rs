@@ -15,7 +15,6 @@ use enfilade_messages::wire::{CloseReason, FromClient, FromServer};
 use enfilade_messages::{Code, Problem, Result};
 
 use super::inbound_queue::InboundQueue;
-use super::json_decoder::JsonDecoder;
 use super::reconciler::Reconciler;
 use super::{Action, Connection, ConnectionEvent, Greeting, Input, SELF, Status};
 
@@ -36,7 +35,6 @@ pub struct Client {
     status: Arc<Status>,
     reconciler: Reconciler,
     inbound_queue: InboundQueue,
-    decoder: JsonDecoder,
     /// The host's messages since the last update.
     outgoing: Vec<FromClient>,
     /// Where the world's file counts as being, whichever server is in use.
@@ -53,19 +51,7 @@ pub struct Client {
 impl Client {
     /// Starts a session on a connection that has just yielded `greeting`. The world's relative URLs are resolved
     /// against `target`. Fails if the world cannot be read, or has no such avatar.
-    #[inline]
     pub fn new(
-        connection: Connection,
-        greeting: Greeting,
-        target: Target,
-        avatar: Option<String>,
-        now: Duration,
-    ) -> Result<Self> {
-        Self::with_decoder(JsonDecoder::instantiate(), connection, greeting, target, avatar, now)
-    }
-
-    fn with_decoder(
-        decoder: JsonDecoder,
         connection: Connection,
         greeting: Greeting,
         target: Target,
@@ -84,7 +70,6 @@ impl Client {
             status: status.into(),
             reconciler: Reconciler::default(),
             inbound_queue: InboundQueue::default(),
-            decoder,
             outgoing: Vec::new(),
             target,
             world: greeting.world.clone(),
@@ -217,7 +202,7 @@ impl Client {
         Arc::make_mut(&mut self.status).welcome = welcome;
         // The world, the flags and the visitor's progress may all have changed while the client was disconnected.
         self.on_world(world)?;
-        self.inbound_queue.handle_message(FromServer::Flags(flags), &self.status.welcome, self.decoder)?;
+        self.inbound_queue.handle_message(FromServer::Flags(flags), &self.status.welcome)?;
         self.inbound_queue.push(Command::MergeProgress(SELF, progress.into()));
         if let Some(name) = self.avatar.clone() {
             self.connection.transmit(&[FromClient::Wear(name)]);
@@ -253,7 +238,7 @@ impl Client {
                 self.inbound_queue.reset_send_budget();
                 self.acknowledged_mark = mark.clamp(self.acknowledged_mark, self.last_mark);
             }
-            message => self.inbound_queue.handle_message(message, &self.status.welcome, self.decoder)?,
+            message => self.inbound_queue.handle_message(message, &self.status.welcome)?,
         }
         Ok(())
     }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use enfilade_assets::Library;
+use enfilade_assets::format::capture_in;
 use enfilade_assets::source::{Archive, Blob, Files};
 use enfilade_messages::Result;
 
@@ -15,7 +16,7 @@ pub(crate) fn capture_only_zip(file: &Blob) -> Result<Option<Blob>> {
     }
     let archive = Arc::new(Archive::new(file.clone())?);
     // A host's own type of object may read a zip that has no capture.
-    let Ok(capture) = archive.capture() else { return Ok(None) };
+    let Ok(capture) = capture_in(&archive) else { return Ok(None) };
     let (used, outcome) =
         opened_by(&Library::default().with_files(archive.clone()), |inside| inside.open_all_of(capture));
     outcome?;

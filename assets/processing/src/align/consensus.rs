@@ -3,6 +3,7 @@
 //! Each seed correspondence gives a rough similarity. Those that agree with its rotation vote for an exact scale, and
 //! the similarity is then refitted to its inliers a few times.
 
+use enfilade_messages::maths::sort_by_float;
 use glam::{Mat3, Vec3};
 use rayon::prelude::*;
 
@@ -37,9 +38,9 @@ struct Hypothesis {
 
 /// At most `count` different fits of A on B, the best supported first.
 pub(super) fn hypotheses(mut correspondences: Vec<Correspondence>, count: usize) -> Vec<Similarity> {
-    correspondences.sort_by(|one, other| one.scale.total_cmp(&other.scale));
+    sort_by_float(&mut correspondences, |correspondence| correspondence.scale);
     let mut seeds = Vec::from_iter(0..correspondences.len());
-    seeds.sort_by(|&one, &other| correspondences[one].ratio.total_cmp(&correspondences[other].ratio));
+    sort_by_float(&mut seeds, |&seed| correspondences[seed].ratio);
 
     let mut seeds = seeds.into_iter();
     let mut is_explained = vec![false; correspondences.len()];
@@ -54,7 +55,7 @@ pub(super) fn hypotheses(mut correspondences: Vec<Correspondence>, count: usize)
         }
         all.extend(grown);
     }
-    all.sort_by(|one, other| other.score.total_cmp(&one.score));
+    sort_by_float(&mut all, |hypothesis| -hypothesis.score);
 
     let mut kept: Vec<Similarity> = Vec::new();
     for next in all {

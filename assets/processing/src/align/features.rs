@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use enfilade_messages::maths::sort_by_float;
 use rayon::prelude::*;
 
 use super::descriptor::{DIMENSIONS, Descriptor, Keypoint, describe};
@@ -42,7 +43,7 @@ fn rarest(descriptors: &[Descriptor], count: usize) -> Vec<usize> {
     let probes = Vec::from_iter(descriptors.iter().copied().step_by(descriptors.len() / 100 + 4));
     let nearest = DescriptorIndex::new(&probes, DIMENSIONS).nearest(descriptors);
     let mut indices = Vec::from_iter(0..descriptors.len());
-    indices.sort_by(|&one, &other| nearest[other].distance.total_cmp(&nearest[one].distance));
+    sort_by_float(&mut indices, |&index| -nearest[index].distance);
     indices.truncate(count);
     indices
 }

@@ -27,6 +27,7 @@ mod voxel;
 
 pub use candidate::Doubt;
 use candidate::{Candidate, Verdict};
+use enfilade_messages::maths::sort_by_float;
 use evidence::Comparison;
 use glam::{DAffine3, DVec3, Vec3};
 use icp::Budget;
@@ -168,7 +169,7 @@ impl Scan {
 
 /// Sorts candidates by score, the best first, and drops each that is the same fit as a better one.
 fn ranked(mut candidates: Vec<Candidate>) -> Vec<Candidate> {
-    candidates.sort_by(|one, other| other.score().total_cmp(&one.score()));
+    sort_by_float(&mut candidates, |candidate| -candidate.score());
     let mut kept: Vec<Candidate> = Vec::new();
     for next in candidates {
         if kept.iter().all(|better| better.b_from_a.distance(&next.b_from_a, better.centre()) > RIVAL_DISTANCE) {

@@ -9,6 +9,7 @@ mod floor;
 use std::ops::Range;
 
 use enfilade_messages::geometry::{Bounds, Pose, Scale, Transform};
+use enfilade_messages::maths::sort_by_float;
 use enfilade_messages::place::Place;
 use enfilade_messages::settings::Body;
 use enfilade_messages::walkable::Walkable;
@@ -90,7 +91,7 @@ fn best_site(points: &[FloorPoint], yaw: f64) -> Option<DoorSite> {
     let floor = FloorGrid::new(points, yaw);
     let totals = [0, 1].map(|space| floor.cells.iter().map(|cell| f64::from(cell.exclusive[space])).sum::<f64>());
     let mut cuts = cuts(&floor);
-    cuts.sort_by(|a, b| b.shape_score.total_cmp(&a.shape_score));
+    sort_by_float(&mut cuts, |cut| -cut.shape_score);
     cuts.truncate(MAX_VISITS / floor.cells.len() + 1);
 
     let site_at = |cut: &Cut| {

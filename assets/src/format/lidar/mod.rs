@@ -7,6 +7,7 @@ use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use enfilade_messages::Result;
+use enfilade_messages::maths::sort_by_float;
 use glam::{DVec3, U16Vec3, Vec3};
 
 use super::points::{FAR, GREY, SAMPLE, radius, splat};
@@ -55,7 +56,7 @@ impl Points {
         let chosen = Vec::from_iter((0..count).filter(|_| random.u64(..count as u64) < SAMPLE));
         let mut sample = Vec::from_iter(chosen.iter().map(|&index| self.positions[index]).filter(|it| it.is_finite()));
         // The origin is at the median, so that one stray point cannot move it.
-        sample.sort_by(|a, b| a.length_squared().total_cmp(&b.length_squared()));
+        sort_by_float(&mut sample, |position| position.length_squared());
         let typical = sample.get(sample.len() / 2).copied().unwrap_or_default();
         let origin = if typical.abs().max_element() > FAR { typical.round() } else { DVec3::ZERO };
         let hints = match survey_hints(&sample) {

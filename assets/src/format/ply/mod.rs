@@ -12,6 +12,7 @@ mod table;
 mod vertices;
 
 use enfilade_messages::Result;
+use enfilade_messages::maths::sort_by_float;
 use enfilade_messages::splat::{Filter, sh_count};
 pub use extras::Extras;
 use glam::DVec3;
@@ -77,7 +78,7 @@ fn survey_origin(table: &Table, xyz: [Column; 3]) -> Result<DVec3> {
     let mut positions: Vec<DVec3> =
         table.rows(&bytes).map(|row| DVec3::from(xyz.map(|c| c.get_f64(row)))).filter(|p| p.is_finite()).collect();
     // The origin is at the median, so that one stray point cannot move it.
-    positions.sort_by(|a, b| a.length_squared().total_cmp(&b.length_squared()));
+    sort_by_float(&mut positions, |position| position.length_squared());
     let typical = positions.get(positions.len() / 2).copied().unwrap_or_default();
     let near_it = positions.iter().filter(|position| position.distance(typical) < typical.length() / 4.0).count();
     Ok(if typical.abs().max_element() > FAR && 2 * near_it > positions.len() { typical.round() } else { DVec3::ZERO })

@@ -33,7 +33,7 @@ impl Location {
 
     fn in_zip(files: &Arc<dyn Files>, url: &str) -> Option<Vec<Self>> {
         let archive = Archive::new(files.open(url).ok()?).ok()?;
-        let capture = archive.capture().ok()?.to_owned();
+        let capture = format::capture_in(&archive).ok()?.to_owned();
         let archive: Arc<dyn Files> = Arc::new(archive);
         Some(Self::in_source(&archive, &capture))
     }

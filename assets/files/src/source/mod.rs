@@ -1,28 +1,9 @@
 //! Abstracts where bytes come from. Decoders read a [`Blob`] range by range, and ask [`Files`] for its siblings.
-//!
-//! ```
-//! use enfilade_assets::Library;
-//! use enfilade_assets::source::{Blob, Files};
-//! use enfilade_messages::definition::Target;
-//!
-//! /// Has the same empty space at every URL.
-//! struct Void;
-//!
-//! impl Files for Void {
-//!     fn open(&self, url: &str) -> enfilade_messages::Result<Blob> {
-//!         Ok(Blob::from_vec(url, br#"{"name": "Void", "baseLayer": {}}"#.to_vec()))
-//!     }
-//! }
-//!
-//! let library = Library::default().with_files(std::sync::Arc::new(Void));
-//! assert_eq!(library.atlas(&Target::new("anywhere"))?.name, "Void");
-//! # Ok::<(), enfilade_messages::Problem>(())
-//! ```
 
 mod archive;
 mod blob;
 mod disk;
-mod memoising_files;
+mod fallbacks;
 mod signatures;
 mod url;
 
@@ -33,13 +14,12 @@ pub use disk::{files_by_use, set_used};
 use enfilade_messages::Result;
 pub use signatures::FolderSignatures;
 
-pub(crate) use self::url::{is_folder, sibling, world_file_in};
-
 #[doc(hidden)]
 pub use self::{
     archive::Archive,
     disk::relative,
-    url::{extension, is_remote, resolve, stem, unsigned},
+    fallbacks::first_of,
+    url::{extension, is_folder, is_remote, resolve, sibling, stem, unsigned, world_file_in},
 };
 
 /// A callback for a fetch's progress. It is told, several times a second, how many bytes have come and, if known, how

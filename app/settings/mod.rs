@@ -1,16 +1,17 @@
 //! Settings, in layers: built-in defaults, the user's `config.toml`, `ENFILADE_SECTION__KEY`, then `--set`.
 
+mod layer;
+
 use std::path::Path;
 
 use enfilade_actors::server::Limits;
+use enfilade_assets::json;
 use enfilade_assets::source::{Disk, Files};
 use enfilade_explorer::settings::{self as explorer, Controls, Graphics, Interface, Volumes};
 use enfilade_explorer::{LANGUAGES, language_of};
 use enfilade_messages::settings::{Body, Loading, Rules, Supervision, in_range};
 use enfilade_messages::{Code, Problem, Result};
-use figment::Figment;
-use figment::providers::{Env, Format, Serialized, Toml};
-use figment::value::{Dict, Value};
+use layer::{Layer, merge};
 use serde::{Deserialize, Serialize};
 
 use crate::output::{unwritable, write_in_folder};
@@ -34,33 +35,25 @@ impl Settings {
         let file = file.filter(|path| path.exists()).map(|path| path.to_string_lossy());
         let mut layers = Vec::new();
         if let Some(name) = &file {
-            layers.push((name.to_string(), Figment::from(Toml::string(&read(name)?))));
+            layers.push(Layer::of_file(name, &read(name)?)?);
         }
-        let variables = Env::prefixed("ENFILADE_").filter(|key| key.as_str().contains("__")).split("__");
-        layers.push(("the environment".to_owned(), Figment::from(variables)));
-        let mut from_flags = Figment::new();
-        for (key, value) in flags {
-            let Ok(value) = value.parse::<Value>();
-            from_flags = from_flags.merge(Serialized::default(key, value));
-        }
-        layers.push(("--set".to_owned(), from_flags));
+        layers.push(Layer::of_environment());
+        layers.push(Layer::of_pairs("--set", flags));
 
-        let defaults = Figment::from(Serialized::defaults(Self::default()));
+        let mut settings = Self::default();
+        let defaults = serde_json::to_value(&settings).expect("they are plain data");
         let mut merged = defaults.clone();
         let mut warnings = Vec::new();
-        let mut settings = Self::default();
         // Each layer is checked as it is added, so that a problem names the one at fault.
-        for (source, layer) in layers {
-            let wrong = |error: figment::Error| {
-                let words = error.kind.to_string().split_whitespace().collect::<Vec<_>>().join(" ");
-                Problem::new(Code::Setting, words).in_file(&source).at(error.path.join("."))
-            };
-            let unknown = keys(&layer.extract().map_err(wrong)?).into_iter().filter(|key| !defaults.contains(key));
-            let message = "there is no such setting; it is mistyped, or is for a later Enfilade";
-            warnings.extend(unknown.map(|key| Problem::new(Code::UnknownKey, message).in_file(&source).at(key)));
-            merged = merged.merge(layer);
-            settings = merged.extract().map_err(wrong)?;
-            settings.validate().map_err(|problem| problem.in_file(&source))?;
+        for layer in layers {
+            for key in layer.keys_missing_from(&defaults) {
+                let message = "there is no such setting; it is mistyped, or is for a later Enfilade";
+                warnings.push(Problem::new(Code::UnknownKey, message).in_file(&layer.source).at(key));
+            }
+            merge(&mut merged, layer.tree);
+            let in_source = |problem: Problem| problem.with_code(Code::Setting).in_file(&layer.source);
+            settings = json::from_tree(&merged).map_err(in_source)?;
+            settings.validate().map_err(in_source)?;
         }
         Ok((settings, warnings))
     }
@@ -132,14 +125,5 @@ pub(crate) fn save_changes(settings: &explorer::Settings, before: &explorer::Set
 }
 
 fn read(file: &str) -> Result<String> {
-    enfilade_assets::json::text(&Disk.open(file)?.read_all()?).map_err(|problem| problem.in_file(file))
-}
-
-/// Lists each `section.key` that a layer sets.
-fn keys(layer: &Dict) -> Vec<String> {
-    let of_section = |(name, value): (&String, &Value)| match value.as_dict() {
-        Some(section) => section.keys().map(|key| format!("{name}.{key}")).collect(),
-        None => vec![name.clone()],
-    };
-    layer.iter().flat_map(of_section).collect()
+    json::text(&Disk.open(file)?.read_all()?).map_err(|problem| problem.in_file(file))
 }

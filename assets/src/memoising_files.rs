@@ -5,8 +5,8 @@ use std::sync::{Arc, OnceLock};
 
 use enfilade_messages::Result;
 
-use super::{Blob, Files, Listing};
 use crate::Library;
+use crate::source::{Blob, Files, Listing};
 
 struct MemoisingFiles {
     url: String,

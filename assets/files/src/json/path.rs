@@ -4,9 +4,9 @@ use std::fmt;
 
 /// A path, which is shown in the form `a.b[2].c`. The root's is empty.
 #[derive(Default)]
-pub(crate) struct Path(pub Vec<Segment>);
+pub struct Path(pub Vec<Segment>);
 
-pub(crate) enum Segment {
+pub enum Segment {
     Key(String),
     Index(usize),
 }

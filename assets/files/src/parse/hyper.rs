@@ -2,10 +2,10 @@
 
 use enfilade_messages::definition::{BaseLayer, Collider, ColliderKind, SpaceFile};
 
+use super::Checked;
 use crate::limits::{MAX_GRAVITY, MAX_HYPERCOLLIDERS};
-use crate::parse::Checked;
 
-pub(crate) fn check(found: &mut Checked<SpaceFile>, layer: &BaseLayer) {
+pub(super) fn check(found: &mut Checked<SpaceFile>, layer: &BaseLayer) {
     let is_hyper = layer.dimensions == Some(4);
     found.require(matches!(layer.dimensions, None | Some(3 | 4)), "baseLayer.dimensions", "it must be 3 or 4");
     let mut only_if_hyper = |is_used: bool, path: String| {

@@ -80,7 +80,7 @@ impl<T: DeserializeOwned + JsonSchema> Checked<T> {
 }
 
 impl<T> Checked<T> {
-    pub(super) fn new(value: T, file: &str) -> Self {
+    pub fn new(value: T, file: &str) -> Self {
         Self { value, problems: Vec::new(), file: file.to_owned(), removed_elements: Vec::new() }
     }
 

@@ -12,14 +12,14 @@ use serde_json::Value;
 
 use super::space::{Findings, check_transform};
 use super::story;
-use crate::cache::hash_of;
+use crate::hash_of;
 use crate::limits::{MAX_COMPONENTS, MAX_OBJECTS};
 
 /// The keys, of an object or a component, that name files: one, or a list or a table of them.
 pub const FILE_KEYS: [&str; 6] = ["url", "fallbacks", "poster", "fonts", "pictures", "sounds"];
 
 /// Whether a field is one that the space can be walked without.
-pub(crate) fn is_dispensable(path: &str) -> bool {
+pub fn is_dispensable(path: &str) -> bool {
     ["customLayers", "cinematics", "voices", "dialogues", "baseLayer.lighting"]
         .iter()
         .any(|start| path.starts_with(start))

@@ -4,23 +4,24 @@ use std::collections::BTreeSet;
 
 use enfilade_messages::definition::{
     BaseLayer, Boundary, Collider, ColliderKind, Connector, Import, Link, LinkKind, SpaceDef, SpaceFile,
+    SplatReference, Target,
 };
 use enfilade_messages::geometry::{FARTHEST, Transform};
 use enfilade_messages::id::SpaceId;
 use enfilade_messages::{Problem, Result};
 use glam::{DMat4, DVec4};
 
-use super::{Checked, SCALES, TOO_FAR, fabrik, object_defs};
-use crate::Library;
-use crate::format::sniff::{self, Kind};
-use crate::hyper::{self, rust4d};
+use super::{Checked, SCALES, TOO_FAR, hyper, object_defs};
 use crate::limits::{MAX_BOUNDARY_POINTS, MAX_CONNECTORS, MAX_ERASED, MAX_LINKS};
-use crate::source::{Blob, sibling};
+use crate::source::{Blob, sibling, stem};
 
 pub(super) type Findings = Checked<SpaceFile>;
 
-/// Reads a space file. Whatever the file leaves out is taken from `bare`.
-pub(super) fn read(library: &Library, file: &Blob, bare: SpaceDef) -> Result<Checked<SpaceDef>> {
+/// A function that adds the scene that an [`Import`] names to a space, and returns its warnings.
+pub type Importer<'a> = &'a dyn Fn(&Import, &mut SpaceFile) -> Result<Vec<Problem>>;
+
+/// Reads a space file.
+pub fn read(file: &Blob, target: &Target, importer: Importer<'_>) -> Result<Checked<SpaceDef>> {
     let mut found = Findings::read(file)?;
     let mut space = std::mem::take(&mut found.value);
     found.require(space.id.as_ref().is_none_or(|id| !id.trim().is_empty()), "id", "it must not be empty");
@@ -28,26 +29,50 @@ pub(super) fn read(library: &Library, file: &Blob, bare: SpaceDef) -> Result<Che
     object_defs::check(&mut found, &mut space);
     if let Some(mut import) = space.import.take() {
         found.resolve(&mut import.url, "import.url");
-        found.problems.extend(add(library, &library.first_of(&import.url, &[])?, &import, &mut space)?);
+        found.problems.extend(importer(&import, &mut space)?);
     }
-    Ok(finish(found, space, file, bare))
+    Ok(finish(found, space, file, bare(file, target)))
 }
 
 /// Makes a space of another program's scene alone.
-pub(super) fn of_import(library: &Library, map: &Blob, bare: SpaceDef) -> Result<Checked<SpaceDef>> {
-    let mut found = Findings::new(SpaceFile::default(), map.name());
+pub fn of_import(scene: &Blob, target: &Target, importer: Importer<'_>) -> Result<Checked<SpaceDef>> {
+    let mut found = Findings::new(SpaceFile::default(), scene.name());
     let mut space = SpaceFile::default();
-    found.problems.extend(add(library, map, &Import::new(map.name()), &mut space)?);
-    Ok(finish(found, space, map, bare))
+    found.problems.extend(importer(&Import::new(scene.name()), &mut space)?);
+    Ok(finish(found, space, scene, bare(scene, target)))
 }
 
-/// Imports a file, and gives its warnings.
-fn add(library: &Library, file: &Blob, import: &Import, space: &mut SpaceFile) -> Result<Vec<Problem>> {
-    let notes = match sniff::kind(file) {
-        Ok(Kind::Rust4d) => rust4d::import(file, space)?,
-        _ => fabrik::import(library, file, import, space)?,
-    };
-    Ok(notes.into_iter().map(Problem::into_warning).collect())
+/// Makes a space of a capture alone.
+pub fn of_capture(capture: &Blob, target: &Target) -> Checked<SpaceDef> {
+    Checked::new(bare(capture, target).pinned(target.capture_transform.as_deref().copied()), capture.name())
+}
+
+/// Checks a target's overrides, and applies the one that changes the space's definition.
+pub fn apply_overrides(checked: &mut Checked<SpaceDef>, target: &Target) {
+    let overrides = target.overrides;
+    if let Some(splat) = checked.value.layer.splat.as_mut().filter(|_| overrides.antialiased) {
+        splat.antialiased = Some(true);
+    }
+    checked.require(overrides.up.is_none_or(|up| up.try_normalize().is_some()), "up", "it must be a direction");
+    let has_scale = overrides.scale.is_none_or(|scale| SCALES.contains(&scale));
+    checked.require(has_scale, "scale", "it must be from 0.000001 to 1000000");
+    checked.require(overrides.spawn.is_none_or(|spawn| spawn.length() < FARTHEST), "spawn", TOO_FAR);
+}
+
+/// The definition of a space that has only this file as its capture. It has the defaults for any other space.
+fn bare(file: &Blob, target: &Target) -> SpaceDef {
+    SpaceDef {
+        target: target.clone(),
+        id: stem(file.name()).as_str().into(),
+        name: stem(file.name()),
+        layer: BaseLayer { splat: Some(SplatReference::new(&target.url)), ..BaseLayer::default() },
+        object_defs: Default::default(),
+        found_at: file.name().to_owned(),
+        beside: Default::default(),
+        bare: true,
+        splat_budget: None,
+        notes: Vec::new(),
+    }
 }
 
 fn finish(mut found: Findings, mut space: SpaceFile, file: &Blob, bare: SpaceDef) -> Checked<SpaceDef> {

@@ -14,9 +14,9 @@ use glam::DVec3;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
+use crate::json;
 use crate::limits::MAX_OBJECTS;
-use crate::source::{Blob, resolve, sibling};
-use crate::{Library, json};
+use crate::source::{Blob, Files, first_of, resolve, sibling};
 
 // These values are built into the game, and its files do not give them.
 const SPAWN: DVec3 = DVec3::new(60.5, 6.3, 63.64);
@@ -57,8 +57,8 @@ struct Story {
 }
 
 /// Adds a map to a space whose URLs have been resolved, and lists what had to be left out.
-pub(super) fn import(
-    library: &Library,
+pub fn import(
+    files: &dyn Files,
     map: &Blob,
     Import { solid, .. }: &Import,
     space: &mut SpaceFile,
@@ -84,7 +84,7 @@ pub(super) fn import(
             if solid.contains(name) {
                 let found = models
                     .entry(name)
-                    .or_insert_with(|| library.first_of(&url, &fallbacks).map(|file| file.name().to_owned()));
+                    .or_insert_with(|| first_of(files, &url, &fallbacks).map(|file| file.name().to_owned()));
                 let url = found
                     .clone()
                     .map(Some)
@@ -107,7 +107,7 @@ pub(super) fn import(
     layer.lighting.get_or_insert(Lighting { sky: Some(Sky::default()), ..Lighting::default() });
     space.custom_layers.push(CustomLayer { id: "map".to_owned(), awaited: true, objects });
     for path in ["cinematics.json", "sounds/dialogue/dialogues.json"] {
-        match story(library, map, path) {
+        match story(files, map, path) {
             Ok(Story { cinematics, voices, dialogues, .. }) => {
                 space.cinematics.extend(cinematics);
                 space.voices.extend(voices);
@@ -168,9 +168,9 @@ fn cuboid(position: DVec3, size: DVec3) -> Collider {
     Collider::new(ColliderKind::Box, transform)
 }
 
-fn story(library: &Library, map: &Blob, path: &str) -> Result<Story> {
+fn story(files: &dyn Files, map: &Blob, path: &str) -> Result<Story> {
     let url = resolve(map.name(), path)?;
-    let Some(mut story) = optional::<Story>(library, &url)? else { return Ok(Story::default()) };
+    let Some(mut story) = optional::<Story>(files, &url)? else { return Ok(Story::default()) };
     if story.version != 1 {
         return Err(Problem::new(Code::Unsupported, "only version 1 is read").in_file(url).at("version"));
     }
@@ -184,8 +184,8 @@ fn story(library: &Library, map: &Blob, path: &str) -> Result<Story> {
     Ok(story)
 }
 
-fn optional<T: DeserializeOwned>(library: &Library, url: &str) -> Result<Option<T>> {
-    match library.files.open(url) {
+fn optional<T: DeserializeOwned>(files: &dyn Files, url: &str) -> Result<Option<T>> {
+    match files.open(url) {
         Err(problem) if problem.code == Code::Unreadable => Ok(None),
         file => json::read(&file?).map(Some),
     }

@@ -55,22 +55,26 @@ impl Blob {
 
     /// How many bytes the blob took on disk, before any archive was unpacked. Expansion is measured against this, so
     /// that nesting archives gains a compression bomb nothing.
-    pub(crate) fn stored(&self) -> u64 {
+    #[doc(hidden)]
+    pub fn stored(&self) -> u64 {
         self.stored
     }
 
     /// Whether the blob is a [slice](Self::slice) of the file that it is named after.
-    pub(crate) fn is_part(&self) -> bool {
+    #[doc(hidden)]
+    pub fn is_part(&self) -> bool {
         self.is_part
     }
 
     /// This blob as an entry that took `stored` bytes of an archive.
-    pub(crate) fn into_entry(self, name: &str, stored: u64) -> Self {
+    #[doc(hidden)]
+    pub fn into_entry(self, name: &str, stored: u64) -> Self {
         Self { name: name.into(), stored, ..self }
     }
 
     /// A part of the blob, or an error if the file ends too soon.
-    pub(crate) fn slice(&self, offset: u64, size: u64) -> Result<Self> {
+    #[doc(hidden)]
+    pub fn slice(&self, offset: u64, size: u64) -> Result<Self> {
         let end = offset.saturating_add(size);
         if end > self.size {
             let message = format!(
@@ -90,7 +94,8 @@ impl Blob {
     }
 
     /// Reads a part of the blob.
-    pub(crate) fn read_range(&self, offset: u64, size: u64) -> Result<Vec<u8>> {
+    #[doc(hidden)]
+    pub fn read_range(&self, offset: u64, size: u64) -> Result<Vec<u8>> {
         self.slice(offset, size)?.read_all()
     }
 

@@ -9,15 +9,14 @@ use enfilade_messages::{Code, Problem, Result};
 use zip::result::ZipError;
 use zip::{CompressionMethod, ZipArchive, ZipWriter};
 
-use super::{Blob, Files, Listing, extension};
-use crate::{format, limits};
+use super::{Blob, Files, Listing};
+use crate::limits;
 
 /// A zip file.
 #[doc(hidden)]
 pub struct Archive {
     file: Blob,
     zip: ZipArchive<Blob>,
-    /// Each entry's URL, in the zip's order.
     urls: Vec<String>,
     /// The length of the start of each URL that names the zip itself.
     prefix: usize,
@@ -36,30 +35,14 @@ impl Archive {
         Ok(Self { prefix: folder.len() + 1, file, zip, urls })
     }
 
-    /// The URL of the one capture inside.
-    pub fn capture(&self) -> Result<&str> {
-        let prefix = self.prefix;
-        let is_junk = |url: &str| url[prefix..].split('/').any(|part| part.starts_with('.') || part == "__MACOSX");
-        let files = || self.urls.iter().map(String::as_str).filter(|url| !url.ends_with('/') && !is_junk(url));
-        let indexes: Vec<&str> = files().filter(|url| url.ends_with("/lod-meta.json")).collect();
-        // An LCC file is picked out only so that the user can be told how to convert it.
-        let is_named_so = |url: &str| format::extensions().chain(["lcc"]).any(|known| known == extension(url));
-        let mut named: Vec<&str> = files().filter(|url| url.ends_with("/meta.json") || is_named_so(url)).collect();
-        // A trainer's output folder also holds the point cloud that it started from.
-        let is_trained = |url: &&str| !url.rsplit('/').next().is_some_and(format::is_sparse_cloud);
-        if named.iter().any(is_trained) {
-            named.retain(is_trained);
-        }
-        let any: Vec<&str> = files().collect();
-        match (indexes.as_slice(), named.as_slice(), any.as_slice()) {
-            ([only], ..) | ([], [only], _) | ([], [], [only]) => Ok(only),
-            ([], [], _) => Err(Problem::new(Code::NotACapture, "the zip holds no capture")),
-            _ => {
-                let some: Vec<&str> = named.iter().take(4).map(|url| &url[prefix..]).collect();
-                let message = format!("the zip holds several captures ({}); unpack it and open one", some.join(", "));
-                Err(Problem::new(Code::NotACapture, message))
-            }
-        }
+    /// Each entry's URL, in the zip's order.
+    pub fn urls(&self) -> &[String] {
+        &self.urls
+    }
+
+    /// The path within the zip of the entry with this URL.
+    pub fn path_of<'a>(&self, url: &'a str) -> &'a str {
+        &url[self.prefix..]
     }
 
     /// A zip of only the entries with these URLs, or none if there are no others.

@@ -148,7 +148,7 @@ impl TryFrom<ShapeTemplate> for Shape {
         let known = names.iter().position(|known| known.eq_ignore_ascii_case(name)).ok_or_else(|| {
             format!(
                 "there is no shape {name:?} ({}), in the shape that ends",
-                crate::suggest(name, names.iter().map(String::as_str))
+                crate::parse::suggest(name, names.iter().map(String::as_str))
             )
         })?;
         let lacks = |field: &str| format!("`{field}` is missing from the {name} that ends");

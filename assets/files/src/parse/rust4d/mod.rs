@@ -25,7 +25,7 @@ const PLAYER_RADIUS: f64 = 0.5;
 const LEAST_FLOOR_THICKNESS: f64 = 5.0;
 
 /// Whether some text, after its comments, begins as a scene does.
-pub(crate) fn resembles(text: &str) -> bool {
+pub fn resembles(text: &str) -> bool {
     let mut lines = text
         .lines()
         .map(str::trim)
@@ -34,7 +34,7 @@ pub(crate) fn resembles(text: &str) -> bool {
 }
 
 /// Adds a scene to a space, which then has four dimensions, and returns the scene's warnings.
-pub(crate) fn import(file: &Blob, space: &mut SpaceFile) -> Result<Vec<Problem>> {
+pub fn import(file: &Blob, space: &mut SpaceFile) -> Result<Vec<Problem>> {
     let mut notes = Vec::new();
     let scene = read(file, &mut notes).map_err(|problem| problem.in_file(file.name()))?;
     let layer = &mut space.base_layer;

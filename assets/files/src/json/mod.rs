@@ -2,6 +2,7 @@
 
 mod cursor;
 mod deserializer;
+mod messages;
 mod node;
 mod path;
 #[cfg(test)]
@@ -14,8 +15,9 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use self::cursor::{Cursor, OnUnknownKey};
+pub use self::messages::{change, edit, event};
 use self::node::Node;
-pub(crate) use self::path::{Path, Segment};
+pub use self::path::{Path, Segment};
 use crate::limits;
 use crate::parse::suggest;
 use crate::source::Blob;
@@ -43,7 +45,7 @@ fn text_of(file: &Blob) -> Result<String> {
 }
 
 /// Reads a file that is no larger than JSON may be.
-pub(crate) fn bytes_of(file: &Blob) -> Result<Vec<u8>> {
+pub fn bytes_of(file: &Blob) -> Result<Vec<u8>> {
     limits::file_size(file.size(), limits::MAX_JSON_BYTES, "JSON")
         .and_then(|()| file.read_all())
         .map_err(|problem| problem.in_file(file.name()))
@@ -79,7 +81,7 @@ fn root_of<'a>(plain: &'a [u8], text: &str) -> Result<Node<'a>> {
 }
 
 /// An error, with the path of the value that caused it.
-pub(crate) struct Located {
+pub struct Located {
     pub path: Path,
     pub error: serde_json::Error,
 }
@@ -95,10 +97,7 @@ pub fn from_tree<T: DeserializeOwned>(tree: &Value) -> Result<T> {
     Ok(from_tree_noting(tree, &mut |_, _| {})?)
 }
 
-pub(crate) fn from_tree_noting<T: DeserializeOwned>(
-    tree: &Value,
-    on_unknown_key: OnUnknownKey<'_>,
-) -> Result<T, Located> {
+pub fn from_tree_noting<T: DeserializeOwned>(tree: &Value, on_unknown_key: OnUnknownKey<'_>) -> Result<T, Located> {
     let mut cursor = Cursor::new(Node::Tree(tree), on_unknown_key);
     T::deserialize(&mut cursor).map_err(|error| Located { path: cursor.path(), error })
 }

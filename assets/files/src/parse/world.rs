@@ -18,7 +18,7 @@ pub const CAPTURE_TRANSFORM: &str = "captureTransform";
 
 type Findings = Checked<WorldFile>;
 
-pub(crate) fn read(file: &Blob, target: &Target) -> Result<Checked<Atlas>> {
+pub fn read(file: &Blob, target: &Target) -> Result<Checked<Atlas>> {
     let mut found = Findings::read(file)?;
     let WorldFile { id, name, main, mut layers, mut corridors, mut avatars, .. } = std::mem::take(&mut found.value);
     let waypoints: usize = layers.iter().map(|layer| layer.waypoints.len()).sum();

@@ -43,7 +43,7 @@ pub fn resolve(base: &str, relative: &str) -> Result<String> {
 }
 
 /// Resolves a plain file name as [`resolve`] does a URL. In the name, `#`, `?` and `%` are ordinary characters.
-pub(crate) fn sibling(base: &str, name: &str) -> Result<String> {
+pub fn sibling(base: &str, name: &str) -> Result<String> {
     const SPECIAL: &percent_encoding::AsciiSet = &percent_encoding::CONTROLS.add(b'#').add(b'?').add(b'%').add(b':');
     if is_remote(base) && !is_remote(name) {
         return resolve(base, &percent_encoding::utf8_percent_encode(name, SPECIAL).to_string());
@@ -52,12 +52,12 @@ pub(crate) fn sibling(base: &str, name: &str) -> Result<String> {
 }
 
 /// Whether the path of an http(s) URL ends with a slash.
-pub(crate) fn is_folder(url: &str) -> bool {
+pub fn is_folder(url: &str) -> bool {
     path_of(url).ends_with('/')
 }
 
 /// The world file in the folder at an http(s) URL. It keeps the query, which may sign the whole folder.
-pub(crate) fn world_file_in(folder: &str) -> String {
+pub fn world_file_in(folder: &str) -> String {
     let (path, rest) = folder.split_at(folder.find(['?', '#']).unwrap_or(folder.len()));
     format!("{}/world.json{rest}", path.trim_end_matches('/'))
 }
