@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio_tungstenite::tungstenite::{Bytes, Message};
 
-use super::first;
+use super::{first, samples};
 use crate::support::Product;
 use crate::support::plan::assert_at;
 use crate::support::shared::{Guest, Host, Wire, eventually};
@@ -28,6 +28,28 @@ fn check_store(product: &Product, store: &str) {
 #[test]
 fn a_sqlite_store_knows_its_visitor_and_its_edits() {
     check_store(&first(), "abbey.sqlite");
+}
+
+#[test]
+fn a_store_that_records_its_world_is_refused_to_another_and_follows_its_own() {
+    let product = first();
+    let identified = samples("identified");
+    product.write("abbey.sqlite", identified.read("abbey.sqlite"));
+    product.write("home/identities/1.json", identified.read("identity.json"));
+    let mut world = identified.tree("world.json");
+
+    let own_id = world["worldId"].take();
+    world["worldId"] = json!("another");
+    product.write("world.json", world.to_string());
+    Host::refusal(&product, &[".", "--store", "abbey.sqlite"]).failed(1, &["E305", "Abbey"]);
+
+    world["worldId"] = own_id;
+    world["name"] = json!("Priory");
+    product.write("world.json", world.to_string());
+    let host = Host::start(&product, &[".", "--store", "abbey.sqlite"]);
+    assert_eq!(host.get("layers/garden")["displayName"], "Cloister");
+    assert_eq!(host.get("visitors/1")["unlocked"], json!(["hall/font"]));
+    assert_at(&Guest::join(&product, &host.url, "Ann", &[]).last, [3.0, 0.0, 0.0]);
 }
 
 #[cfg(feature = "cluster")]
