@@ -37,6 +37,18 @@ fn ply_to_ply_keeps_comments_and_other_columns() {
 }
 
 #[test]
+fn a_comment_is_copied_byte_for_byte_and_the_loss_of_a_georeference_is_named() {
+    let product = Product::new();
+    let comment = b"comment relev\xe9\tEPSG:2154  650000 6860000\n";
+    let file = ply::text("@", &row_of_splats(&[]));
+    let (before, after) = file.split_once('@').unwrap();
+    product.write("a.ply", [before.as_bytes(), comment, after.as_bytes()].concat());
+    assert_eq!(product.run(&["convert", "a.ply", "b.ply"]).succeeded().stderr, "");
+    assert!(product.read("b.ply").windows(comment.len()).any(|line| line == comment));
+    product.run(&["convert", "a.ply", "a.spz"]).failed(0, &["W101", "EPSG:2154"]);
+}
+
+#[test]
 fn a_converted_capture_has_its_sources_up() {
     let product = Product::new();
     for (lines, up) in [("", DVec3::NEG_Y), ("comment Vertical Axis: z\n", DVec3::Z)] {

@@ -129,6 +129,16 @@ fn a_file_that_is_rolled_back_to_an_earlier_date_is_fetched_again() {
 }
 
 #[test]
+fn a_file_that_was_sent_in_the_second_of_its_last_change_is_neither_resumed_nor_taken_for_unchanged() {
+    let site = Site::new();
+    site.server.answer("yard.ply", [Answer::Dated(15, 50_000), Answer::Dated(15, usize::MAX)]);
+    assert_eq!(site.fetch(), ["yard.ply 200", "yard.ply 200"]);
+    site.product.write("yard.ply", ply::splats(&House::random(1).splats()[..2000], DVec3::ZERO));
+    site.server.answer("yard.ply", [Answer::Dated(15, usize::MAX)]);
+    assert_eq!(site.fetch(), ["yard.ply 200"]);
+}
+
+#[test]
 fn a_download_that_does_not_decode_is_fetched_once_more() {
     for command in [&["info"][..], &["check"], &["run", "--script", "script.json"]] {
         // The file is damaged on its way, and comes with the date of the sound one.

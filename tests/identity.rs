@@ -185,4 +185,7 @@ fn a_servers_log_replays_from_a_moved_folder() {
     rename(&product, "tour", "abbey");
     let replay = product.json(&["replay", "abbey/server.enflog"]);
     assert_eq!((&replay["complete"], &replay["diverged"]), (&json!(true), &Value::Null));
+
+    product.write("tour/ramp.obj", "v 1 0 1\nv 2 0 1\nv 2 1 2\nf 1 2 3\n");
+    assert_eq!(product.json(&["replay", "abbey/server.enflog"]), replay);
 }

@@ -168,6 +168,37 @@ fn a_store_of_the_first_release_moves_with_its_world_and_is_refused_to_others() 
 }
 
 #[test]
+fn a_copy_that_is_taken_for_a_moved_world_cannot_lose_what_that_world_has() {
+    let product = Product::new();
+    write_world(&product, "abbey", json!({ "worldId": "abc", "name": "Abbey" }));
+    edit_and_unlock(&product, &["abbey"]);
+    copy_folder(&product.path("abbey"), &product.path("trial"));
+    fs::create_dir(product.path("archive")).unwrap();
+    fs::rename(product.path("abbey"), product.path("archive/abbey")).unwrap();
+
+    Host::start(&product, &["trial", "--forget-edits"]).stop();
+    assert!(has_edit_and_unlock(&product, &["archive/abbey"]));
+    assert_ne!(Host::start(&product, &["trial"]).get("layers/hall")["displayName"], "Nave");
+}
+
+#[test]
+fn a_second_copy_and_a_move_to_another_disk_have_the_originals_edits_and_not_the_first_copys() {
+    let product = Product::new();
+    write_world(&product, "abbey", json!({ "worldId": "abc", "name": "Abbey" }));
+    edit_and_unlock(&product, &["abbey"]);
+    copy_folder(&product.path("abbey"), &product.path("trial"));
+    Host::start(&product, &["trial", "--forget-edits"]).stop();
+
+    copy_folder(&product.path("abbey"), &product.path("second"));
+    assert!(has_edit_and_unlock(&product, &["second"]));
+    Host::start(&product, &["second", "--forget-edits"]).stop();
+
+    copy_folder(&product.path("abbey"), &product.path("disk/live"));
+    fs::remove_dir_all(product.path("abbey")).unwrap();
+    assert!(has_edit_and_unlock(&product, &["disk/live"]));
+}
+
+#[test]
 fn another_world_at_the_old_path_gets_nothing_and_is_told_so() {
     let pairs = [
         [json!({ "name": "Abbey" }), json!({ "name": "Barn" })],

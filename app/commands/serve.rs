@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 use enfilade_actors::Options;
 use enfilade_actors::server::{MAIN_ROOM, Server, ServerOptions};
 use enfilade_assets::json;
+use enfilade_assets::source::FolderSignatures;
 use enfilade_authoring::WorldSource;
 use enfilade_messages::definition::Target;
-use enfilade_messages::{Code, Problem, Result};
+use enfilade_messages::{Code, Problem, Result, without_secrets};
 use tokio::net::TcpListener;
 
 use super::init;
@@ -110,6 +111,7 @@ pub(crate) fn run(app_context: &AppContext, args: Args) -> Result<()> {
         // A store's calls block, and MongoDB's must not be made from a task of tokio's.
         let store = open_store.store.clone();
         tokio::task::spawn_blocking(move || store_owner.record(&*store)).await.expect("a store does not panic")?;
+        warn_of_folder_signatures(app_context);
         let address = listener.local_addr().map_err(|error| Problem::new(Code::Listen, error.to_string()))?;
         say(format_args!("listening on http://{address}"))?;
         // Errors are ignored from here on, since a reader may close the pipe after the first line.
@@ -125,6 +127,16 @@ pub(crate) fn run(app_context: &AppContext, args: Args) -> Result<()> {
         };
         outcome.and(server.shut_down().await)
     })
+}
+
+/// Tells the host if the server could open some files only with their folder's signature, which guests do not get.
+fn warn_of_folder_signatures(app_context: &AppContext) {
+    let signatures = app_context.library.files.folder_signatures();
+    for folder in signatures.iter().flat_map(FolderSignatures::signed_folders) {
+        let message =
+            "its files need its signature, which guests do not get; copy them to this machine, and serve those";
+        warn([&Problem::new(Code::Refused, message).in_file(without_secrets(&folder)).into_warning()]);
+    }
 }
 
 /// Prints the main room's warnings and reloads its changed files. Returns the problem that ends its runtime.

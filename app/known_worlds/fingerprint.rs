@@ -21,7 +21,7 @@ const SAMPLED_BYTES: u64 = 64 << 10;
 /// How many entries beside a world's old folder are searched, to see if that folder has been renamed.
 const MAX_SIBLINGS: usize = 4096;
 
-#[derive(PartialEq, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub(super) struct Fingerprint {
     /// The world's path, with symbolic links followed; or its URL, without a password or a query.
     pub path: String,
@@ -38,7 +38,7 @@ pub(super) struct Fingerprint {
 }
 
 /// A folder's identity, which stays the same when it is renamed, and differs in a new folder of the same name.
-#[derive(PartialEq, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub(super) struct FolderId {
     inode: u64,
     created: Option<SystemTime>,

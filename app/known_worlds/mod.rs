@@ -42,6 +42,13 @@ struct KnownWorld {
     /// The world's fingerprint from before it was last found in another folder, or at another path.
     #[serde(default)]
     seen_before: Option<Fingerprint>,
+    /// Whether the world began as a copy of another.
+    #[serde(default)]
+    is_copy: bool,
+    /// Whether a world that only resembled this one was taken for it, because it seemed to have gone. This entry then
+    /// keeps a copy of the data as it was, in case the very same folder turns up again.
+    #[serde(default)]
+    is_superseded: bool,
 }
 
 /// Finds or records the identity of the world at a URL or an absolute path. A world that is remote or cannot be read is
@@ -56,10 +63,15 @@ pub(crate) fn identify(state: &Path, url: &str) -> Result<WorldId> {
     let mut known = if list_path.exists() { read(&list_path)? } else { Vec::new() };
 
     let path = Some(PathBuf::from(&seen.path));
-    // The strongest match is taken. A tie goes to a world whose folder had this name, and then to the one that was
-    // opened last, since the list is in that order.
     let matches = known.iter().enumerate().filter_map(|(index, world)| Some((world.match_kind(&seen)?, index)));
-    let best = matches.max_by_key(|&(kind, index)| (kind, seen.shares_folder_name(&known[index].last_seen), index));
+    // The strongest match is taken. A tie goes to a world that has gone, then to one whose folder had this name, then to
+    // an original, and lastly to the one that was opened last, since the list is in that order.
+    let best = matches.max_by_key(|&(kind, index)| {
+        let KnownWorld { last_seen, is_copy, .. } = &known[index];
+        let has_gone = kind == MatchKind::LookAlike && last_seen.has_gone();
+        let is_original = kind == MatchKind::LookAlike && !is_copy;
+        (kind, has_gone, seen.shares_folder_name(last_seen), is_original, index)
+    });
     let original =
         best.filter(|&(kind, index)| known[index].is_original_in(kind)).map(|(_, index)| known[index].key.clone());
     let world = match best.filter(|_| original.is_none()) {
@@ -68,25 +80,26 @@ pub(crate) fn identify(state: &Path, url: &str) -> Result<WorldId> {
             return Ok(WorldId { key: known[index].key.clone(), path });
         }
         // A known world keeps its key, even if it has been edited or moved.
-        Some((_, index)) => {
-            let KnownWorld { key, last_seen, seen_before } = known.remove(index);
+        Some((kind, index)) => {
+            if matches!(kind, MatchKind::SameId | MatchKind::LookAlike) {
+                known.push(known[index].superseded_copy(state, &known));
+            }
+            let KnownWorld { key, last_seen, seen_before, is_copy, .. } = known.remove(index);
             let is_in_place = last_seen.folder == seen.folder && last_seen.path == seen.path;
             let seen_before = if is_in_place { seen_before } else { Some(last_seen) };
-            KnownWorld { key, last_seen: seen, seen_before }
+            KnownWorld { key, last_seen: seen, seen_before, is_copy, is_superseded: false }
         }
         // The world is new, though it may be a copy of a known one.
         None => {
-            let predecessor = known.iter().rfind(|world| world.last_seen.path == seen.path);
+            let predecessor = known.iter().rfind(|world| world.last_seen.path == seen.path && !world.is_superseded);
             if let Some(predecessor) = predecessor.filter(|world| Some(&world.key) != original.as_ref()) {
                 warn([&predecessor.replacement_warning(state).in_file(url)]);
             }
-            // The first key for a path is the one that release 0.1 stored that world under.
-            let mut keys = [seen.path.clone()].into_iter().chain((2..).map(|number| format!("{}#{number}", seen.path)));
-            let key = keys.find(|key| known.iter().all(|world| world.key != *key)).unwrap_or_default();
-            if let Some(original) = original {
-                copy_data(state, &original, &key);
+            let key = unused_key(&seen.path, &known);
+            if let Some(original) = &original {
+                copy_data(state, original, &key);
             }
-            KnownWorld { key, last_seen: seen, seen_before: None }
+            KnownWorld { key, last_seen: seen, seen_before: None, is_copy: original.is_some(), is_superseded: false }
         }
     };
     let id = WorldId { key: world.key.clone(), path };
@@ -95,6 +108,12 @@ pub(crate) fn identify(state: &Path, url: &str) -> Result<WorldId> {
         serde_json::to_writer_pretty(out, &known).map_err(|error| unwritable(&list_path, error))
     })?;
     Ok(id)
+}
+
+/// A key for a world at this path. The first is the one that release 0.1 stored that world under.
+fn unused_key(path: &str, known: &[KnownWorld]) -> String {
+    let mut keys = [path.to_owned()].into_iter().chain((2..).map(|number| format!("{path}#{number}")));
+    keys.find(|key| known.iter().all(|world| world.key != *key)).unwrap_or_default()
 }
 
 /// Gives a copy of a world the progress and the server's store that its original has now. The copy still opens if
@@ -147,7 +166,7 @@ impl KnownWorld {
         let last = &self.last_seen;
         let is_new_version_of = |before: &Fingerprint| seen.takes_place_of(before) && !seen.is_same_file(before);
         let has_id_or_name = seen.shares_id(last) || !seen.name.is_empty();
-        if seen.has_other_id_than(last) {
+        if seen.has_other_id_than(last) || (self.is_superseded && !seen.is_same_file(last)) {
             None
         } else if seen.is_same_file(last) && seen.path == last.path {
             Some(MatchKind::Unmoved)
@@ -165,6 +184,13 @@ impl KnownWorld {
         } else {
             (seen.shares_id(last) && last.has_gone()).then_some(MatchKind::SameId)
         }
+    }
+
+    /// Copies this world's data to a new entry, before another world is taken for this one on weak evidence.
+    fn superseded_copy(&self, state: &Path, known: &[Self]) -> Self {
+        let key = unused_key(&format!("{}#superseded", self.last_seen.path), known);
+        copy_data(state, &self.key, &key);
+        Self { key, last_seen: self.last_seen.clone(), seen_before: None, is_copy: self.is_copy, is_superseded: true }
     }
 
     /// The warning for another world that has been found at this one's path.

@@ -140,10 +140,24 @@ impl Cbor {
         Self(bytes)
     }
 
+    /// Encodes a block of records. This runs in every tick, so it is compiled here, and not in a caller that may be
+    /// optimised for size.
+    pub fn of_records(records: &[Record]) -> Self {
+        Self::of(&records)
+    }
+
     /// Decodes the value, as its own type or as a generic tree of values.
     pub fn decode<T: DeserializeOwned>(&self) -> Result<T> {
-        ciborium::from_reader(self.0.as_slice())
-            .map_err(|error| Problem::new(Code::BadLog, format!("a record is not understood: {error}")))
+        ciborium::from_reader(self.0.as_slice()).map_err(|error| not_understood(&error))
+    }
+
+    /// Like [`Self::decode`], but by way of a generic tree. That is slower, and takes much less code for each type.
+    pub fn decode_by_tree<T: DeserializeOwned>(&self) -> Result<T> {
+        self.tree()?.deserialized().map_err(|error| not_understood(&error))
+    }
+
+    fn tree(&self) -> Result<Value> {
+        self.decode()
     }
 
     /// The value as JSON, or null if it is damaged. Any map key that is not text is converted to text.
@@ -158,7 +172,7 @@ impl Cbor {
                 plain => serde_json::to_value(plain).unwrap_or_default(),
             }
         }
-        convert(self.decode().unwrap_or(Value::Null))
+        convert(self.tree().unwrap_or(Value::Null))
     }
 
     /// The kind of message: the name of its variant, followed by those of any directly nested variants, as in
@@ -172,10 +186,14 @@ impl Cbor {
             // A variant's name is capitalised, and a field's is not.
             name.as_text().filter(|name| name.starts_with(char::is_uppercase)).map(|name| (name, inside))
         }
-        let value = self.decode().unwrap_or(Value::Null);
+        let value = self.tree().unwrap_or(Value::Null);
         let variants = std::iter::successors(variant(&value), |(_, inside)| variant((*inside)?));
         Vec::from_iter(variants.map(|(name, _)| name)).join(".")
     }
+}
+
+fn not_understood(error: &dyn fmt::Display) -> Problem {
+    Problem::new(Code::BadLog, format!("a record is not understood: {error}"))
 }
 
 impl fmt::Debug for Cbor {

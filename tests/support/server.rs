@@ -175,7 +175,7 @@ fn serve(mut stream: impl Read + Write, folder: PathBuf, script: &Mutex<Script>)
         (_, None) => (200, &body[..]),
     };
     if let Some(date) = date {
-        headers += &format!("Last-Modified: {date}\r\n");
+        headers += &format!("Last-Modified: {date}\r\nDate: Mon, 15 Jan 2024 00:00:00 GMT\r\n");
     } else if !matches!(answer, Answer::Plainly | Answer::NamelesslyCut(_)) {
         headers += &format!("ETag: {etag}\r\n");
     }

@@ -16,6 +16,17 @@ fn keys(list: &Value) -> Vec<&str> {
 }
 
 #[test]
+fn a_file_that_can_be_opened_can_be_served_and_edited() {
+    let product = Product::with([("yard", room(json!([])))]);
+    let layers = r#""layers": [{ "key": "hall", "map": "yard.json" }]"#;
+    product.write("world.json", format!("# My note\n{{ {layers}, \"corridors\": [,] }} /* Unfinished"));
+    Host::start(&product, &["."]).stop();
+    order(&product, "layer waypoint add hall/well --at 2,0,2 -w .").succeeded();
+    let edited = String::from_utf8(product.read("world.json")).unwrap();
+    assert!(["// My note", "/* Unfinished", "well"].iter().all(|text| edited.contains(text)), "{edited}");
+}
+
+#[test]
 fn a_file_is_edited_in_place_and_keeps_its_comments() {
     let product = Product::with([("maps/yard", room(json!([])))]);
     let typed = "{\r\n\t// The way in.\r\n\t\"layers\": [\r\n\t\t{ \"key\": \"hall\", \"map\": \"../maps/yard.json\" }, /* first */\r\n\t],\r\n}\r\n";

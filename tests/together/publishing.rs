@@ -341,6 +341,32 @@ fn a_password_in_a_url_is_not_published() {
 }
 
 #[test]
+fn a_signature_for_a_whole_folder_is_not_published() {
+    let server = Server::of(std::path::PathBuf::new());
+    let product = yard_with(json!({ "type": "image", "url": server.at("a.png") + "?sv=1&sr=c&sp=rwdl&sig=hunter2" }));
+    product.run(&["pack", "tour/yard.json", "-o", "site"]).failed(0, &["signature", "a.png"]);
+    assert!(!has_secret(&product.path("site")));
+    let served = served_space(&Host::start(&product, &["tour/yard.json"]));
+    assert_eq!(served["customLayers"][0]["objects"][0]["url"], server.at("a.png"));
+}
+
+#[test]
+fn pack_warns_of_an_unknown_key_and_refuses_an_erasure_that_would_be_ignored() {
+    let product = Product::new();
+    product.write("house.ply", ply::splats(&House::random(0).splats()[..2000], DVec3::ZERO));
+    let pack = |layer: Value| {
+        product.write("house.json", json!({ "baseLayer": layer }).to_string());
+        product.run(&["pack", "house.json", "-o", "site"])
+    };
+    let boxes = json!([{ "position": [0, 1, 0] }]);
+    pack(json!({ "splat": { "url": "house.ply", "Erased": boxes } })).failed(1, &["E109", "baseLayer.splat.Erased"]);
+    pack(json!({ "splat": { "url": "house.ply" }, "erase": boxes })).failed(1, &["E109", "baseLayer.erase"]);
+    assert!(!product.path("site/world.json").exists());
+    let warned = pack(json!({ "splat": { "url": "house.ply" }, "colliders": [], "phase": 2 })).succeeded();
+    assert_eq!(warned.stderr.matches("W200").count(), 1, "{warned:?}");
+}
+
+#[test]
 fn a_model_with_a_password_in_it_is_refused_by_name() {
     let product = yard_with(json!({ "type": "model", "url": "a.obj" }));
     product.write("tour/a.obj", format!("mtllib a.mtl\nusemtl m\n{}", SECRET.replace("hunter2", "")));

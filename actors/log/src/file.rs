@@ -11,8 +11,8 @@ use std::path::Path;
 use enfilade_core::journal::StoredBlock;
 use enfilade_messages::log::{Cbor, Header, LOG_FORMAT, Record};
 use enfilade_messages::{Code, Problem, Result};
+use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
 
 const MAGIC: &[u8; 8] = b"ENFLOG\r\n";
 /// The most bytes that a block may have, compressed or not.
@@ -26,7 +26,7 @@ const ERROR_SHARING_VIOLATION: i32 = 32;
 
 /// The bytes that a log begins with.
 pub fn head(header: &Header) -> io::Result<Vec<u8>> {
-    Ok([MAGIC.as_slice(), &block(header)?].concat())
+    Ok([MAGIC.as_slice(), &compress(Cbor::of(header))?].concat())
 }
 
 /// Creates a log's file. This overwrites an older log, but refuses any other file, in case the path was a mistake.
@@ -62,9 +62,12 @@ pub fn create(path: &Path) -> io::Result<File> {
     Ok(file)
 }
 
-/// Encodes and compresses a value as one block.
-pub fn block(contents: &impl Serialize) -> io::Result<Vec<u8>> {
-    let Cbor(plain) = Cbor::of(contents);
+/// Encodes and compresses records as one block.
+pub fn block(records: &[Record]) -> io::Result<Vec<u8>> {
+    compress(Cbor::of_records(records))
+}
+
+fn compress(Cbor(plain): Cbor) -> io::Result<Vec<u8>> {
     if plain.len() as u64 > MAX_BLOCK_BYTES {
         return Err(io::Error::other("one block's messages take over 256 MiB"));
     }

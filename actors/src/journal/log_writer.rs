@@ -108,7 +108,7 @@ impl LogWriter {
     /// Writes the blocks that are in memory as a log of their own, which `end` completes.
     pub(super) fn write_last_minute(&self, end: &Record, path: &Path) -> io::Result<()> {
         let mut file = file::create(path)?;
-        let end = file::block(&[end])?;
+        let end = file::block(std::slice::from_ref(end))?;
         file.write_all(&self.head)?;
         for block in &self.recent {
             file.write_all(&block.bytes)?;

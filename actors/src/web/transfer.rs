@@ -192,7 +192,7 @@ fn meta_of(response: &Response) -> Result<CacheMeta> {
     Ok(CacheMeta {
         is_unstorable: directives.any(|directive| directive.trim().eq_ignore_ascii_case("no-store")),
         etag: header_text(response, header::ETAG),
-        last_modified: header_text(response, header::LAST_MODIFIED),
+        last_modified: reliable_last_modified(response),
         length: response.content_length(),
         is_gzipped,
         is_unmeasured: response.content_length().is_none()
@@ -201,6 +201,14 @@ fn meta_of(response: &Response) -> Result<CacheMeta> {
         path_hash: Some(path_hash_of(response.url())),
         ..CacheMeta::default()
     })
+}
+
+/// A response's `Last-Modified`, unless that is the second in which it was sent. The file could then change again under
+/// the same date (RFC 9110, section 8.8.2.2).
+fn reliable_last_modified(response: &Response) -> Option<String> {
+    let time_of = |name| httpdate::parse_http_date(&header_text(response, name)?).ok();
+    let times = time_of(header::LAST_MODIFIED).zip(time_of(header::DATE));
+    header_text(response, header::LAST_MODIFIED).filter(|_| times.is_none_or(|(modified, sent)| modified < sent))
 }
 
 /// Hashes a URL's path, and what is left of its query without any signature.

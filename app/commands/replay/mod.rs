@@ -44,15 +44,22 @@ pub(crate) fn run(app_context: &AppContext, args: Args) -> Result<()> {
     }
     let folder = log.header.folder.clone().unwrap_or_default().into();
     let log_folder = folder_of(&args.log).to_owned();
-    let files = Arc::new(RelocatedFiles { folder, log_folder, files: app_context.library.files.clone() });
-    let library = app_context.library.clone().with_files(files.clone());
+    let files = RelocatedFiles { folder, log_folder, prefers_moved: false, files: app_context.library.files.clone() };
+    let library_of = |files: &RelocatedFiles| app_context.library.clone().with_files(Arc::new(files.clone()));
     if args.view {
-        return desktop::watch(app_context, log.play(&library)?, log.header.rules, args.until, args.window);
+        return desktop::watch(app_context, log.play(&library_of(&files))?, log.header.rules, args.until, args.window);
     }
 
-    let Replay { first_tick, ticks, messages, hash, complete, diverged, unverified, .. } = log
-        .verify(&app_context.options(Options::default()).with_library(library), args.until)
-        .map_err(|problem| files.explain(problem))?;
+    let verify_with = |files: &RelocatedFiles| {
+        log.verify(&app_context.options(Options::default()).with_library(library_of(files)), args.until)
+    };
+    let outcome = verify_with(&files).or_else(|problem| {
+        // Another world may have taken the place of one that was moved.
+        let retried = (problem.code == Code::AssetChanged)
+            .then(|| verify_with(&RelocatedFiles { prefers_moved: true, ..files.clone() }));
+        retried.and_then(Result::ok).ok_or_else(|| files.explain(problem))
+    });
+    let Replay { first_tick, ticks, messages, hash, complete, diverged, unverified, .. } = outcome?;
     if args.json {
         say(json!({
             "firstTick": first_tick,
@@ -78,10 +85,13 @@ pub(crate) fn run(app_context: &AppContext, args: Args) -> Result<()> {
 
 /// A source of files that finds each where it was when the log was recorded, or else where its folder has been moved
 /// to.
+#[derive(Clone)]
 struct RelocatedFiles {
     /// The folder that relative paths started from.
     folder: PathBuf,
     log_folder: PathBuf,
+    /// Whether a file is looked for where it may have been moved to even if there is one at its recorded path.
+    prefers_moved: bool,
     files: Arc<dyn Files>,
 }
 
@@ -98,7 +108,15 @@ impl RelocatedFiles {
         );
         let suffixes = (0..parts.len()).map(|start| PathBuf::from_iter(&parts[start..]));
         let moved = suffixes.flat_map(|suffix| [suffix.clone(), self.log_folder.join(suffix)]);
-        let found = [recorded_path.clone()].into_iter().chain(moved).find(|path| path.exists());
+        let mut candidates = Vec::from_iter(moved);
+        if self.prefers_moved {
+            let recorded_file = recorded_path.canonicalize().ok();
+            candidates.retain(|path| path.canonicalize().ok() != recorded_file);
+            candidates.push(recorded_path.clone());
+        } else {
+            candidates.insert(0, recorded_path.clone());
+        }
+        let found = candidates.into_iter().find(|path| path.exists());
         // A file in a folder that may not be read is opened where it was, so that the error says so.
         let is_denied =
             |path: &PathBuf| path.try_exists().is_err_and(|it| it.kind() == io::ErrorKind::PermissionDenied);

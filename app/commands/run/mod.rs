@@ -173,7 +173,7 @@ fn run_interactive(agent: &mut Agent<CommandLineDriver<'_>>, mut reports: Option
             .map_err(|error| Problem::new(Code::Unreadable, error.to_string()))
             .and_then(|line| json::text(&line))
             .map_err(at_line)?;
-        if line.trim().is_empty() {
+        if json::is_blank(&line) {
             continue;
         }
         let report = block_on(agent.run_step(&json::parse(&line).map_err(at_line)?))?;

@@ -23,7 +23,7 @@ impl Decoder {
     /// Returns the decoder, whose code is compiled into the calling crate.
     #[inline]
     pub fn instantiate() -> Self {
-        Self { actor: decode_actor, event: Cbor::decode }
+        Self { actor: decode_actor, event: Cbor::decode_by_tree }
     }
 }
 
@@ -57,11 +57,11 @@ fn decode_actor(actor: &ActorPath, state: &Cbor) -> Result<DecodedActor> {
 }
 
 fn decode<L: Logic>(state: &Cbor) -> Result<DecodedActor> {
-    Ok(DecodedActor { logic: Box::new(state.decode::<L>()?), decode_mail: decode_mail::<L::Message> })
+    Ok(DecodedActor { logic: Box::new(state.decode_by_tree::<L>()?), decode_mail: decode_mail::<L::Message> })
 }
 
 fn decode_mail<M: Message>(inbox: &[Delivery<Cbor>], relink: Relink<'_>) -> Result<Mail> {
-    let mut mail: Vec<M> = inbox.iter().map(|delivery| delivery.message.decode()).collect::<Result<_>>()?;
+    let mut mail: Vec<M> = inbox.iter().map(|delivery| delivery.message.decode_by_tree()).collect::<Result<_>>()?;
     mail.iter_mut().flat_map(Message::handles).try_for_each(relink)?;
     Ok(Box::new(mail))
 }

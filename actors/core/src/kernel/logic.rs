@@ -105,7 +105,10 @@ impl<L: Logic> DynLogic for L {
     }
 
     fn checksum(&self) -> u32 {
-        crc32fast::hash(&postcard::to_stdvec(self).expect("state is plain data"))
+        // The outbox encodes with the same writer, so the two share their serialisers' code.
+        let mut bytes = Vec::new();
+        postcard::to_io(self, &mut bytes).expect("state is plain data");
+        crc32fast::hash(&bytes)
     }
 
     fn bodies(&self) -> Vec<VisitorId> {

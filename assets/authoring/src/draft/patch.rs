@@ -19,7 +19,8 @@ pub(crate) fn rewritten(text: &str, tree: &Value) -> Result<String> {
 
 /// Parses a text as a concrete syntax tree (CST), which keeps its comments and its layout.
 pub(crate) fn parse_cst(text: &str) -> Result<CstRootNode> {
-    CstRootNode::parse(text, &ParseOptions::default()).map_err(|error| Problem::new(Code::Syntax, error.to_string()))
+    CstRootNode::parse(&json::as_jsonc(text), &ParseOptions::default())
+        .map_err(|error| Problem::new(Code::Syntax, error.to_string()))
 }
 
 /// Changes the fields of one object in a text, and rewrites only what then differs.

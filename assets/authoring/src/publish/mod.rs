@@ -5,9 +5,9 @@
 
 mod confined;
 mod copies;
-mod passwords;
 mod recording_files;
 mod resources;
+mod secrets;
 mod zip;
 
 use std::collections::BTreeSet;
@@ -18,15 +18,16 @@ use confined::Confined;
 pub use copies::{Copies, FileCopy};
 use enfilade_assets::Library;
 use enfilade_assets::built_in::is_built_in;
+use enfilade_assets::parse::nearest;
 use enfilade_assets::source::{Blob, is_remote};
 use enfilade_messages::atlas::Atlas;
 use enfilade_messages::definition::{ColliderKind, SpaceDef};
 use enfilade_messages::furnishing::{AssetInfo, AssetRequest};
 use enfilade_messages::{Code, Problem, Result};
-pub(crate) use passwords::{without_password, without_passwords};
 use recording_files::opened_by;
 use resources::FileKind;
 pub(crate) use resources::Resource;
+pub(crate) use secrets::{text_without_secrets, url_without_secrets};
 
 pub(crate) use self::zip::capture_only_zip;
 use crate::world_source::whole;
@@ -82,6 +83,7 @@ impl Publishable {
     /// Decides on everything that a space names. It fails if the space's own file may not be published.
     pub(crate) fn space(&self, space_def: &SpaceDef) -> Result<Vec<Decision>> {
         self.library.open(&space_def.found_at)?;
+        refuse_ignored_erasure(space_def)?;
         Ok(self.decide(resources::of_space(space_def, &self.rules, self.audience)))
     }
 
@@ -94,7 +96,7 @@ impl Publishable {
         let (opened, outcome) = opened_by(&self.library, |library| load(library, resource));
         outcome?;
         for name in opened.iter().filter(|name| !is_remote(name)) {
-            passwords::refuse_if_has_password(&self.open(name)?)?;
+            secrets::refuse_if_has_secret(&self.open(name)?)?;
         }
         Ok(opened)
     }
@@ -143,4 +145,23 @@ fn load(library: &Library, resource: &Resource) -> Result<()> {
             Err(Problem::new(Code::Refused, message).in_file(url))
         }
     }
+}
+
+/// Fails if a space's file has an `erase` or a `crop` that is ignored, because it is misspelt or at the wrong level. The
+/// splats that it was to hide would be published.
+fn refuse_ignored_erasure(space_def: &SpaceDef) -> Result<()> {
+    const KEYS: [&str; 2] = ["erase", "crop"];
+    let is_erasure = |note: &&Problem| {
+        let (parent, key) = note.path.rsplit_once('.').unwrap_or(("", &note.path));
+        match parent {
+            _ if note.code != Code::UnknownKey => false,
+            "baseLayer.splat" => nearest(key, KEYS.into_iter()).is_some(),
+            "baseLayer" | "" => KEYS.iter().any(|known| key.eq_ignore_ascii_case(known)),
+            _ => false,
+        }
+    };
+    let Some(note) = space_def.notes.iter().find(is_erasure) else { return Ok(()) };
+    let message = "this key is ignored, so what it was to hide would be published; \
+                   write \"erase\" or \"crop\" in \"baseLayer.splat\", or remove it";
+    Err(Problem::new(Code::Refused, message).in_file(&space_def.found_at).at(&note.path))
 }

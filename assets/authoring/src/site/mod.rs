@@ -26,7 +26,7 @@ use names::HashedOutput;
 pub use names::Sink;
 use serde_json::json;
 
-use crate::publish::{Audience, Decision, PublishRules, Publishable, Resource, without_passwords};
+use crate::publish::{Audience, Decision, PublishRules, Publishable, Resource, text_without_secrets};
 use crate::world_source::{WorldSource, whole};
 
 /// The result of packing, once all files but `world.json` have been written.
@@ -52,7 +52,8 @@ impl PackedSite {
         progress: Progress<'_>,
     ) -> Result<Self> {
         let world_source = WorldSource::open(library, target)?;
-        let notes = world_source.pinning_warnings();
+        let mut notes = world_source.pinning_warnings();
+        notes.extend(world_source.atlas.notes.iter().cloned());
         let publishable = Publishable::new(library, &world_source.url, rules, Audience::Site);
         let mut packer =
             Packer { library, publishable, body, progress, output: HashedOutput::new(library, sink), notes };
@@ -76,7 +77,10 @@ impl PackedSite {
             let name = packer.output.name_of(url);
             *url = if is_remote(url) { name } else { format!("{}/{name}", Self::FOLDER) };
         }
-        let world = without_passwords(format!("{:#}\n", json!(world)), &world_source.url);
+        let world = text_without_secrets(format!("{:#}\n", json!(world)), &world_source.url);
+        // A lone space's warnings are also its world's, and layers may share a space.
+        let mut seen = BTreeSet::new();
+        packer.notes.retain(|note| seen.insert(note.to_string()));
         Ok(Self { world, notes: packer.notes })
     }
 
@@ -106,6 +110,7 @@ struct Uncopied {
 impl Packer<'_, '_> {
     /// Packs one space, and returns the name of its space file.
     fn space(&mut self, space_def: &SpaceDef, atlas: &Atlas) -> Result<String> {
+        self.notes.extend(space_def.notes.iter().cloned());
         let mut space = whole::space_file(space_def);
         let Uncopied { capture_files, baked_colliders } = self.copy(self.publishable.space(space_def)?)?;
         let layer = &mut space.base_layer;
@@ -124,7 +129,7 @@ impl Packer<'_, '_> {
         if let Some(splat) = &space_def.layer.splat {
             self.capture(space_def, splat, capture_files, &mut space.base_layer)?;
         }
-        let text = without_passwords(json!(space).to_string(), &space_def.found_at);
+        let text = text_without_secrets(json!(space).to_string(), &space_def.found_at);
         self.output.put(&space_def.id.0, "json", text.as_bytes())
     }
 

@@ -11,7 +11,7 @@ use enfilade_messages::Result;
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 
 use crate::draft::Drafts;
-use crate::publish::{capture_only_zip, without_password};
+use crate::publish::{capture_only_zip, url_without_secrets};
 use crate::world_source::bake;
 
 /// How many hexadecimal digits of a hash a name has.
@@ -37,7 +37,7 @@ impl<'a, 's> HashedOutput<'a, 's> {
     pub(super) fn name_of(&self, url: &str) -> String {
         let missing = || {
             if is_remote(url) {
-                without_password(url)
+                url_without_secrets(url)
             } else {
                 format!("missing/{}.{}", plain(&stem(url)), plain(&extension(url)))
             }

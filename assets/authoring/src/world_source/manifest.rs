@@ -30,8 +30,8 @@ use super::remote_spaces::RemoteSpaces;
 use super::served_capture::ServedCapture;
 use super::{TrimmedCapture, WorldSource, whole};
 use crate::publish::{
-    Audience, Copies, Decision, FileCopy, PublishRules, Publishable, Resource, capture_only_zip, without_password,
-    without_passwords,
+    Audience, Copies, Decision, FileCopy, PublishRules, Publishable, Resource, capture_only_zip, text_without_secrets,
+    url_without_secrets,
 };
 
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'.').remove(b'-').remove(b'_');
@@ -134,7 +134,7 @@ impl Manifest {
             }
             layer.capture_transform = None;
         }
-        Self { world: without_passwords(serde_json::json!(world).to_string(), &world_source.url), maps, captures }
+        Self { world: text_without_secrets(serde_json::json!(world).to_string(), &world_source.url), maps, captures }
     }
 
     /// What is served at a path, such as `files/…/hall.spz`.
@@ -179,7 +179,7 @@ impl ManifestBuilder<'_> {
         }
         // The space file comes last, since its links depend on where the files above have been put.
         if !bare {
-            let text = without_passwords(serde_json::json!(self.space_file(space_def)).to_string(), found_at);
+            let text = text_without_secrets(serde_json::json!(self.space_file(space_def)).to_string(), found_at);
             let remote_name = self.remote_spaces.name_of(&target.url);
             let path = remote_name.map_or_else(|| self.path_of(found_at), |name| format!("files/{name}"));
             listing.files.insert(path, Served::Text(text.into_bytes().into()));
@@ -335,7 +335,7 @@ impl ManifestBuilder<'_> {
             return self
                 .remote_spaces
                 .name_of(url)
-                .map_or_else(|| without_password(url), |name| format!("{files}/{name}"));
+                .map_or_else(|| url_without_secrets(url), |name| format!("{files}/{name}"));
         }
         let found = self.found_at(url);
         format!("{files}/{}/{}", self.folder_of(&found), utf8_percent_encode(name_of(&found), ESCAPED))

@@ -84,6 +84,14 @@ impl<'a, 'b> Cursor<'a, 'b> {
         }
     }
 
+    /// Like [`Self::number`], but a whole number that is written as `3.0` or `3e0` is an integer, as glTF allows.
+    pub(super) fn integer(&self, expected: &dyn Expected) -> Result<Number> {
+        const MAX_EXACT: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
+        let number = self.number(expected)?;
+        let whole = number.as_f64().filter(|float| float.fract() == 0.0 && float.abs() < MAX_EXACT);
+        Ok(whole.map_or(number, |whole| (whole as i64).into()))
+    }
+
     pub(super) fn string(&self, expected: &dyn Expected) -> Result<Cow<'a, str>> {
         match self.content()? {
             Content::String(text) => Ok(text),

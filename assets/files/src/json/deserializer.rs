@@ -52,8 +52,14 @@ impl<'de> Deserializer<'de> for &mut Cursor<'_, '_> {
     }
 
     same_as!(deserialize_f64: deserialize_f32);
-    same_as!(deserialize_f64: deserialize_i8 deserialize_i16 deserialize_i32 deserialize_i64 deserialize_i128);
-    same_as!(deserialize_f64: deserialize_u8 deserialize_u16 deserialize_u32 deserialize_u64 deserialize_u128);
+
+    #[inline(never)]
+    fn deserialize_i64<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
+        self.integer(&visitor)?.deserialize_any(visitor)
+    }
+
+    same_as!(deserialize_i64: deserialize_i8 deserialize_i16 deserialize_i32 deserialize_i128);
+    same_as!(deserialize_i64: deserialize_u8 deserialize_u16 deserialize_u32 deserialize_u64 deserialize_u128);
 
     #[inline(never)]
     fn deserialize_str<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {

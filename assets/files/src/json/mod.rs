@@ -1,5 +1,6 @@
 //! Parses JSON as people save and type it: with a byte-order mark, comments or trailing commas.
 
+mod comments;
 mod cursor;
 mod deserializer;
 mod messages;
@@ -14,6 +15,8 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
+use self::comments::without_comments;
+pub use self::comments::{as_jsonc, is_blank};
 use self::cursor::{Cursor, OnUnknownKey};
 pub use self::messages::{change, edit, event};
 use self::node::Node;
@@ -100,18 +103,6 @@ pub fn from_tree<T: DeserializeOwned>(tree: &Value) -> Result<T> {
 pub fn from_tree_noting<T: DeserializeOwned>(tree: &Value, on_unknown_key: OnUnknownKey<'_>) -> Result<T, Located> {
     let mut cursor = Cursor::new(Node::Tree(tree), on_unknown_key);
     T::deserialize(&mut cursor).map_err(|error| Located { path: cursor.path(), error })
-}
-
-/// The text with spaces in place of its comments and trailing commas.
-fn without_comments(text: &str) -> Vec<u8> {
-    let mut plain = text.as_bytes().to_vec();
-    // Stripping stops at a slash that begins no comment. The parser then says where that slash is.
-    _ = json_strip_comments::strip_slice(&mut plain);
-    // Line numbers must still count the lines of a block comment.
-    for (index, _) in text.match_indices('\n') {
-        plain[index] = b'\n';
-    }
-    plain
 }
 
 /// Reads the keys of an object or a component, and adds to `notes` a warning for each that `T` does not have.

@@ -112,3 +112,12 @@ fn unknown_keys_are_noted_by_their_paths() {
     parse_noting::<Sample>(text, &mut |path| unknown.push(path)).unwrap();
     assert_eq!(unknown, ["x", "a.b[0].d.z"]);
 }
+
+#[test]
+fn a_whole_number_may_be_written_with_a_point_or_an_exponent() {
+    assert_eq!(parse::<Vec<i16>>("[3.0, -2e2, 7]"), Ok(vec![3, -200, 7]));
+    assert_eq!(parse::<u64>("18446744073709551615"), Ok(u64::MAX));
+    for text in ["3.5", "-1.0", "256.0", "1e300"] {
+        assert!(parse::<u8>(text).is_err(), "{text}");
+    }
+}

@@ -13,7 +13,7 @@ pub fn suggest<'a>(wanted: &str, known: impl IntoIterator<Item = &'a str>) -> St
 }
 
 /// The word that `wanted` is most likely a slip for.
-pub(super) fn nearest<'a>(wanted: &str, known: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+pub fn nearest<'a>(wanted: &str, known: impl Iterator<Item = &'a str>) -> Option<&'a str> {
     // Comparing takes time with the product of the lengths.
     const LONGEST: usize = 64;
     let wanted = Some(wanted.to_lowercase()).filter(|wanted| wanted.len() <= LONGEST)?;

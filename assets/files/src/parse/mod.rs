@@ -11,7 +11,7 @@ pub mod space;
 mod story;
 mod world;
 
-pub use advice::suggest;
+pub use advice::{nearest, suggest};
 pub use checked::{Checked, refuse_unknown_key};
 pub use object_defs::{FILE_KEYS, files_of, is_dispensable, urls_of};
 pub use world::{CAPTURE_TRANSFORM, read as world};

@@ -206,6 +206,14 @@ fn losses(header: &Header, summary: &Summary, output: Output) -> Vec<String> {
     if !lost.is_empty() {
         losses.push(format!("these parts of the PLY file are left out: {:.200}", lost.join(", ")));
     }
+    // Nearly every file has a comment that names its exporter. One with a long number may be a georeference.
+    let has_long_number = |line: &&Vec<u8>| line.windows(4).any(|four| four.iter().all(u8::is_ascii_digit));
+    if let Some(line) = ply::other_comments(header).find(has_long_number).filter(|_| output != Output::Ply) {
+        losses.push(format!(
+            "the PLY file's comments are left out, such as \"{:.200}\"",
+            line.escape_ascii().to_string()
+        ));
+    }
     losses
 }
 

@@ -47,21 +47,16 @@ pub(super) struct Ply {
 
 impl Ply {
     pub(super) fn begin(header: &Header, summary: &Summary, out: &mut dyn Write) -> io::Result<Self> {
-        let Extras { lines, properties, .. } = &header.extras;
+        let Extras { properties, .. } = &header.extras;
         let ply = Self {
             origin: header.origin,
             has_linear_opacity: summary.greatest_opacity > 1.0,
             normals: Normals::among(properties),
         };
         writeln!(out, "ply\nformat binary_little_endian 1.0")?;
-        let mut comments = vec!["Written by Enfilade".to_owned()];
-        if header.filter == Filter::Antialiased {
-            comments.push("SplatRenderMode: mip".to_owned());
-        }
-        comments.extend(header.hints.as_comments());
-        let own = Vec::from_iter(comments.iter().map(|comment| format!("comment {comment}")));
-        for line in lines.iter().filter(|line| !own.contains(line)).chain(&own) {
-            writeln!(out, "{line}")?;
+        for line in other_comments(header).chain(&own_comments(header)) {
+            out.write_all(line)?;
+            writeln!(out)?;
         }
         writeln!(out, "element vertex {}", summary.count)?;
         for axis in ["x", "y", "z"] {
@@ -86,6 +81,22 @@ impl Ply {
         }
         writeln!(out, "end_header").map(|()| ply)
     }
+}
+
+/// The comment lines that say what the header's own fields do.
+fn own_comments(header: &Header) -> Vec<Vec<u8>> {
+    let mut comments = vec!["Written by Enfilade".to_owned()];
+    if header.filter == Filter::Antialiased {
+        comments.push("SplatRenderMode: mip".to_owned());
+    }
+    comments.extend(header.hints.as_comments());
+    comments.iter().map(|comment| format!("comment {comment}").into_bytes()).collect()
+}
+
+/// The source's `comment` and `obj_info` lines, less any that are written anyway.
+pub(super) fn other_comments(header: &Header) -> impl Iterator<Item = &Vec<u8>> {
+    let own = own_comments(header);
+    header.extras.lines.iter().filter(move |line| !own.contains(line))
 }
 
 /// The other elements of the source, which follow the vertices. They may refer to vertices by their index, so they

@@ -11,8 +11,8 @@ use crate::format::Batch;
 /// The comments, the other columns and the other elements of a PLY file.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Extras {
-    /// Its `comment` and `obj_info` lines, whole.
-    pub lines: Vec<String>,
+    /// Its `comment` and `obj_info` lines, byte for byte.
+    pub lines: Vec<Vec<u8>>,
     /// The type and the name of each vertex property that is no part of a splat. Lists come last.
     pub properties: Vec<(String, String)>,
     /// Its elements other than the splats', if it has any.

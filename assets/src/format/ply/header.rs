@@ -135,8 +135,8 @@ impl Element {
 pub(super) struct PlyHeader {
     pub encoding: Encoding,
     pub comments: Vec<String>,
-    /// The text of its `obj_info` lines.
-    pub object_info: Vec<String>,
+    /// Its `comment` and `obj_info` lines, byte for byte, since their encoding is unknown.
+    pub free_lines: Vec<Vec<u8>>,
     pub elements: Vec<Element>,
     /// The header's length, which is where the body starts.
     pub bytes: u64,
@@ -149,7 +149,7 @@ impl PlyHeader {
         let mut header = Self {
             encoding: Encoding::Ascii,
             comments: Vec::new(),
-            object_info: Vec::new(),
+            free_lines: Vec::new(),
             elements: Vec::new(),
             bytes: 0,
         };
@@ -159,9 +159,14 @@ impl PlyHeader {
                 _ if header.bytes > MAX_HEADER_BYTES => return too_large(format!("{} MiB", MAX_HEADER_BYTES >> 20)),
                 "end_header" => return Ok(header),
                 _ if number == 1 || !line.ends_with(b"\n") => {}
-                text => header
-                    .add(text)
-                    .ok_or_else(|| corrupt(format!("line {number} of its header is not understood: {text:.60}")))?,
+                text => {
+                    let not_understood =
+                        || corrupt(format!("line {number} of its header is not understood: {text:.60}"));
+                    header.add(text).ok_or_else(not_understood)?;
+                    if matches!(text.split_whitespace().next(), Some("comment" | "obj_info")) {
+                        header.free_lines.push(line.trim_ascii().to_vec());
+                    }
+                }
             }
             if header
                 .elements
@@ -176,8 +181,7 @@ impl PlyHeader {
 
     fn add(&mut self, line: &str) -> Option<()> {
         match line.split_whitespace().collect::<Vec<_>>().as_slice() {
-            [] => {}
-            ["obj_info", words @ ..] => self.object_info.push(words.join(" ")),
+            [] | ["obj_info", ..] => {}
             ["comment", words @ ..] => self.comments.push(words.join(" ")),
             ["format", "ascii", _] => self.encoding = Encoding::Ascii,
             ["format", "binary_little_endian", _] => self.encoding = Encoding::LittleEndian,

@@ -42,9 +42,7 @@ pub(super) fn open(file: &Blob) -> Result<Capture> {
     if ply.comments.iter().any(|comment| says_antialiased(comment)) {
         capture.header.filter = Filter::Antialiased;
     }
-    let comments = ply.comments.iter().map(|comment| format!("comment {comment}"));
-    let object_info = ply.object_info.iter().map(|info| format!("obj_info {info}"));
-    capture.header.extras.lines = comments.chain(object_info).collect();
+    capture.header.extras.lines = ply.free_lines.clone();
 
     capture.header.hints.read_comments(ply.comments.iter().map(String::as_str));
     if let Some(hints) = frame::declared_hints(file, &ply, &capture) {
