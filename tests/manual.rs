@@ -13,6 +13,7 @@ fn every_code_is_explained() {
 fn no_crate_knows_what_it_must_not() {
     for (manifest, strangers) in [
         (include_str!("../messages/Cargo.toml"), &["tokio", "rayon", "enfilade"][..]),
+        (include_str!("../assets/files/Cargo.toml"), &["tokio", "wgpu", "image", "enfilade-assets"]),
         (include_str!("../assets/Cargo.toml"), &["tokio", "wgpu", "rapier", "enfilade-actors", "enfilade-render"]),
         (include_str!("../assets/authoring/Cargo.toml"), &["tokio", "wgpu", "enfilade-actors", "enfilade-core"]),
         (include_str!("../actors/core/Cargo.toml"), &["tokio", "ractor", "tempfile", "wgpu", "enfilade-authoring"]),

@@ -189,6 +189,7 @@ fn a_second_copy_and_a_move_to_another_disk_have_the_originals_edits_and_not_the
     copy_folder(&product.path("abbey"), &product.path("trial"));
     Host::start(&product, &["trial", "--forget-edits"]).stop();
 
+    fs::remove_dir_all(product.path("trial")).unwrap();
     copy_folder(&product.path("abbey"), &product.path("second"));
     assert!(has_edit_and_unlock(&product, &["second"]));
     Host::start(&product, &["second", "--forget-edits"]).stop();

@@ -32,7 +32,6 @@
 #[cfg(feature = "client")]
 pub mod client;
 mod clock;
-mod executor;
 mod journal;
 mod runtime;
 #[cfg(feature = "server")]

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use enfilade_core::executor::BoxFuture;
 use enfilade_core::{OpenRequest, Scheduler, stopped};
+use enfilade_executor::RactorExecutor;
 use enfilade_messages::Result;
 use enfilade_messages::atlas::Atlas;
 use enfilade_messages::definition::Target;
@@ -15,7 +16,6 @@ use ractor::{Actor, ActorRef, RpcReplyPort};
 use tokio::task::JoinHandle;
 
 use crate::clock::{Clock, ClockMsg};
-use crate::executor::RactorExecutor;
 use crate::journal::JournalHandle;
 use crate::{Link, Options, Pace};
 

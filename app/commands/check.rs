@@ -42,7 +42,7 @@ pub(crate) fn run(app_context: &AppContext, args: &Args) -> Result<ExitCode> {
         fits: &fits,
         cut_off: &cut_off,
         validate_components: &|object_defs, scene_state| {
-            app_context.extensions.repertoire.vet(object_defs, scene_state)
+            app_context.extensions.repertoire.check(object_defs, scene_state)
         },
     };
     let problems = enfilade_authoring::check(&app_context.library, &target, &body, checker, &|stage, done| {

@@ -64,13 +64,12 @@ pub(crate) fn identify(state: &Path, url: &str) -> Result<WorldId> {
 
     let path = Some(PathBuf::from(&seen.path));
     let matches = known.iter().enumerate().filter_map(|(index, world)| Some((world.match_kind(&seen)?, index)));
-    // The strongest match is taken. A tie goes to a world that has gone, then to one whose folder had this name, then to
-    // an original, and lastly to the one that was opened last, since the list is in that order.
+    // The strongest match is taken. A tie goes to an original that has gone, then to a world whose folder had this name,
+    // then to any original, and lastly to the one that was opened last, since the list is in that order.
     let best = matches.max_by_key(|&(kind, index)| {
         let KnownWorld { last_seen, is_copy, .. } = &known[index];
-        let has_gone = kind == MatchKind::LookAlike && last_seen.has_gone();
         let is_original = kind == MatchKind::LookAlike && !is_copy;
-        (kind, has_gone, seen.shares_folder_name(last_seen), is_original, index)
+        (kind, is_original && last_seen.has_gone(), seen.shares_folder_name(last_seen), is_original, index)
     });
     let original =
         best.filter(|&(kind, index)| known[index].is_original_in(kind)).map(|(_, index)| known[index].key.clone());

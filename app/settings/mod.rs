@@ -1,6 +1,6 @@
-//! Settings, in layers: built-in defaults, the user's `config.toml`, `ENFILADE_SECTION__KEY`, then `--set`.
+//! Settings, each source over the last: built-in defaults, the user's `config.toml`, `ENFILADE_SECTION__KEY`, then `--set`.
 
-mod layer;
+mod source;
 
 use std::path::Path;
 
@@ -11,8 +11,8 @@ use enfilade_explorer::settings::{self as explorer, Controls, Graphics, Interfac
 use enfilade_explorer::{LANGUAGES, language_of};
 use enfilade_messages::settings::{Body, Loading, Rules, Supervision, in_range};
 use enfilade_messages::{Code, Problem, Result};
-use layer::{Layer, merge};
 use serde::{Deserialize, Serialize};
+use source::{SettingsSource, merge};
 
 use crate::output::{unwritable, write_in_folder};
 
@@ -30,28 +30,28 @@ pub(crate) struct Settings {
 }
 
 impl Settings {
-    /// Merges and validates the layers. Returns the settings, and a warning for each unknown key.
+    /// Merges and validates the sources. Returns the settings, and a warning for each unknown key.
     pub(crate) fn load(file: Option<&Path>, flags: &[(String, String)]) -> Result<(Self, Vec<Problem>)> {
         let file = file.filter(|path| path.exists()).map(|path| path.to_string_lossy());
-        let mut layers = Vec::new();
+        let mut sources = Vec::new();
         if let Some(name) = &file {
-            layers.push(Layer::of_file(name, &read(name)?)?);
+            sources.push(SettingsSource::of_file(name, &read(name)?)?);
         }
-        layers.push(Layer::of_environment());
-        layers.push(Layer::of_pairs("--set", flags));
+        sources.push(SettingsSource::of_environment());
+        sources.push(SettingsSource::of_pairs("--set", flags));
 
         let mut settings = Self::default();
         let defaults = serde_json::to_value(&settings).expect("they are plain data");
         let mut merged = defaults.clone();
         let mut warnings = Vec::new();
-        // Each layer is checked as it is added, so that a problem names the one at fault.
-        for layer in layers {
-            for key in layer.keys_missing_from(&defaults) {
+        // Each source is checked as it is added, so that a problem names the one at fault.
+        for source in sources {
+            for key in source.keys_missing_from(&defaults) {
                 let message = "there is no such setting; it is mistyped, or is for a later Enfilade";
-                warnings.push(Problem::new(Code::UnknownKey, message).in_file(&layer.source).at(key));
+                warnings.push(Problem::new(Code::UnknownKey, message).in_file(&source.name).at(key));
             }
-            merge(&mut merged, layer.tree);
-            let in_source = |problem: Problem| problem.with_code(Code::Setting).in_file(&layer.source);
+            merge(&mut merged, source.tree);
+            let in_source = |problem: Problem| problem.with_code(Code::Setting).in_file(&source.name);
             settings = json::from_tree(&merged).map_err(in_source)?;
             settings.validate().map_err(in_source)?;
         }

@@ -18,7 +18,7 @@ libfuzzer_sys::fuzz_target!(init: abort_on_own_panics(), |input: &[u8]| {
     let checker = Checker {
         fits: &|_, points| vec![true; points.len()],
         cut_off: &|_, _, goals| vec![false; goals.len()],
-        validate_components: &|object_defs, scene_state| Repertoire::default().vet(object_defs, scene_state),
+        validate_components: &|object_defs, scene_state| Repertoire::default().check(object_defs, scene_state),
     };
     let target = Target::new(url);
     let problems = enfilade_authoring::check(&library, &target, &Body::default(), checker, &|_, _| Ok(()));

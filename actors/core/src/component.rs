@@ -56,7 +56,7 @@ pub trait Component: DeserializeOwned + Send + Sync + 'static {
     type State: Serialize + DeserializeOwned + Default;
 
     /// The most components of this type that one space may have.
-    const MOST: usize = usize::MAX;
+    const MAX_PER_SPACE: usize = usize::MAX;
 
     /// The default keys that the editor's form offers for a new component.
     fn starter() -> Starter {

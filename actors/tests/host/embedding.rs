@@ -1,4 +1,5 @@
-//! The rest of what a host does: opening, adding and removing visitors, and acting through actors of its own.
+//! Tests a host's use of a runtime: opening worlds, adding and removing visitors, its own actors, bad options, and a
+//! source or a store that never answers.
 
 use std::sync::{Arc, Mutex, mpsc};
 

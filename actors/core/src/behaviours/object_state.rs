@@ -166,7 +166,7 @@ impl Scene<'_> {
     }
 
     /// Stops the component's object from playing the file at `url` or, with `None`, any file.
-    pub fn hush(&mut self, url: Option<&str>) {
+    pub fn stop_sound(&mut self, url: Option<&str>) {
         let object = self.object();
         let asset = url.map(|url| self.object_defs.files.get(url));
         let matches = |sound: &Playing| sound.object == object && asset.is_none_or(|asset| asset == Some(&sound.asset));

@@ -76,7 +76,7 @@ pub struct Hit {
 
 impl Scene<'_> {
     /// Makes the component's object a prop, which physics moves, unless it is one already.
-    pub fn embody(&mut self, desc: RigidBodyDesc) -> Result<()> {
+    pub fn make_prop(&mut self, desc: RigidBodyDesc) -> Result<()> {
         desc.check()?;
         let id = self.object();
         let RigidBodyDesc { shape, mass, bounce, friction } = desc;

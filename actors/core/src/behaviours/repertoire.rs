@@ -55,7 +55,7 @@ impl Repertoire {
 
     /// Checks a space's components and returns every problem. The space's files must have been loaded.
     #[doc(hidden)]
-    pub fn vet(&self, object_defs: &ObjectDefs, scene_state: &SceneState) -> Vec<Problem> {
+    pub fn check(&self, object_defs: &ObjectDefs, scene_state: &SceneState) -> Vec<Problem> {
         let mut problems = Vec::new();
         for (&(object, index), entry) in &self.instantiate(object_defs).0 {
             let lookup = ObjectLookup { object_defs, scene_state, object };
@@ -166,8 +166,11 @@ impl ComponentInstance {
     /// Builds a component from its keys. `number` is its position among the space's components of the same name,
     /// counted from 1.
     fn new<C: Component>(mut settings: Settings, number: usize, notes: &mut Vec<Problem>) -> Result<Self> {
-        if number > C::MOST {
-            return Err(Problem::new(Code::TooLarge, format!("a space may have {} of these components", C::MOST)));
+        if number > C::MAX_PER_SPACE {
+            return Err(Problem::new(
+                Code::TooLarge,
+                format!("a space may have {} of these components", C::MAX_PER_SPACE),
+            ));
         }
         // The shared keys are removed first, so that the component does not report them as unknown.
         let mut take = |keys: &[&str]| keys.iter().filter_map(|key| settings.shift_remove_entry(*key)).collect();

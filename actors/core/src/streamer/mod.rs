@@ -81,7 +81,7 @@ impl Logic for Streamer {
         }
 
         let mut held = Vec::from_iter(self.pool.held().iter().map(|piece| piece.key));
-        held.sort();
+        held.sort_unstable();
         if self.published.as_ref() != Some(&held) {
             self.published = Some(held);
             out.send(address::publisher(), PublisherMsg::Streamed(self.pool.held().to_vec()));

@@ -60,7 +60,7 @@ impl PiecePool {
 
         let needed = next.map_or(0, |piece_ref| size_of(piece_ref));
         // The sort is stable, so it moves the chosen pieces to the back and leaves the rest in order of last use.
-        self.held.sort_by_key(|piece| chosen.iter().any(|piece_ref| piece_ref.key == piece.key));
+        self.held.sort_by_cached_key(|piece| chosen.iter().any(|piece_ref| piece_ref.key == piece.key));
         while self.held.iter().map(|piece| piece.bytes).sum::<u64>() + needed > self.capacity_bytes {
             self.held.remove(0);
         }

@@ -20,7 +20,7 @@ pub(crate) fn url_without_secrets(url: &str) -> String {
     if published == original {
         return url.to_owned();
     }
-    let message = "its password, or its signature for a whole folder, is not published, so visitors cannot load it; \
+    let message = "its user name, password or signature for a whole folder is not published, so visitors cannot load it; \
                    copy it into the world's folder";
     tracing::warn!("{}", Problem::new(Code::Refused, message).in_file(&published).into_warning());
     published.into()
@@ -64,9 +64,10 @@ fn secrets_in(bytes: &[u8]) -> Vec<Range<usize>> {
             let before = bytes[at.saturating_sub("\"https".len())..at].to_ascii_lowercase();
             let Some(before_url) = before.strip_suffix(b"https").or(before.strip_suffix(b"http")) else { continue };
             let start = at + separator.len();
-            let length = user_info_length(&bytes[start..], before_url.ends_with(b"\""));
+            let is_in_double_quotes = before_url.ends_with(b"\"");
+            let length = user_info_length(&bytes[start..], is_in_double_quotes);
             found.extend(length.map(|length| start..start + length));
-            found.extend(folder_signature_in(bytes, start + length.unwrap_or(0)));
+            found.extend(folder_signature_in(bytes, start + length.unwrap_or(0), is_in_double_quotes));
         }
     }
     found.sort_by_key(|range| range.start);
@@ -82,13 +83,14 @@ fn secrets_in(bytes: &[u8]) -> Vec<Range<usize>> {
 }
 
 /// Where the URL whose host begins at `host` has a query that signs other files, if it does.
-fn folder_signature_in(bytes: &[u8], host: usize) -> Option<Range<usize>> {
+fn folder_signature_in(bytes: &[u8], host: usize, is_in_double_quotes: bool) -> Option<Range<usize>> {
     const MAX_URL: usize = 8192;
     let text = &bytes[host..bytes.len().min(host + MAX_URL)];
     let ends_url = |&at: &usize| match text[at] {
         // JSON may escape a slash, and an ampersand by its number.
         b'\\' => !matches!(text.get(at + 1), Some(b'/' | b'u')),
-        byte => byte <= b' ' || br#"#"'`<>"#.contains(&byte),
+        b'\'' | b'`' => !is_in_double_quotes,
+        byte => byte <= b' ' || b"#\"<>".contains(&byte),
     };
     let end = (0..text.len()).find(ends_url).unwrap_or(text.len());
     let mark = memchr::memchr(b'?', &text[..end])?;
@@ -149,6 +151,8 @@ mod tests {
             assert_eq!(url_without_secrets(&format!("{file}?{query}")), file);
             assert_eq!(text_without_secrets(format!("['{file}?{query}']"), "a"), format!("['{file}']"));
         }
+        let quoted = r#""https://a.example/o'brien.png?sr=c&sig=a""#;
+        assert_eq!(text_without_secrets(quoted.to_owned(), "a"), r#""https://a.example/o'brien.png""#);
         for query in ["sr=b&sig=a", "sr=c", "X-Amz-Signature=a", "Expires=1&Signature=a", &policy(file)] {
             let url = format!("{file}?{query}");
             assert_eq!(url_without_secrets(&url), url);

@@ -3,7 +3,7 @@
 /// The text with spaces in place of its comments and trailing commas.
 pub(super) fn without_comments(text: &str) -> Vec<u8> {
     let mut plain = text.as_bytes().to_vec();
-    // Stripping stops at a slash that begins no comment. The parser then says where that slash is.
+    // Stripping stops after a slash that begins no comment. The parser reports any error in what follows.
     _ = json_strip_comments::strip_slice(&mut plain);
     // Line numbers must still count the lines of a block comment.
     for (index, _) in text.match_indices('\n') {

@@ -45,7 +45,7 @@ impl Body {
 impl Component for Body {
     type State = ();
 
-    const MOST: usize = 256;
+    const MAX_PER_SPACE: usize = 256;
 
     fn starter() -> Starter {
         Starter::default()
@@ -65,7 +65,7 @@ impl Component for Body {
 
     fn handle(&self, cue: Cue, (): &mut (), scene: &mut Scene<'_>) -> Result<()> {
         match cue {
-            Cue::Init => scene.embody(self.rigid_body_desc(&scene.object_lookup()))?,
+            Cue::Init => scene.make_prop(self.rigid_body_desc(&scene.object_lookup()))?,
             Cue::Interact(visitor) => scene.hand_to(visitor),
             _ => {}
         }

@@ -66,7 +66,7 @@ impl Component for Speaker {
             _ => switch.is_on && (has_toggled || is_resumed),
         };
         if should_play || (has_toggled && sound.is_looping) {
-            scene.hush(Some(&self.url));
+            scene.stop_sound(Some(&self.url));
         }
         if should_play { scene.play(&self.url, sound) } else { Ok(()) }
     }

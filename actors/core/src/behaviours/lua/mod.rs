@@ -71,7 +71,7 @@ impl Script {
 impl Component for Script {
     type State = Option<Value>;
 
-    const MOST: usize = 256;
+    const MAX_PER_SPACE: usize = 256;
 
     fn starter() -> Starter {
         Starter::default().with("source", "")
@@ -97,7 +97,8 @@ impl Component for Script {
             Some(vm) => vm,
             None => {
                 let components = scene.object_defs.objects.iter().flat_map(|object| &object.object.components);
-                let scripts = components.filter(|component| component.name == "script").count().clamp(1, Self::MOST);
+                let scripts =
+                    components.filter(|component| component.name == "script").count().clamp(1, Self::MAX_PER_SPACE);
                 let lookup = scene.object_lookup();
                 let fuel = FUEL_PER_CALL.min(FUEL_PER_SPACE / scripts as u64);
                 let (text, name) = self.code(&lookup)?;

@@ -208,7 +208,7 @@ fn serve_world(
         "flags.set" => scene.set_flag(&arguments.text(1)?, arguments.get(2)?)?,
         "prompt" => scene.set_verb(arguments.get::<Option<String>>(1)?.as_deref())?,
         "sound.play" => scene.play(url_of(arguments.get(1)?)?, arguments.table(2)?)?,
-        "sound.stop" => scene.hush(arguments.get::<Option<String>>(1)?.map(url_of).transpose()?),
+        "sound.stop" => scene.stop_sound(arguments.get::<Option<String>>(1)?.map(url_of).transpose()?),
         _ => scene.report(arguments.get(1)?),
     }
     Ok(Value::Null)

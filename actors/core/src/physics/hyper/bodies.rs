@@ -178,7 +178,7 @@ fn find_contacts(terrain: &Hyperterrain, bodies: &[PropBody]) -> Vec<Contact> {
 fn propagate_shock(contacts: &mut [Contact], bodies: &mut [PropBody]) {
     // This holds the direction in which each body is supported, or zero.
     let mut supports = vec![DVec4::ZERO; bodies.len()];
-    contacts.sort_by_key(|contact| contact.first.is_some());
+    contacts.sort_by_cached_key(|contact| contact.first.is_some());
     for _ in 0..SOLVER_ITERATIONS / 4 {
         for contact in contacts.iter().filter(|contact| contact.normal_impulse > 0.0) {
             let normal = contact.gap.normal;

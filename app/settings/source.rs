@@ -5,19 +5,19 @@ use serde_json::{Map, Value, json};
 use toml_edit::{DocumentMut, Item, TableLike};
 
 /// The settings that one source gives, by section and then by key.
-pub(super) struct Layer {
+pub(super) struct SettingsSource {
     /// The name by which a problem calls the source.
-    pub source: String,
+    pub name: String,
     pub tree: Value,
 }
 
-impl Layer {
+impl SettingsSource {
     pub(super) fn of_file(name: &str, text: &str) -> Result<Self> {
         let document = text.parse::<DocumentMut>().map_err(|error| {
             let one_line = Vec::from_iter(error.to_string().split_whitespace()).join(" ");
             Problem::new(Code::Setting, one_line).in_file(name)
         })?;
-        Ok(Self { source: name.to_owned(), tree: table_to_json(document.as_table()) })
+        Ok(Self { name: name.to_owned(), tree: table_to_json(document.as_table()) })
     }
 
     /// Reads the variables that are named `ENFILADE_SECTION__KEY`.
@@ -33,16 +33,16 @@ impl Layer {
     }
 
     /// Reads pairs of a `section.key` and a value as it was typed.
-    pub(super) fn of_pairs(source: &str, pairs: &[(String, String)]) -> Self {
+    pub(super) fn of_pairs(name: &str, pairs: &[(String, String)]) -> Self {
         let mut tree = json!({});
         for (key, text) in pairs {
             let nested = key.trim().rsplit('.').fold(parse_value(text.trim()), |inner, name| json!({ name: inner }));
             merge(&mut tree, nested);
         }
-        Self { source: source.to_owned(), tree }
+        Self { name: name.to_owned(), tree }
     }
 
-    /// Lists each `section.key` of this layer that `known` does not have.
+    /// Lists each `section.key` of this source that `known` does not have.
     pub(super) fn keys_missing_from(&self, known: &Value) -> Vec<String> {
         let mut missing = Vec::new();
         for (name, section) in self.tree.as_object().into_iter().flatten() {

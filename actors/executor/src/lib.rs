@@ -3,6 +3,9 @@
 //!
 //! ractor supplies only the tasks, their channels and the means to kill them. Mailboxes, ordering and supervision are
 //! the core's, because an ordinary actor library cannot give them a repeatable order.
+//!
+//! Every turn passes through this crate. It is apart from `enfilade-actors`, through which it is used, so that it can be
+//! optimised for speed, and that crate for size.
 
 mod deadline_timer;
 mod job_thread;
@@ -20,7 +23,8 @@ use ractor::{Actor, ActorProcessingErr, ActorRef, SupervisionEvent};
 use shell::{ShellHandle, ShellTask};
 use tokio::task::JoinHandle;
 
-pub(crate) struct RactorExecutor {
+/// The [`Executor`] that runs on tokio's current runtime.
+pub struct RactorExecutor {
     shell_parent: ActorRef<()>,
     shell_parent_task: JoinHandle<()>,
     /// The tasks of the shells that may not have exited yet.
@@ -30,7 +34,8 @@ pub(crate) struct RactorExecutor {
 }
 
 impl RactorExecutor {
-    pub(crate) async fn start() -> Result<Self> {
+    /// Starts an executor that has no actors yet.
+    pub async fn start() -> Result<Self> {
         let no_thread = |error| Problem::new(Code::Crashed, format!("a thread cannot be started: {error}"));
         let deadline_timer = DeadlineTimer::start().map_err(no_thread)?;
         let (shell_parent, shell_parent_task) =
