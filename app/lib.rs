@@ -101,7 +101,10 @@ pub fn main_with(extensions: Extensions) -> ExitCode {
 fn start_logging(as_json: bool) {
     let asked = std::env::var("ENFILADE_LOG").ok().and_then(|directives| directives.parse().ok());
     let filter = asked.unwrap_or_else(|| Targets::new().with_target("enfilade", LevelFilter::WARN));
-    let format = tracing_subscriber::fmt().with_max_level(LevelFilter::TRACE).with_writer(std::io::stderr);
+    // Libraries that use the `log` crate skip their entries cheaply only if they are below this level.
+    let max_level = filter.iter().map(|(_, level)| level).chain(filter.default_level()).max();
+    let format =
+        tracing_subscriber::fmt().with_max_level(max_level.unwrap_or(LevelFilter::OFF)).with_writer(std::io::stderr);
     if as_json {
         format.json().flatten_event(true).with_span_list(false).finish().with(filter).init();
     } else {
