@@ -156,7 +156,15 @@ impl Cbor {
         self.tree()?.deserialized().map_err(|error| not_understood(&error))
     }
 
-    fn tree(&self) -> Result<Value> {
+    /// Decodes the value as a generic tree.
+    #[inline(never)]
+    pub fn tree(&self) -> Result<Value> {
+        self.decode()
+    }
+
+    /// Decodes a block of records. It is compiled here for the same reason as [`Self::of_records`].
+    #[inline(never)]
+    pub fn records(&self) -> Result<Vec<Record>> {
         self.decode()
     }
 

@@ -12,7 +12,6 @@ use enfilade_core::journal::StoredBlock;
 use enfilade_messages::log::{Cbor, Header, LOG_FORMAT, Record};
 use enfilade_messages::{Code, Problem, Result};
 use serde::Deserialize;
-use serde::de::DeserializeOwned;
 
 const MAGIC: &[u8; 8] = b"ENFLOG\r\n";
 /// The most bytes that a block may have, compressed or not.
@@ -88,7 +87,7 @@ pub(super) fn read_header(path: &Path) -> Result<(Header, u64)> {
     blocks.offset = MAGIC.len() as u64;
     let damaged = |why: &dyn Display| bad(&format!("its header is damaged: {why}"));
     // The header is read untyped at first, so that a newer format is reported as such, and not as damage.
-    let header: Option<ciborium::Value> = blocks.read().map_err(|why| damaged(&why))?;
+    let header = blocks.read(Cbor::tree).map_err(|why| damaged(&why))?;
     let header = header.ok_or_else(|| bad("it was cut short before the end of its header"))?;
     if header.deserialized().is_ok_and(|Version { format }| format > LOG_FORMAT) {
         return Err(bad("it was recorded by a newer Enfilade; upgrade to read it"));
@@ -121,8 +120,8 @@ impl Blocks {
         Ok(Self { name, file: BufReader::new(file), offset, tick: Some(0) })
     }
 
-    /// Reads the next block. Returns `None` if the file ends before the block does.
-    fn read<T: DeserializeOwned>(&mut self) -> io::Result<Option<T>> {
+    /// Reads and decodes the next block. Returns `None` if the file ends before the block does.
+    fn read<T>(&mut self, decode: fn(&Cbor) -> Result<T>) -> io::Result<Option<T>> {
         let mut length = [0; 4];
         let mut frame = Vec::new();
         let mut plain = Vec::new();
@@ -141,7 +140,7 @@ impl Blocks {
         }
         self.offset += 4 + length;
         zstd::Decoder::new(frame.as_slice())?.take(MAX_BLOCK_BYTES).read_to_end(&mut plain)?;
-        ciborium::from_reader(plain.as_slice()).map(Some).map_err(io::Error::other)
+        decode(&Cbor(plain)).map(Some).map_err(|problem| io::Error::other(problem.message))
     }
 }
 
@@ -151,7 +150,7 @@ impl Iterator for Blocks {
     fn next(&mut self) -> Option<Self::Item> {
         let tick = self.tick.take()?;
         let offset = self.offset;
-        Some(match self.read::<Vec<Record>>().transpose()? {
+        Some(match self.read(Cbor::records).transpose()? {
             Ok(records) => {
                 self.tick = Some(records.last().map_or(tick, Record::tick));
                 Ok(StoredBlock { offset, records })
