@@ -11,7 +11,7 @@ use enfilade_messages::id::VisitorId;
 use enfilade_messages::passage::Saved;
 
 use crate::app_context::ME;
-use crate::known_worlds::{WorldId, identify};
+use crate::known_worlds::{LayerRename, WorldId, identify};
 use crate::output::{folder_of, unwritable};
 
 /// A [`Store`] that turns each world's URL into its [`WorldId`] before it reads or writes `progress.sqlite`.
@@ -62,9 +62,12 @@ impl Store for ProgressStore {
 }
 
 /// Copies the user's progress from one world's key to another's, unless that has some already.
-pub(crate) fn copy(state: &Path, from: &str, to: &str) -> Result<()> {
+pub(crate) fn copy(state: &Path, from: &str, to: &str, rename: Option<&LayerRename>) -> Result<()> {
     let ProgressStore { store, .. } = ProgressStore::open(state)?;
-    let saved = store.recall(from, ME)?;
+    let mut saved = store.recall(from, ME)?;
+    if let Some(rename) = rename {
+        rename.apply_to_progress(&mut saved);
+    }
     if saved != Saved::default() && store.recall(to, ME)? == Saved::default() {
         store.keep(to, ME, &with_map_moved(saved, from, to))?;
     }

@@ -8,6 +8,7 @@ use enfilade_actors::{Portable, SqliteStore};
 use enfilade_messages::{Code, Problem, Result};
 
 use crate::identity::owner_only_options;
+use crate::known_worlds::LayerRename;
 use crate::output::{folder_of, resolve_links, unwritable};
 
 pub(crate) struct OpenStore {
@@ -70,11 +71,14 @@ pub(crate) fn default_path(state: &Path, key: &str) -> PathBuf {
 }
 
 /// Copies one world's default store to another's, unless that has one already.
-pub(crate) fn copy_default(state: &Path, from_key: &str, to_key: &str) -> Result<()> {
+pub(crate) fn copy_default(state: &Path, from_key: &str, to_key: &str, rename: Option<&LayerRename>) -> Result<()> {
     let from = default_path(state, from_key);
     let to = default_path(state, to_key);
     if from.exists() && !to.exists() {
-        let contents = OpenStore::open_read_only(&from)?.store.export()?;
+        let mut contents = OpenStore::open_read_only(&from)?.store.export()?;
+        if let Some(rename) = rename {
+            rename.apply_to_store(&mut contents);
+        }
         OpenStore::open_exclusive(&to)?.store.import(&contents)?;
     }
     Ok(())

@@ -207,3 +207,17 @@ fn with_no_world_file_a_space_is_found_by_its_own_id_whichever_link_led_to_it() 
         assert!(!format!("{ran:?}").contains("cellar.json"), "{ran:?}");
     }
 }
+
+#[test]
+fn a_setting_that_is_written_twice_is_named_and_its_space_still_opens() {
+    let product = Product::new();
+    let object = r#"{"id": "box", "type": "shape", "shape": "box", "shape": "ball"}"#;
+    product.write(
+        "hall.json",
+        format!(r#"{{"baseLayer": {{}}, "customLayers": [{{"id": "a", "objects": [{object}]}}]}}"#),
+    );
+    let problems = product.json(&["check", "hall.json"])["problems"].clone();
+    let twice = problems.as_array().unwrap().iter().find(|problem| problem["code"] == "W200").unwrap();
+    assert_eq!(twice["path"], "customLayers[0].objects[0].shape");
+    assert!(twice["message"].as_str().unwrap().contains("written twice"), "{twice}");
+}

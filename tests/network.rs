@@ -66,7 +66,7 @@ fn a_download_that_is_cut_or_stalls_is_taken_up_where_it_stopped() {
             &["200", "from 30000 206", "from 50000 503", "from 50000 206"][..],
             "yard E304 1 true, yard E300 2 true, yard E304 3 true",
         ),
-        (&[QuietlyCut(30_000), Well], &["200", "200"], "yard E304 1 true"),
+        (&[QuietlyCut(30_000), Well], &["200", "200"], ""),
         (&[Silence, Well], &["200", "200"], "yard E300 1 true"),
         (&[Cut(30_000), Plainly], &["200", "from 30000 200"], "yard E304 1 true"),
         (&[GzippedAndCut(9000), Gzipped], &["200", "from 9000 206"], "yard E304 1 true"),
@@ -466,6 +466,18 @@ fn a_replay_says_that_a_file_has_changed_only_if_it_has() {
     replay().succeeded();
     product.write("ramp.obj", "");
     replay().failed(1, &["E401", "ramp.obj", "has changed"]);
+}
+
+#[test]
+fn a_download_of_no_stated_length_is_whole_even_if_its_format_cannot_tell() {
+    use Answer::QuietlyCut;
+    let (product, server) = yard();
+    product.run(&["convert", "yard.ply", "yard.splat", "--lossy"]).succeeded();
+    let info = ["info", &server.at("yard.splat"), "--set", "loading.retries=0"];
+    server.answer("yard.splat", [QuietlyCut(32 * 100), QuietlyCut(usize::MAX)]);
+    assert_eq!(product.json(&info), product.json(&["info", "yard.splat"]));
+    server.answer("yard.splat", [400, 100, 100, 100].map(|rows| QuietlyCut(32 * rows)));
+    product.run(&info).failed(1, &["E304", "yard.splat", "another amount each time"]);
 }
 
 #[test]

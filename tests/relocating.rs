@@ -264,6 +264,30 @@ fn the_world_file_that_is_exported_for_a_lone_space_keeps_its_store() {
 }
 
 #[test]
+fn a_lone_capture_keeps_its_edits_and_unlocks_each_time_it_is_renamed() {
+    let product = Product::new();
+    write_scan(&product, "scans", 1);
+    let host = Host::start(&product, &["scans/hall.ply"]);
+    host.order(&product, "layer waypoint add hall/well --at 50,0,50").succeeded();
+    host.api("PUT", "layers/twin", json!({ "map": "hall.ply", "requirements": ["waypoint:hall/well"] })).expect(201);
+    host.stop();
+    edit_and_unlock(&product, &["scans/hall.ply"]);
+
+    fs::rename(product.path("scans/hall.ply"), product.path("scans/nave.ply")).unwrap();
+    let host = Host::start(&product, &["scans/nave.ply"]);
+    assert_eq!(host.get("layers/nave")["displayName"], "Nave");
+    assert_eq!(host.get("layers/twin")["requirements"], json!(["waypoint:nave/well"]));
+    assert_eq!(host.get("visitors/Ann")["unlocked"], json!(["nave/well"]));
+    host.api("PATCH", "layers/nave", json!({ "displayName": "Choir" })).expect(200);
+    host.stop();
+
+    fs::rename(product.path("scans/nave.ply"), product.path("scans/hall.ply")).unwrap();
+    let host = Host::start(&product, &["scans/hall.ply"]);
+    assert_eq!(host.get("layers/hall")["displayName"], "Choir");
+    assert!(has_well(&host));
+}
+
+#[test]
 fn nothing_is_written_in_a_worlds_folder() {
     let product = Product::new();
     write_world(&product, "tour", json!({ "name": "Abbey" }));

@@ -12,6 +12,7 @@ use enfilade_messages::definition::Target;
 use enfilade_messages::{Result, without_secrets};
 use serde::{Deserialize, Serialize};
 
+use super::LayerRename;
 use crate::output::folder_of;
 
 /// How many of a world's layers are hashed.
@@ -119,6 +120,25 @@ impl Fingerprint {
     /// world file that `layer export` or the editor makes for a lone space.
     pub(super) fn is_named_after(&self, before: &Self) -> bool {
         before.name.is_empty() && self.name == stem(&before.given_path) && self.shares_layer(before)
+    }
+
+    /// How this world's only layer was renamed, if this is a lone capture or space file that was seen `before` under
+    /// another file name.
+    pub(super) fn rename_since(&self, before: &Self) -> Option<LayerRename> {
+        let (old_key, old_hash) = before.layer_named_after_file()?;
+        let (new_key, new_hash) = self.layer_named_after_file()?;
+        let file_name = |world: &Self| Some(Path::new(&world.given_path).file_name()?.to_str()?.to_owned());
+        (old_key != new_key && old_hash == new_hash && before.has_gone()).then_some(LayerRename {
+            old_key: old_key.clone(),
+            new_key: new_key.clone(),
+            old_file: file_name(before)?,
+            new_file: file_name(self)?,
+        })
+    }
+
+    /// The key and hash of the only layer, if its key is the stem of the world's file.
+    fn layer_named_after_file(&self) -> Option<(&String, &String)> {
+        self.layers.first_key_value().filter(|(key, _)| self.layers.len() == 1 && **key == stem(&self.given_path))
     }
 
     /// Whether the two worlds' folders have the same name.

@@ -5,6 +5,7 @@
 //! folder, has the fingerprint of each world as it was last seen, and a server's store has that of its own world.
 
 mod fingerprint;
+mod layer_rename;
 mod new_id;
 mod store_owner;
 
@@ -15,6 +16,7 @@ use enfilade_assets::json;
 use enfilade_assets::source::{Disk, Files, unsigned};
 use enfilade_messages::{Code, Problem, Result};
 use fingerprint::Fingerprint;
+pub(crate) use layer_rename::LayerRename;
 pub(crate) use new_id::give_id;
 use serde::{Deserialize, Serialize};
 pub(crate) use store_owner::StoreOwner;
@@ -88,6 +90,15 @@ pub(crate) fn identify(state: &Path, url: &str) -> Result<WorldId> {
             let seen_before = if is_in_place { seen_before } else { Some(last_seen) };
             KnownWorld { key, last_seen: seen, seen_before, is_copy, is_superseded: false }
         }
+        // A renamed file's data moves to a new key. The old entry can match nothing, and only keeps its key from reuse.
+        None if let Some((index, rename)) = find_renamed(&known, &seen) => {
+            let key = unused_key(&seen.path, &known);
+            let old = &mut known[index];
+            copy_data(state, &old.key, &key, Some(&rename));
+            old.is_superseded = true;
+            old.last_seen.folder = None;
+            KnownWorld { key, last_seen: seen, seen_before: None, is_copy: old.is_copy, is_superseded: false }
+        }
         // The world is new, though it may be a copy of a known one.
         None => {
             let predecessor = known.iter().rfind(|world| world.last_seen.path == seen.path && !world.is_superseded);
@@ -96,7 +107,7 @@ pub(crate) fn identify(state: &Path, url: &str) -> Result<WorldId> {
             }
             let key = unused_key(&seen.path, &known);
             if let Some(original) = &original {
-                copy_data(state, original, &key);
+                copy_data(state, original, &key, None);
             }
             KnownWorld { key, last_seen: seen, seen_before: None, is_copy: original.is_some(), is_superseded: false }
         }
@@ -109,6 +120,12 @@ pub(crate) fn identify(state: &Path, url: &str) -> Result<WorldId> {
     Ok(id)
 }
 
+/// The index of the lone capture or space file that `seen` is under a new name, and how its layer was renamed.
+fn find_renamed(known: &[KnownWorld], seen: &Fingerprint) -> Option<(usize, LayerRename)> {
+    let mut candidates = known.iter().enumerate().rev().filter(|(_, world)| !world.is_superseded);
+    candidates.find_map(|(index, world)| Some((index, seen.rename_since(&world.last_seen)?)))
+}
+
 /// A key for a world at this path. The first is the one that release 0.1 stored that world under.
 fn unused_key(path: &str, known: &[KnownWorld]) -> String {
     let mut keys = [path.to_owned()].into_iter().chain((2..).map(|number| format!("{path}#{number}")));
@@ -117,8 +134,9 @@ fn unused_key(path: &str, known: &[KnownWorld]) -> String {
 
 /// Gives a copy of a world the progress and the server's store that its original has now. The copy still opens if
 /// those cannot be read.
-fn copy_data(state: &Path, original_key: &str, key: &str) {
-    let outcomes = [progress::copy(state, original_key, key), stores::copy_default(state, original_key, key)];
+fn copy_data(state: &Path, original_key: &str, key: &str, rename: Option<&LayerRename>) {
+    let outcomes =
+        [progress::copy(state, original_key, key, rename), stores::copy_default(state, original_key, key, rename)];
     for problem in outcomes.into_iter().filter_map(Result::err) {
         warn([&problem.into_warning()]);
     }
@@ -188,7 +206,7 @@ impl KnownWorld {
     /// Copies this world's data to a new entry, before another world is taken for this one on weak evidence.
     fn superseded_copy(&self, state: &Path, known: &[Self]) -> Self {
         let key = unused_key(&format!("{}#superseded", self.last_seen.path), known);
-        copy_data(state, &self.key, &key);
+        copy_data(state, &self.key, &key, None);
         Self { key, last_seen: self.last_seen.clone(), seen_before: None, is_copy: self.is_copy, is_superseded: true }
     }
 

@@ -58,6 +58,7 @@ impl Transfer<'_> {
             tokio::time::sleep_until(retry_at.into()).await;
         }
         let mut from = self.entry.partial_bytes();
+        let mut unmeasured_lengths = Vec::new();
         loop {
             let response = self.send_request(from).await?;
             let status = response.status();
@@ -88,7 +89,11 @@ impl Transfer<'_> {
             }
             count.set(ByteCount { received: from, total: self.entry.meta.length });
             receive(response, self.entry, count).await?;
-            return self.entry.finish(self.watcher).map(|()| found_at);
+            self.entry.finish(self.watcher)?;
+            if !self.entry.meta.is_unmeasured || confirm_length(&mut unmeasured_lengths, count.get().received)? {
+                return Ok(found_at);
+            }
+            from = 0;
         }
     }
 
@@ -153,6 +158,19 @@ async fn receive(mut response: Response, entry: &mut CacheEntry, count: &Cell<By
             None => return Ok(()),
         }
     }
+}
+
+/// Adds the length of a body that had no stated length to those of the earlier attempts, and returns whether it can be
+/// trusted. A lost connection looks like such a body's end, and some formats cannot tell either, so the longest body
+/// must arrive twice.
+fn confirm_length(earlier: &mut Vec<u64>, length: u64) -> Result<bool> {
+    const MAX_ATTEMPTS: usize = 4;
+    let is_confirmed = earlier.iter().max() == Some(&length);
+    earlier.push(length);
+    if !is_confirmed && earlier.len() == MAX_ATTEMPTS {
+        return Err(Problem::new(Code::Interrupted, "the server states no length, and sends another amount each time"));
+    }
+    Ok(is_confirmed)
 }
 
 /// Gives a URL the name and password of the one that was asked for, if both have one origin. The files beside it are

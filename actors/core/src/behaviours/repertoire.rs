@@ -33,7 +33,7 @@ impl Default for Repertoire {
         repertoire.register::<components::Body>("body");
         repertoire.register::<components::Detail>("detail");
         repertoire.register::<components::Link>("link");
-        repertoire.register::<components::Speaker>("sound");
+        repertoire.register::<components::SoundComponent>("sound");
         repertoire.register::<components::Trigger>("trigger");
         #[cfg(feature = "lua")]
         repertoire.register::<super::lua::Script>("script");

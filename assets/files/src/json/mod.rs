@@ -6,6 +6,7 @@ mod deserializer;
 mod messages;
 mod node;
 mod path;
+mod repeated_keys;
 #[cfg(test)]
 mod tests;
 
@@ -21,6 +22,7 @@ use self::cursor::{Cursor, OnUnknownKey};
 pub use self::messages::{change, edit, event};
 use self::node::Node;
 pub use self::path::{Path, Segment};
+pub use self::repeated_keys::repeated_keys;
 use crate::limits;
 use crate::parse::suggest;
 use crate::source::Blob;
@@ -124,17 +126,23 @@ fn unknown_setting(path: &Path, fields: &[&str]) -> Problem {
 
 /// Makes a problem of an error about the value that a cursor is on, with that value's line and column in `plain`.
 fn type_problem(error: &serde_json::Error, cursor: &Cursor<'_, '_>, plain: &[u8]) -> Problem {
-    let offset = match cursor.node() {
+    let position = position_of(cursor.node(), plain);
+    // An error from parsing the value itself has a position within that value, which would mislead.
+    let message = error.to_string();
+    let message = message.trim_end_matches(&format!(" at line {} column {}", error.line(), error.column()));
+    Problem::new(Code::Syntax, format!("{message} at {position}")).at(cursor.path().to_string())
+}
+
+/// Says at which line and column of `plain` a value begins.
+fn position_of(node: Node<'_>, plain: &[u8]) -> String {
+    let offset = match node {
         Node::Text(value) => value.get().as_ptr().addr() - plain.as_ptr().addr(),
         Node::Tree(_) => 0,
     };
     let mut lines = plain[..offset].split(|&byte| byte == b'\n');
     let line = lines.clone().count();
     let column = lines.next_back().map_or(0, <[u8]>::len) + 1;
-    // An error from parsing the value itself has a position within that value, which would mislead.
-    let message = error.to_string();
-    let message = message.trim_end_matches(&format!(" at line {} column {}", error.line(), error.column()));
-    Problem::new(Code::Syntax, format!("{message} at line {line} column {column}")).at(cursor.path().to_string())
+    format!("line {line} column {column}")
 }
 
 /// Makes a problem of the parser's error, and adds the cause if that is a slip typical of word processors or Windows

@@ -6,7 +6,7 @@ use proptest::prelude::*;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{from_tree, parse, parse_noting};
+use super::{from_tree, parse, parse_noting, repeated_keys};
 
 #[derive(Debug, Default, PartialEq, Deserialize)]
 #[serde(default)]
@@ -120,4 +120,13 @@ fn a_whole_number_may_be_written_with_a_point_or_an_exponent() {
     for text in ["3.5", "-1.0", "256.0", "1e300"] {
         assert!(parse::<u8>(text).is_err(), "{text}");
     }
+}
+
+#[test]
+fn a_key_that_is_written_twice_is_found_at_any_depth() {
+    let text = "{\"a\": [{}, {\"b\": 1,\n \"c\": {\"b\": 2}, \"\\u0062\": 3}], \"b\": 4}";
+    let [problem] = &repeated_keys(text, 8)[..] else { panic!("{:?}", repeated_keys(text, 8)) };
+    assert_eq!(problem.path, "a[1].b");
+    assert!(problem.message.contains("value at line 1 column 18 is ignored"), "{}", problem.message);
+    assert_eq!(repeated_keys(r#"{"a": 1, "a": 2, "a": 3, "a": 4}"#, 2).len(), 2);
 }

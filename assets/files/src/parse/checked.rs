@@ -45,6 +45,11 @@ impl<T: DeserializeOwned + JsonSchema> Checked<T> {
         let mut first = json::parse::<T>(&text).err();
         if let Some(problem) = first.take_if(|first| first.message.starts_with("duplicate field")) {
             checked.note(problem);
+        } else {
+            // Free-form settings take the last of two values, and a file that does so must still open.
+            for problem in json::repeated_keys(&text, MAX_PROBLEMS) {
+                checked.note(problem);
+            }
         }
         let mut last_removed = String::new();
         for _ in 0..MAX_TYPE_ERRORS {

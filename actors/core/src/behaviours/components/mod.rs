@@ -3,13 +3,13 @@
 
 mod animate;
 mod body;
-mod speaker;
+mod sound;
 mod switch;
 mod trigger;
 mod windows;
 
 pub(super) use animate::Animate;
 pub(super) use body::Body;
-pub(super) use speaker::Speaker;
+pub(super) use sound::SoundComponent;
 pub(super) use trigger::Trigger;
 pub(super) use windows::{Detail, Link};

@@ -9,7 +9,7 @@ use super::switch::{Switch, SwitchState};
 use crate::component::{Component, Cue, ObjectLookup, Scene, Sound};
 
 #[derive(Deserialize)]
-pub(in crate::behaviours) struct Speaker {
+pub(in crate::behaviours) struct SoundComponent {
     url: String,
     #[serde(default)]
     on: Switch,
@@ -21,14 +21,14 @@ pub(in crate::behaviours) struct Speaker {
     is_looping: Option<bool>,
 }
 
-impl Speaker {
+impl SoundComponent {
     fn sound(&self) -> Sound {
         let is_looping = self.is_looping.unwrap_or(self.on == Switch::Start);
         Sound { bus: self.bus, volume: self.volume, range: self.range, is_looping }
     }
 }
 
-impl Component for Speaker {
+impl Component for SoundComponent {
     type State = SwitchState;
 
     fn starter() -> Starter {
