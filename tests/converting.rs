@@ -107,13 +107,17 @@ fn what_spz_would_visibly_damage_needs_a_flag() {
 }
 
 #[test]
-fn what_spz_would_visibly_damage_is_packed_as_ply() {
-    for (product, cause) in unfit_for_spz() {
+fn what_sog_would_visibly_damage_is_packed_as_spz_or_else_as_ply() {
+    for (reach, extension) in [(2000.0, "spz"), (90_000.0, "ply")] {
+        let mut rows = row_of_splats(&[("scale_0", -7.5), ("scale_1", -7.5), ("scale_2", -7.5)]);
+        rows.extend([vec![("x", -reach)], vec![("x", reach)]]);
+        let product = Product::new();
+        product.write("a.ply", ply::text("comment Taken at 1 Secret Street\n", &rows));
         product.run(&["pack", "a.ply", "-o", "site", "--up=-y", "--scale=1"]).succeeded();
         let mut files = std::fs::read_dir(product.path("site/files")).unwrap().map(|entry| entry.unwrap().path());
-        let packed = files.find(|path| path.extension().is_some_and(|extension| extension == "ply"));
-        let packed = packed.unwrap_or_else(|| panic!("no PLY is packed, in spite of the {cause}"));
-        assert_eq!(decode(packed.to_str().unwrap()).1.splats()[1].position.x, 0.001);
+        let packed = files.find(|path| path.extension().is_some_and(|own| own == extension));
+        let packed = packed.unwrap_or_else(|| panic!("no {extension} file is packed"));
+        assert!((decode(packed.to_str().unwrap()).1.splats()[1].position.x - 0.001).abs() < 1e-4);
         assert!(!String::from_utf8_lossy(&std::fs::read(packed).unwrap()).contains("Secret"));
     }
 }

@@ -44,6 +44,7 @@ mod rooms;
 mod seam;
 mod settings;
 mod signed_urls;
+mod sog;
 mod spaces;
 mod stores;
 mod streaming;

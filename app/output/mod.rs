@@ -5,6 +5,7 @@ mod files;
 mod inputs;
 mod interrupt;
 mod pending;
+mod streamed_set;
 
 use std::fmt::Display;
 use std::io::{self, Write};
@@ -24,6 +25,7 @@ pub(crate) use files::{
 pub(crate) use inputs::InputTracker;
 pub(crate) use interrupt::{clean_up_on_signal, stop_signal};
 pub(crate) use pending::PendingFile;
+pub(crate) use streamed_set::write_streamed_set;
 
 /// Whether standard error is to carry nothing but JSON lines.
 pub(crate) static IS_JSON: AtomicBool = AtomicBool::new(false);

@@ -65,6 +65,7 @@ pub use self::{
     answers::{Answer, Answers},
     bytes::vec3,
     library::{Packed, Progress},
+    lod::merged_levels,
     parse::suggest,
     place::dropped_note,
     stats::quantile,

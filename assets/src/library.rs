@@ -186,11 +186,6 @@ impl Library {
         Ok(lod.over(cloud))
     }
 
-    /// Whether a capture is a streamed set, with levels of detail of its own.
-    pub fn is_streamed(&self, url: &str) -> Result<bool> {
-        Ok(self.stream_at(url)?.is_some())
-    }
-
     pub(crate) fn stream_at(&self, url: &str) -> Result<Option<Stream>> {
         if url == DEMO || is_built_in(url) { Ok(None) } else { self.stream(url) }
     }

@@ -11,9 +11,11 @@ use enfilade_messages::splat::{Extent, Filter, LodTree, Node, PackedSplat, Piece
 use enfilade_messages::{Problem, Result};
 use glam::Vec3Swizzles;
 
+use crate::format::Capture;
 use crate::format::sniff::{self, Kind};
 use crate::format::sog::set::{Bound, Member, Region, Set};
 use crate::hash_of;
+use crate::hints::Hints;
 use crate::library::Packed;
 use crate::quantise::{self, Packer};
 use crate::{Library, Progress, limits};
@@ -73,17 +75,26 @@ impl Library {
                 ends.push(packer.count());
             }
         })?;
-        packer.finish_in(&ends)
+        Ok(SplatCloud { is_merged: member.is_merged(), ..packer.finish_in(&ends)? })
     }
 }
 
 impl Stream {
     /// Loads the level that the floor is found from. Every device picks the same level, whatever it shows.
     pub(crate) fn floor(&self, library: &Library, needs_floor: bool, progress: Progress<'_>) -> Result<Packed> {
+        let packed = self.open_floor(library, needs_floor).and_then(|capture| quantise::packed(&capture, progress));
+        packed.map_err(|problem| problem.in_file(&self.url))
+    }
+
+    /// Opens the level that [`Self::floor`] loads.
+    pub(crate) fn open_floor(&self, library: &Library, needs_floor: bool) -> Result<Capture> {
         let is_solid = |&(_, splats): &(u32, u64)| !needs_floor || splats >= SplatReference::LEAST_SOLID_SPLATS;
         let level = self.set.levels().into_iter().rfind(is_solid).map_or(self.finest, |(level, _)| level);
-        let packed = self.set.open(&library.files, level).and_then(|capture| quantise::packed(&capture, progress));
-        packed.map_err(|problem| problem.in_file(&self.url))
+        self.set.open(&library.files, level)
+    }
+
+    pub(crate) fn hints(&self) -> &Hints {
+        &self.set.hints
     }
 
     pub(crate) fn lod_tree(&self, library: &Library, progress: Progress<'_>) -> Result<LodTree> {
@@ -103,7 +114,9 @@ impl Stream {
             lod_tree.pieces.push(if *level == self.coarsest {
                 progress(Stage::Decode, index as f32 / files.list.len() as f32)?;
                 let cloud = library.piece(&piece_ref)?;
-                splat_bytes = size_of::<PackedSplat>() + 4 * sh_words(cloud.sh_degree);
+                // The coarsest level may have been written without the harmonics of the others.
+                let sh_degree = self.set.sh_degree.map_or(cloud.sh_degree, |degree| degree.min(3));
+                splat_bytes = size_of::<PackedSplat>() + 4 * sh_words(sh_degree);
                 Piece::Held(Arc::new(cloud))
             } else {
                 // This is a count of splats until the size of a splat is known, below.

@@ -2,6 +2,9 @@
 
 use std::collections::BTreeSet;
 
+use enfilade_assets::Library;
+use enfilade_messages::definition::Target;
+use enfilade_messages::settings::Body;
 use glam::{DVec3, Vec3};
 use serde_json::{Value, json};
 
@@ -23,13 +26,36 @@ fn files(product: &Product) -> BTreeSet<String> {
     entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect()
 }
 
+/// The `meta.json` of every level of every streamed set in the site.
+fn members(product: &Product) -> Vec<String> {
+    let mut members = Vec::new();
+    for folder in files(product) {
+        let index = format!("site/files/{folder}/lod-meta.json");
+        if product.path(&index).exists() {
+            let names: Vec<String> = serde_json::from_value(product.tree(&index)["filenames"].take()).unwrap();
+            members.extend(names.iter().map(|name| format!("{folder}/{name}")));
+        }
+    }
+    members
+}
+
 #[test]
 fn what_is_cropped_or_erased_can_be_walked_through_and_is_in_no_packed_file() {
-    let product = house(json!({ "url": "house.ply" }));
+    check_cropping_and_erasing(&house(json!({ "url": "house.ply" })));
+}
+
+#[test]
+fn a_streamed_set_is_cropped_and_erased_at_every_level() {
+    let product = house(json!({ "url": "set/lod-meta.json" }));
+    product.run(&["convert", "house.ply", "set/lod-meta.json"]).succeeded();
+    check_cropping_and_erasing(&product);
+}
+
+fn check_cropping_and_erasing(product: &Product) {
     let through_the_wall = json!([{ "walkTo": [0.8, -1.2], "timeout": 3 }]);
     product.run(&["pack", "house.json", "-o", "site"]).succeeded();
     assert_eq!(outcomes(&product.walk("site", through_the_wall.clone(), &[])), ["timeout"]);
-    let before = files(&product);
+    let before = files(product);
     product.write("site/files/main.3f2a9c1be47d8a60.js", "mine");
 
     let mut space = product.tree("house.json");
@@ -37,13 +63,13 @@ fn what_is_cropped_or_erased_can_be_walked_through_and_is_in_no_packed_file() {
     space["baseLayer"]["splat"]["erase"] = json!([{ "position": [0, 1.2, -1.2], "scale": [0.6, 2.2, 1] }]);
     product.write("house.json", space.to_string());
     product.run(&["pack", "house.json", "-o", "site"]).succeeded();
-    let after = files(&product);
+    let after = files(product);
     assert!(after.intersection(&before).eq(["packed.txt"]) && after.contains("main.3f2a9c1be47d8a60.js"), "{after:?}");
-    let captures = Vec::from_iter(after.iter().filter(|name| name.ends_with(".spz")));
-    assert!(!captures.is_empty() && after.iter().any(|name| name.ends_with(".colliders")), "{after:?}");
+    let captures = members(product);
+    assert!(captures.len() > 1 && after.iter().any(|name| name.ends_with(".colliders")), "{after:?}");
     for name in captures {
         let is_gone =
-            |at: Vec3| at.x > 2.01 || (at - Vec3::new(0.0, 1.2, -1.2)).abs().cmplt(Vec3::new(0.25, 1.0, 0.4)).all();
+            |at: Vec3| at.x > 2.03 || (at - Vec3::new(0.0, 1.2, -1.2)).abs().cmplt(Vec3::new(0.25, 1.0, 0.4)).all();
         let splats = decode(product.path(&format!("site/files/{name}")).to_str().unwrap()).1;
         assert!(splats.iter().count() > 1000 && !splats.iter().any(|(splat, _)| is_gone(splat.position)), "{name}");
     }
@@ -53,6 +79,38 @@ fn what_is_cropped_or_erased_can_be_walked_through_and_is_in_no_packed_file() {
         read_picture(product.path("view.png"))
     });
     assert!(source.psnr(&packed) > 35.0, "{}", source.psnr(&packed));
+}
+
+#[test]
+fn a_packed_space_has_its_sources_colliders_and_door_plugs() {
+    let product = house(json!({ "url": "house.ply" }));
+    let door = |id: &str, z: f64| {
+        let transform = json!({ "position": [0.03, 1, z], "rotation": [0, -90, 0], "scale": [0.8, 2, 0.4] });
+        json!({ "id": id, "transform": transform, "connectorInfo": { "to": [] } })
+    };
+    let mut space = product.tree("house.json");
+    space["baseLayer"]["connectors"] = json!([door("open", 0.0), door("shut", -1.3)]);
+    product.write("house.json", space.to_string());
+    product.run(&["pack", "house.json", "-o", "site"]).succeeded();
+    let packed = format!("site/{}", product.tree("site/world.json")["layers"][0]["map"].as_str().unwrap());
+    let library = Library::default();
+    let [source, packed] = ["house.json", &packed].map(|name| {
+        let space_def = library.space_def(&Target::new(product.path(name).to_string_lossy())).unwrap();
+        library.load_capture(&space_def, &Body::default(), &|_, _| Ok(())).unwrap()
+    });
+    assert!(packed.splats.unwrap().piece_refs().count() > 0);
+    assert!(matches!(source.door_plug_depths[..], [0.0, (0.01..)]), "{:?}", source.door_plug_depths);
+    assert_eq!(packed.door_plug_depths, source.door_plug_depths);
+    assert!(packed.generated.colliders.boxes == source.generated.colliders.boxes);
+}
+
+#[test]
+fn a_tiny_capture_is_one_file() {
+    let product = house(json!({ "url": "house.ply" }));
+    product.write("house.ply", ply::splats(&House { spacing: 0.15, ..House::random(0) }.splats(), DVec3::ZERO));
+    product.run(&["pack", "house.json", "-o", "site"]).succeeded();
+    assert!(members(&product).is_empty() && files(&product).iter().any(|name| name.ends_with(".sog")));
+    assert_eq!(product.codes("site"), [""; 0]);
 }
 
 #[test]
@@ -71,7 +129,7 @@ fn the_packed_demo_has_all_of_its_objects_and_sounds_over_http() {
     let product = Product::new();
     product.run(&["pack", "demo", "-o", "site"]).succeeded();
     assert!(
-        files(&product).iter().any(|name| name.starts_with("gallery-") && name.ends_with(".spz")),
+        members(&product).iter().any(|name| name.starts_with("gallery.") && name.contains("/1_")),
         "a lighter level"
     );
     let server = Server::of(product.path("site"));

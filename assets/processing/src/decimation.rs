@@ -28,6 +28,17 @@ pub fn levels(lod_tree: &LodTree) -> impl Iterator<Item = Capture> {
     })
 }
 
+/// Limits a splat's opacity to what a file holds. A splat above that is widened, to keep the radius at which it is half
+/// opaque.
+pub(crate) fn with_opacity_at_most(splat: Splat, opacity: f32) -> Splat {
+    if splat.opacity <= opacity {
+        return splat;
+    }
+    let growth = ((1.0 + splat.opacity.portable_log2()) / (1.0 + opacity.portable_log2())).sqrt();
+    let is_widened = splat.scale.cmpgt(Vec3::splat(splat.scale.min_element()));
+    Splat { scale: Vec3::select(is_widened, splat.scale * growth, splat.scale), opacity, ..splat }
+}
+
 /// The chunks of a cut through the LOD tree, in the order of their rows.
 struct Cut(Vec<CutChunk>);
 
@@ -81,15 +92,7 @@ impl Rows for Cut {
             let chunk = &cloud.chunks[*chunk];
             let index = chunk.range().end - (end - row);
             let splat = cloud.splats[index].unpack(chunk.position_of(&cloud.splats[index]));
-            // A file's opacity stops at 1, so a splat above that is widened to keep the radius at which it is half
-            // opaque.
-            let growth = (1.0 + splat.opacity.max(1.0).portable_log2()).sqrt();
-            let scale = Vec3::select(
-                splat.scale.cmpgt(Vec3::splat(splat.scale.min_element())),
-                splat.scale * growth,
-                splat.scale,
-            );
-            let sh = batch.push(Splat { scale, opacity: splat.opacity.min(1.0), ..splat });
+            let sh = batch.push(with_opacity_at_most(splat, 1.0));
             for (slot, coefficient) in sh.iter_mut().zip(cloud.sh_of(index)) {
                 *slot = coefficient;
             }

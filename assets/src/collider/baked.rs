@@ -3,6 +3,7 @@
 use std::io::Read;
 
 use enfilade_messages::geometry::{FARTHEST, Pose};
+use enfilade_messages::passage::Aperture;
 use enfilade_messages::place::{Colliders, SolidBox};
 use enfilade_messages::{Code, Problem, Result};
 use glam::{DVec3, Quat, Vec3};
@@ -30,16 +31,44 @@ struct Baked {
     spawn: Option<Pose>,
     /// Each box's centre, half size and rotation, and whether the box is a fence.
     boxes: Vec<(Vec3, Vec3, Quat, bool)>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    plugs: Vec<DoorPlug>,
 }
 
-pub fn bake(Generated { colliders, spawn }: &Generated) -> Vec<u8> {
+/// How deeply a doorway is plugged. It is baked because a streamed set's coarsest level is too blurred to show it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct DoorPlug {
+    pub aperture: Aperture,
+    pub depth: f64,
+}
+
+/// What a file of baked colliders holds.
+#[derive(Default)]
+pub struct Unbaked {
+    pub generated: Generated,
+    plugs: Vec<DoorPlug>,
+}
+
+impl Unbaked {
+    /// The depth of a doorway's plug, unless the doorway has been added or moved since it was baked.
+    pub(crate) fn plug_depth(&self, aperture: &Aperture) -> Option<f64> {
+        const ROUNDING: f64 = 1e-6;
+        let is_same = |plug: &&DoorPlug| {
+            plug.aperture.space_from_own.abs_diff_eq(aperture.space_from_own, ROUNDING)
+                && plug.aperture.half_size.abs_diff_eq(aperture.half_size, ROUNDING)
+        };
+        self.plugs.iter().find(is_same).map(|plug| plug.depth)
+    }
+}
+
+pub fn bake(Generated { colliders, spawn }: &Generated, plugs: Vec<DoorPlug>) -> Vec<u8> {
     let boxes = colliders.boxes.iter().map(|it| (it.centre, it.half_size, it.rotation, it.is_fence)).collect();
     let spawn = spawn.map(|(feet, yaw)| Pose::new(feet, yaw, 0.0));
-    let text = serde_json::to_vec(&Baked { version: VERSION, origin: colliders.origin, spawn, boxes });
+    let text = serde_json::to_vec(&Baked { version: VERSION, origin: colliders.origin, spawn, boxes, plugs });
     zstd::bulk::compress(&text.expect("it is plain data"), 15).expect("memory can be written")
 }
 
-pub(crate) fn unbake(file: &Blob) -> Result<Generated> {
+pub(crate) fn unbake(file: &Blob) -> Result<Unbaked> {
     let damaged =
         |error: &dyn std::fmt::Display| corrupt(format!("it is not what `enfilade pack` makes of colliders: {error}"));
     limits::file_size(file.size(), MAX_BYTES, "colliders")?;
@@ -51,11 +80,16 @@ pub(crate) fn unbake(file: &Blob) -> Result<Generated> {
     if version > VERSION {
         return Err(Problem::new(Code::Unsupported, "it is newer than this Enfilade reads; upgrade Enfilade"));
     }
-    let Baked { origin, spawn, boxes, .. } = serde_json::from_slice(&text).map_err(|error| damaged(&error))?;
+    let Baked { origin, spawn, boxes, plugs, .. } = serde_json::from_slice(&text).map_err(|error| damaged(&error))?;
     let is_valid = |&(centre, half_size, rotation, _): &(Vec3, Vec3, Quat, bool)| {
         centre.length() + half_size.length() < 1e6 && half_size.min_element() >= 0.0 && rotation.is_normalized()
     };
-    if !(boxes.iter().all(is_valid) && origin.length() < FARTHEST && spawn.is_none_or(|spawn| spawn.is_plausible())) {
+    let are_plugs_valid = plugs.iter().all(|plug| (0.0..=1.0).contains(&plug.depth));
+    if !(boxes.iter().all(is_valid)
+        && are_plugs_valid
+        && origin.length() < FARTHEST
+        && spawn.is_none_or(|spawn| spawn.is_plausible()))
+    {
         return Err(damaged(&"it has an impossible number"));
     }
     let boxes = boxes.into_iter().map(|(centre, half_size, rotation, is_fence)| SolidBox {
@@ -65,5 +99,5 @@ pub(crate) fn unbake(file: &Blob) -> Result<Generated> {
         is_fence,
     });
     let colliders = Colliders { origin, boxes: boxes.collect(), meshes: Vec::new() };
-    Ok(Generated { colliders, spawn: spawn.map(|spawn| (spawn.position, spawn.yaw)) })
+    Ok(Unbaked { generated: Generated { colliders, spawn: spawn.map(|spawn| (spawn.position, spawn.yaw)) }, plugs })
 }

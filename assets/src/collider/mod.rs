@@ -21,8 +21,8 @@ mod sparse;
 mod spawn;
 mod view;
 
-pub use baked::bake;
 pub(crate) use baked::unbake;
+pub use baked::{DoorPlug, Unbaked, bake};
 use columns::Columns;
 use enfilade_messages::Result;
 use enfilade_messages::geometry::{Bounds, Pose, Transform, yaw_of};

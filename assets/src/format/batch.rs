@@ -2,14 +2,18 @@
 
 use std::ops::Range;
 
+use enfilade_messages::Result;
 use enfilade_messages::splat::{Splat, sh_count};
 use glam::Vec3;
+
+use crate::limits;
 
 /// A run of splats at full precision, each with the same number of higher harmonics.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Batch {
     splats: Vec<Splat>,
     sh: Vec<Vec3>,
+    sh_degree: u8,
     sh_count: usize,
     /// The values of a PLY file's extra properties, if they are wanted.
     extra: Option<ExtraValues>,
@@ -35,7 +39,18 @@ impl ExtraValues {
 impl Batch {
     /// An empty batch for splats with harmonics of this degree.
     pub fn new(sh_degree: u8) -> Self {
-        Self { splats: Vec::new(), sh: Vec::new(), sh_count: sh_count(sh_degree), extra: None }
+        Self { splats: Vec::new(), sh: Vec::new(), sh_degree, sh_count: sh_count(sh_degree), extra: None }
+    }
+
+    /// An empty batch with room for `count` splats, or an error if there is not so much memory.
+    pub fn with_capacity(sh_degree: u8, count: usize) -> Result<Self> {
+        let sh = limits::reserve(count.saturating_mul(sh_count(sh_degree)))?;
+        Ok(Self { splats: limits::reserve(count)?, sh, ..Self::new(sh_degree) })
+    }
+
+    /// The degree of the harmonics.
+    pub fn sh_degree(&self) -> u8 {
+        self.sh_degree
     }
 
     /// An empty batch that also keeps a PLY file's extra properties.
@@ -60,6 +75,14 @@ impl Batch {
         let start = self.sh.len();
         self.sh.resize(start + self.sh_count, Vec3::ZERO);
         &mut self.sh[start..]
+    }
+
+    /// Adds another batch's splats, with as many of their harmonics as this one holds.
+    pub fn append(&mut self, other: &Self) {
+        let shared = self.sh_count.min(other.sh_count);
+        for (splat, sh) in other.iter() {
+            self.push(*splat)[..shared].copy_from_slice(&sh[..shared]);
+        }
     }
 
     /// The splats.
@@ -95,7 +118,7 @@ impl Batch {
     }
 
     /// Drops splats with a non-finite value or no rotation, and normalises the rest.
-    pub(super) fn clean(&mut self) {
+    pub(crate) fn clean(&mut self) {
         self.retain(|splat, sh| {
             // Squaring also catches values so large that their differences would overflow.
             let magnitudes = [splat.position, splat.scale, splat.dc].map(Vec3::length_squared);

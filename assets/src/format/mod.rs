@@ -36,6 +36,7 @@ pub use ply::{Extras, OtherElements};
 use rayon::prelude::*;
 use sniff::Kind;
 pub use sniff::is_world_file;
+pub use sog::GENERATOR as SOG_GENERATOR;
 pub use zipped::capture_in;
 
 use crate::hints::Hints;

@@ -5,6 +5,7 @@
 //! capture, and a renderer can choose a level for each few hundred splats.
 
 mod gaussian;
+mod levels;
 mod merge;
 
 use std::sync::Arc;
@@ -12,6 +13,7 @@ use std::sync::Arc;
 use enfilade_messages::Result;
 use enfilade_messages::splat::{CHUNK_SPLATS, Chunk, Extent, LodTree, Node, PackedSplat, Piece, SplatCloud, sh_words};
 use gaussian::Gaussian;
+pub use levels::merged_levels;
 
 use crate::cache::{Cacheable, Reader, Writer};
 use crate::{limits, quantise};

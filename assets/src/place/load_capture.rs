@@ -16,7 +16,7 @@ use glam::{DAffine3, DVec3, Vec3};
 use super::frame::CaptureFrame;
 use super::{door_plug, uses_splat_colliders};
 use crate::cache::cached;
-use crate::collider::{self, ColliderInputs, GENERATOR_VERSION, Generated, Viewpoints};
+use crate::collider::{self, ColliderInputs, GENERATOR_VERSION, Generated, Unbaked, Viewpoints};
 use crate::hash_of;
 use crate::hints::{CameraPose, Hints};
 use crate::library::Packed;
@@ -55,6 +55,25 @@ struct CaptureData {
 impl Library {
     /// Loads a space's capture, finds its frame, and generates its colliders.
     pub fn load_capture(&self, space_def: &SpaceDef, body: &Body, progress: Progress<'_>) -> Result<LoadedCapture> {
+        self.load_capture_with(space_def, body, progress, |splat, needs_floor| {
+            self.read(splat, space_def, needs_floor, progress)
+        })
+    }
+
+    /// Works as [`Self::load_capture`] does, but its splats are only those that the floor is found from. So a streamed
+    /// set is not read whole, even if its space changes it.
+    pub fn survey_capture(&self, space_def: &SpaceDef, body: &Body, progress: Progress<'_>) -> Result<LoadedCapture> {
+        self.load_capture_with(space_def, body, progress, |splat, _| self.read_floor(splat, space_def, progress))
+    }
+
+    /// `read` is told whether colliders or a spawn are to be generated.
+    fn load_capture_with(
+        &self,
+        space_def: &SpaceDef,
+        body: &Body,
+        progress: Progress<'_>,
+        read: impl FnOnce(&SplatReference, bool) -> Result<CaptureData>,
+    ) -> Result<LoadedCapture> {
         let layer = &space_def.layer;
         let Some(splat) = &layer.splat else {
             let door_plug_depths = vec![0.0; layer.connectors.len()];
@@ -67,8 +86,7 @@ impl Library {
         let baked =
             layer.colliders.iter().flatten().filter(|it| it.kind == ColliderKind::Splat).find_map(|it| it.url.as_ref());
         let needs_floor = baked.is_none() && (uses_splat_colliders(space_def) || layer.spawn_point.is_none());
-        let CaptureData { shown, floor, hints, mut notes, mut file_hashes } =
-            self.read(splat, space_def, needs_floor, progress)?;
+        let CaptureData { shown, floor, hints, mut notes, mut file_hashes } = read(splat, needs_floor)?;
         let cloud = &*floor;
 
         progress(Stage::Level, 0.5)?;
@@ -112,17 +130,19 @@ impl Library {
         let generate = || collider::generate(cloud, &survey, &inputs, &|done| progress(Stage::Colliders, done));
         let generated = needs_floor
             .then(|| cached(self.cache_folder("colliders"), &(GENERATOR_VERSION, cloud.hash, &inputs), generate));
+        let unbake = |url: &String| self.baked_colliders(url).map_err(|it| it.in_file(url));
+        let unbaked = baked.map(unbake).transpose()?.unwrap_or_default();
         let plug_depth_of = |connector: &Connector| {
             if connector.is_doorway() {
-                door_plug::measure(cloud, space_from_cloud, &connector.aperture())
+                let aperture = connector.aperture();
+                unbaked.plug_depth(&aperture).unwrap_or_else(|| door_plug::measure(cloud, space_from_cloud, &aperture))
             } else {
                 0.0
             }
         };
         let door_plug_depths = layer.connectors.iter().map(plug_depth_of).collect();
         let bulk = Some(bulk(&survey, space_from_cloud));
-        let unbake = |url: &String| self.baked_colliders(url).map_err(|it| it.in_file(url));
-        let generated = generated.or_else(|| baked.map(unbake)).transpose()?.unwrap_or_default();
+        let generated = generated.transpose()?.unwrap_or(unbaked.generated);
         file_hashes.extend(baked.map(|url| (url.clone(), hash_of(&generated))));
         Ok(LoadedCapture {
             splats: Some(Arc::new(shown)),
@@ -137,7 +157,7 @@ impl Library {
     }
 
     /// Reads the colliders that were baked when a world was packed.
-    pub fn baked_colliders(&self, url: &str) -> Result<Generated> {
+    pub fn baked_colliders(&self, url: &str) -> Result<Unbaked> {
         collider::unbake(&self.files.open(url)?)
     }
 
@@ -164,7 +184,16 @@ impl Library {
                 library.quantise(url, progress)
             }
         };
-        let streamed = stream_at(shown_url)?.map(|stream| stream.lod_tree(library, progress)).transpose()?;
+        let stream = stream_at(shown_url)?;
+        let mut streamed = stream.as_ref().map(|stream| stream.lod_tree(library, progress)).transpose()?;
+        // A packed world's coarsest level is one cloud, which need not be decoded twice.
+        if let Some(stream) = stream.filter(|_| !needs_floor)
+            && let Some(floor) = streamed.as_ref().and_then(only_merged_cloud)
+            && let Some(shown) = streamed.take()
+        {
+            let file_hashes = vec![(shown_url.to_owned(), shown.hash)];
+            return Ok(CaptureData { shown, floor, hints: stream.hints().clone(), notes: Vec::new(), file_hashes });
+        }
         let Packed { cloud, dropped, hints } = match stream_at(floor_url)? {
             Some(stream) => stream.floor(library, needs_floor, progress)?,
             None => read(floor_url)?,
@@ -182,6 +211,26 @@ impl Library {
         let notes = Vec::from_iter(dropped_note(dropped).map(|note| note.in_file(floor_url)));
         Ok(CaptureData { shown, floor, hints, notes, file_hashes })
     }
+
+    fn read_floor(&self, splat: &SplatReference, space_def: &SpaceDef, progress: Progress<'_>) -> Result<CaptureData> {
+        let url = splat.url_to_walk_on();
+        let library = &self.keeping_open(url);
+        let capture = library.stream_at(url)?.map_or_else(|| library.capture(url), |it| it.open_floor(library, true));
+        let adjusted = capture.map(|capture| capture.cropped_and_adjusted(splat, &space_def.layer.transform));
+        let Packed { cloud, dropped, hints } = adjusted
+            .and_then(|capture| quantise::packed(&capture, progress))
+            .map_err(|problem| problem.in_file(url))?;
+        let floor = Arc::new(cloud);
+        let file_hashes = vec![(url.to_owned(), floor.hash)];
+        let notes = Vec::from_iter(dropped_note(dropped).map(|note| note.in_file(url)));
+        Ok(CaptureData { shown: floor.clone().into(), floor, hints, notes, file_hashes })
+    }
+}
+
+/// The cloud that an LOD tree holds, if it holds just one and that is of merged splats.
+fn only_merged_cloud(lod_tree: &LodTree) -> Option<Arc<SplatCloud>> {
+    let mut clouds = lod_tree.clouds();
+    clouds.next().filter(|cloud| cloud.is_merged && clouds.next().is_none()).cloned()
 }
 
 /// The pose of a visitor whose eyes are at a camera.

@@ -4,6 +4,7 @@ mod damage;
 mod layouts;
 mod point_clouds;
 mod round_trip;
+mod sog;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;

@@ -3,25 +3,22 @@
 //! All files but `world.json` are in one folder and are named by their contents, so they can be cached for ever. Links
 //! name layers and not files, since two spaces could not each hold a hash of the other.
 
+mod capture;
 mod names;
 
 use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 
 use enfilade_assets::built_in::is_built_in;
-use enfilade_assets::format::{Capture, Extras};
-use enfilade_assets::hints::Hints;
+use enfilade_assets::collider::DoorPlug;
 use enfilade_assets::place::{LoadedCapture, uses_splat_colliders};
 use enfilade_assets::source::is_remote;
 use enfilade_assets::{Library, Progress, collider, hash_of};
 use enfilade_messages::atlas::Atlas;
-use enfilade_messages::definition::{BaseLayer, Collider, ColliderKind, SpaceDef, SplatLevel, SplatReference, Target};
+use enfilade_messages::definition::{BaseLayer, Collider, ColliderKind, SpaceDef, SplatReference, Target};
 use enfilade_messages::geometry::Pose;
 use enfilade_messages::settings::Body;
 use enfilade_messages::{Problem, Result};
-use enfilade_processing::decimation;
-use enfilade_processing::write::{Attempt, Destination, Output, convert, try_convert};
-use glam::DVec3;
 use names::HashedOutput;
 pub use names::Sink;
 use serde_json::json;
@@ -99,20 +96,12 @@ struct Packer<'a, 's> {
     notes: Vec<Problem>,
 }
 
-/// What may be published of a space, but is usually made afresh rather than copied.
-#[derive(Default)]
-struct Uncopied {
-    capture_files: BTreeSet<String>,
-    /// The URLs of colliders that were baked before.
-    baked_colliders: BTreeSet<String>,
-}
-
 impl Packer<'_, '_> {
     /// Packs one space, and returns the name of its space file.
     fn space(&mut self, space_def: &SpaceDef, atlas: &Atlas) -> Result<String> {
         self.notes.extend(space_def.notes.iter().cloned());
         let mut space = whole::space_file(space_def);
-        let Uncopied { capture_files, baked_colliders } = self.copy(self.publishable.space(space_def)?)?;
+        let baked_colliders = self.copy(self.publishable.space(space_def)?)?;
         let layer = &mut space.base_layer;
         for link in layer.connectors.iter_mut().flat_map(|connector| &mut connector.connector_info.to) {
             link.space_id = atlas.key_of(link).clone();
@@ -127,15 +116,16 @@ impl Packer<'_, '_> {
             *url = self.output.name_of(url);
         }
         if let Some(splat) = &space_def.layer.splat {
-            self.capture(space_def, splat, capture_files, &mut space.base_layer)?;
+            self.capture(space_def, splat, &mut space.base_layer)?;
         }
         let text = text_without_secrets(json!(space).to_string(), &space_def.found_at);
         self.output.put(&space_def.id.0, "json", text.as_bytes())
     }
 
     /// Copies the files that are published as they are. A refusal is only a warning, unless a space cannot do without the resource.
-    fn copy(&mut self, decisions: Vec<Decision>) -> Result<Uncopied> {
-        let mut uncopied = Uncopied::default();
+    /// Returns the URLs of colliders that were baked before, which are made afresh as captures are.
+    fn copy(&mut self, decisions: Vec<Decision>) -> Result<BTreeSet<String>> {
+        let mut baked_colliders = BTreeSet::new();
         for Decision { resource, files } in decisions {
             match (resource, files) {
                 (Resource::Requested(request, _), Ok(files)) => {
@@ -146,8 +136,8 @@ impl Packer<'_, '_> {
                 (Resource::Collider(Collider { kind: ColliderKind::Model, url, .. }), Ok(files)) => {
                     self.output.copy(url.as_slice(), files)?;
                 }
-                (Resource::Collider(collider), Ok(_)) => uncopied.baked_colliders.extend(collider.url),
-                (Resource::Capture(_), Ok(files)) => uncopied.capture_files = files,
+                (Resource::Collider(collider), Ok(_)) => baked_colliders.extend(collider.url),
+                (Resource::Capture(_), Ok(_)) => {}
                 (Resource::Requested(..) | Resource::Collider(Collider { optional: true, .. }), Err(problem)) => {
                     self.notes.push(problem.into_warning());
                 }
@@ -155,65 +145,29 @@ impl Packer<'_, '_> {
                 (Resource::Collider(_), Err(problem)) => return Err(problem),
             }
         }
-        Ok(uncopied)
+        Ok(baked_colliders)
     }
 
-    /// Gives a layer its capture, which is made of `files`, with lighter levels and with colliders.
-    fn capture(
-        &mut self,
-        space_def: &SpaceDef,
-        splat: &SplatReference,
-        files: BTreeSet<String>,
-        layer: &mut BaseLayer,
-    ) -> Result<()> {
-        let library = self.library;
+    /// Gives a layer its capture, with colliders.
+    fn capture(&mut self, space_def: &SpaceDef, splat: &SplatReference, layer: &mut BaseLayer) -> Result<()> {
         let name = &*space_def.id.0;
-        let LoadedCapture { splats, frame, generated, notes, .. } =
-            library.load_capture(space_def, self.body, self.progress)?;
+        let LoadedCapture { splats, frame, generated, door_plug_depths, notes, .. } =
+            self.library.survey_capture(space_def, self.body, self.progress)?;
+        drop(splats);
         let transform = frame.transform;
         self.notes.extend(notes.into_iter().map(|note| note.in_file(&space_def.target.url)));
-        let mut packed = SplatReference { reveal_on_enter: splat.reveal_on_enter, ..SplatReference::new("") };
-        if !splat.is_retouched() && !is_remote(&splat.url) && library.is_streamed(&splat.url)? {
-            // A streamed capture is already compressed, and has its own LODs.
-            self.output.copy(std::slice::from_ref(&splat.url), files)?;
-            packed.url = self.output.name_of(&splat.url);
-        } else {
-            let mut capture = library.capture(&splat.url)?.cropped_and_adjusted(splat, &transform);
-            // The space file gives the frame, and comments or extra columns may hold what is not meant for visitors.
-            capture.header.hints = Hints::of_format(DVec3::Y);
-            capture.header.extras = Extras::default();
-            packed.url = self.compress(name, &capture)?;
-            let cloud = splats.iter().flat_map(|lod_tree| lod_tree.clouds()).next();
-            let lod_tree = cloud.map(|cloud| library.with_levels(cloud.clone(), &|_| Ok(()))).transpose()?;
-            for level in lod_tree.iter().flat_map(decimation::levels) {
-                let splats = level.header.rows as u64;
-                packed.levels.push(SplatLevel { url: self.compress(&format!("{name}-{splats}"), &level)?, splats });
-            }
-        }
-        layer.splat = Some(packed);
+        let capture = self.library.capture(&splat.url)?.cropped_and_adjusted(splat, &transform);
+        layer.splat = Some(SplatReference { reveal_on_enter: splat.reveal_on_enter, ..self.compress(name, capture)? });
         layer.transform = transform;
         layer.spawn_point = layer.spawn_point.or(generated.spawn.map(|(feet, yaw)| Pose::new(feet, yaw, 0.0)));
         if uses_splat_colliders(space_def) {
-            let url = Some(self.output.put(name, "colliders", &collider::bake(&generated))?);
+            let doorways = layer.connectors.iter().zip(door_plug_depths).filter(|(it, _)| it.is_doorway());
+            let plugs = doorways.map(|(connector, depth)| DoorPlug { aperture: connector.aperture(), depth }).collect();
+            let url = Some(self.output.put(name, "colliders", &collider::bake(&generated, plugs))?);
             let colliders = layer.colliders.get_or_insert_default();
             colliders.retain(|collider| collider.kind != ColliderKind::Splat);
             colliders.insert(0, Collider { url, ..Collider::new(ColliderKind::Splat, Default::default()) });
         }
         Ok(())
-    }
-
-    /// Writes a capture as SPZ, or as PLY if SPZ cannot hold it or would visibly damage it. Returns the file's name.
-    fn compress(&mut self, name: &str, capture: &Capture) -> Result<String> {
-        let mut spz = Vec::new();
-        if let Attempt::Written(converted) =
-            try_convert(capture, Output::Spz, Destination { name, out: &mut spz }, &mut |_, _| {})?
-        {
-            self.notes.extend(converted.warnings);
-            return self.output.put(name, "spz", &spz);
-        }
-        let mut ply = Vec::new();
-        let converted = convert(capture, Output::Ply, Destination { name, out: &mut ply }, |_, _| {})?;
-        self.notes.extend(converted.warnings);
-        self.output.put(name, "ply", &ply)
     }
 }

@@ -8,6 +8,7 @@ use enfilade_assets::Library;
 use enfilade_assets::built_in::is_built_in;
 use enfilade_assets::source::{extension, is_remote, stem};
 use enfilade_messages::Result;
+use enfilade_processing::write::streamed::StreamedSet;
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 
 use crate::draft::Drafts;
@@ -49,6 +50,15 @@ impl<'a, 's> HashedOutput<'a, 's> {
     pub(super) fn put(&mut self, stem: &str, extension: &str, bytes: &[u8]) -> Result<String> {
         let name = format!("{}.{}.{}", plain(stem), &blake3::hash(bytes).to_hex()[..DIGITS], plain(extension));
         (self.sink)(&name, bytes).map(|()| name)
+    }
+
+    /// Writes a streamed set in a folder of its own, and gives the name of its index.
+    pub(super) fn put_streamed(&mut self, stem: &str, mut set: StreamedSet) -> Result<String> {
+        // The index has a hash of each member, so its own hash stands for them all.
+        let folder = format!("{}.{}", plain(stem), &blake3::hash(set.index.as_bytes()).to_hex()[..DIGITS]);
+        set.write_members(|path, bytes| (self.sink)(&format!("{folder}/{path}"), bytes))?;
+        let name = format!("{folder}/{}", StreamedSet::INDEX_NAME);
+        (self.sink)(&name, set.index.as_bytes()).map(|()| name)
     }
 
     /// Copies those of the `named` files that exist. Any other files that were `opened` are copied with the first of

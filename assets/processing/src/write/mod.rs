@@ -1,8 +1,11 @@
-//! Writes captures as PLY, SPZ or `.splat`, in their own file frame.
+//! Writes captures as PLY, SPZ, `.splat`, SOG or streamed SOG, in their own file frame.
 
 mod dot_splat;
 mod ply;
+mod sog;
 mod spz;
+pub mod streamed;
+pub mod webp;
 
 use std::io::{self, Write};
 
@@ -12,12 +15,14 @@ use enfilade_assets::source::extension;
 use enfilade_messages::splat::Filter;
 use enfilade_messages::{Code, Problem, Result};
 use glam::DVec3;
+pub use sog::FILE_NAMES as SOG_FILE_NAMES;
 
 use crate::summary::Summary;
 
 const REVERSED: &str = "this format cannot say that the capture is mirrored, so it would open reversed";
+const TOO_FAR_OUT: &str = "this format cannot hold positions so far out; write .ply";
 
-/// A format that can be written.
+/// A format that can be written as one file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Output {
     /// Binary PLY in the original trainer's layout, which keeps everything.
@@ -30,6 +35,10 @@ pub enum Output {
     DotSplat,
     /// 32 bytes a splat, whatever it damages.
     LossyDotSplat,
+    /// SOG in a zip, unless that would visibly damage the capture.
+    Sog,
+    /// SOG in a zip, whatever it damages.
+    LossySog,
 }
 
 impl Output {
@@ -39,7 +48,11 @@ impl Output {
             "ply" if !name.to_lowercase().ends_with(".compressed.ply") => Ok(Self::Ply),
             "spz" => Ok(Self::Spz),
             "splat" => Ok(Self::DotSplat),
-            _ => Err(Problem::new(Code::Usage, "only plain .ply, .spz and .splat can be written").in_file(name)),
+            "sog" => Ok(Self::Sog),
+            _ => {
+                let message = "only plain .ply, .spz, .splat, .sog and lod-meta.json can be written";
+                Err(Problem::new(Code::Usage, message).in_file(name))
+            }
         }
     }
 
@@ -49,6 +62,7 @@ impl Output {
         match self {
             Self::Spz => Self::LossySpz,
             Self::DotSplat => Self::LossyDotSplat,
+            Self::Sog => Self::LossySog,
             other => other,
         }
     }
@@ -57,10 +71,14 @@ impl Output {
         matches!(self, Self::DotSplat | Self::LossyDotSplat)
     }
 
+    fn is_sog(self) -> bool {
+        matches!(self, Self::Sog | Self::LossySog)
+    }
+
     /// Whether the format can say which way is up in a capture with these hints.
     fn keeps_up(self, hints: &Hints) -> bool {
         match self {
-            Self::Ply => true,
+            Self::Ply | Self::Sog | Self::LossySog => true,
             Self::Spz | Self::LossySpz => spz::keeps_up(hints),
             Self::DotSplat | Self::LossyDotSplat => hints.up == DVec3::NEG_Y,
         }
@@ -70,6 +88,18 @@ impl Output {
     fn reverses(self, hints: &Hints) -> bool {
         let is_mirrored = hints.space_from_file.is_some_and(|it| it.scale.per_axis().element_product() < 0.0);
         is_mirrored && (self.is_dot_splat() || !self.keeps_up(hints))
+    }
+
+    /// Refuses damage that is visible, unless the format is lossy. Otherwise, warns of all that is lost.
+    fn judge(self, damage: Vec<Damage>, header: &Header, summary: Summary, name: &str) -> Attempt {
+        if let Some(Damage { message, .. }) = damage.iter().find(|damage| damage.is_visible && self != self.lossy()) {
+            let format = if self.is_sog() { "SOG" } else { "SPZ" };
+            let message = format!("{format} would visibly damage this capture: {message}; write .ply, or give --lossy");
+            return Attempt::Unsuitable(Problem::new(Code::TooLarge, message).in_file(name));
+        }
+        let losses = damage.into_iter().map(|damage| damage.message).chain(losses(header, &summary, self));
+        let warnings = losses.map(|loss| Problem::new(Code::Lossy, loss).in_file(name)).collect();
+        Attempt::Written(Converted { summary, warnings })
     }
 }
 
@@ -91,11 +121,21 @@ pub struct Converted {
 }
 
 /// How an attempt to write a capture in one format ended, if its input and its output worked.
-pub enum Attempt {
+pub enum Attempt<T = Converted> {
     /// The capture was written.
-    Written(Converted),
+    Written(T),
     /// The format cannot hold the capture, or would visibly damage it. PLY would not.
     Unsuitable(Problem),
+}
+
+impl<T> Attempt<T> {
+    /// The outcome for a caller that has no other format to fall back on.
+    pub fn into_result(self) -> Result<T> {
+        match self {
+            Self::Written(written) => Ok(written),
+            Self::Unsuitable(problem) => Err(problem),
+        }
+    }
 }
 
 /// A change that a format makes to the splats, beyond its usual rounding.
@@ -129,10 +169,7 @@ pub fn convert(
         let message = format!("{REVERSED}; write .ply, or give --lossy");
         return Err(Problem::new(Code::TooLarge, message).in_file(destination.name));
     }
-    match try_convert(capture, output, destination, &mut progress)? {
-        Attempt::Written(converted) => Ok(converted),
-        Attempt::Unsuitable(problem) => Err(problem),
-    }
+    try_convert(capture, output, destination, &mut progress)?.into_result()
 }
 
 /// Works as [`convert`] does, for a caller that can fall back on another format.
@@ -145,16 +182,17 @@ pub fn try_convert(
     let header = &capture.header;
     let summary = Summary::of(capture, |_, _| {})?;
     let unwritable = |error: io::Error| Problem::new(Code::Unwritable, error.to_string()).in_file(name);
-    let unsuitable = |message: &str| Ok(Attempt::Unsuitable(Problem::new(Code::TooLarge, message).in_file(name)));
     let encoder: Option<Box<dyn Encoder>> = match output {
         Output::Ply => Some(Box::new(ply::Ply::begin(header, &summary, out).map_err(unwritable)?)),
         Output::Spz | Output::LossySpz => spz::Spz::new(header, &summary).map(|spz| Box::new(spz) as _),
-        Output::DotSplat | Output::LossyDotSplat => {
-            (header.origin == DVec3::ZERO).then(|| Box::new(dot_splat::DotSplat) as _)
+        _ if header.origin != DVec3::ZERO => None,
+        Output::DotSplat | Output::LossyDotSplat => Some(Box::new(dot_splat::DotSplat)),
+        Output::Sog | Output::LossySog => {
+            Some(Box::new(sog::Bundle::new(header, summary.count).map_err(|problem| problem.in_file(name))?))
         }
     };
     let Some(mut encoder) = encoder else {
-        return unsuitable("this format cannot hold positions so far out; write .ply");
+        return Ok(Attempt::Unsuitable(Problem::new(Code::TooLarge, TOO_FAR_OUT).in_file(name)));
     };
     let mut written = 0;
     capture.decode_with_extras(|batch| {
@@ -165,14 +203,11 @@ pub fn try_convert(
     if let Some(elements) = ply::kept_elements(header, &summary).filter(|_| output == Output::Ply) {
         elements.copy_rows(|row| out.write_all(row).map_err(unwritable))?;
     }
-    let damage = encoder.damage();
-    if let Some(Damage { message, .. }) = damage.iter().find(|damage| damage.is_visible && output == Output::Spz) {
-        return unsuitable(&format!("SPZ would visibly damage this capture: {message}; write .ply, or give --lossy"));
+    let attempt = output.judge(encoder.damage(), header, summary, name);
+    if let Attempt::Written(_) = attempt {
+        encoder.finish(out).and_then(|()| out.flush()).map_err(unwritable)?;
     }
-    encoder.finish(out).and_then(|()| out.flush()).map_err(unwritable)?;
-    let losses = damage.into_iter().map(|damage| damage.message).chain(losses(header, &summary, output));
-    let warnings = losses.map(|loss| Problem::new(Code::Lossy, loss).in_file(name)).collect();
-    Ok(Attempt::Written(Converted { summary, warnings }))
+    Ok(attempt)
 }
 
 /// What a capture has that a format has no place for.
@@ -184,7 +219,11 @@ fn losses(header: &Header, summary: &Summary, output: Output) -> Vec<String> {
     if output.is_dot_splat() && header.filter == Filter::Antialiased {
         losses.push("this format cannot say that the capture is antialiased".to_owned());
     }
-    if output != Output::Ply && summary.greatest_opacity > 1.0 {
+    if output.is_sog() && summary.greatest_opacity > sog::MAX_OPACITY {
+        losses.push(format!("splats with an opacity above {} were widened instead", sog::MAX_OPACITY));
+    }
+    let has_comments = output == Output::Ply || output.is_sog();
+    if !has_comments && summary.greatest_opacity > 1.0 {
         losses.push("opacities above 1 were written as 1".to_owned());
     }
     if !output.keeps_up(&header.hints) {
@@ -194,7 +233,7 @@ fn losses(header: &Header, summary: &Summary, output: Output) -> Vec<String> {
     if output.reverses(&header.hints) {
         losses.push(REVERSED.to_owned());
     }
-    if let Some(metres) = header.hints.metres_per_unit.filter(|&metres| metres != 1.0 && output != Output::Ply) {
+    if let Some(metres) = header.hints.metres_per_unit.filter(|&metres| metres != 1.0 && !has_comments) {
         losses.push(format!("this format cannot say what the capture's unit is; open it with --scale={metres}"));
     }
     let properties = header.extras.properties.iter().map(|(_, name)| name.as_str());

@@ -40,6 +40,7 @@ pub(super) struct Sog {
     pub sh_degree: u8,
     pub filter: Filter,
     pub hints: Hints,
+    pub is_merged: bool,
     /// Each image's URL, and what it took on disk.
     pub stored: Vec<(String, u64)>,
     pub expanded: u64,
@@ -126,7 +127,18 @@ impl Sog {
                 return Err(corrupt(format!("it has {pixels} pixels for a count of {count} splats")).in_file(url));
             }
         }
-        Ok(Self { count, sh_degree, filter: meta.filter(), hints: meta.hints(), stored, expanded, files, urls, coding })
+        Ok(Self {
+            count,
+            sh_degree,
+            filter: meta.filter(),
+            hints: meta.hints(),
+            is_merged: meta.is_merged(),
+            stored,
+            expanded,
+            files,
+            urls,
+            coding,
+        })
     }
 
     pub(super) fn load(&self) -> Result<Arc<dyn Rows>> {

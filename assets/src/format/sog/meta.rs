@@ -4,7 +4,9 @@ use enfilade_messages::Result;
 use enfilade_messages::splat::Filter;
 use glam::DVec3;
 use serde::Deserialize;
+use serde_json::Value;
 
+use super::GENERATOR;
 use crate::format::corrupt;
 use crate::hints::Hints;
 
@@ -15,9 +17,13 @@ pub(super) struct Meta {
     model: Option<String>,
     #[serde(default)]
     antialias: bool,
-    /// The comments of the PLY that it was made from. Nothing depends on them, so their type is not enforced.
+    /// Any writer may put what it likes in these three, so their types are not enforced.
     #[serde(default)]
-    comments: serde_json::Value,
+    asset: Value,
+    #[serde(default)]
+    comments: Value,
+    #[serde(default)]
+    extras: Value,
     pub means: Attribute,
     pub scales: Attribute,
     pub quats: Attribute,
@@ -32,7 +38,12 @@ impl Meta {
     }
 
     pub(super) fn hints(&self) -> Hints {
-        comment_hints(&self.comments)
+        comment_hints(&self.asset, &self.comments)
+    }
+
+    /// Whether the file says that its splats were merged for a coarser level of detail.
+    pub(super) fn is_merged(&self) -> bool {
+        self.extras["merged"] == true
     }
 
     pub(super) fn filter(&self) -> Filter {
@@ -45,11 +56,14 @@ pub(super) fn is_antialiased(model: Option<&str>) -> bool {
     model == Some("antialiased")
 }
 
-/// The hints in the `comments` of a `meta.json` or a `lod-meta.json`, which only splat-transform writes.
-pub(super) fn comment_hints(comments: &serde_json::Value) -> Hints {
+/// The hints in the `comments` of a `meta.json` or a `lod-meta.json`. Another generator than Enfilade has only
+/// copied them from its input.
+pub(super) fn comment_hints(asset: &Value, comments: &Value) -> Hints {
     let mut hints = Hints::of_format(DVec3::NEG_Y);
-    hints.read_comments(comments.as_array().into_iter().flatten().filter_map(serde_json::Value::as_str));
-    hints.mark_converted();
+    hints.read_comments(comments.as_array().into_iter().flatten().filter_map(Value::as_str));
+    if asset["generator"] != GENERATOR {
+        hints.mark_converted();
+    }
     hints
 }
 

@@ -16,6 +16,9 @@ use crate::hints::Hints;
 use crate::limits;
 use crate::source::{Blob, Files};
 
+/// What a SOG that Enfilade has written names as its generator.
+pub const GENERATOR: &str = "Enfilade";
+
 pub(super) fn open(files: Arc<dyn Files>, index: &Blob) -> Result<Capture> {
     let sog = Sog::open(files, index)?;
     combine("sog", sog.hints.clone(), vec![sog])

@@ -22,7 +22,9 @@ pub(crate) struct Set {
     pub regions: Vec<Region>,
     /// Whether the index says that all the files were trained with antialiasing.
     pub is_antialiased: bool,
-    hints: Hints,
+    /// The degree of the finest level's harmonics, if the index gives it.
+    pub sh_degree: Option<u8>,
+    pub hints: Hints,
 }
 
 /// The part of an index that every version has. The earliest files state no version.
@@ -38,7 +40,11 @@ struct Index {
     environment: Option<String>,
     tree: Region,
     #[serde(default)]
+    asset: serde_json::Value,
+    #[serde(default)]
     comments: serde_json::Value,
+    #[serde(default)]
+    extras: serde_json::Value,
 }
 
 #[derive(Deserialize)]
@@ -76,7 +82,7 @@ impl Set {
         if let Versioned { version: Some(version @ 2..) } = json::read(index)? {
             return Err(unsupported(format!("it is streamed SOG version {version}, and version 1 is read")));
         }
-        let Index { model, filenames, environment, tree, comments } = json::read(index)?;
+        let Index { model, filenames, environment, tree, asset, comments, extras } = json::read(index)?;
         let mut regions = Vec::new();
         let mut pending = vec![tree];
         while let Some(mut region) = pending.pop() {
@@ -100,7 +106,8 @@ impl Set {
             environment: environment.map(url_of).transpose()?,
             regions,
             is_antialiased: is_antialiased(model.as_deref()),
-            hints: comment_hints(&comments),
+            sh_degree: extras["shDegree"].as_u64().map(|degree| degree.min(4) as u8),
+            hints: comment_hints(&asset, &comments),
         })
     }
 
@@ -133,6 +140,11 @@ impl Member {
     pub(crate) fn open(files: &Arc<dyn Files>, url: &str) -> Result<Self> {
         let sog = Sog::open(files.clone(), &files.open(url)?)?;
         Ok(Self { header: super::header("sog", std::slice::from_ref(&sog))?, sog })
+    }
+
+    /// Whether the file says that its splats were merged for a coarser level of detail.
+    pub(crate) fn is_merged(&self) -> bool {
+        self.sog.is_merged
     }
 
     /// Hands each run's usable splats to `sink`, and says with each batch whether it is the last of its run.
