@@ -39,7 +39,7 @@ const KITCHEN_CAMERA: [&str; 3] = ["--eye=0.3,1.5,-1.6", "--target=0,1,0.6", "--
 fn real_captures_are_small_and_look_the_same() {
     let pizza_camera = ["--eye=0.2,-0.35,0.3", "--target=0,0,0", "--up-vector=0,-1,0"];
     for (name, camera, max_bytes, least_psnr) in
-        [("places/kitchen.spz", KITCHEN_CAMERA, 2_500_000, 50.0), ("objects/pizza.sog", pizza_camera, 3_000_000, 42.0)]
+        [("places/kitchen.spz", KITCHEN_CAMERA, 2_400_000, 50.0), ("objects/pizza.sog", pizza_camera, 2_600_000, 47.0)]
     {
         let Some(source) = sample(name) else { return };
         let product = Product::new();

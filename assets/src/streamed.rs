@@ -114,7 +114,7 @@ impl Stream {
             lod_tree.pieces.push(if *level == self.coarsest {
                 progress(Stage::Decode, index as f32 / files.list.len() as f32)?;
                 let cloud = library.piece(&piece_ref)?;
-                // The coarsest level may have been written without the harmonics of the others.
+                // The coarsest level may lack the harmonics of the others.
                 let sh_degree = self.set.sh_degree.map_or(cloud.sh_degree, |degree| degree.min(3));
                 splat_bytes = size_of::<PackedSplat>() + 4 * sh_words(sh_degree);
                 Piece::Held(Arc::new(cloud))

@@ -153,3 +153,13 @@ fn a_capture_that_compresses_to_nothing_is_not_taken_for_a_bomb() {
     let decoded_bytes = 5 * 4 * 20_000;
     assert!(bundled(&capture(&batch)).0[0].1.len() as u64 * enfilade_assets::limits::MAX_EXPANSION >= decoded_bytes);
 }
+
+#[test]
+fn the_coarsest_level_states_the_sets_degree_but_is_read_without_harmonics() {
+    let mut folder = streamed(&capture(&lattice(0, 900, 2, 1.0)));
+    folder.0.retain(|(name, _)| name.starts_with("1_") && !name.contains("shN"));
+    let meta: serde_json::Value = serde_json::from_slice(&folder.0[0].1).unwrap();
+    assert_eq!((&meta["shN"]["bands"], &meta["shN"]["count"]), (&2.into(), &1.into()));
+    let Decoded { header, splats, .. } = folder.decode().unwrap();
+    assert_eq!((header.sh_degree, splats.len()), (0, 300));
+}

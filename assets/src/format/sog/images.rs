@@ -102,7 +102,7 @@ impl Sog {
         let count = limits::splat_count(meta.count()?)?;
         let mut attributes: Vec<(&Attribute, usize)> =
             vec![(&meta.means, 2), (&meta.scales, 1), (&meta.quats, 1), (&meta.sh0, 1)];
-        attributes.extend(meta.sh_n.iter().map(|sh| (sh, 2)));
+        attributes.extend(meta.sh_n.iter().filter(|_| !meta.has_blank_harmonics()).map(|sh| (sh, 2)));
         let mut urls = Vec::new();
         for (attribute, images) in attributes {
             let names = attribute.files.get(..images).ok_or_else(|| corrupt("an attribute lists too few files"))?;

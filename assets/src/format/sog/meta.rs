@@ -46,6 +46,11 @@ impl Meta {
         self.extras["merged"] == true
     }
 
+    /// Whether the file says that its harmonics are all zero, and are there only to match the rest of its set.
+    pub(super) fn has_blank_harmonics(&self) -> bool {
+        self.extras["blankHarmonics"] == true
+    }
+
     pub(super) fn filter(&self) -> Filter {
         if self.antialias || is_antialiased(self.model.as_deref()) { Filter::Antialiased } else { Filter::Classic }
     }

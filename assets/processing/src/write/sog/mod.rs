@@ -60,8 +60,9 @@ pub(super) struct Precision {
     opacity_stride: u8,
     /// The step between the harmonics' coefficients.
     harmonic_step: f32,
-    /// The root mean square error that the palette of harmonics may add to a colour, in 8-bit levels.
-    palette_error: f32,
+    /// The root mean square error that the palette of harmonics may add to a colour, in 8-bit levels. With none,
+    /// the harmonics are blank. They are not left out, since splat-transform wants one degree throughout a set.
+    palette_error: Option<f32>,
 }
 
 impl Precision {
@@ -74,7 +75,7 @@ impl Precision {
         rotation_stride: 1,
         opacity_stride: 1,
         harmonic_step: 0.015,
-        palette_error: 3.0,
+        palette_error: Some(3.0),
     };
     /// For merged splats, which are already further from the capture than this takes them.
     pub(super) const MERGED: Self = Self {
@@ -85,7 +86,7 @@ impl Precision {
         rotation_stride: 2,
         opacity_stride: 4,
         harmonic_step: 0.03,
-        palette_error: 7.0,
+        palette_error: Some(7.0),
     };
     /// For the level that a visitor waits for, in which more splats are worth more than exact ones.
     pub(super) const PREVIEW: Self = Self {
@@ -95,6 +96,7 @@ impl Precision {
         colour_step: 7.0,
         rotation_stride: 6,
         opacity_stride: 16,
+        palette_error: None,
         ..Self::MERGED
     };
 
@@ -122,7 +124,7 @@ impl Description {
             meta["comments"] = json!(self.comments);
         }
         if self.is_merged {
-            meta["extras"] = json!({ "merged": true });
+            meta["extras"]["merged"] = true.into();
         }
     }
 }
@@ -211,8 +213,14 @@ pub(super) fn encode(
     });
     let mut decoded_pixels = images.len() * area;
     if batch.sh_degree() > 0 {
-        let Palette { entries, labels } = Palette::fit(batch, precision.palette_error / 255.0);
-        let codebook = Codebook::fit(entries.iter().flat_map(Vec3::to_array), precision.harmonic_step);
+        let Palette { entries, labels } =
+            precision.palette_error.map_or_else(|| Palette::blank(batch), |levels| Palette::fit(batch, levels / 255.0));
+        // A viewer may divide by the codebook's range, so a blank one gets a second value.
+        let values = entries.iter().flat_map(Vec3::to_array).chain(precision.palette_error.is_none().then_some(1.0));
+        let codebook = Codebook::fit(values, precision.harmonic_step);
+        if precision.palette_error.is_none() {
+            meta["extras"]["blankHarmonics"] = true.into();
+        }
         let coefficients = sh_count(batch.sh_degree());
         let width = PALETTE_WIDTH * coefficients;
         let mut pixels = Vec::from_iter(entries.iter().map(|&rgb| indexed(&codebook, rgb, 255)));

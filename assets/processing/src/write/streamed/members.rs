@@ -58,13 +58,13 @@ impl Members {
     pub(super) fn new(header: &Header, counts: &[usize], spool: Spool) -> Self {
         let level = |(level, &count): (usize, &usize)| {
             let capacity = file_capacity(header.sh_degree);
-            let (precision, sh_degree, capacity) = match level {
-                0 => (Precision::FULL, header.sh_degree, capacity),
-                _ if level + 1 < counts.len() => (Precision::MERGED, header.sh_degree.min(3), capacity),
-                _ => (Precision::PREVIEW, 0, usize::MAX),
+            let (precision, capacity) = match level {
+                0 => (Precision::FULL, capacity),
+                _ if level + 1 < counts.len() => (Precision::MERGED, capacity),
+                _ => (Precision::PREVIEW, usize::MAX),
             };
             let even_share = count.div_ceil(count.div_ceil(capacity).max(1));
-            Level { precision, capacity, even_share, file: 0, splats: Batch::new(sh_degree), runs: Vec::new() }
+            Level { precision, capacity, even_share, file: 0, splats: Batch::new(header.sh_degree), runs: Vec::new() }
         };
         let levels = counts.iter().enumerate().map(level).collect();
         Self { filter: header.filter, levels, filenames: Vec::new(), files: Vec::new(), spool, tally: Tally::default() }

@@ -1,8 +1,8 @@
 //! Writes a capture as a streamed SOG: regions at several levels of detail, the coarsest of which is one small file.
 //!
-//! The capture is never held whole. One pass over it samples the centres, from which the [`partition`] into regions is
-//! made. A second pass sorts the splats into [`buckets`] on the disk. Each region is then read back, merged into its
-//! coarser [`levels`], and added to the set's [`members`].
+//! The capture is never held whole. One pass over it samples the centres, from which the `partition` into regions is
+//! made. A second pass sorts the splats into `buckets` on the disk. Each region is then read back, merged into its
+//! coarser `levels`, and added to the set's `members`.
 
 mod buckets;
 mod index;

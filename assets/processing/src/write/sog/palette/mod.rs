@@ -61,6 +61,11 @@ impl Points<'_> {
 }
 
 impl Palette {
+    /// One entry of zeros, for all the splats.
+    pub(super) fn blank(batch: &Batch) -> Self {
+        Self { entries: vec![Vec3::ZERO; sh_count(batch.sh_degree())], labels: vec![0; batch.splats().len()] }
+    }
+
     /// Fits about the smallest palette that changes colours by `colour_error`, as a root mean square over directions.
     pub(super) fn fit(batch: &Batch, colour_error: f32) -> Self {
         let cover = |splat: &Splat| splat.opacity * splat.scale.max_element() * width_of(splat);
