@@ -3,9 +3,11 @@
 use std::collections::BTreeSet;
 
 use enfilade_assets::Library;
+use enfilade_assets::collider::{Generated, bake};
 use enfilade_messages::definition::Target;
+use enfilade_messages::place::SolidBox;
 use enfilade_messages::settings::Body;
-use glam::{DVec3, Vec3};
+use glam::{DVec3, Quat, Vec3};
 use serde_json::{Value, json};
 
 use crate::support::house::House;
@@ -102,6 +104,34 @@ fn a_packed_space_has_its_sources_colliders_and_door_plugs() {
     assert!(matches!(source.door_plug_depths[..], [0.0, (0.01..)]), "{:?}", source.door_plug_depths);
     assert_eq!(packed.door_plug_depths, source.door_plug_depths);
     assert!(packed.generated.colliders.boxes == source.generated.colliders.boxes);
+}
+
+#[test]
+fn many_boxes_are_baked_small_and_come_back_to_a_millimetre() {
+    let mut random = fastrand::Rng::with_seed(0);
+    let rotation = Quat::from_rotation_y(0.3);
+    let column = |index: u32| {
+        let half_size = Vec3::new(0.025, random.f32(), 0.025);
+        let centre = Vec3::new(0.05 * (index % 100) as f32, half_size.y, 0.05 * (index / 100) as f32);
+        SolidBox { centre: rotation * centre, half_size, rotation, is_fence: index.is_multiple_of(7) }
+    };
+    let mut generated = Generated::default();
+    generated.colliders.boxes = (0..10_000).map(column).collect();
+    let product = Product::new();
+    product.write("a.colliders", bake(&generated, Vec::new()));
+    assert!(product.read("a.colliders").len() < 30_000, "{}", product.read("a.colliders").len());
+    let read = || Library::default().baked_colliders(&product.path("a.colliders").to_string_lossy());
+    let back = read().unwrap().generated.colliders.boxes;
+    assert_eq!(back.len(), 10_000);
+    for (a, b) in generated.colliders.boxes.iter().zip(back) {
+        assert!(a.centre.distance(b.centre) < 0.001 && a.half_size.distance(b.half_size) < 0.001);
+        assert_eq!((a.rotation, a.is_fence), (b.rotation, b.is_fence));
+    }
+
+    let mut file: Value = serde_json::from_slice(&zstd::decode_all(&*product.read("a.colliders")).unwrap()).unwrap();
+    file["table"]["sizes"][1].as_array_mut().unwrap().pop();
+    product.write("a.colliders", zstd::encode_all(file.to_string().as_bytes(), 1).unwrap());
+    assert!(read().is_err_and(|problem| problem.message.contains("not whole")));
 }
 
 #[test]

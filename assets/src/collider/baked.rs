@@ -10,11 +10,15 @@ use glam::{DVec3, Quat, Vec3};
 use serde::{Deserialize, Serialize};
 
 use super::Generated;
+use super::box_table::BoxTable;
 use crate::format::corrupt;
 use crate::limits;
 use crate::source::Blob;
 
-const VERSION: u32 = 1;
+/// Version 2 adds the table of boxes. A file with none is written as version 1.
+const VERSION: u32 = 2;
+/// More boxes are written as a table, since a visitor waits for them. So many take about 80 kB as they are.
+const MAX_EXACT_BOXES: usize = 4096;
 /// This many bytes of JSON hold two million boxes.
 const MAX_BYTES: u64 = 256 << 20;
 
@@ -33,6 +37,8 @@ struct Baked {
     boxes: Vec<(Vec3, Vec3, Quat, bool)>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     plugs: Vec<DoorPlug>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    table: Option<BoxTable>,
 }
 
 /// How deeply a doorway is plugged. It is baked because a streamed set's coarsest level is too blurred to show it.
@@ -62,9 +68,11 @@ impl Unbaked {
 }
 
 pub fn bake(Generated { colliders, spawn }: &Generated, plugs: Vec<DoorPlug>) -> Vec<u8> {
-    let boxes = colliders.boxes.iter().map(|it| (it.centre, it.half_size, it.rotation, it.is_fence)).collect();
+    let table = (colliders.boxes.len() > MAX_EXACT_BOXES).then(|| BoxTable::of(&colliders.boxes)).flatten();
+    let (version, exact) = if table.is_some() { (VERSION, [].as_slice()) } else { (1, colliders.boxes.as_slice()) };
+    let boxes = exact.iter().map(|it| (it.centre, it.half_size, it.rotation, it.is_fence)).collect();
     let spawn = spawn.map(|(feet, yaw)| Pose::new(feet, yaw, 0.0));
-    let text = serde_json::to_vec(&Baked { version: VERSION, origin: colliders.origin, spawn, boxes, plugs });
+    let text = serde_json::to_vec(&Baked { version, origin: colliders.origin, spawn, boxes, plugs, table });
     zstd::bulk::compress(&text.expect("it is plain data"), 15).expect("memory can be written")
 }
 
@@ -80,8 +88,14 @@ pub(crate) fn unbake(file: &Blob) -> Result<Unbaked> {
     if version > VERSION {
         return Err(Problem::new(Code::Unsupported, "it is newer than this Enfilade reads; upgrade Enfilade"));
     }
-    let Baked { origin, spawn, boxes, plugs, .. } = serde_json::from_slice(&text).map_err(|error| damaged(&error))?;
-    let is_valid = |&(centre, half_size, rotation, _): &(Vec3, Vec3, Quat, bool)| {
+    let Baked { origin, spawn, boxes, plugs, table, .. } =
+        serde_json::from_slice(&text).map_err(|error| damaged(&error))?;
+    let solid = |(centre, half_size, rotation, is_fence)| SolidBox { centre, half_size, rotation, is_fence };
+    let mut boxes = Vec::from_iter(boxes.into_iter().map(solid));
+    if let Some(table) = table {
+        boxes.extend(table.boxes().ok_or_else(|| damaged(&"its table of boxes is not whole"))?);
+    }
+    let is_valid = |&SolidBox { centre, half_size, rotation, .. }: &SolidBox| {
         centre.length() + half_size.length() < 1e6 && half_size.min_element() >= 0.0 && rotation.is_normalized()
     };
     let are_plugs_valid = plugs.iter().all(|plug| (0.0..=1.0).contains(&plug.depth));
@@ -92,12 +106,6 @@ pub(crate) fn unbake(file: &Blob) -> Result<Unbaked> {
     {
         return Err(damaged(&"it has an impossible number"));
     }
-    let boxes = boxes.into_iter().map(|(centre, half_size, rotation, is_fence)| SolidBox {
-        centre,
-        half_size,
-        rotation,
-        is_fence,
-    });
-    let colliders = Colliders { origin, boxes: boxes.collect(), meshes: Vec::new() };
+    let colliders = Colliders { origin, boxes, meshes: Vec::new() };
     Ok(Unbaked { generated: Generated { colliders, spawn: spawn.map(|spawn| (spawn.position, spawn.yaw)) }, plugs })
 }

@@ -9,6 +9,7 @@
 //! 5. `boxes` merges the spans into boxes, which are cheap to walk on and have flat faces to stop against.
 
 mod baked;
+mod box_table;
 mod boxes;
 mod cleanup;
 mod columns;
