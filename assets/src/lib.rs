@@ -66,6 +66,7 @@ pub use self::{
     bytes::vec3,
     library::{Packed, Progress},
     lod::merged_levels,
+    model::picture::{Decoded as DecodedPicture, decode as decode_picture, resembles as resembles_picture},
     parse::suggest,
     place::dropped_note,
     stats::quantile,

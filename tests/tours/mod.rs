@@ -1,6 +1,7 @@
 //! From scans to a finished tour.
 
 mod aligning;
+mod compressing;
 #[cfg(target_os = "linux")]
 mod editor;
 mod joining;

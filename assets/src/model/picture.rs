@@ -16,7 +16,7 @@ use crate::source::Blob;
 const KTX2: &[u8] = b"\xabKTX 20";
 
 /// Whether a file that begins with `head` is a picture, even of an unsupported format.
-pub(crate) fn resembles(head: &[u8]) -> bool {
+pub fn resembles(head: &[u8]) -> bool {
     use ImageFormat::{Avif, Gif, Jpeg, Png, Tiff, WebP};
     // A text may begin with BMP's two letters, but has no zeros after them.
     let is_bmp = matches!(head, [b'B', b'M', _, _, _, _, 0, 0, 0, 0, ..]);
@@ -34,8 +34,10 @@ fn is_tga(head: &[u8]) -> bool {
 }
 
 /// A picture's texture, and what the texture does not keep of its file.
-pub(super) struct Decoded {
+pub struct Decoded {
+    /// The picture, upright and no larger than is drawn.
     pub texture: Texture,
+    /// Whether the file has an alpha channel, even one that is opaque throughout.
     pub has_alpha_channel: bool,
 }
 
@@ -44,7 +46,8 @@ pub(crate) fn read(file: &Blob) -> Result<Texture> {
     decode(file).map(|decoded| decoded.texture)
 }
 
-pub(super) fn decode(file: &Blob) -> Result<Decoded> {
+/// Works as `read` does, and also says what the texture does not keep.
+pub fn decode(file: &Blob) -> Result<Decoded> {
     let read = || {
         limits::file_size(file.size(), MAX_MODEL_BYTES, "a picture")?;
         let bytes = file.read_all()?;

@@ -25,8 +25,7 @@ use enfilade_messages::definition::{ColliderKind, SpaceDef};
 use enfilade_messages::furnishing::{AssetInfo, AssetRequest};
 use enfilade_messages::{Code, Problem, Result};
 use recording_files::opened_by;
-use resources::FileKind;
-pub(crate) use resources::Resource;
+pub(crate) use resources::{FileKind, Resource};
 pub(crate) use secrets::{text_without_secrets, url_without_secrets};
 
 pub(crate) use self::zip::capture_only_zip;

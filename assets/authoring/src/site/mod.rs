@@ -4,6 +4,7 @@
 //! name layers and not files, since two spaces could not each hold a hash of the other.
 
 mod capture;
+mod glb;
 mod names;
 
 use std::collections::btree_map::Entry;
@@ -16,14 +17,15 @@ use enfilade_assets::source::is_remote;
 use enfilade_assets::{Library, Progress, collider, hash_of};
 use enfilade_messages::atlas::Atlas;
 use enfilade_messages::definition::{BaseLayer, Collider, ColliderKind, SpaceDef, SplatReference, Target};
+use enfilade_messages::furnishing::AssetRequest;
 use enfilade_messages::geometry::Pose;
 use enfilade_messages::settings::Body;
 use enfilade_messages::{Problem, Result};
-use names::HashedOutput;
 pub use names::Sink;
+use names::{Compression, HashedOutput};
 use serde_json::json;
 
-use crate::publish::{Audience, Decision, PublishRules, Publishable, Resource, text_without_secrets};
+use crate::publish::{Audience, Decision, FileKind, PublishRules, Publishable, Resource, text_without_secrets};
 use crate::world_source::{WorldSource, whole};
 
 /// The result of packing, once all files but `world.json` have been written.
@@ -128,13 +130,13 @@ impl Packer<'_, '_> {
         let mut baked_colliders = BTreeSet::new();
         for Decision { resource, files } in decisions {
             match (resource, files) {
-                (Resource::Requested(request, _), Ok(files)) => {
+                (Resource::Requested(request, kind), Ok(files)) => {
                     let mut named = whole::named_by(&request);
                     named.retain(|url| is_built_in(url) || files.contains(url));
-                    self.output.copy(&named, files)?;
+                    self.output.copy(&named, files, compression_for(&request, kind))?;
                 }
                 (Resource::Collider(Collider { kind: ColliderKind::Model, url, .. }), Ok(files)) => {
-                    self.output.copy(url.as_slice(), files)?;
+                    self.output.copy(url.as_slice(), files, Compression::Pictures)?;
                 }
                 (Resource::Collider(collider), Ok(_)) => baked_colliders.extend(collider.url),
                 (Resource::Capture(_), Ok(_)) => {}
@@ -170,4 +172,13 @@ impl Packer<'_, '_> {
         }
         Ok(())
     }
+}
+
+/// A host's own component or type of object may want a file's very bytes, so only the files of ours are compressed.
+fn compression_for(request: &AssetRequest, file_kind: FileKind) -> Compression {
+    let is_drawn = match request {
+        AssetRequest::Form { kind, .. } => matches!(kind.as_str(), "image" | "model" | "particles" | "sprite"),
+        AssetRequest::File(_) => file_kind == FileKind::Picture,
+    };
+    if is_drawn { Compression::Pictures } else { Compression::None }
 }

@@ -8,9 +8,11 @@ use enfilade_assets::Library;
 use enfilade_assets::built_in::is_built_in;
 use enfilade_assets::source::{extension, is_remote, stem};
 use enfilade_messages::Result;
+use enfilade_processing::write::picture::{self, Compressed, Content, Format};
 use enfilade_processing::write::streamed::StreamedSet;
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 
+use super::glb;
 use crate::draft::Drafts;
 use crate::publish::{capture_only_zip, url_without_secrets};
 use crate::world_source::bake;
@@ -20,6 +22,14 @@ const DIGITS: usize = 16;
 
 /// A callback that receives each file: its path in the [folder](super::PackedSite::FOLDER), and its bytes.
 pub type Sink<'a> = &'a mut dyn FnMut(&str, &[u8]) -> Result<()>;
+
+/// What is made smaller when files are copied.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Compression {
+    None,
+    /// Pictures, whether they are alone, in a GLB, or beside a model.
+    Pictures,
+}
 
 pub(super) struct HashedOutput<'a, 's> {
     library: &'a Library,
@@ -63,7 +73,12 @@ impl<'a, 's> HashedOutput<'a, 's> {
 
     /// Copies those of the `named` files that exist. Any other files that were `opened` are copied with the first of
     /// them.
-    pub(super) fn copy(&mut self, named: &[String], mut opened: BTreeSet<String>) -> Result<()> {
+    pub(super) fn copy(
+        &mut self,
+        named: &[String],
+        mut opened: BTreeSet<String>,
+        compression: Compression,
+    ) -> Result<()> {
         let library = self.library;
         let files =
             Vec::from_iter(named.iter().filter(|url| !is_remote(url)).map(|url| (url, library.open_file(url).ok())));
@@ -76,18 +91,30 @@ impl<'a, 's> HashedOutput<'a, 's> {
                 None => continue,
                 Some(file) if opened.is_empty() => {
                     let file = capture_only_zip(&file)?.unwrap_or(file);
-                    self.put(&stem(url), &extension(file.name()), &file.read_all()?)?
+                    self.put_single(&stem(url), &extension(file.name()), &file.read_all()?, compression)?
                 }
-                Some(file) => self.put_family(file.name(), std::mem::take(&mut opened))?,
+                Some(file) => self.put_family(file.name(), std::mem::take(&mut opened), compression)?,
             };
             self.names.insert(url.clone(), name);
         }
         Ok(())
     }
 
+    /// Writes a file that refers to no other, and gives its name.
+    fn put_single(&mut self, stem: &str, extension: &str, bytes: &[u8], compression: Compression) -> Result<String> {
+        if compression == Compression::None {
+            return self.put(stem, extension, bytes);
+        }
+        match picture::compress(bytes, Content::Colours) {
+            Some(Compressed { format: Format::Jpeg, bytes }) => self.put(stem, "jpg", &bytes),
+            Some(Compressed { format: Format::Webp, bytes }) => self.put(stem, "webp", &bytes),
+            None => self.put(stem, extension, glb::compress(bytes).as_deref().unwrap_or(bytes)),
+        }
+    }
+
     /// Copies `head` and the files that it refers to into one hashed folder, keeping their relative paths. Returns the
     /// new name of `head`.
-    fn put_family(&mut self, head: &str, others: BTreeSet<String>) -> Result<String> {
+    fn put_family(&mut self, head: &str, others: BTreeSet<String>, compression: Compression) -> Result<String> {
         let all = Vec::from_iter(std::iter::once(head).chain(others.iter().map(String::as_str)));
         let paths = Vec::from_iter(all.iter().map(|url| PathBuf::from(Drafts::name_of(url))));
         let root = paths[0].ancestors().skip(1).find(|root| paths.iter().all(|path| path.starts_with(root)));
@@ -95,7 +122,14 @@ impl<'a, 's> HashedOutput<'a, 's> {
             let parts = path.strip_prefix(root.unwrap_or(Path::new(""))).unwrap_or(path).iter();
             Vec::from_iter(parts.map(|part| part.to_string_lossy())).join("/")
         };
-        let read = |url: &str| self.library.files.open(url)?.read_all();
+        // A compressed picture keeps the name by which its model knows it. Its format is told by its content.
+        let mut compressed = BTreeMap::new();
+        for url in others.iter().filter(|url| compression == Compression::Pictures && is_named_as_picture(url)) {
+            let picture = picture::compress(&self.library.files.open(url)?.read_all()?, Content::Unknown);
+            compressed.extend(picture.map(|picture| (url.as_str(), picture.bytes)));
+        }
+        let read =
+            |url: &str| compressed.get(url).cloned().map_or_else(|| self.library.files.open(url)?.read_all(), Ok);
         let mut hasher = blake3::Hasher::new();
         for (url, path) in all.iter().zip(&paths) {
             hasher.update(inner(path).as_bytes()).update(blake3::hash(&read(url)?).as_bytes());
@@ -117,6 +151,11 @@ impl<'a, 's> HashedOutput<'a, 's> {
         }
         Ok(format!("{folder}/{own}"))
     }
+}
+
+/// A model's buffer could begin as a picture does, so a picture beside a model must also be named as one.
+fn is_named_as_picture(url: &str) -> bool {
+    matches!(extension(url).as_str(), "bmp" | "jpeg" | "jpg" | "png" | "tga" | "webp")
 }
 
 /// The characters that mean one thing in a URL and another in a path.

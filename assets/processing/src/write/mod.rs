@@ -1,11 +1,12 @@
-//! Writes captures as PLY, SPZ, `.splat`, SOG or streamed SOG, in their own file frame.
+//! Writes captures as PLY, SPZ, `.splat`, SOG or streamed SOG, in their own file frame; and pictures, made smaller.
 
 mod dot_splat;
+pub mod picture;
 mod ply;
 mod sog;
 mod spz;
 pub mod streamed;
-pub mod webp;
+mod webp;
 
 use std::io::{self, Write};
 

@@ -34,15 +34,15 @@ pub struct Image<'a> {
 impl Image<'_> {
     /// Encodes an image of data, in which a pixel is related to the one before it but not to the one above.
     pub fn encode_data(self) -> Vec<u8> {
-        self.encode(&[Predictor::Black, Predictor::Left])
+        self.encode(&[Predictor::Black, Predictor::Left], false)
     }
 
-    /// Encodes a picture.
-    pub fn encode_picture(self) -> Vec<u8> {
-        self.encode(&[Predictor::Left, Predictor::Top, Predictor::Mean, Predictor::Gradient])
+    /// Encodes a picture. It has an alpha channel if it needs one, or if `has_alpha_channel` is set.
+    pub fn encode_picture(self, has_alpha_channel: bool) -> Vec<u8> {
+        self.encode(&[Predictor::Left, Predictor::Top, Predictor::Mean, Predictor::Gradient], has_alpha_channel)
     }
 
-    fn encode(self, predictors: &[Predictor]) -> Vec<u8> {
+    fn encode(self, predictors: &[Predictor], has_alpha_channel: bool) -> Vec<u8> {
         let height = self.pixels.len() / self.width;
         // WebP gives its choices for square tiles, so a band is one row of tiles.
         let tile_bits = MIN_BAND_PIXELS.div_ceil(self.width).next_power_of_two().ilog2().clamp(2, 9);
@@ -67,7 +67,7 @@ impl Image<'_> {
         out.put(0x2f, 8);
         out.put(self.width as u32 - 1, 14);
         out.put(height as u32 - 1, 14);
-        out.flag(self.pixels.iter().any(|pixel| pixel[3] != 255));
+        out.flag(has_alpha_channel || self.pixels.iter().any(|pixel| pixel[3] != 255));
         out.put(0, 3);
         for (choice, transform) in [PREDICTOR_TRANSFORM, COLOUR_TRANSFORM].into_iter().enumerate() {
             out.flag(true);
@@ -139,7 +139,7 @@ mod tests {
             let image = Image { pixels: &pixels, width };
             let mut padded = image.encode_data();
             pad(&mut padded, 101);
-            for file in [image.encode_data(), image.encode_picture(), padded] {
+            for file in [image.encode_data(), image.encode_picture(false), padded] {
                 let decoded = image::load_from_memory(&file).unwrap().into_rgba8();
                 prop_assert_eq!(decoded.width() as usize, width);
                 prop_assert!(decoded.as_raw() == pixels.as_flattened());
