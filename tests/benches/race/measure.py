@@ -21,6 +21,7 @@ class Ran:
     """What a program took, and what it said on both of its outputs."""
 
     seconds: float
+    cpu_seconds: float
     megabytes: float
     output: str
 
@@ -37,7 +38,7 @@ def run(command: Command, home: Path | None = None) -> Ran:
         report = Path(folder, "peak")
         began = time.perf_counter()
         done = subprocess.run(
-            ["time", "--format=%M", "--output", report, *command],
+            ["time", "--format=%M %U %S", "--output", report, *command],
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             env=environment,
@@ -47,7 +48,8 @@ def run(command: Command, home: Path | None = None) -> Ran:
         seconds = time.perf_counter() - began
         if done.returncode != 0:
             raise SystemExit(f"{command} failed:\n{done.stdout}")
-        return Ran(seconds, int(report.read_text()) * 1024 / 1e6, done.stdout)
+        kibibytes, user, system = map(float, report.read_text().split())
+        return Ran(seconds, user + system, kibibytes * 1024 / 1e6, done.stdout)
 
 
 def middle(command: Command, runs: int) -> Ran:

@@ -12,6 +12,7 @@ import racers
 import window
 from measure import middle, psnr, run, table
 from scenes import BIKER, KITCHEN, PLAYBOT, Scene, hills
+from writing import sog
 
 REFERENCE = Path("reference.png")
 
@@ -130,7 +131,7 @@ def demo() -> None:
 
 def main() -> None:
     """Run the parts that are asked for."""
-    parts = {part.__name__: part for part in (frames, picture, levels, scale, demo, gpu)}
+    parts = {part.__name__: part for part in (frames, picture, levels, scale, demo, sog, gpu)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"some of {', '.join(parts)}; by default, all but gpu")
     parser.add_argument("--driver", help="the software Vulkan driver that every part but gpu is to use")

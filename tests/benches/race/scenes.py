@@ -48,6 +48,7 @@ SAMPLES = Path(os.environ["ENFILADE_SAMPLES"]).absolute()
 KITCHEN = Scene("kitchen", SAMPLES / "places/kitchen.spz", (0.3, 1.5, -1.6), (0, 1, 0.6), (0, 1, 0), 75)
 BIKER = Scene("biker", SAMPLES / "objects/biker.compressed.ply", (1.6, -1.9, 1.6), (0, -1.7, 0), (0, -1, 0), 60)
 PLAYBOT = Scene("playbot", SAMPLES / "streamed/playbot/lod-meta.json", (0.5, -0.9, 1.1), (0, -0.35, 0), (0, -1, 0), 60)
+CAMERA = Scene("camera", SAMPLES / "objects/camera-brush.ply", (0, -1, -1), (0, 2.3, 2.4), (0, -1, 0), 60)
 
 
 def hills(count: int) -> Scene:
