@@ -173,6 +173,56 @@ fn a_servers_edits_follow_its_world() {
 }
 
 #[test]
+fn a_moved_world_keeps_its_edits_when_a_copy_is_served_from_its_old_path() {
+    let product = Product::new();
+    let served_name = |world: &str| Host::start(&product, &[world]).get("layers/hall")["displayName"].take();
+    write_world(&product, "tour", "Abbey");
+    Host::start(&product, &["tour"]).api("PATCH", "layers/hall", json!({ "displayName": "Nave" })).expect(200);
+    fs::create_dir(product.path("archive")).unwrap();
+    rename(&product, "tour", "archive/tour");
+    assert_eq!(served_name("archive/tour"), "Nave");
+
+    write_world(&product, "tour", "Abbey");
+    Host::start(&product, &["tour", "--forget-edits"]).stop();
+    assert_eq!([served_name("archive/tour"), served_name("tour")], [json!("Nave"), Value::Null]);
+}
+
+#[test]
+fn a_lone_files_edits_follow_its_contents_when_names_change_hands() {
+    let product = Product::new();
+    let write = |file: &str, keys: Value| {
+        let mut space = room(json!([]));
+        space.as_object_mut().unwrap().extend(keys.as_object().unwrap().clone());
+        product.write(file, space.to_string());
+    };
+    let edit = |file: &str, key: &str, name: &str| {
+        Host::start(&product, &[file])
+            .api("PATCH", &format!("layers/{key}"), json!({ "displayName": name }))
+            .expect(200);
+    };
+    let served_name =
+        |file: &str, key: &str| Host::start(&product, &[file]).get(&format!("layers/{key}"))["displayName"].take();
+    write("a.json", json!({ "version": 1 }));
+    write("b.json", json!({}));
+    edit("a.json", "a", "First");
+    edit("b.json", "b", "Second");
+    rename(&product, "b.json", "c.json");
+    rename(&product, "a.json", "b.json");
+    assert_eq!([served_name("b.json", "b"), served_name("c.json", "c")], ["First", "Second"]);
+
+    // The file that has taken the old name is opened first.
+    rename(&product, "c.json", "d.json");
+    write("c.json", json!({ "customLayers": [] }));
+    edit("c.json", "c", "Third");
+    assert_eq!([served_name("d.json", "d"), served_name("c.json", "c")], ["Second", "Third"]);
+
+    write("hall.json", json!({ "id": "hall" }));
+    edit("hall.json", "hall", "Nave");
+    rename(&product, "hall.json", "other.json");
+    assert_eq!(served_name("other.json", "hall"), "Nave");
+}
+
+#[test]
 fn a_servers_log_replays_from_a_moved_folder() {
     let product = Product::new();
     write_world(&product, "tour", "Abbey");

@@ -123,22 +123,40 @@ impl Fingerprint {
     }
 
     /// How this world's only layer was renamed, if this is a lone capture or space file that was seen `before` under
-    /// another file name.
+    /// another file name, and that name has since gone or been given to other contents.
     pub(super) fn rename_since(&self, before: &Self) -> Option<LayerRename> {
-        let (old_key, old_hash) = before.layer_named_after_file()?;
-        let (new_key, new_hash) = self.layer_named_after_file()?;
-        let file_name = |world: &Self| Some(Path::new(&world.given_path).file_name()?.to_str()?.to_owned());
-        (old_key != new_key && old_hash == new_hash && before.has_gone()).then_some(LayerRename {
-            old_key: old_key.clone(),
-            new_key: new_key.clone(),
-            old_file: file_name(before)?,
-            new_file: file_name(self)?,
-        })
+        let (old_key, old_hash) = before.only_layer()?;
+        let (new_key, new_hash) = self.only_layer()?;
+        let old_file = before.file_name()?;
+        let new_file = self.file_name()?;
+        let is_keyed_by_file = |world: &Self, key: &str| key == stem(&world.given_path);
+        // A space with an `id` and no `name` goes by that id, which counts as a name unless it is the file's stem.
+        let has_same_name =
+            self.name == before.name || (old_key == new_key && *old_key == self.name.clone() + &before.name);
+        let is_renamed = old_file != new_file
+            && old_hash == new_hash
+            && has_same_name
+            && (is_keyed_by_file(before, old_key) || is_keyed_by_file(self, new_key))
+            && Self::of_local(&before.path).is_none_or(|now| !now.has_same_layers(before));
+        is_renamed.then(|| LayerRename { old_key: old_key.clone(), new_key: new_key.clone(), old_file, new_file })
     }
 
-    /// The key and hash of the only layer, if its key is the stem of the world's file.
-    fn layer_named_after_file(&self) -> Option<(&String, &String)> {
-        self.layers.first_key_value().filter(|(key, _)| self.layers.len() == 1 && **key == stem(&self.given_path))
+    pub(super) fn has_same_layers(&self, other: &Self) -> bool {
+        self.layers == other.layers
+    }
+
+    /// Whether this is a lone capture or space file that has taken the place of one with other contents.
+    pub(super) fn replaces_lone_file(&self, before: &Self) -> bool {
+        before.only_layer().is_some_and(|(key, _)| *key == stem(&before.given_path)) && !self.has_same_layers(before)
+    }
+
+    /// The key and the hash of the only layer.
+    fn only_layer(&self) -> Option<(&String, &String)> {
+        self.layers.first_key_value().filter(|_| self.layers.len() == 1)
+    }
+
+    fn file_name(&self) -> Option<String> {
+        Some(Path::new(&self.given_path).file_name()?.to_str()?.to_owned())
     }
 
     /// Whether the two worlds' folders have the same name.

@@ -25,6 +25,9 @@ use crate::identity::owner_only_options;
 use crate::output::{unwritable, warn, write_in_folder};
 use crate::{progress, stores};
 
+/// How many earlier versions at one path keep a copy of their store.
+const MAX_SUPERSEDED: usize = 16;
+
 /// The identity that a world's progress and edits are stored under.
 #[derive(Clone)]
 pub(crate) struct WorldId {
@@ -47,8 +50,8 @@ struct KnownWorld {
     /// Whether the world began as a copy of another.
     #[serde(default)]
     is_copy: bool,
-    /// Whether a world that only resembled this one was taken for it, because it seemed to have gone. This entry then
-    /// keeps a copy of the data as it was, in case the very same folder turns up again.
+    /// Whether another folder or file was taken for this world. This entry then keeps a copy of the data as it was, in
+    /// case the very same one turns up again.
     #[serde(default)]
     is_superseded: bool,
 }
@@ -75,28 +78,36 @@ pub(crate) fn identify(state: &Path, url: &str) -> Result<WorldId> {
     });
     let original =
         best.filter(|&(kind, index)| known[index].is_original_in(kind)).map(|(_, index)| known[index].key.clone());
-    let world = match best.filter(|_| original.is_none()) {
+    // Contents say more than a file's name does.
+    let is_exact =
+        |&(_, index): &(MatchKind, usize)| !known[index].is_superseded && known[index].last_seen.has_same_layers(&seen);
+    let renamed = if best.as_ref().is_some_and(is_exact) { None } else { find_renamed(&known, &seen) };
+    let world = match best.filter(|_| original.is_none() && renamed.is_none()) {
         // Nothing has changed, so the list need not be written.
         Some((_, index)) if index + 1 == known.len() && known[index].last_seen == seen => {
             return Ok(WorldId { key: known[index].key.clone(), path });
         }
         // A known world keeps its key, even if it has been edited or moved.
         Some((kind, index)) => {
-            if matches!(kind, MatchKind::SameId | MatchKind::LookAlike) {
+            let before = &known[index].last_seen;
+            let is_other_folder =
+                !matches!(kind, MatchKind::Renamed | MatchKind::EarlierFolder) && before.folder != seen.folder;
+            if is_other_folder || kind == MatchKind::SameId || seen.replaces_lone_file(before) {
                 known.push(known[index].superseded_copy(state, &known));
             }
             let KnownWorld { key, last_seen, seen_before, is_copy, .. } = known.remove(index);
+            forget_oldest_copy(state, &mut known, &last_seen.path);
             let is_in_place = last_seen.folder == seen.folder && last_seen.path == seen.path;
             let seen_before = if is_in_place { seen_before } else { Some(last_seen) };
             KnownWorld { key, last_seen: seen, seen_before, is_copy, is_superseded: false }
         }
-        // A renamed file's data moves to a new key. The old entry can match nothing, and only keeps its key from reuse.
-        None if let Some((index, rename)) = find_renamed(&known, &seen) => {
+        // A renamed file's data is copied to a new key, and the old entry keeps it as it was.
+        None if let Some((index, rename)) = renamed => {
             let key = unused_key(&seen.path, &known);
             let old = &mut known[index];
             copy_data(state, &old.key, &key, Some(&rename));
-            old.is_superseded = true;
-            old.last_seen.folder = None;
+            // Another file that has the old name is taken for a new version of the first.
+            old.is_superseded |= !Path::new(&old.last_seen.path).exists();
             KnownWorld { key, last_seen: seen, seen_before: None, is_copy: old.is_copy, is_superseded: false }
         }
         // The world is new, though it may be a copy of a known one.
@@ -122,8 +133,21 @@ pub(crate) fn identify(state: &Path, url: &str) -> Result<WorldId> {
 
 /// The index of the lone capture or space file that `seen` is under a new name, and how its layer was renamed.
 fn find_renamed(known: &[KnownWorld], seen: &Fingerprint) -> Option<(usize, LayerRename)> {
-    let mut candidates = known.iter().enumerate().rev().filter(|(_, world)| !world.is_superseded);
-    candidates.find_map(|(index, world)| Some((index, seen.rename_since(&world.last_seen)?)))
+    let matchable = known.iter().enumerate().filter(|(_, world)| world.last_seen.folder.is_some());
+    let renames = matchable.filter_map(|(index, world)| Some((index, seen.rename_since(&world.last_seen)?)));
+    renames.max_by_key(|(index, _)| (!known[*index].is_superseded, *index))
+}
+
+/// Deletes the store of the oldest superseded entry at a path, if there are too many. Each deployment adds one. The entry
+/// stays, so that its key is not used again, but can no longer be matched.
+fn forget_oldest_copy(state: &Path, known: &mut [KnownWorld], path: &str) {
+    let is_copy_at_path = |world: &&mut KnownWorld| {
+        world.is_superseded && world.last_seen.path == path && world.last_seen.folder.is_some()
+    };
+    if let Some(oldest) = known.iter_mut().rev().filter(is_copy_at_path).nth(MAX_SUPERSEDED) {
+        oldest.last_seen.folder = None;
+        _ = fs::remove_file(stores::default_path(state, &oldest.key));
+    }
 }
 
 /// A key for a world at this path. The first is the one that release 0.1 stored that world under.
@@ -203,7 +227,7 @@ impl KnownWorld {
         }
     }
 
-    /// Copies this world's data to a new entry, before another world is taken for this one on weak evidence.
+    /// Copies this world's data to a new entry, before another folder or file is taken for this one.
     fn superseded_copy(&self, state: &Path, known: &[Self]) -> Self {
         let key = unused_key(&format!("{}#superseded", self.last_seen.path), known);
         copy_data(state, &self.key, &key, None);

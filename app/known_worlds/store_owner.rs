@@ -12,7 +12,7 @@ use enfilade_messages::edit::{Change, Subject};
 use enfilade_messages::{Code, Problem, Result};
 use serde::{Deserialize, Serialize};
 
-use super::Fingerprint;
+use super::{Fingerprint, LayerRename};
 use crate::stores::OpenStore;
 
 const REMEDY: &str = "give this world a --store of its own, or add --adopt-store if it is to take this one over";
@@ -34,6 +34,16 @@ impl StoreOwner {
     /// Fails if the store belongs to another world.
     pub(crate) fn check(&self, library: &Library, target: &Target, store: &OpenStore) -> Result<()> {
         let recorded = store.store.world()?.and_then(|text| serde_json::from_str::<Self>(&text).ok());
+        if let Some(rename) = recorded.as_ref().and_then(|recorded| self.world.rename_since(&recorded.world))
+            && rename.old_key != rename.new_key
+        {
+            let LayerRename { old_key, old_file, .. } = rename;
+            let message = format!(
+                "its edits and unlocks are for the layer {old_key:?}, which was named after {old_file}; \
+                 give the file that name again, or serve a space file whose \"id\" is {old_key:?}"
+            );
+            return Err(Problem::new(Code::Store, message).in_file(&store.name));
+        }
         let other_world = match recorded {
             Some(recorded) => (!self.succeeds(&recorded)).then(|| recorded.describe()),
             None => describe_unrecorded_other(library, target, store)?,
@@ -53,7 +63,7 @@ impl StoreOwner {
         let before = &recorded.world;
         if world.has_other_id_than(before) {
             false
-        } else if world.is_same_file(before) || world.is_named_after(before) {
+        } else if world.is_same_file(before) || world.is_named_after(before) || world.rename_since(before).is_some() {
             true
         } else if world.shares_path(before) {
             // A world that is not on the disk goes by its URL.
