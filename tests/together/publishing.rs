@@ -360,6 +360,9 @@ fn pack_warns_of_an_unknown_key_and_refuses_an_erasure_that_would_be_ignored() {
     };
     let boxes = json!([{ "position": [0, 1, 0] }]);
     pack(json!({ "splat": { "url": "house.ply", "Erased": boxes } })).failed(1, &["E109", "baseLayer.splat.Erased"]);
+    pack(json!({ "splat": { "url": "house.ply", "erase": [{ "scael": 3 }] } })).failed(1, &["E109", "erase[0].scael"]);
+    pack(json!({ "splat": { "url": "house.ply", "cropBox": {} } })).failed(1, &["E109", "splat.cropBox"]);
+    pack(json!({ "splat": { "url": "house.ply" }, "erased": boxes })).failed(1, &["E109", "baseLayer.erased"]);
     pack(json!({ "splat": { "url": "house.ply" }, "erase": boxes })).failed(1, &["E109", "baseLayer.erase"]);
     assert!(!product.path("site/world.json").exists());
     let warned = pack(json!({ "splat": { "url": "house.ply" }, "colliders": [], "phase": 2 })).succeeded();

@@ -225,8 +225,9 @@ fn meta_of(response: &Response) -> Result<CacheMeta> {
 /// the same date (RFC 9110, section 8.8.2.2).
 fn reliable_last_modified(response: &Response) -> Option<String> {
     let time_of = |name| httpdate::parse_http_date(&header_text(response, name)?).ok();
-    let times = time_of(header::LAST_MODIFIED).zip(time_of(header::DATE));
-    header_text(response, header::LAST_MODIFIED).filter(|_| times.is_none_or(|(modified, sent)| modified < sent))
+    // With no date from the server, this machine's clock stands in, and may be a little ahead of the server's.
+    let sent = time_of(header::DATE).unwrap_or_else(|| SystemTime::now() - Duration::from_secs(60));
+    header_text(response, header::LAST_MODIFIED).filter(|_| time_of(header::LAST_MODIFIED).is_none_or(|it| it < sent))
 }
 
 /// Hashes a URL's path, and what is left of its query without any signature.

@@ -15,6 +15,9 @@ use crate::app_context::AppContext;
 use crate::desktop;
 use crate::output::{folder_of, say};
 
+/// How much of a log is verified before it is viewed, to find which files it was recorded with.
+const PROBE_TICKS: u64 = 600;
+
 #[derive(clap::Args)]
 pub(crate) struct Args {
     /// A log made with --record, or written when a failure escalated
@@ -46,17 +49,19 @@ pub(crate) fn run(app_context: &AppContext, args: Args) -> Result<()> {
     let log_folder = folder_of(&args.log).to_owned();
     let files = RelocatedFiles { folder, log_folder, prefers_moved: false, files: app_context.library.files.clone() };
     let library_of = |files: &RelocatedFiles| app_context.library.clone().with_files(Arc::new(files.clone()));
+    let verify_with = |files: &RelocatedFiles, until| {
+        log.verify(&app_context.options(Options::default()).with_library(library_of(files)), until)
+    };
+    // Another world may have taken the place of one that was moved.
+    let moved_files = RelocatedFiles { prefers_moved: true, ..files.clone() };
     if args.view {
-        return desktop::watch(app_context, log.play(&library_of(&files))?, log.header.rules, args.until, args.window);
+        let has_changed = |files| verify_with(files, Some(PROBE_TICKS)).is_err_and(|it| it.code == Code::AssetChanged);
+        let files = if has_changed(&files) && !has_changed(&moved_files) { &moved_files } else { &files };
+        return desktop::watch(app_context, log.play(&library_of(files))?, log.header.rules, args.until, args.window);
     }
 
-    let verify_with = |files: &RelocatedFiles| {
-        log.verify(&app_context.options(Options::default()).with_library(library_of(files)), args.until)
-    };
-    let outcome = verify_with(&files).or_else(|problem| {
-        // Another world may have taken the place of one that was moved.
-        let retried = (problem.code == Code::AssetChanged)
-            .then(|| verify_with(&RelocatedFiles { prefers_moved: true, ..files.clone() }));
+    let outcome = verify_with(&files, args.until).or_else(|problem| {
+        let retried = (problem.code == Code::AssetChanged).then(|| verify_with(&moved_files, args.until));
         retried.and_then(Result::ok).ok_or_else(|| files.explain(problem))
     });
     let Replay { first_tick, ticks, messages, hash, complete, diverged, unverified, .. } = outcome?;

@@ -151,16 +151,15 @@ fn load(library: &Library, resource: &Resource) -> Result<()> {
 fn refuse_ignored_erasure(space_def: &SpaceDef) -> Result<()> {
     const KEYS: [&str; 2] = ["erase", "crop"];
     let is_erasure = |note: &&Problem| {
-        let (parent, key) = note.path.rsplit_once('.').unwrap_or(("", &note.path));
-        match parent {
-            _ if note.code != Code::UnknownKey => false,
-            "baseLayer.splat" => nearest(key, KEYS.into_iter()).is_some(),
-            "baseLayer" | "" => KEYS.iter().any(|known| key.eq_ignore_ascii_case(known)),
-            _ => false,
-        }
+        // Any part of the path counts, since a key that is ignored inside a box moves or shrinks that box.
+        let is_like = |key: &str| {
+            let has_stem = ["eras", "crop"].iter().any(|stem| key.to_lowercase().contains(stem));
+            has_stem || (note.path.starts_with("baseLayer.splat.") && nearest(key, KEYS.into_iter()).is_some())
+        };
+        note.code == Code::UnknownKey && !note.path.starts_with("customLayers") && note.path.split('.').any(is_like)
     };
     let Some(note) = space_def.notes.iter().find(is_erasure) else { return Ok(()) };
     let message = "this key is ignored, so what it was to hide would be published; \
-                   write \"erase\" or \"crop\" in \"baseLayer.splat\", or remove it";
+                   write \"erase\" or \"crop\" in \"baseLayer.splat\", each box with its \"position\", \"rotation\" and \"scale\"";
     Err(Problem::new(Code::Refused, message).in_file(&space_def.found_at).at(&note.path))
 }
