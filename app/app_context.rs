@@ -5,11 +5,13 @@ use std::sync::Arc;
 
 use enfilade_actors::{Options, Runtime, Web, WebOptions};
 use enfilade_assets::Library;
+use enfilade_assets::source::FolderSignatures;
 use enfilade_assets::source::is_remote;
 use enfilade_messages::definition::{DEMO, SpaceDef, Target};
 use enfilade_messages::id::VisitorId;
 use enfilade_messages::place::{Place, PlaceHandle};
 use enfilade_messages::realm::Realm;
+use enfilade_messages::without_secrets;
 use enfilade_messages::{Code, Problem, Result};
 
 use crate::Extensions;
@@ -153,6 +155,17 @@ impl AppContext {
             .with_repertoire(self.extensions.repertoire.clone())
             .with_reports(self.state().map(|state| state.join("reports")))
             .with_folder(std::env::current_dir().ok().map(|folder| folder.to_string_lossy().into_owned()))
+    }
+
+    /// Warns of any files that could be opened only with their folder's signature, which is never published.
+    pub(crate) fn warn_of_folder_signatures(&self, is_used: impl Fn(&str) -> bool) {
+        let signatures = self.library.files.folder_signatures();
+        for folder in signatures.iter().flat_map(FolderSignatures::signed_folders).map(|url| without_secrets(&url)) {
+            let message = "its files need its signature, which visitors do not get; copy them to this machine first";
+            if is_used(folder.split('?').next().unwrap_or_default()) {
+                warn([&Problem::new(Code::Refused, message).in_file(folder).into_warning()]);
+            }
+        }
     }
 
     /// The user's state folder, if they have a home.

@@ -40,6 +40,10 @@ enum BackendArg {
 }
 
 impl RendererArgs {
+    pub(crate) fn cpu() -> Self {
+        Self { backend: Some(BackendArg::Cpu), adapter: None }
+    }
+
     /// The back end that the flags ask for, if they ask for one. Naming an adapter implies the GPU.
     pub(crate) fn backend(&self) -> Option<Backend> {
         let named = self.adapter.as_ref().map(|_| Backend::Gpu);

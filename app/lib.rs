@@ -47,6 +47,7 @@ mod headless_renderer;
 mod identity;
 mod known_worlds;
 mod output;
+mod page;
 mod progress;
 mod reloading;
 mod server_connection;

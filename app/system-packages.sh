@@ -8,9 +8,10 @@ WINDOW_PACKAGES=(libxkbcommon-x11-0 libxcursor1 libxi6 libx11-xcb1)
 DEVICE_PACKAGES=(pkg-config libasound2-dev libudev-dev)
 export DEVICE_PACKAGES BUILD_PACKAGES DRAWING_PACKAGES WINDOW_PACKAGES
 
-# Installs those of the named Debian packages that are missing, and says so. Other systems are left alone.
+# Installs those of the named Debian packages that are missing, and says so. Other systems are left alone, and so
+# is any on which ENFILADE_NO_SYSTEM_PACKAGES is set.
 install_missing() {
-  command -v dpkg-query >/dev/null || return 0
+  command -v dpkg-query >/dev/null && [[ -z ${ENFILADE_NO_SYSTEM_PACKAGES:-} ]] || return 0
   local package missing=() as_root=()
   for package in "$@"; do
     dpkg-query --show --showformat '${db:Status-Status}\n' "$package" 2>/dev/null | grep -qx installed || missing+=("$package")

@@ -7,10 +7,12 @@ use std::path::{Path, PathBuf};
 use enfilade_authoring::{PackedSite, PublishRules, WorldSource};
 use enfilade_messages::definition::Target;
 use enfilade_messages::{Code, Problem, Result};
+use url::Url;
 
 use crate::app_context::AppContext;
 use crate::cli::{AllowedFolders, Corrections};
 use crate::output::{PendingFile, ProgressBar, say, unwritable, warn, write_in_folder};
+use crate::page;
 
 /// The file that lists what `pack` has written in its folder. Nothing else is ever deleted from there.
 const LIST_FILE: &str = "packed.txt";
@@ -22,6 +24,9 @@ pub(crate) struct Args {
     /// The folder to write, which has no world.json unless it was packed before
     #[arg(short, long, value_name = "FOLDER")]
     output: PathBuf,
+    /// The address that the folder will have, such as https://tours.example/abbey/, for a link's preview picture
+    #[arg(long, value_name = "URL", value_parser = folder_url)]
+    base_url: Option<Url>,
     #[command(flatten)]
     allowed: AllowedFolders,
     #[command(flatten)]
@@ -42,6 +47,7 @@ pub(crate) fn run(app_context: &AppContext, args: &Args) -> Result<()> {
         .map_err(|problem| problem.with_file(args.output.display().to_string()))?;
     let mut names = BTreeSet::new();
     let mut bytes = 0;
+    let mut space_texts = String::new();
     let bar = ProgressBar::new();
     let mut written = BTreeSet::from_iter(
         fs::read_to_string(files_folder.join(LIST_FILE)).unwrap_or_default().lines().map(str::to_owned),
@@ -49,6 +55,9 @@ pub(crate) fn run(app_context: &AppContext, args: &Args) -> Result<()> {
     let mut sink = |name: &str, contents: &[u8]| {
         if names.insert(PathBuf::from(name)) {
             bytes += contents.len();
+            if name.ends_with(".json") {
+                space_texts.push_str(&String::from_utf8_lossy(contents));
+            }
         }
         // An entry is listed before it is written, so that a later run can remove what an interrupted one left.
         if written.insert(name.split('/').next().unwrap_or(name).to_owned()) {
@@ -61,13 +70,44 @@ pub(crate) fn run(app_context: &AppContext, args: &Args) -> Result<()> {
         PackedSite::new(&app_context.library, &target, &rules, &app_context.settings.visitor, &mut sink, &progress)?;
     drop(bar);
     warn(&notes);
+    app_context.warn_of_folder_signatures(|folder| world.contains(folder) || space_texts.contains(folder));
     // The world file is written after all that it names, so that a folder which is being served is whole at every
     // moment.
     write_bytes(&world_file, world.as_bytes())?;
     remove_stale(&files_folder, written, &names)?;
     let count = names.len() + 1;
     let megabytes = (bytes + world.len()) as f64 / 1e6;
-    say(format_args!("wrote {count} files, {megabytes:.1} MB in all, to {}", args.output.display()))
+    say(format_args!("wrote {count} files, {megabytes:.1} MB in all, to {}", args.output.display()))?;
+    add_page(app_context, args)
+}
+
+fn add_page(app_context: &AppContext, Args { output, base_url, .. }: &Args) -> Result<()> {
+    if !page::has_client() {
+        return say(page::NO_CLIENT);
+    }
+    let name = page::write_packed_page(app_context, output, base_url.as_ref().map(Url::as_str))?;
+    if name != "index.html" {
+        say("index.html is not as `pack` wrote it, and has been left alone")?;
+    }
+    say(format_args!("the page is {}; put the folder on any web host", output.join(name).display()))?;
+    if base_url.as_ref().is_some_and(|url| url.scheme() == "http" && url.host_str() != Some("localhost")) {
+        say(page::NO_WEBGPU)?;
+    }
+    Ok(())
+}
+
+/// Reads the address of a folder, however it was typed: with no scheme, with no last slash, or as that of its page.
+fn folder_url(typed: &str) -> Result<Url, String> {
+    let typed = typed.trim();
+    let whole = if typed.contains("://") { typed.to_owned() } else { format!("https://{typed}") };
+    let mut url = Url::parse(&whole).map_err(|error| error.to_string())?;
+    let is_plain = url.username().is_empty() && url.password().is_none() && url.query().is_none();
+    if !matches!(url.scheme(), "http" | "https") || !is_plain {
+        return Err("expected an address such as https://tours.example/abbey/, with no password or query".to_owned());
+    }
+    url.set_fragment(None);
+    url.set_path(&format!("{}/", url.path().trim_end_matches("/index.html").trim_end_matches('/')));
+    Ok(url)
 }
 
 /// Fails if the output folder has a world file that `pack` did not write, or that is the one being packed.

@@ -6,10 +6,9 @@ use std::path::{Path, PathBuf};
 use enfilade_actors::Options;
 use enfilade_actors::server::{MAIN_ROOM, Server, ServerOptions};
 use enfilade_assets::json;
-use enfilade_assets::source::FolderSignatures;
 use enfilade_authoring::WorldSource;
 use enfilade_messages::definition::Target;
-use enfilade_messages::{Code, Problem, Result, without_secrets};
+use enfilade_messages::{Code, Problem, Result};
 use tokio::net::TcpListener;
 
 use super::init;
@@ -18,6 +17,7 @@ use crate::cli::{AllowedFolders, Corrections};
 use crate::identity::{new_token, owner_only_options};
 use crate::known_worlds::{StoreOwner, identify};
 use crate::output::{Warnings, folder_of, say, stop_signal, unwritable, warn};
+use crate::page;
 use crate::reloading::Watcher;
 use crate::stores::{self, OpenStore, as_url};
 
@@ -90,6 +90,7 @@ pub(crate) fn run(app_context: &AppContext, args: Args) -> Result<()> {
         Some(token) => (token, None),
         None => default_token(app_context).map(|(token, file)| (token, Some(file)))?,
     };
+    let has_https_origin = args.origin.iter().any(|origin| origin.starts_with("https:"));
     let options = ServerOptions::default()
         .with_runtime(app_context.options(Options::default().with_record(args.record)))
         .with_store(open_store.store.clone())
@@ -101,6 +102,7 @@ pub(crate) fn run(app_context: &AppContext, args: Args) -> Result<()> {
         .with_run_factor(app_context.settings.controls.run_factor)
         .with_cluster(args.cluster)
         .with_node_name(args.node.unwrap_or_default())
+        .with_page(page::served_page(&app_context.library, app_context.settings.visitor))
         .with_limits(app_context.settings.server);
     tokio.block_on(async {
         let mut stop = std::pin::pin!(stop_signal()?);
@@ -111,7 +113,7 @@ pub(crate) fn run(app_context: &AppContext, args: Args) -> Result<()> {
         // A store's calls block, and MongoDB's must not be made from a task of tokio's.
         let store = open_store.store.clone();
         tokio::task::spawn_blocking(move || store_owner.record(&*store)).await.expect("a store does not panic")?;
-        warn_of_folder_signatures(app_context);
+        app_context.warn_of_folder_signatures(|_| true);
         let address = listener.local_addr().map_err(|error| Problem::new(Code::Listen, error.to_string()))?;
         say(format_args!("listening on http://{address}"))?;
         // Errors are ignored from here on, since a reader may close the pipe after the first line.
@@ -120,6 +122,12 @@ pub(crate) fn run(app_context: &AppContext, args: Args) -> Result<()> {
         if let Some(file) = token_file {
             _ = writeln!(out, "the admin token is in {}", file.display());
         }
+        _ = writeln!(out, "the dashboard is at http://{address}/admin");
+        if !page::has_client() {
+            _ = writeln!(out, "{}", page::NO_CLIENT);
+        } else if !address.ip().is_loopback() && !has_https_origin {
+            _ = writeln!(out, "{}", page::NO_WEBGPU);
+        }
         let outcome = tokio::select! {
             never = server.listen(listener) => match never {},
             problem = watch_main_room(&server) => Err(problem),
@@ -127,16 +135,6 @@ pub(crate) fn run(app_context: &AppContext, args: Args) -> Result<()> {
         };
         outcome.and(server.shut_down().await)
     })
-}
-
-/// Tells the host if the server could open some files only with their folder's signature, which guests do not get.
-fn warn_of_folder_signatures(app_context: &AppContext) {
-    let signatures = app_context.library.files.folder_signatures();
-    for folder in signatures.iter().flat_map(FolderSignatures::signed_folders) {
-        let message =
-            "its files need its signature, which guests do not get; copy them to this machine, and serve those";
-        warn([&Problem::new(Code::Refused, message).in_file(without_secrets(&folder)).into_warning()]);
-    }
 }
 
 /// Prints the main room's warnings and reloads its changed files. Returns the problem that ends its runtime.

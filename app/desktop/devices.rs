@@ -6,8 +6,7 @@ use kira::{AudioManager, AudioManagerSettings, DefaultBackend};
 
 use super::gamepads::Gamepads;
 use super::hand_source::HandSource;
-use crate::app_context::ME;
-use crate::sound::{AudioScene, Listener, Mixer};
+use crate::sound::Mixer;
 
 /// A longer sound is streamed, since decoding it whole would cause a hitch.
 const MAX_DECODED_SECS: f64 = 4.0;
@@ -39,9 +38,6 @@ impl Devices {
     /// Plays what the visitor hears. The `events` are those since the last call.
     pub(super) fn play(&mut self, explorer: &Explorer, events: &[Event]) {
         let Some(speakers) = &mut self.speakers else { return };
-        let (position, gaze) = explorer.viewpoint();
-        let listener = Listener { position, gaze, slice4: explorer.slice4() };
-        let audio_scene = AudioScene::of(explorer.snapshot(), ME, listener, events.iter(), explorer.avatar_loader());
-        speakers.follow(audio_scene, explorer.settings().sound, explorer.is_paused());
+        speakers.follow(explorer.audio_scene(events), explorer.settings().sound, explorer.is_paused());
     }
 }

@@ -5,14 +5,13 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use enfilade_explorer::state_report::{DrawnFrame, FrameOutcome};
-use enfilade_explorer::{Explorer, RenderStats};
+use enfilade_explorer::{Explorer, Pacer, RenderStats};
 use enfilade_messages::{Code, Problem, Result};
 use enfilade_render::{Backend, Gpu, Renderer};
 use glam::UVec2;
 use wgpu::CurrentSurfaceTexture;
 use winit::window::Window;
 
-use super::pacer::Pacer;
 use crate::headless_renderer::RendererArgs;
 
 /// How often to look for a change when none is expected.
@@ -76,6 +75,8 @@ impl Display {
             adapter_name = format!("CPU + {adapter_name}");
         }
 
+        let millihertz = window.current_monitor().and_then(|monitor| monitor.refresh_rate_millihertz());
+        let refresh_fps = millihertz.filter(|&rate| rate > 0).map(|rate| rate as f32 / 1000.0);
         let context = egui::Context::default();
         explorer.dress(&context);
         let max_side = gpu.device.limits().max_texture_dimension_2d as usize;
@@ -88,7 +89,7 @@ impl Display {
                 None,
                 Some(max_side),
             ),
-            pacer: Pacer::new(&gpu, renderer.backend(), &window),
+            pacer: Pacer::new(&gpu, renderer.backend(), refresh_fps),
             renderer,
             interface: egui_wgpu::Renderer::new(&gpu.device, config.format.remove_srgb_suffix(), Default::default()),
             adapter_name,
@@ -154,7 +155,7 @@ impl Display {
         self.window.pre_present_notify();
         self.gpu.queue.present(texture);
         if is_new && warmup.is_none() {
-            self.pacer.record_frame(&mut self.renderer, began.elapsed());
+            self.pacer.record_frame(self.renderer.take_time(), began.elapsed(), self.renderer.splats_in_view());
         }
         let splats = self.renderer.splats_in_view();
         let drawn = DrawnFrame::from(&frame);

@@ -6,7 +6,6 @@
 //! through which the crate `enfilade-explorer` reaches threads, files and servers.
 
 mod answer_file;
-mod connection;
 mod devices;
 mod disk_storage;
 mod display;
@@ -14,7 +13,6 @@ mod edit_backend;
 mod gamepads;
 mod hand_source;
 mod keys;
-mod pacer;
 mod platform;
 mod recent_file;
 mod seek_thread;
@@ -26,7 +24,6 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use answer_file::AnswerFile;
-use connection::RemoteConnection;
 use devices::Devices;
 use edit_backend::{DesktopEditBackend, WorldHome};
 use enfilade_actors::client::ServerUrl;
@@ -34,7 +31,7 @@ use enfilade_actors::{Link, Options, Pace, Playback};
 use enfilade_assets::source::is_remote;
 use enfilade_authoring::draft::Drafts;
 use enfilade_explorer::{
-    Explorer, LANGUAGES, LaunchOptions, LogPlayer, Setup, SnapshotSource, language_of, owning_world,
+    Explorer, LANGUAGES, LaunchOptions, LogPlayer, SessionConnection, Setup, SnapshotSource, language_of, owning_world,
 };
 use enfilade_messages::definition::{DEMO, Target};
 use enfilade_messages::settings::Rules;
@@ -270,7 +267,7 @@ fn join_server(
     let options = Options::default().with_pace(Pace::RealTime).with_has_renderer(true).with_record(record);
     let appearance = GuestAppearance { name, avatar: launch.args.avatar.clone() };
     let (tokio, runtime, connection) = ServerConnection::connect(app_context, urls, &appearance, options, None)?;
-    let remote = RemoteConnection::new(connection.remote.clone());
+    let remote = SessionConnection::new(connection.remote.clone(), runtime.link().clone());
     let snapshot_source = SnapshotSource::live(runtime.link(), Some(Box::new(remote)));
     let mut setup = launch.setup(app_context, snapshot_source, connection.url.world(), RecentFile::new(None));
     setup.settings.visitor = connection.remote.status().welcome.body;

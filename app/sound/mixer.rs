@@ -6,6 +6,7 @@ use std::io::Cursor;
 use std::sync::{Arc, Weak};
 use std::time::Duration;
 
+use enfilade_explorer::audio_scene::{ActiveSound, AudioScene, EncodedSound, SoundId};
 use enfilade_explorer::settings::Volumes;
 use enfilade_messages::furnishing::Bus;
 use enfilade_messages::id::SpaceKey;
@@ -15,8 +16,6 @@ use kira::sound::streaming::{StreamingSoundData, StreamingSoundHandle};
 use kira::sound::{FromFileError, Region};
 use kira::track::{TrackBuilder, TrackHandle};
 use kira::{AudioManager, Decibels, Tween};
-
-use super::audio_scene::{ActiveSound, AudioScene, EncodedSound, SoundId};
 
 /// How long one space's sounds take to fade into another's.
 const CROSS_FADE: Duration = Duration::from_millis(1500);

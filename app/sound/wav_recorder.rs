@@ -5,13 +5,14 @@ use std::fs::File;
 use std::io::BufWriter;
 use std::path::{Path, PathBuf};
 
+use enfilade_explorer::audio_scene::AudioScene;
 use enfilade_explorer::settings::Volumes;
 use enfilade_messages::{Code, Problem, Result, TICKS_PER_SECOND};
 use hound::{SampleFormat, WavSpec, WavWriter};
 use kira::backend::{Backend, Renderer};
 use kira::{AudioManager, AudioManagerSettings};
 
-use super::{AudioScene, Mixer};
+use super::Mixer;
 use crate::output::{PendingFile, unwritable};
 
 const FORMAT: WavSpec =

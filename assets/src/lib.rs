@@ -73,6 +73,9 @@ pub use self::{
     survey::{LEAST_OPACITY, Plane},
 };
 
+/// Whether objects can be loaded. This being a constant keeps their decoders out of a browser's first download.
+const HAS_OBJECTS: bool = cfg!(any(feature = "objects", not(target_family = "wasm")));
+
 /// The error for something that this build was made without.
 fn missing_feature(what: &str, feature: &str) -> enfilade_messages::Problem {
     let message = format!("this build cannot read {what}; turn on the feature `{feature}` of enfilade-assets");

@@ -20,6 +20,10 @@ impl Files for MemoisingFiles {
         if url == self.url { self.file.get_or_init(open).clone() } else { open() }
     }
 
+    fn expect(&self, url: &str) {
+        self.source.expect(url);
+    }
+
     fn list(&self, folder: &str) -> Option<Listing> {
         self.source.list(folder)
     }

@@ -41,6 +41,7 @@ pub fn space_def(library: &Library, file: &Blob, target: &Target) -> Result<Chec
 /// Adds another program's scene to a space, and returns its warnings.
 fn import_scene(library: &Library, file: &Blob, import: &Import, space: &mut SpaceFile) -> Result<Vec<Problem>> {
     let notes = match sniff::kind(file) {
+        Ok(Kind::Rust4d) if !crate::HAS_OBJECTS => return Err(crate::missing_feature("Rust4D scenes", "objects")),
         Ok(Kind::Rust4d) => rust4d::import(file, space)?,
         _ => fabrik::import(&WithBuiltIn(&*library.files), file, import, space)?,
     };

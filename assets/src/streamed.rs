@@ -107,6 +107,10 @@ impl Stream {
         let mut files = PieceFiles::default();
         let mut chains = Vec::from_iter(self.set.regions.iter().map(|region| self.chain(region, &mut files)));
 
+        let held_files = files.list.iter().filter(|file| file.level == self.coarsest);
+        for url in held_files.map(|file| &self.set.urls[file.url]).chain(&self.set.environment) {
+            library.files.expect(url);
+        }
         let mut splat_bytes = 0;
         for (index, PieceFile { url, level, runs }) in files.list.iter().enumerate() {
             let url = &self.set.urls[*url];

@@ -8,6 +8,7 @@ use crate::{Code, Problem};
 
 /// Something about a bare capture that detection could not decide. The likeliest answer has been used.
 #[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "transfer", derive(serde::Serialize, serde::Deserialize))]
 pub enum Doubt {
     /// Up may be any of these two or three directions. The first is in use.
     Up(Vec<UpAlternative>),
@@ -48,6 +49,7 @@ impl Doubt {
 
 /// One direction that may be up.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "transfer", derive(serde::Serialize, serde::Deserialize))]
 pub struct UpAlternative {
     /// A unit vector in the file frame.
     pub up: DVec3,
@@ -70,6 +72,7 @@ impl UpAlternative {
 
 /// A range of scales, in metres for each unit of the file.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "transfer", derive(serde::Serialize, serde::Deserialize))]
 pub struct ScaleInterval {
     /// The least plausible scale.
     pub least: f64,

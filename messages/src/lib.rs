@@ -55,6 +55,9 @@ pub mod snapshot;
 #[doc(hidden)]
 pub mod splat;
 pub mod supervision;
+#[cfg(feature = "transfer")]
+#[doc(hidden)]
+pub mod transfer;
 pub mod visitor;
 pub mod vitals;
 #[doc(hidden)]

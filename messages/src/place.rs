@@ -164,6 +164,7 @@ impl PartialEq for Place {
 
 /// One straight stretch of a boundary.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "transfer", derive(serde::Serialize, serde::Deserialize))]
 #[doc(hidden)]
 pub struct Wall {
     /// The wall's ends, each as X and Z.

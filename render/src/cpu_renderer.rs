@@ -1,6 +1,9 @@
 //! The renderer that draws whole frames into memory, with no graphics driver.
 
+use std::sync::Arc;
+
 use enfilade_messages::Result;
+use enfilade_messages::splat::PieceRef;
 use fearless_simd::Level;
 
 use crate::cpu::{CpuPass, OutputFormat};
@@ -71,6 +74,11 @@ impl CpuRenderer {
     /// How many splats the last frame had in chunks that touched the view.
     pub fn splats_in_view(&self) -> u64 {
         self.cut.splats
+    }
+
+    /// The streamed pieces that the last frame wanted, whether or not it had them, most urgent first.
+    pub fn wanted(&self) -> &[Arc<PieceRef>] {
+        &self.cut.wanted
     }
 
     /// How many more splats were in view, but were dropped, furthest first, as too many to draw at once.

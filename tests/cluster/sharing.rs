@@ -95,7 +95,7 @@ fn the_dashboard_shows_the_nodes_and_what_each_owns() {
     let mut cluster = Cluster::start(abbey(), 1);
     cluster.nodes.push(cluster.node("<b>east</b>", &[]));
     let browser = Browser::start(&cluster.product);
-    browser.post("url", json!({ "url": format!("{}/#token={ADMIN}", cluster.nodes[0].url) }));
+    browser.post("url", json!({ "url": format!("{}/admin#token={ADMIN}", cluster.nodes[0].url) }));
     browser.shows("#cluster th", "node 0 (this one)");
     browser.shows("#cluster th", "<b>east</b>");
     cluster.nodes[1].api("PUT", "draining", Value::Null).expect(204);

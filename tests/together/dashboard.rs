@@ -14,7 +14,7 @@ fn the_dashboard_shows_a_live_world_as_text_and_edits_it() {
     let host = Host::start(&product, &["."]);
     let browser = Browser::start(&product);
     let mut guest = Guest::join(&product, &host.url, MARKUP, &[]);
-    browser.post("url", json!({ "url": host.url }));
+    browser.post("url", json!({ "url": format!("{}/admin", host.url) }));
     browser.fill("#token", &format!("wrong{ENTER}"));
     browser.shows("#sign-in [role=alert]", "token");
     assert_eq!(browser.evaluate("document.body.innerText.includes('garden')"), false);

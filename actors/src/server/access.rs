@@ -48,13 +48,16 @@ impl ServerOptions {
     }
 
     /// Fails if a request comes from another site's page. Any name can be pointed at this server (DNS rebinding), so a
-    /// page that was loaded by name counts as the server's own only where a token is needed anyway.
+    /// page that was loaded by name counts as the server's own only where that gains it nothing: if a token is needed
+    /// anyway, or if the server's own listener is open to the network.
     pub(super) fn check_origin(&self, request: &Parts, needs_token: bool) -> Result<(), Failure> {
+        let is_on_network = request.extensions.get::<Listening>() == Some(&Listening::OnNetwork);
+        let trusts_names = needs_token || self.invitation.is_some() || is_on_network;
         let text = |name: HeaderName| request.headers.get(name).map(|value| value.to_str().unwrap_or_default());
         let Some(origin) = text(header::ORIGIN) else { return Ok(()) };
         let authority = origin.parse::<Uri>().ok().and_then(|uri| uri.into_parts().authority);
         let is_own = authority.zip(text(header::HOST)).is_some_and(|(authority, host)| {
-            authority == host && (needs_token || is_address_or_localhost(authority.host()))
+            authority == host && (trusts_names || is_address_or_localhost(authority.host()))
         });
         if is_own || self.allows_origin(origin) {
             return Ok(());
@@ -70,7 +73,7 @@ impl ServerOptions {
         let needs_no_check = self.invitation.is_some()
             || request.headers.contains_key(NATIVE_CLIENT_HEADER)
             || self.pass(request, None).is_ok_and(|pass| pass.is_admin);
-        if needs_no_check || request.extensions.get::<OnLoopback>().is_none() {
+        if needs_no_check || request.extensions.get::<Listening>() != Some(&Listening::OnLoopback) {
             return Ok(());
         }
         let Some(host) = request.headers.typed_get::<Host>() else { return Ok(()) };
@@ -103,9 +106,12 @@ impl ServerOptions {
     }
 }
 
-/// Marks a request that came to a listener on a loopback address.
-#[derive(Clone)]
-pub(super) struct OnLoopback;
+/// Where the listener that a request came to is. A host's own listener does not say.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Listening {
+    OnLoopback,
+    OnNetwork,
+}
 
 /// Whether a host is an address or `localhost`, which no other site can have as its name.
 fn is_address_or_localhost(host: &str) -> bool {

@@ -12,7 +12,7 @@ use hyper_util::service::TowerToHyperService;
 use tokio::net::TcpListener;
 use tokio::task::JoinSet;
 
-use super::access::OnLoopback;
+use super::access::Listening;
 use super::{Limits, Server};
 use enfilade_core::executor::BoxFuture;
 
@@ -32,7 +32,8 @@ impl Server {
             let limits = self.options().limits;
             let limiter = Arc::<ConnectionLimiter>::default();
             let is_on_loopback = listener.local_addr().is_ok_and(|address| address.ip().to_canonical().is_loopback());
-            let router = if is_on_loopback { router.layer(Extension(OnLoopback)) } else { router };
+            let router =
+                router.layer(Extension(if is_on_loopback { Listening::OnLoopback } else { Listening::OnNetwork }));
             let mut connections = JoinSet::new();
             loop {
                 let Ok((stream, peer)) = listener.accept().await else {

@@ -1,4 +1,4 @@
-//! [`Server`] hosts a shared world: its sessions, its files, its API and its dashboard, all as one axum router.
+//! [`Server`] hosts a shared world: its sessions, its files, its API, its page and its dashboard, all as one axum router.
 //!
 //! ```
 //! use enfilade_actors::server::{Server, ServerOptions};
@@ -34,6 +34,7 @@ mod interest_index;
 mod listener;
 mod metrics;
 mod options;
+mod page;
 mod progress;
 mod room;
 mod room_feed;
@@ -55,6 +56,7 @@ use enfilade_messages::{Code, Problem, Result};
 use guest_tracker::GuestTracker;
 use metrics::Metrics;
 pub use options::{Limits, ServerOptions};
+pub use page::Page;
 use rooms::Rooms;
 use tokio::sync::Semaphore;
 
@@ -74,6 +76,7 @@ struct ServerState {
     /// One permit for each WebSocket that may be open. It is closed when the server shuts down.
     sockets: Arc<Semaphore>,
     file_cache: files::FileCache,
+    poster: tokio::sync::Mutex<Option<page::Poster>>,
 }
 
 /// What all rooms have in common.
@@ -122,8 +125,13 @@ impl Server {
             });
             let rooms = Rooms::new(room_services.clone());
             rooms.open(MAIN_ROOM).await?;
-            let server_state =
-                Arc::new(ServerState { room_services, rooms, sockets, file_cache: files::FileCache::default() });
+            let server_state = Arc::new(ServerState {
+                room_services,
+                rooms,
+                sockets,
+                file_cache: files::FileCache::default(),
+                poster: Default::default(),
+            });
             server_state.join_cluster().await;
             tokio::spawn(ServerState::sync_rooms(Arc::downgrade(&server_state)));
             Ok(Self(server_state))
@@ -149,6 +157,7 @@ impl Server {
             .route("/files/{*path}", get(files::file))
             .route("/healthz", get(metrics::health))
             .route("/metrics", get(metrics::exposition))
+            .merge(page::routes())
             .merge(dashboard::routes())
             .nest("/api", api::routes(self))
             .layer(self.options().cors())

@@ -9,6 +9,7 @@ use enfilade_messages::settings::in_range;
 use enfilade_messages::{Code, Problem, Result};
 use serde::{Deserialize, Serialize};
 
+use super::Page;
 use crate::{MemoryStore, Options, Registry};
 
 /// How to start a [`Server`](super::Server). Start from the default, and set what you need.
@@ -41,6 +42,9 @@ pub struct ServerOptions {
     pub node_name: String,
     /// The limits on connections, rooms and clients.
     pub limits: Limits,
+    /// The page that browsers join through.
+    #[doc(hidden)]
+    pub page: Option<Arc<dyn Page>>,
 }
 
 impl Default for ServerOptions {
@@ -57,6 +61,7 @@ impl Default for ServerOptions {
             cluster: None,
             node_name: String::new(),
             limits: Limits::default(),
+            page: None,
         }
     }
 }

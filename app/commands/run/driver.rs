@@ -9,6 +9,8 @@ use enfilade_actors::client::ServerUrl;
 use enfilade_actors::{Link, Options, Runtime};
 use enfilade_core::agent::{Driver, Outcome, Screenshot, Session, TimedActs};
 use enfilade_explorer::AvatarLoader;
+use enfilade_explorer::audio_scene::{AudioScene, Listener};
+use enfilade_explorer::hands::{Hands, read_file};
 use enfilade_messages::event::TimedEvent;
 use enfilade_messages::fault::Fault;
 use enfilade_messages::settings::Body;
@@ -22,8 +24,7 @@ use crate::app_context::{AppContext, ME};
 use crate::headless_renderer::{HeadlessRenderer, RendererArgs, Workload};
 use crate::output::{PendingFile, Warnings, print_problem, unwritable};
 use crate::server_connection::{GuestAppearance, ServerConnection};
-use crate::sound::{AudioScene, Listener, WavRecorder};
-use enfilade_explorer::hands::{Hands, read_file};
+use crate::sound::WavRecorder;
 
 /// The agent's driver. Its methods block, so the agent must be run outside tokio.
 pub(super) struct CommandLineDriver<'a> {

@@ -11,7 +11,7 @@ use driver::CommandLineDriver;
 use enfilade_actors::client::ServerUrl;
 use enfilade_actors::{NoStore, Options, state_hash};
 use enfilade_assets::json;
-use enfilade_core::agent::{Agent, Step, StepReport, Stepper, object_reports};
+use enfilade_core::agent::{Agent, Step, StepReport, Stepper, summary};
 use enfilade_messages::fault::Fault;
 use enfilade_messages::{Code, Problem, Result};
 use pollster::block_on;
@@ -109,26 +109,13 @@ pub(crate) fn run(app_context: &AppContext, args: &Args) -> Result<()> {
     let Stepper { driver, events, unexpected_failure, ticks, .. } = agent.stepper;
     let unfired = driver.unfired_faults();
     let finished = driver.finish();
-    let visitor = snapshot.visitor(ME);
-    let hash = state_hash(&snapshot).to_string();
     if args.json {
-        say(json!({
-            "space": visitor.map(|visitor| &visitor.space.id),
-            "position": visitor.map(|visitor| snapshot.coordinates(&visitor.space.id, visitor.current.pose.point())),
-            "yaw": visitor.map(|visitor| visitor.current.pose.yaw),
-            "grounded": visitor.is_some_and(|visitor| visitor.current.grounded),
-            "ticks": ticks,
-            "hash": hash,
-            "flags": snapshot.flags,
-            "objects": object_reports(&snapshot),
-            "steps": reports,
-            "events": events,
-        }))?;
-    } else if args.script != "-" && visitor.is_some() {
+        say(summary(&snapshot, ticks, &reports, &events))?;
+    } else if args.script != "-" && snapshot.visitor(ME).is_some() {
         for (number, report) in (1..).zip(&reports) {
             say(format_args!("step {number}: {report}"))?;
         }
-        say(format_args!("{ticks} ticks; hash {hash}"))?;
+        say(format_args!("{ticks} ticks; hash {}", state_hash(&snapshot)))?;
     }
 
     let timeout = agent.first_timeout.map(|number| format!("step {number} timed out"));

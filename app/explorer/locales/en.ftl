@@ -31,7 +31,7 @@ why-cooldown = Wait a moment, then step in again
 why-locked = You have not found that waypoint yet
 why-unknown = It leads nowhere
 waypoint-unlocked = Waypoint found: { $waypoint }
-waypoint-hint = Come back to it from the menu, with Esc
+waypoint-hint = Come back to it from the menu
 respawned = You left the capture, and were brought back
 paused = Paused. Press P to go on.
 quarantined = { $place } kept failing, and has been shut
@@ -149,6 +149,34 @@ help-talk = Talk
 help-point = Point at something
 help-third-person = See yourself
 help-console = Type a command
+
+## The web page. The page reads these without an engine, so none has a variable or a second line.
+
+page-scene = A 3D view. Walk and turn with the arrow keys, or choose a room in the menu.
+page-starting = Starting
+page-hint-touch = Drag to look around. Tap the floor to walk there.
+page-hint-mouse = Drag to look around. Click the floor to walk there.
+page-overview = See from outside
+page-skip = Skip
+page-copy-link = Copy a link to this view
+page-link-copied = Link copied
+page-link = A link to this view
+page-mute = Mute the sound
+page-full-screen = Full screen
+page-rooms = Rooms
+page-controls = Controls
+page-joystick = Joystick
+page-tilt = Look around by turning the phone
+page-keys = Arrows or W A S D walk, E uses an object, and Space jumps.
+page-chat = Chat
+page-chat-hint = Say something
+page-send = Send
+page-point-hint = Press and hold anything to point it out to the others.
+page-name = Your name
+page-change = Change
+page-token = Invitation
+page-failed = Could not be opened
+page-picture = Picture
 
 ## Correcting up and scale
 

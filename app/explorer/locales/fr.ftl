@@ -31,7 +31,7 @@ why-cooldown = Patientez un instant, puis entrez de nouveau
 why-locked = Vous n’avez pas encore trouvé ce repère
 why-unknown = Il ne mène nulle part
 waypoint-unlocked = Repère trouvé : { $waypoint }
-waypoint-hint = Revenez-y depuis le menu, avec Échap
+waypoint-hint = Revenez-y depuis le menu
 respawned = Vous avez quitté la capture : retour au départ
 paused = En pause. Appuyez sur P pour reprendre.
 quarantined = « { $place } » échouait sans cesse et a été fermé
@@ -149,6 +149,34 @@ help-talk = Parler
 help-point = Montrer quelque chose
 help-third-person = Se voir
 help-console = Taper une commande
+
+## La page web. La page lit ces messages sans moteur : aucun n’a de variable ni de seconde ligne.
+
+page-scene = Une vue en 3D. Marchez et tournez avec les flèches, ou choisissez une pièce dans le menu.
+page-starting = Démarrage
+page-hint-touch = Faites glisser pour regarder. Touchez le sol pour y aller.
+page-hint-mouse = Faites glisser pour regarder. Cliquez sur le sol pour y aller.
+page-overview = Voir de l’extérieur
+page-skip = Passer
+page-copy-link = Copier un lien vers cette vue
+page-link-copied = Lien copié
+page-link = Un lien vers cette vue
+page-mute = Couper le son
+page-full-screen = Plein écran
+page-rooms = Pièces
+page-controls = Commandes
+page-joystick = Joystick
+page-tilt = Regarder en tournant le téléphone
+page-keys = Les flèches ou Z Q S D font marcher, E utilise un objet et Espace fait sauter.
+page-chat = Discussion
+page-chat-hint = Dites quelque chose
+page-send = Envoyer
+page-point-hint = Appuyez longuement sur quelque chose pour le montrer aux autres.
+page-name = Votre nom
+page-change = Changer
+page-token = Invitation
+page-failed = Ouverture impossible
+page-picture = Image
 
 ## Correcting up and scale
 

@@ -6,11 +6,11 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
 use enfilade_assets::Library;
-use enfilade_messages::Problem;
 use enfilade_messages::furnishing::{Asset, AssetRequest, Form, Payload};
 use enfilade_messages::id::VisitorId;
 use enfilade_messages::model::Model;
 use enfilade_messages::snapshot::Snapshot;
+use enfilade_messages::{Problem, Result};
 use enfilade_render::Avatar;
 
 use crate::Platform;
@@ -77,17 +77,16 @@ impl AvatarLoader {
 
     fn start_load(&self, request: AssetRequest) -> LoadSlot {
         let slot = LoadSlot::default();
-        let library = self.library.clone();
         let result = slot.clone();
-        let load = move |warn: &dyn Fn(&Problem)| {
-            let asset = library.asset(&request).map_err(|problem| warn(&problem.into_warning())).ok();
-            _ = result.set(asset);
+        let keep = move |loaded: Result<Asset>, warn: &dyn Fn(&Problem)| {
+            _ = result.set(loaded.map_err(|problem| warn(&problem.into_warning())).ok());
         };
         match &self.mode {
-            Mode::Blocking { warn } => load(warn),
+            Mode::Blocking { warn } => keep(self.library.asset(&request), warn),
             Mode::Background(platform) => {
                 let logger = platform.clone();
-                _ = platform.spawn(Box::new(move || load(&|warning| logger.warn(warning))));
+                let on_asset = Box::new(move |loaded| keep(loaded, &|warning| logger.warn(warning)));
+                _ = platform.load_asset(&self.library, request, on_asset);
             }
         }
         slot

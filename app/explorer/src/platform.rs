@@ -3,7 +3,8 @@
 use std::io;
 use std::time::Duration;
 
-use enfilade_assets::Answer;
+use enfilade_assets::{Answer, Library};
+use enfilade_messages::furnishing::{Asset, AssetRequest};
 use enfilade_messages::place::Place;
 use enfilade_messages::realm::Realm;
 use enfilade_messages::snapshot::Snapshot;
@@ -16,6 +17,9 @@ use crate::settings::Settings;
 /// Work that is too slow to be done within a frame.
 pub type Task = Box<dyn FnOnce() + Send>;
 
+/// Takes the result of loading an asset.
+pub type OnAsset = Box<dyn FnOnce(Result<Asset>) + Send>;
+
 /// The services that every shell provides.
 pub trait Platform: Send + Sync {
     /// The time since some fixed moment. It never goes back.
@@ -23,6 +27,12 @@ pub trait Platform: Send + Sync {
 
     /// Starts a task, and does not wait for it.
     fn spawn(&self, task: Task) -> io::Result<()>;
+
+    /// Starts to load an asset, and does not wait for it.
+    fn load_asset(&self, library: &Library, request: AssetRequest, on_asset: OnAsset) -> io::Result<()> {
+        let library = library.clone();
+        self.spawn(Box::new(move || on_asset(library.asset(&request))))
+    }
 
     /// Logs a warning that is not shown on the screen.
     fn warn(&self, warning: &Problem);

@@ -25,6 +25,8 @@ pub(crate) enum UiAction {
     Dismiss,
     ShowWorlds,
     ShowTab(Tab),
+    /// Closes the menu, and goes back to the spawn.
+    LeaveMenuForSpawn,
     /// Takes the choice with this number, counted from 0 among all that are on the screen.
     Choose(usize),
     /// Takes the choice with this number in an object's window.

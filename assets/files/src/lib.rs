@@ -16,6 +16,7 @@ pub mod limits;
 #[doc(hidden)]
 pub mod parse;
 pub mod source;
+pub mod text;
 
 use enfilade_messages::id::ContentHash;
 

@@ -32,7 +32,7 @@ pub(crate) fn read_model(files: &dyn Files, url: &str, solids_from_model: DAffin
 
 fn read_obj(file: &Blob, solids_from_model: DAffine3) -> Result<SolidMesh> {
     let bytes = file.read_all()?;
-    let (models, _) = model::obj::parse(&encoding_rs::UTF_8.decode(&bytes).0, false, |_| Ok(Default::default()))?;
+    let (models, _) = model::obj::parse(&enfilade_files::text::lossy(&bytes), false, |_| Ok(Default::default()))?;
     let mut mesh = SolidMesh::default();
     for model in models {
         let vertices = model.mesh.positions.as_chunks().0.iter().map(|&xyz| Vec3::from(xyz).as_dvec3());

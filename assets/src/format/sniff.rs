@@ -37,7 +37,7 @@ pub(crate) fn kind(file: &Blob) -> Result<Kind> {
     let head = file.head(4096)?;
     let starts = |magics: &[&[u8]]| magics.iter().any(|magic| head.starts_with(magic));
     // A character may be cut in two at the end, so a few bad ones do not make a file binary.
-    let (text, ..) = encoding_rs::UTF_8.decode(&head);
+    let text = enfilade_files::text::lossy(&head);
     let oddities = text.chars().filter(|&c| c == char::REPLACEMENT_CHARACTER).count();
     let is_text = oddities * 16 <= text.len() && !text.chars().any(|c| c.is_control() && !c.is_whitespace());
     let extension = extension(file.name());

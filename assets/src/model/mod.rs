@@ -35,7 +35,7 @@ impl Format {
     pub(crate) fn of(file: &Blob) -> Result<Self> {
         limits::file_size(file.size(), MAX_MODEL_BYTES, "a model")?;
         let head = file.head(1024)?;
-        let text = encoding_rs::UTF_8.decode(&head).0;
+        let text = enfilade_files::text::lossy(&head);
         let not_one = |message| Err(Problem::new(Code::NotACapture, message));
         match text.trim_start() {
             _ if head.is_empty() => Err(Problem::new(Code::Empty, "the file is empty; copy or download it again")),

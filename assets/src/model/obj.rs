@@ -52,7 +52,7 @@ pub(super) fn read(file: &Blob, loader: &mut ModelLoader<'_>) -> Result<Model> {
         Ok((all_materials, index_by_name))
     };
     let bytes = file.read_all()?;
-    let text = encoding_rs::UTF_8.decode(&bytes).0;
+    let text = enfilade_files::text::lossy(&bytes);
     let (meshes, materials) = parse(&text, true, load_mtl)?;
     for problem in missing.take() {
         loader.note(format!("its materials, {}, are left out: {}", problem.file, problem.message));
@@ -98,7 +98,7 @@ fn statements(text: &str) -> Cow<'_, str> {
 /// The materials in an MTL file. tobj would take any text for one that has none.
 fn read_materials(file: &Blob) -> Result<Vec<tobj::Material>> {
     let bytes = file.read_all()?;
-    let text = encoding_rs::UTF_8.decode(&bytes).0;
+    let text = enfilade_files::text::lossy(&bytes);
     match tobj::load_mtl_buf(&mut mtl::normalise(&statements(&text)).as_bytes()) {
         Ok((materials, _)) if !materials.is_empty() => Ok(materials),
         Ok(_) => Err(corrupt("it defines no material").in_file(file.name())),

@@ -15,7 +15,7 @@ const MAX_NOTES: usize = 5;
 
 pub(super) fn read(file: &Blob) -> Result<Asset> {
     let head = file.head(1024)?;
-    let is_text = !encoding_rs::UTF_8.decode(&head).0.contains(|c: char| c.is_control() && !c.is_whitespace());
+    let is_text = !enfilade_files::text::lossy(&head).contains(|c: char| c.is_control() && !c.is_whitespace());
     let mut notes = Vec::new();
     let (info, payload) = if picture::resembles(&head) {
         (AssetInfo::Picture, Some(Payload::Picture(picture::read(file)?.into())))

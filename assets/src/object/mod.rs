@@ -54,7 +54,7 @@ use crate::built_in::WithBuiltIn;
 use crate::io_threads::overlap;
 use crate::parse::suggest;
 use crate::source::{Blob, first_of};
-use crate::{Library, json, model};
+use crate::{HAS_OBJECTS, Library, json, model};
 
 #[doc(hidden)]
 pub use self::srt::missing_cue;
@@ -94,6 +94,9 @@ impl Default for Catalogue {
     /// Enfilade's own types.
     fn default() -> Self {
         let mut catalogue = Self { types: Arc::default(), ffmpeg: "ffmpeg".into(), has_system_fonts: true };
+        if !HAS_OBJECTS {
+            return catalogue;
+        }
         catalogue.register::<solid::ModelFile>("model");
         catalogue.register::<solid::ShapeObject>("shape");
         catalogue.register::<crate::hyper::Hypersolid>("hypersolid");
@@ -194,6 +197,9 @@ pub fn missing_clip(info: &AssetInfo, name: &str) -> Option<Problem> {
 impl Library {
     /// Loads the asset that one request names.
     pub fn asset(&self, request: &AssetRequest) -> Result<Asset> {
+        if !HAS_OBJECTS {
+            return Err(crate::missing_feature("objects", "objects"));
+        }
         let load = || match request {
             AssetRequest::Form { kind, settings } => self.form(kind, settings.clone()),
             AssetRequest::File(url) => file::read(&self.first_of(url, &[])?).map_err(|problem| problem.in_file(url)),

@@ -56,7 +56,7 @@ impl ObjectType for Video {
         match opened.map_err(|problem| problem.in_file(file.name()))? {
             Opened::Video { video, first_frame } => Ok(Form::Screen(screen.showing(first_frame.into())?, video)),
             Opened::NoFfmpeg => {
-                kit.note(INSTALL_HINT);
+                kit.note(if cfg!(target_family = "wasm") { "a browser shows only its poster" } else { INSTALL_HINT });
                 let blank = || Texture::new(UVec2::new(16, 9), vec![[24, 26, 32, 255]; 16 * 9]).into();
                 Ok(Form::Model(screen.showing(poster.unwrap_or_else(blank))?))
             }

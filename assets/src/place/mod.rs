@@ -38,6 +38,9 @@ impl Library {
         let SpaceDef { layer, target, .. } = space_def;
         progress(Stage::Fetch, 0.0)?;
         let of_kind = |kind| layer.colliders.iter().flatten().filter(move |collider| collider.kind == kind);
+        for url in layer.colliders.iter().flatten().flat_map(|collider| &collider.url) {
+            self.files.expect(url);
+        }
         let models: Vec<&Collider> = of_kind(ColliderKind::Model).collect();
         let triangles = AtomicU64::new(0);
         // The collider models are read on other threads while this one loads the capture.

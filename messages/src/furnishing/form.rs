@@ -81,6 +81,7 @@ pub trait VideoSource: fmt::Debug + Send + Sync {
 
 /// A point light or a spotlight at an object's origin. The light falls on models, and casts no shadow.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, Setters)]
+#[cfg_attr(feature = "transfer", derive(serde::Serialize))]
 #[serde(default)]
 #[setters(prefix = "with_")]
 #[non_exhaustive]
@@ -104,6 +105,7 @@ impl Default for Light {
 
 /// A steady stream of particles. Each particle's position is a function of time alone, so no state is kept.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, Setters)]
+#[cfg_attr(feature = "transfer", derive(serde::Serialize))]
 #[serde(default, rename_all = "camelCase")]
 #[setters(prefix = "with_")]
 #[non_exhaustive]

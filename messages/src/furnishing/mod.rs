@@ -41,6 +41,7 @@ pub struct ObjectId(pub u32);
 
 /// The definitions of a space's objects, cinematics and dialogue, with their URLs resolved.
 #[derive(Debug, Default)]
+#[cfg_attr(feature = "transfer", derive(serde::Serialize, serde::Deserialize))]
 #[doc(hidden)]
 pub struct ObjectDefs {
     /// The objects of all the custom layers, in order.
@@ -61,6 +62,7 @@ pub struct ObjectDefs {
 
 /// The definition of one object of a space.
 #[derive(Debug)]
+#[cfg_attr(feature = "transfer", derive(serde::Serialize, serde::Deserialize))]
 #[doc(hidden)]
 pub struct ObjectDef {
     /// The object as the file writes it.
@@ -115,6 +117,12 @@ impl ObjectDefs {
     /// The index of the cinematic with this id.
     pub fn cinematic_named(&self, id: &str) -> Option<usize> {
         self.cinematics.iter().position(|cinematic| cinematic.id == id)
+    }
+
+    /// Whether any object has the component `script` or `body`, whose code a browser fetches only if it must.
+    pub fn has_scripts_or_props(&self) -> bool {
+        let mut components = self.objects.iter().flat_map(|def| &def.object.components);
+        components.any(|component| matches!(component.name.as_str(), "script" | "body"))
     }
 
     /// The index of the dialogue with this id.

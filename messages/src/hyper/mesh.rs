@@ -29,7 +29,7 @@ pub struct Corner {
 pub struct Hypermesh {
     corners: Vec<Corner>,
     cells: Vec<[u32; 4]>,
-    light_cells: u32,
+    pub(crate) light_cells: u32,
     half_size: DVec4,
     radius: f64,
 }

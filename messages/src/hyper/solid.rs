@@ -7,6 +7,7 @@ use super::{Affine4, Ray, Region};
 
 /// The static physics data of a 4D space.
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "transfer", derive(serde::Deserialize))]
 pub struct Hyperspace {
     /// The acceleration of props, in metres a second squared.
     pub gravity: DVec4,
@@ -16,6 +17,7 @@ pub struct Hyperspace {
 
 /// A 4D collider.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "transfer", derive(serde::Deserialize))]
 pub struct Solid {
     /// The collider's shape, round its own origin.
     pub contour: SolidShape,
@@ -29,6 +31,7 @@ pub struct Solid {
 
 /// The shape of a [`Solid`].
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "transfer", derive(serde::Deserialize))]
 pub enum SolidShape {
     /// A ball of this radius.
     Ball(f64),

@@ -10,6 +10,7 @@ use super::Vertex;
 
 /// A surface. Factors are linear, and multiply their maps.
 #[derive(Clone, Debug, Setters)]
+#[cfg_attr(feature = "transfer", derive(serde::Serialize, serde::Deserialize))]
 #[setters(prefix = "with_")]
 #[non_exhaustive]
 pub struct Material {
@@ -22,14 +23,19 @@ pub struct Material {
     /// The light that the surface emits.
     pub emission: Vec3,
     /// The base colour map, sRGB-encoded, with opacity.
+    #[cfg_attr(feature = "transfer", serde(skip))]
     pub colour_map: Option<Arc<Texture>>,
     /// A map with roughness in green, and metalness in blue.
+    #[cfg_attr(feature = "transfer", serde(skip))]
     pub surface_map: Option<Arc<Texture>>,
     /// The normal map, in tangent space, with green towards the top of the picture.
+    #[cfg_attr(feature = "transfer", serde(skip))]
     pub normal_map: Option<Arc<Texture>>,
     /// The emission map, sRGB-encoded.
+    #[cfg_attr(feature = "transfer", serde(skip))]
     pub emission_map: Option<Arc<Texture>>,
     /// How much of the ambient light reaches the surface, in red.
+    #[cfg_attr(feature = "transfer", serde(skip))]
     pub occlusion_map: Option<Arc<Texture>>,
     /// Where the surface map lies. The colour map always lies at a vertex's own `uv`.
     pub surface_map_coordinates: MapCoordinates,
@@ -108,6 +114,7 @@ impl Material {
 
 /// How a map's coordinates are found from a vertex.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[cfg_attr(feature = "transfer", derive(serde::Serialize, serde::Deserialize))]
 pub struct MapCoordinates {
     /// Whether they start from the vertex's `second_uv`, rather than its `uv`.
     pub uses_second_uv: bool,
@@ -126,6 +133,7 @@ impl MapCoordinates {
 
 /// What a map shows past an edge.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "transfer", derive(serde::Serialize, serde::Deserialize))]
 pub enum Wrap {
     /// The map repeats.
     #[default]
@@ -138,6 +146,7 @@ pub enum Wrap {
 
 /// What a material's opacity means.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "transfer", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum Alpha {
     /// Opacity is ignored.
@@ -150,8 +159,8 @@ pub enum Alpha {
 
 /// An RGBA picture and its mipmaps.
 pub struct Texture {
-    levels: Vec<(UVec2, Vec<[u8; 4]>)>,
-    is_pixelated: bool,
+    pub(crate) levels: Vec<(UVec2, Vec<[u8; 4]>)>,
+    pub(crate) is_pixelated: bool,
 }
 
 impl Texture {

@@ -4,6 +4,7 @@ use glam::{Affine3A, Quat, Vec3, Vec4};
 
 /// A model's nodes, and all that moves them.
 #[derive(Clone, Debug, Default)]
+#[cfg_attr(feature = "transfer", derive(serde::Serialize, serde::Deserialize))]
 pub struct Rig {
     /// The nodes, each after its parent.
     pub nodes: Vec<Node>,
@@ -15,6 +16,7 @@ pub struct Rig {
 
 /// A frame within a model.
 #[derive(Clone, Copy, Debug)]
+#[cfg_attr(feature = "transfer", derive(serde::Serialize, serde::Deserialize))]
 pub struct Node {
     /// The index of the parent node.
     pub parent: Option<usize>,
@@ -34,6 +36,7 @@ impl Default for Node {
 
 /// The nodes that move a mesh's vertices.
 #[derive(Clone, Debug)]
+#[cfg_attr(feature = "transfer", derive(serde::Serialize, serde::Deserialize))]
 pub struct Skin {
     /// For each joint, its node's index and its inverse bind matrix (joint from mesh).
     pub joints: Vec<(usize, Affine3A)>,
@@ -48,6 +51,7 @@ impl Skin {
 
 /// One animation.
 #[derive(Clone, Debug)]
+#[cfg_attr(feature = "transfer", derive(serde::Serialize, serde::Deserialize))]
 pub struct Clip {
     /// The name that the clip is played by.
     pub name: String,
@@ -64,6 +68,7 @@ impl Clip {
 
 /// One property of one node, over time.
 #[derive(Clone, Debug)]
+#[cfg_attr(feature = "transfer", derive(serde::Serialize, serde::Deserialize))]
 pub struct Channel {
     /// The node's index.
     pub node: usize,
@@ -79,6 +84,7 @@ pub struct Channel {
 
 /// What a [`Channel`] changes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "transfer", derive(serde::Serialize, serde::Deserialize))]
 #[expect(missing_docs, reason = "they are the fields of a node")]
 pub enum Property {
     Translation,
@@ -88,6 +94,7 @@ pub enum Property {
 
 /// How a [`Channel`] goes between keys.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "transfer", derive(serde::Serialize, serde::Deserialize))]
 pub enum Interpolation {
     /// Each key's value holds until the next key.
     Step,

@@ -44,7 +44,7 @@ pub struct PieceHandle {
     pub key: ContentHash,
     pub bytes: u64,
     #[serde(skip)]
-    cloud: Option<Arc<SplatCloud>>,
+    pub(crate) cloud: Option<Arc<SplatCloud>>,
 }
 
 impl PieceHandle {

@@ -15,6 +15,7 @@ mod lanes;
 mod project;
 mod stretch;
 mod strip;
+mod threads;
 mod tile;
 mod upload;
 mod views;
@@ -23,14 +24,15 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Mutex, PoisonError};
 
 use bins::{Bins, Lists, STRIP, TILE, strips_in};
+use enfilade_messages::Result;
 use enfilade_messages::splat::CHUNK_SPLATS;
-use enfilade_messages::{Code, Problem, Result};
 use fearless_simd::{Level, Simd, dispatch};
 use footprint::Footprint;
 use glam::{UVec2, Vec4};
 use project::Projector;
 use rayon::prelude::*;
 use strip::Strip;
+use threads::DrawingThreads;
 use tile::{Backdrop, Tile};
 pub(crate) use upload::Uploader;
 
@@ -45,8 +47,7 @@ use crate::projection::Projection;
 const BATCHES_PER_THREAD: usize = 6;
 
 pub(crate) struct CpuPass {
-    /// The pass has its own pool, so that a frame never waits behind a load.
-    pub threads: rayon::ThreadPool,
+    pub threads: DrawingThreads,
     pub level: Level,
     plan: Plan,
     raster: Raster,
@@ -77,11 +78,8 @@ impl CpuPass {
     /// Makes a pass with as many threads as rayon's current pool has.
     pub(crate) fn new() -> Result<Self> {
         let count = rayon::current_num_threads();
-        let threads = rayon::ThreadPoolBuilder::new().num_threads(count).thread_name(|_| "enfilade-draw".to_owned());
-        let no_threads =
-            |error| Problem::new(Code::Graphics, format!("threads to draw with cannot be started: {error}"));
         Ok(Self {
-            threads: threads.build().map_err(no_threads)?,
+            threads: DrawingThreads::start(count)?,
             level: Level::new(),
             plan: Plan::default(),
             raster: Raster::default(),

@@ -96,7 +96,7 @@ fn slice(@builtin(global_invocation_id) thread: vec3u) {
         let normal = (view.slice_from_space * (entity.normals * mix(upper.normal, lower.normal, share))).xyz;
         let longest = max(max(abs(normal.x), abs(normal.y)), max(abs(normal.z), 1e-30));
         let warmth = u32(round(127.0 + 127.0 * clamp(dot(entity.warmth, position), -1.0, 1.0)));
-        polygon[side] = Vertex(array(at.x, at.y, at.z), pack4x8snorm(vec4f(normal / longest, f32(index >= job.light_cells))), job.copy << 8u | warmth);
+        polygon[side] = Vertex(array(at.x, at.y, at.z), pack4x8snorm(vec4f(normal / longest, f32(index >= job.light_cells))), (job.copy << 8u) | warmth);
     }
     var next = job.first_vertex + atomicAdd(&job.vertex_count, 3u * (sides - 2u));
     for (var last = 2u; last < sides; last++) {

@@ -11,6 +11,7 @@ mod script;
 mod shared_world;
 mod stepper;
 mod steps;
+mod summary;
 mod walking;
 
 pub use driver::{Driver, Session, TimedActs};
@@ -21,3 +22,4 @@ pub use script::Step;
 pub use shared_world::VisiblePeer;
 pub use stepper::Stepper;
 pub use steps::Agent;
+pub use summary::summary;

@@ -15,7 +15,8 @@ use super::{
     Precision, TurnReply, TurnRequest,
 };
 
-pub(crate) struct InlineExecutor;
+/// Runs everything on the calling thread.
+pub struct InlineExecutor;
 
 impl Executor for InlineExecutor {
     fn start_actor(&mut self, runner: ActorRunner) -> BoxFuture<'_, Box<dyn ActorHandle>> {

@@ -12,9 +12,9 @@ use std::time::Duration;
 
 pub use futures_util::future::BoxFuture;
 use futures_util::future::{Either, select};
-pub(crate) use inline::InlineExecutor;
+pub use inline::InlineExecutor;
 
-pub use crate::jobs::{JobHost, JobRequest, JobSignal};
+pub use crate::jobs::{DetachedLoad, JobHost, JobRequest, JobSignal, load};
 pub use crate::kernel::{ActorCopy, ActorRunner, Incarnation, TurnReply, TurnRequest};
 
 /// Runs actors' turns and jobs for one scheduler.

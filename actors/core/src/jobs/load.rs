@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use std::io;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use enfilade_assets::Library;
 use enfilade_assets::source::{Blob, Files, Listing, ReadAt};
 use enfilade_messages::definition::SpaceDef;
 use enfilade_messages::event::Stage;
@@ -16,6 +17,7 @@ use enfilade_messages::settings::Body;
 use enfilade_messages::{Code, Problem, Result};
 
 use super::JobContext;
+use crate::PlacePool;
 use crate::kernel::LoadJob;
 use crate::kernel::address::{self, Load};
 
@@ -27,6 +29,29 @@ impl LoadJob {
         let reporter = Reporter { context: context.clone(), load: self.load, files: Arc::default() };
         let result = reporter.run(self.request, &self.body);
         _ = reporter.send_event(reporter.classify(result));
+    }
+}
+
+/// Fetches and decodes what a request names. A place is taken from the `pool`, if that has it.
+pub fn load(
+    library: &Library,
+    request: LoadRequest,
+    body: &Body,
+    pool: &PlacePool,
+    progress: enfilade_assets::Progress<'_>,
+) -> Result<LoadOutput> {
+    match request {
+        LoadRequest::World(target) => library.atlas(&target).map(Box::new).map(LoadOutput::World),
+        LoadRequest::Piece(piece_ref) => {
+            Ok(LoadOutput::Piece(PieceHandle::new(piece_ref.key, library.piece(&piece_ref)?)))
+        }
+        LoadRequest::Asset(id, request) => Ok(LoadOutput::Asset(id, Box::new(library.asset(&request)?))),
+        LoadRequest::Place { map, splat_budget } => {
+            let space_def = SpaceDef { splat_budget, ..library.space_def(&map)? };
+            let place =
+                pool.get_or_load(&space_def, *body, || library.load(&space_def, body, progress).map(Arc::new))?;
+            Ok(LoadOutput::Place(PlaceHandle::new(place)))
+        }
     }
 }
 
@@ -53,20 +78,7 @@ impl Reporter {
                 self.report(progress)
             }
         };
-        match request {
-            LoadRequest::World(target) => library.atlas(&target).map(Box::new).map(LoadOutput::World),
-            LoadRequest::Piece(piece_ref) => {
-                Ok(LoadOutput::Piece(PieceHandle::new(piece_ref.key, library.piece(&piece_ref)?)))
-            }
-            LoadRequest::Asset(id, request) => Ok(LoadOutput::Asset(id, Box::new(library.asset(&request)?))),
-            LoadRequest::Place { map, splat_budget } => {
-                let space_def = SpaceDef { splat_budget, ..library.space_def(&map)? };
-                let load = || library.load(&space_def, body, &report).map(Arc::new);
-                let place =
-                    self.context.sources.pool.clone().unwrap_or_default().get_or_load(&space_def, *body, load)?;
-                Ok(LoadOutput::Place(PlaceHandle::new(place)))
-            }
-        }
+        load(&library, request, body, &self.context.sources.pool.clone().unwrap_or_default(), &report)
     }
 
     /// Turns a load's result into an event. Damage is reported as an interruption, which is retried, if a download may
@@ -124,6 +136,10 @@ impl Files for Reporter {
         self.files().insert(url.to_owned(), false);
         self.report(Progress::default())?;
         file.map(|file| Blob::new(file.name(), WatchedFile { reporter: self.clone(), file: file.clone() }, file.size()))
+    }
+
+    fn expect(&self, url: &str) {
+        self.context.sources.library.files.expect(url);
     }
 
     fn list(&self, folder: &str) -> Option<Listing> {

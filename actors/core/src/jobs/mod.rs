@@ -1,6 +1,7 @@
 //! Runs the [`Job`]s that actors ask for, on whichever thread the executor has chosen.
 
 mod context;
+mod detached;
 mod load;
 mod store;
 
@@ -10,7 +11,9 @@ use std::sync::Arc;
 use context::JobContext;
 pub use context::{JobHost, JobSignal};
 pub(crate) use context::{JobSources, Wait};
+pub use detached::DetachedLoad;
 use enfilade_messages::protocol::SpaceMsg;
+pub use load::load;
 
 use crate::faults::FetchFaults;
 use crate::kernel::{Incarnation, Job, address, describe_panic};

@@ -1,7 +1,7 @@
 //! Serves the dashboard's static files, which are built into the program. The page gets all its data from the API.
 
 use axum::Router;
-use axum::extract::{OriginalUri, Path};
+use axum::extract::{Path, RawQuery};
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Redirect, Response};
 use axum::routing::get;
@@ -35,18 +35,15 @@ const FILES: &[(&str, &str)] = page![
 ];
 
 pub(super) fn routes() -> Router<Server> {
-    Router::new().route("/", get(index)).route("/dashboard/{name}", get(file))
+    // The page's URLs are relative, so its address must not end with a slash.
+    let without_slash = |RawQuery(query): RawQuery| async move {
+        Redirect::temporary(&format!("../admin{}", query.map(|query| format!("?{query}")).unwrap_or_default()))
+    };
+    Router::new().route("/admin", get(index)).route("/admin/", get(without_slash)).route("/dashboard/{name}", get(file))
 }
 
-async fn index(OriginalUri(uri): OriginalUri) -> Response {
-    // The page's URLs are relative, so under a prefix its address must end with a slash.
-    match uri.path().rsplit('/').next().filter(|last| !last.is_empty()) {
-        Some(last) => {
-            let query = uri.query().map(|query| format!("?{query}")).unwrap_or_default();
-            Redirect::temporary(&format!("./{last}/{query}")).into_response()
-        }
-        None => respond("text/html; charset=utf-8", include_str!("page/index.html")),
-    }
+async fn index() -> Response {
+    respond("text/html; charset=utf-8", include_str!("page/index.html"))
 }
 
 async fn file(Path(name): Path<String>) -> Response {

@@ -4,7 +4,9 @@ mod effects;
 mod rig;
 
 use effects::Effects;
+use enfilade_messages::geometry::Pose;
 use enfilade_messages::hyper::Slice4;
+use enfilade_messages::place::Place;
 use enfilade_messages::snapshot::VisitorView;
 use enfilade_messages::visitor::{Gait, Intent, Look};
 use enfilade_render::Camera;
@@ -24,6 +26,8 @@ const NOTCH_METRES: f64 = 0.4;
 pub(crate) struct CameraState {
     pub rig: Rig,
     pub effects: Effects,
+    /// How far a pinch has narrowed the view, as a power of two.
+    pub zoom: f32,
     /// The visitor as of the last frame, for detecting turns, arrivals and changes of space.
     pub seen: Option<VisitorView>,
 }
@@ -159,4 +163,11 @@ impl CameraState {
             self.rig.slice_turn = visitor.current.pose.slice4.turn;
         }
     }
+}
+
+/// Where the camera looks when a world opens with the visitor at this pose.
+pub fn first_look(place: &Place, arrival: Pose) -> Look {
+    // A capture that ends just over one's head is best seen looking a little down.
+    let is_low = place.walkable && place.splats.is_some() && place.bulk.max.y - arrival.position.y < 2.4;
+    Look { yaw: arrival.yaw, pitch: if is_low && arrival.pitch == 0.0 { -12.0 } else { arrival.pitch } }
 }

@@ -33,6 +33,8 @@ pub(crate) struct AutoWalk {
     route_space: Option<SpaceId>,
     planning: BackgroundTask<Option<Vec<DVec3>>>,
     pub route: RouteFollower<DVec3>,
+    /// Whether the camera turns to face along the route. It stops doing so once the visitor has turned it.
+    pub turns_camera: bool,
 }
 
 /// What a walk asks for in one frame.
@@ -51,7 +53,14 @@ pub(crate) enum WalkStep {
 
 impl AutoWalk {
     pub(crate) fn new(goal_space: SpaceId, goal: DVec3) -> Self {
-        Self { goal_space, goal, route_space: None, planning: BackgroundTask::default(), route: follow(Vec::new()) }
+        Self {
+            goal_space,
+            goal,
+            route_space: None,
+            turns_camera: true,
+            planning: BackgroundTask::default(),
+            route: follow(Vec::new()),
+        }
     }
 
     /// Plans a route in each space that the visitor comes to, and follows it for a frame of `secs`.

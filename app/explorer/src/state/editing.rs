@@ -12,12 +12,12 @@ use enfilade_messages::visitor::Look;
 use glam::{DVec3, UVec2};
 
 use super::Explorer;
-use crate::ME;
 use crate::camera::Mount;
 use crate::editor::{Editor, EditorNotice, Mark, Transaction, owning_world};
 use crate::input::Action;
 use crate::state_report::NoticeText;
 use crate::view_model::Prompt;
+use crate::{HAS_TOOLS, ME};
 
 /// How far ahead a file is put if nothing is there.
 const AHEAD_METRES: f64 = 2.0;
@@ -108,6 +108,9 @@ impl Explorer {
 
     /// Does what a key asks of the editor, and returns whether the editor has consumed the key.
     pub(super) fn act_on_editor(&mut self, action: Action) -> bool {
+        if !HAS_TOOLS {
+            return false;
+        }
         let place = self.world.place().cloned();
         let (eye, gaze) = self.viewpoint();
         let is_clear = self.panels.menu.is_none() && self.world.failure().is_none();
@@ -139,7 +142,7 @@ impl Explorer {
         let Some(place) = self.world.place().cloned() else { return };
         let (eye, gaze) = self.viewpoint();
         let scene = self.frame(UVec2::splat(256));
-        let Some(editor) = &mut self.editor else { return };
+        let Some(editor) = self.editor.as_mut().filter(|_| HAS_TOOLS) else { return };
         let clicked = std::mem::take(&mut editor.tool).marks.pop().filter(|mark| mark.layer == editor.layer);
         let mark = clicked.or_else(|| Mark::seen(&editor.layer, &scene, &place, gaze));
         let mark = mark.unwrap_or_else(|| Mark::at(&editor.layer, &place, eye + gaze * AHEAD_METRES, eye));

@@ -9,10 +9,10 @@ use enfilade_messages::snapshot::VisitorView;
 use enfilade_messages::visitor::Look;
 
 use super::Explorer;
-use crate::ME;
-use crate::camera::Rig;
+use crate::camera::{Rig, first_look};
 use crate::history::RecentWorld;
 use crate::movement::Movement;
+use crate::{HAS_TOOLS, ME};
 
 impl Explorer {
     /// Turns the camera as the visitor has been turned, and makes ready for a new space or world.
@@ -50,14 +50,8 @@ impl Explorer {
         self.enter_space(visitor, place);
         if self.launch.prefers_orbit {
             self.camera.rig.orbit(place.bulk);
-        } else if place.walkable
-            && place.splats.is_some()
-            && self.panels.scale_question().is_none()
-            && visitor.arrival.pitch == 0.0
-            && place.bulk.max.y - visitor.arrival.position.y < 2.4
-        {
-            // A capture that ends just over one's head is best seen looking a little down.
-            self.camera.rig.look.pitch = -12.0;
+        } else if self.panels.scale_question().is_none() {
+            self.camera.rig.look = first_look(place, visitor.arrival);
         }
         let is_asked_for =
             place.space_def.layer.splat.as_ref().is_some_and(|splat| splat.reveal_on_enter != Some(false));
@@ -71,7 +65,7 @@ impl Explorer {
                 self.panels.notices.push(self.world.problem_prompt_titled("not-saved", &problem));
             }
         }
-        if std::mem::take(&mut self.launch.wants_editor) {
+        if HAS_TOOLS && std::mem::take(&mut self.launch.wants_editor) {
             self.open_editor();
         }
     }

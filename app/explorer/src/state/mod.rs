@@ -8,6 +8,8 @@ mod editing;
 mod events;
 mod interface;
 mod objects;
+mod page_input;
+mod page_view;
 mod questions;
 mod reporting;
 mod scene;
@@ -27,12 +29,14 @@ use enfilade_messages::snapshot::{Snapshot, VisitorView};
 use enfilade_messages::{Problem, Result};
 use reporting::Reporting;
 
+use crate::audio_scene::{AudioScene, Listener};
 use crate::camera::CameraState;
 use crate::editor::Editor;
 use crate::history::History;
 use crate::input::{Action, DeviceInput, Input};
 use crate::locale::Locale;
 use crate::movement::Movement;
+use crate::page::ActionTable;
 use crate::panels::Panels;
 use crate::panels::question::Question;
 use crate::settings::Settings;
@@ -40,7 +44,9 @@ use crate::social::Social;
 use crate::state_report::{FrameOutcome, StateReport};
 use crate::ui::PointerState;
 use crate::world::WorldView;
-use crate::{AvatarLoader, EditBackend, Extensions, ME, ObjectProblems, Platform, RecentWorld, SnapshotSource};
+use crate::{
+    AvatarLoader, EditBackend, Extensions, HAS_TOOLS, ME, ObjectProblems, Platform, RecentWorld, SnapshotSource,
+};
 
 /// The explorer's whole state. A shell calls `advance`, `frame`, `upload_and_report` and `show` for each picture, and
 /// an `on_` method for each event.
@@ -54,6 +60,8 @@ pub struct Explorer {
     /// The editor. Once opened, it stays for as long as the world does.
     editor: Option<Editor>,
     pointer: PointerState,
+    /// The actions that a web page has been offered.
+    page_actions: ActionTable,
     reporting: Reporting,
     avatar_loader: AvatarLoader,
     object_problems: ObjectProblems,
@@ -110,6 +118,8 @@ pub struct LaunchOptions {
     pub is_typed: bool,
     /// The name of one of the world's avatars, or else a file.
     pub avatar: Option<String>,
+    /// Whether the camera keeps facing as it is during a walk to a point.
+    pub prefers_reduced_motion: bool,
 }
 
 impl Explorer {
@@ -128,6 +138,7 @@ impl Explorer {
             social: Social::default(),
             editor: None,
             pointer: PointerState::default(),
+            page_actions: ActionTable::default(),
             reporting: Reporting::default(),
             avatar_loader: AvatarLoader::in_background(&library, platform.clone()),
             object_problems: ObjectProblems::default(),
@@ -155,6 +166,11 @@ impl Explorer {
         }
     }
 
+    /// Why the world that was last asked for did not open, until that has been dismissed.
+    pub fn failure(&self) -> Option<&Problem> {
+        self.world.failure()
+    }
+
     /// The window's title.
     pub fn title(&self) -> String {
         let here = self.world.visitor().map(|visitor| format!("{} - ", self.world.name_of(&visitor.space.id)));
@@ -171,9 +187,16 @@ impl Explorer {
         &self.world.snapshot
     }
 
-    /// The cache of the live world's avatars and corridor sounds.
-    pub fn avatar_loader(&self) -> &AvatarLoader {
-        &self.avatar_loader
+    /// What the visitor hears. The `events` are those since the last call.
+    pub fn audio_scene(&self, events: &[Event]) -> AudioScene {
+        let (position, gaze) = self.viewpoint();
+        let listener = Listener { position, gaze, slice4: self.slice4() };
+        AudioScene::of(self.snapshot(), ME, listener, events.iter(), &self.avatar_loader)
+    }
+
+    /// The platform's time at the start of this frame.
+    pub(crate) fn now(&self) -> Duration {
+        self.now
     }
 
     /// Whether the world or the log is paused.
@@ -241,8 +264,11 @@ impl Explorer {
         } else {
             self.follow_visitor()
         }
-        self.advance_editor(secs);
-        if let (Some(realm), Some(visitor)) = (&self.world.snapshot.realm, self.world.visitor())
+        if HAS_TOOLS {
+            self.advance_editor(secs);
+        }
+        if self.offers(Action::Map)
+            && let (Some(realm), Some(visitor)) = (&self.world.snapshot.realm, self.world.visitor())
             && let Err(problem) = self.panels.minimap.follow(&*self.platform, realm, visitor, self.settings.visitor)
         {
             self.panels.notices.push(self.world.problem_prompt(&problem));

@@ -3,7 +3,7 @@
 use enfilade_messages::command::FrameReport;
 use enfilade_messages::id::ContentHash;
 use enfilade_messages::snapshot::SpaceView;
-use enfilade_render::{Backend, Frame, Instance, Moment, Placed, Renderer};
+use enfilade_render::{Backend, CpuRenderer, Frame, Instance, Moment, Placed, Renderer};
 use glam::{DAffine3, DVec3, UVec2};
 
 use super::Explorer;
@@ -26,6 +26,11 @@ impl Explorer {
         let warmup = self.warmup_frame(scene.camera.size).filter(|_| renderer.backend() == Backend::Gpu)?;
         let is_ready = warmup.instances.iter().all(|one| is_warm(renderer, &one.lod_tree));
         is_ready.then_some(Frame { budget: self.most_splats(), ..warmup })
+    }
+
+    /// Tells the runtime which pieces a renderer with no device wants. The runtime must not be waiting for warm-up frames.
+    pub fn report_wanted(&mut self, renderer: &CpuRenderer) {
+        self.report(Vec::new(), renderer.wanted().iter().map(|piece_ref| piece_ref.key).collect());
     }
 
     /// The first view of a world that is waiting for its warm-up frame. A neighbour needs none: by then the driver has
@@ -62,6 +67,11 @@ impl Explorer {
         if is_first {
             self.open(self.world.requested.clone());
         }
+    }
+
+    /// Tells the runtime the splat budget of the settings, and leaves the shell to open the first world.
+    pub fn report_budget(&mut self) {
+        self.report(Vec::new(), Vec::new());
     }
 
     /// The most splats that are drawn at once, when there is a device.

@@ -8,6 +8,7 @@ use enfilade_render::{Avatar, Camera, Frame, Instance, Moment};
 use glam::{DAffine3, DVec3, UVec2, Vec3};
 
 use super::Explorer;
+use crate::HAS_TOOLS;
 use crate::camera::Mount;
 use crate::input::Action;
 use crate::panels::question::ScaleQuestion;
@@ -17,6 +18,8 @@ const BACKGROUND: Vec3 = Vec3::new(0.055, 0.052, 0.06);
 const MAX_SIDE: u32 = 8192;
 /// The least vertical field of view while a person is shown for scale, so that they fit in a small room. In degrees.
 const SCALE_QUESTION_FOV: f32 = 80.0;
+/// How many times more an upright screen may show from top to bottom.
+const MAX_WIDENING: f32 = 1.6;
 /// Half the side of the box that is kept under a cutaway, in metres.
 const CUT_REACH: f64 = 2000.0;
 /// Where a third-person camera is from the eyes, in eye heights: to the right, up and back.
@@ -88,7 +91,7 @@ impl Explorer {
                 )
             }
         };
-        let overlay = self.editor.as_ref().and_then(|editor| editor.overlay(realm, place));
+        let overlay = self.editor.as_ref().filter(|_| HAS_TOOLS).and_then(|editor| editor.overlay(realm, place));
         let mut frame = overlay.map_or(frame, |instances| Frame::new(camera, instances));
         if let Some(height) = self.camera.rig.cut.filter(|_| self.mode() == Action::Orbit || self.is_editing()) {
             let centre = place.spawn.position + DVec3::Y * (height - CUT_REACH);
@@ -124,7 +127,15 @@ impl Explorer {
 
     pub(super) fn camera_at(&self, eye: DVec3, gaze: DVec3, size: UVec2) -> Camera {
         let least_fov = if self.panels.scale_question().is_some() { SCALE_QUESTION_FOV } else { 0.0 };
-        let fov = self.settings.graphics.fov.max(least_fov);
+        let fov = vertical_fov(self.settings.graphics.fov.max(least_fov), self.camera.zoom, size);
         Camera { near: self.camera.rig.near(), ..Camera::looking(eye, gaze, DVec3::Y, fov, size) }
     }
+}
+
+/// The vertical field of view, in degrees. On an upright screen it is wider than the `setting`, so that more than a
+/// slit of the room is seen.
+fn vertical_fov(setting: f32, zoom: f32, size: UVec2) -> f32 {
+    let widening = (size.y as f32 / size.x as f32).max(1.0).sqrt().min(MAX_WIDENING);
+    let scale = widening / zoom.exp2();
+    if scale == 1.0 { setting } else { 2.0 * (scale * (setting / 2.0).to_radians().tan()).atan().to_degrees() }
 }

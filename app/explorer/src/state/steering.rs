@@ -21,7 +21,9 @@ impl Explorer {
         let direction = self.direction();
         let wanted = match self.course(direction.length() > 0.0, secs) {
             Some(Course { heading, share }) => {
-                (self.camera.rig.steer_towards(heading, !self.input.has_mouse, secs) * share).extend(0.0)
+                let may_turn =
+                    !self.input.has_mouse && self.movement.auto_walk.as_ref().is_none_or(|walk| walk.turns_camera);
+                (self.camera.rig.steer_towards(heading, may_turn, secs) * share).extend(0.0)
             }
             None => direction * speed_factor,
         };
@@ -68,7 +70,8 @@ impl Explorer {
     pub(super) fn walk_to(&mut self, space: SpaceId, point: DVec3) {
         let world = &self.world;
         if self.mode() == Action::Walk && !world.has_w() && !world.is_in_cinematic() && !world.is_watching_log() {
-            self.movement.auto_walk = Some(AutoWalk::new(space, point));
+            self.movement.auto_walk.insert(AutoWalk::new(space, point)).turns_camera =
+                !self.launch.prefers_reduced_motion;
         }
     }
 

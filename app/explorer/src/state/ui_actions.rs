@@ -4,7 +4,7 @@ use enfilade_messages::command::Command;
 use enfilade_messages::definition::Target;
 use enfilade_messages::furnishing::Act;
 use enfilade_messages::visitor::Gait;
-use glam::UVec2;
+use glam::{DVec3, UVec2};
 
 use super::Explorer;
 use crate::camera::Mount;
@@ -14,7 +14,7 @@ use crate::panels::minimap::MinimapSize;
 use crate::panels::question::Question;
 use crate::panels::{Adjustment, Tab};
 use crate::ui_action::UiAction;
-use crate::{ME, SnapshotSource};
+use crate::{HAS_TOOLS, ME, SnapshotSource};
 
 impl Explorer {
     pub(crate) fn perform(&mut self, ui_action: UiAction) {
@@ -37,6 +37,10 @@ impl Explorer {
                 self.world.dismiss_failure();
                 let tab = if self.world.is_shared() { Tab::Places } else { Tab::Worlds };
                 self.panels.open_menu(tab, &mut self.snapshot_source);
+            }
+            UiAction::LeaveMenuForSpawn => {
+                self.close_menu();
+                self.act(Action::BackToSpawn);
             }
             UiAction::ShowTab(tab) => self.panels.show_tab(tab),
             UiAction::Choose(number) => self.choose(number),
@@ -148,7 +152,7 @@ impl Explorer {
             Action::Map => self.panels.minimap.cycle(),
             Action::Ruler => self.panels.ruler = self.panels.ruler.is_none().then(Vec::new),
             Action::Straighten => self.camera.straighten(),
-            Action::Point => self.point(),
+            Action::Point => self.point_towards(self.camera.rig.gaze()),
             Action::Follow => self.follow(),
             _ => self.act_on_movement(action),
         }
@@ -170,8 +174,10 @@ impl Explorer {
     }
 
     /// Whether an action means anything in this world and this space.
+    #[inline(always)]
     pub(super) fn offers(&self, action: Action) -> bool {
         match action {
+            Action::Adjust | Action::Ruler | Action::Map | Action::Edit if !HAS_TOOLS => false,
             Action::Adjust => !self.world.is_shared() && !self.world.has_w() && self.editor.is_none(),
             Action::Ruler | Action::Cutaway => !self.world.has_w(),
             Action::Edit => self.may_edit(),
@@ -210,10 +216,10 @@ impl Explorer {
         }
     }
 
-    /// Points at whatever is in the middle of the view.
-    fn point(&mut self) {
+    /// Points at what is seen in a direction.
+    pub(super) fn point_towards(&mut self, direction: DVec3) {
         let Some((remote, realm)) = self.snapshot_source.remote().zip(self.world.realm()) else { return };
-        match self.frame(UVec2::splat(256)).probe(realm, self.camera.rig.gaze()) {
+        match self.frame(UVec2::splat(256)).probe(realm, direction) {
             Some((space, at)) => remote.point(&space, at),
             None => self.panels.notices.push(self.world.notice("point-at-nothing")),
         }

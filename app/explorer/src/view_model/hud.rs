@@ -65,7 +65,7 @@ impl Hud {
         let modes = [(Action::Walk, "mode-walk"), (Action::Fly, "mode-fly"), (Action::Orbit, "mode-orbit")];
         Some(Self {
             space_name,
-            room: (world.is_shared() && !panels.shows_debug).then(|| room_status(world, inputs.is_following)),
+            room: (world.is_shared() && !panels.shows_debug).then(|| RoomStatus::of(world, inputs.is_following)),
             cutaway: if mode == Action::Orbit { Cutaway::of(world, &camera.rig) } else { None },
             modes: modes
                 .map(|(action, id)| Toggle::new(&world.locale, id, mode == action, UiAction::Act(action)))
@@ -88,13 +88,15 @@ impl Cutaway {
     }
 }
 
-fn room_status(world: &WorldView, is_following: bool) -> RoomStatus {
-    let roster = &world.snapshot.company.roster;
-    let has_guide = roster.values().any(|member| member.is_guide);
-    RoomStatus {
-        follow: has_guide
-            .then(|| Toggle::new(&world.locale, "follow-guide", is_following, UiAction::Act(Action::Follow))),
-        head_count: world.locale.fill("others-here", [("count", roster.len().into())]),
+impl RoomStatus {
+    pub(crate) fn of(world: &WorldView, is_following: bool) -> Self {
+        let roster = &world.snapshot.company.roster;
+        let has_guide = roster.values().any(|member| member.is_guide);
+        Self {
+            follow: has_guide
+                .then(|| Toggle::new(&world.locale, "follow-guide", is_following, UiAction::Act(Action::Follow))),
+            head_count: world.locale.fill("others-here", [("count", roster.len().into())]),
+        }
     }
 }
 

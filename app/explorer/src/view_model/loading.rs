@@ -26,7 +26,7 @@ pub(crate) struct LoadProgress {
 
 impl LoadProgress {
     /// The progress of the world that is being opened, if one is.
-    pub(super) fn of(world: &WorldView) -> Option<Self> {
+    pub(crate) fn of(world: &WorldView) -> Option<Self> {
         let Opening::Loading { name, progress } = &world.snapshot.opening else { return None };
         Some(Self {
             name: world.name_of_next(name),

@@ -26,6 +26,8 @@ pub(crate) struct SceneMarks<'a> {
 
 pub(crate) struct PortalLabel {
     pub anchor: DVec3,
+    /// The middle of the portal's base.
+    pub foot: DVec3,
     pub opacity: f32,
     /// The portal's targets, from the top line to the bottom.
     pub targets: Vec<PortalTarget>,
@@ -75,5 +77,6 @@ fn portal_label(world: &WorldView, place: &Place, connector: &Connector, camera:
     }
     let target =
         |link| PortalTarget { name: world.label_of(link), is_enabled: world.refusal_at(world.key_of(link)).is_none() };
-    Some(PortalLabel { anchor, opacity: nearness * opacity, targets: links.into_iter().map(target).collect() })
+    let foot = connector.aperture().centre() - DVec3::Y * connector.aperture().half_size.y;
+    Some(PortalLabel { anchor, foot, opacity: nearness * opacity, targets: links.into_iter().map(target).collect() })
 }

@@ -64,7 +64,7 @@ impl MenuView {
 }
 
 impl PlaceList {
-    fn of(world: &WorldView) -> Option<Self> {
+    pub(crate) fn of(world: &WorldView) -> Option<Self> {
         let atlas = &world.realm()?.atlas;
         let visitor = world.visitor()?;
         let locale = &world.locale;

@@ -29,10 +29,8 @@ use crate::source::Blob;
 
 /// Text from bytes: UTF-8, or UTF-16 with a byte-order mark.
 pub fn text(bytes: &[u8]) -> Result<String> {
-    match encoding_rs::UTF_8.decode(bytes) {
-        (text, _, false) => Ok(text.into_owned()),
-        _ => Err(Problem::new(Code::Syntax, "it is not valid UTF-8; save it as UTF-8")),
-    }
+    let invalid = || Problem::new(Code::Syntax, "it is not valid UTF-8; save it as UTF-8");
+    crate::text::strict(bytes).map(String::from).ok_or_else(invalid)
 }
 
 /// Reads a JSON file, ignoring the keys that `T` does not have.

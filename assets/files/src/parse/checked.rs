@@ -196,6 +196,10 @@ fn floats_to_integers(tree: &mut Value) {
 
 /// Every key that a format has, anywhere.
 fn keys_of<T: JsonSchema>() -> BTreeSet<String> {
+    // The schemas would add to a browser's download, and whoever visits there cannot correct a key.
+    if cfg!(target_family = "wasm") {
+        return BTreeSet::new();
+    }
     let schema = schemars::schema_for!(T).to_value();
     let objects = schema["$defs"].as_object().into_iter().flat_map(|types| types.values()).chain([&schema]);
     objects.filter_map(|object| object["properties"].as_object()).flat_map(|fields| fields.keys().cloned()).collect()

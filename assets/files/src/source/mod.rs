@@ -46,6 +46,9 @@ pub trait Files: Send + Sync {
         self.open(url)
     }
 
+    /// Says that a file is about to be opened, so that a source may fetch several at once.
+    fn expect(&self, _url: &str) {}
+
     /// Lists a folder, if this source can. A capture's cameras are looked for only in folders that can be listed.
     fn list(&self, _folder: &str) -> Option<Listing> {
         None

@@ -107,7 +107,7 @@ impl Sog {
         for (attribute, images) in attributes {
             let names = attribute.files.get(..images).ok_or_else(|| corrupt("an attribute lists too few files"))?;
             for name in names {
-                urls.push(resolve(index.name(), name)?);
+                urls.push(resolve(index.name(), name).inspect(|url| files.expect(url))?);
             }
         }
 

@@ -79,7 +79,7 @@ fn read_text(file: &Blob, cameras: &mut Vec<CameraPose>) -> Result<()> {
         if bytes.len() as u64 == MAX_RECORD_BYTES {
             return Err(corrupt("it is too long to be an image's line").at(format!("line {line_number}")));
         }
-        let (line, ..) = encoding_rs::UTF_8.decode(&bytes);
+        let line = enfilade_files::text::lossy(&bytes);
         let line = line.trim();
         if line.is_empty() || line.starts_with('#') {
             continue;

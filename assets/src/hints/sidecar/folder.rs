@@ -64,7 +64,7 @@ impl Folder {
         const HEAD_BYTES: u64 = 1 << 20;
         let Some(file) = self.open(name)? else { return Ok(None) };
         let head = file.head(HEAD_BYTES)?;
-        let (text, ..) = encoding_rs::UTF_8.decode(&head);
+        let text = enfilade_files::text::lossy(&head);
         Ok(keys.iter().any(|key| text.contains(&format!("\"{key}\""))).then_some(file))
     }
 }

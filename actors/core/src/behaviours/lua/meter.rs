@@ -1,10 +1,11 @@
 //! Meters the instructions (fuel) and time that a script spends in one callback, and stops it at their limits.
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use mlua::debug::{Debug, DebugEvent};
 use mlua::{HookTriggers, Lua, VmState};
+use web_time::Instant;
 
 /// How many instructions run between two checks of the limits.
 const HOOK_INTERVAL: u32 = 100;

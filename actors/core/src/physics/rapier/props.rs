@@ -36,6 +36,10 @@ pub(super) fn step_props(
     grips: &[Grip],
     tick: u64,
 ) -> SteppedProps {
+    // Rigid-body dynamics are a tenth of a browser's download, and most tours have no props.
+    if !cfg!(any(feature = "props", not(target_family = "wasm"))) {
+        return Default::default();
+    }
     let active = push_and_list_active(props, pushers, penetration, &terrain.body);
     let mut stepped = SteppedProps::default();
     if active.is_empty() {

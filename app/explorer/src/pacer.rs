@@ -1,12 +1,12 @@
 //! Frame-rate control: feeds the `Governor` the user's settings, the clock, and the best available measure of a frame's
 //! cost.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use enfilade_explorer::Explorer;
-use enfilade_render::{Backend, Frame, Governor, Gpu, Renderer};
+use enfilade_render::{Backend, Frame, Governor, Gpu, wgpu};
 use glam::UVec2;
-use winit::window::Window;
+
+use crate::Explorer;
 
 /// The share of a frame's time that a GPU may spend on splats. The rest is for the interface and the compositor.
 const DEVICE_SHARE: f32 = 0.85;
@@ -21,7 +21,8 @@ const FRAMES_PER_PROBE: u32 = 120;
 /// After so many frames in a row with no timestamp, the device is taken to give none.
 const MAX_UNTIMED_FRAMES: u32 = 30;
 
-pub(super) struct Pacer {
+/// Sets each frame's splat budget and resolution. Pass each frame through [`Self::govern`], and record what it cost.
+pub struct Pacer {
     governor: Governor,
     cost_source: CostSource,
     default_fps: f32,
@@ -29,7 +30,6 @@ pub(super) struct Pacer {
     refresh_fps: f32,
     /// Whether frames wait for the display.
     has_vsync: bool,
-    started: Instant,
     frames: u32,
     untimed_frames: u32,
     /// The resolution that the governor last chose for the splats.
@@ -48,41 +48,50 @@ enum CostSource {
 }
 
 impl Pacer {
-    pub(super) fn new(gpu: &Gpu, backend: Backend, window: &Window) -> Self {
+    /// A pacer for frames that go through a device, to a display with this refresh rate.
+    pub fn new(gpu: &Gpu, backend: Backend, refresh_fps: Option<f32>) -> Self {
         let cost_source = match backend {
             _ if gpu.is_software() => CostSource::Work,
             Backend::Gpu if !gpu.device.features().contains(wgpu::Features::TIMESTAMP_QUERY) => CostSource::Wall,
             _ => CostSource::Device,
         };
-        let millihertz = window.current_monitor().and_then(|monitor| monitor.refresh_rate_millihertz());
+        Self::measuring(cost_source, backend, refresh_fps)
+    }
+
+    /// A pacer for frames that are drawn with no device at all.
+    pub fn without_device() -> Self {
+        Self::measuring(CostSource::Work, Backend::Cpu, None)
+    }
+
+    fn measuring(cost_source: CostSource, backend: Backend, refresh_fps: Option<f32>) -> Self {
         Self {
             governor: Governor::new(None, 0),
             cost_source,
             default_fps: if cost_source == CostSource::Work || backend == Backend::Cpu { 30.0 } else { 60.0 },
-            refresh_fps: millihertz.filter(|&rate| rate > 0).map_or(f32::INFINITY, |rate| rate as f32 / 1000.0),
+            refresh_fps: refresh_fps.unwrap_or(f32::INFINITY),
             has_vsync: false,
-            started: Instant::now(),
             frames: 0,
             untimed_frames: 0,
             resolution: UVec2::ZERO,
         }
     }
 
-    pub(super) fn govern(&mut self, frame: Frame, explorer: &Explorer) -> Frame {
+    /// Returns the frame with a budget, and perhaps with fewer pixels.
+    pub fn govern(&mut self, frame: Frame, explorer: &Explorer) -> Frame {
         let graphics = explorer.settings().graphics;
         self.has_vsync = graphics.vsync && self.cost_source != CostSource::Work;
         let fps = if graphics.target_fps > 0.0 { graphics.target_fps.max(0.1) } else { self.default_fps };
         let fps = if self.has_vsync { fps.min(self.refresh_fps) } else { fps };
         self.governor.frame_time = graphics.governor.then(|| Duration::from_secs_f32(fps.recip()));
         self.governor.most_splats = explorer.most_splats().unwrap_or_default();
-        let frame = self.governor.govern(frame, self.started.elapsed());
+        let frame = self.governor.govern(frame, explorer.now());
         self.resolution = frame.camera.size;
         frame
     }
 
-    /// Tells the governor the cost of a frame in which splats were drawn anew. `wall` is the whole frame's time.
-    pub(super) fn record_frame(&mut self, renderer: &mut Renderer, wall: Duration) {
-        let splats = renderer.take_time();
+    /// Tells the governor the cost of a frame in which splats were drawn anew. `splats` is their own time, if that is
+    /// known, and `wall` is the whole frame's.
+    pub fn record_frame(&mut self, splats: Option<Duration>, wall: Duration, splats_in_view: u64) {
         let Some(allowed) = self.governor.frame_time else { return };
         self.frames = (self.frames + 1) % FRAMES_PER_PROBE;
         self.untimed_frames = if splats.is_some() { 0 } else { self.untimed_frames.saturating_add(1) };
@@ -102,10 +111,11 @@ impl Pacer {
             }
             _ => wall,
         };
-        self.governor.note(cost, renderer.splats_in_view());
+        self.governor.note(cost, splats_in_view);
     }
 
-    pub(super) fn is_settled(&self) -> bool {
+    /// Whether the last frame was at full quality.
+    pub fn is_settled(&self) -> bool {
         self.governor.is_settled()
     }
 }

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use enfilade_explorer::AvatarLoader;
 use enfilade_messages::TICK_SECS;
 use enfilade_messages::event::Event;
 use enfilade_messages::furnishing::{Asset, AssetInfo, AssetRequest, Bus, Payload};
@@ -12,6 +11,8 @@ use enfilade_messages::passage::Via;
 use enfilade_messages::snapshot::Snapshot;
 use glam::{DVec3, DVec4};
 
+use crate::AvatarLoader;
+
 /// The pan of a source that is straight to one side, which still reaches the other ear a little.
 const MAX_PAN: f64 = 0.9;
 /// A source that is nearer than this is panned less and less.
@@ -19,38 +20,47 @@ const HEAD_METRES: f64 = 0.5;
 
 /// Where a visitor listens from, in their space's frame.
 #[derive(Clone, Copy)]
-pub(crate) struct Listener {
+pub struct Listener {
+    /// The position of the ears.
     pub position: DVec3,
+    /// The way that the visitor looks.
     pub gaze: DVec3,
+    /// The slice of a 4D space that the visitor is in.
     pub slice4: Slice4,
 }
 
 /// All that one visitor should hear at one moment.
 #[derive(Default)]
-pub(crate) struct AudioScene {
+pub struct AudioScene {
     /// The visitor's space, or `None` until they have spawned.
-    pub(super) space: Option<SpaceKey>,
-    pub(super) sounds: Vec<ActiveSound>,
+    pub space: Option<SpaceKey>,
+    /// The sounds that are playing there.
+    pub sounds: Vec<ActiveSound>,
     /// The sounds to start now and play once, wherever the visitor goes.
-    pub(super) one_shots: Vec<EncodedSound>,
+    pub one_shots: Vec<EncodedSound>,
 }
 
 /// A sound that is playing in the visitor's space.
-pub(super) struct ActiveSound {
+pub struct ActiveSound {
+    /// Which sound this is.
     pub id: SoundId,
+    /// What is played.
     pub encoded: EncodedSound,
+    /// The bus whose volume applies.
     pub bus: Bus,
+    /// The linear gain, without that volume.
     pub gain: f32,
     /// The pan, from −1 on the left to 1 on the right.
     pub pan: f32,
+    /// Whether the sound starts again at its end.
     pub is_looping: bool,
     /// How long ago the sound began.
     pub seconds: f64,
 }
 
 /// What tells a sound from the others of its space, from one snapshot to the next.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum SoundId {
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum SoundId {
     /// An object's sound, by its number in the scene state.
     Object(u64),
     /// A dialogue, by the tick at which it began.
@@ -58,8 +68,10 @@ pub(super) enum SoundId {
 }
 
 /// The contents of a sound file, and its duration.
-pub(super) struct EncodedSound {
+pub struct EncodedSound {
+    /// The file.
     pub bytes: Arc<[u8]>,
+    /// The duration.
     pub seconds: f64,
 }
 
@@ -74,7 +86,7 @@ impl EncodedSound {
 
 impl AudioScene {
     /// Works out what `visitor` hears. The `events` are those since the last call.
-    pub(crate) fn of<'a>(
+    pub fn of<'a>(
         snapshot: &Snapshot,
         visitor: VisitorId,
         listener: Listener,

@@ -1,27 +1,33 @@
 //! Gives the explorer a client's session as a [`Connection`].
 
-use enfilade_actors::client::Remote;
-use enfilade_core::client::{FollowAction, Follower};
-use enfilade_explorer::{Connection, Heading, SessionStatus};
+use enfilade_core::Link;
+use enfilade_core::agent::Session;
+use enfilade_core::client::{FollowAction, Follower, Recipient};
 use enfilade_messages::command::Command;
 use enfilade_messages::id::{SpaceId, VisitorId};
 use enfilade_messages::snapshot::Snapshot;
 use glam::DVec3;
 
-pub(super) struct RemoteConnection {
-    remote: Remote,
+use crate::{Connection, Heading, SessionStatus};
+
+/// A [`Connection`] over a client's session, whichever transport that has.
+pub struct SessionConnection<S> {
+    session: S,
+    /// The client's own runtime.
+    link: Link,
     follower: Option<Follower>,
 }
 
-impl RemoteConnection {
-    pub(super) fn new(remote: Remote) -> Self {
-        Self { remote, follower: None }
+impl<S> SessionConnection<S> {
+    /// Makes a connection that follows nobody.
+    pub fn new(session: S, link: Link) -> Self {
+        Self { session, link, follower: None }
     }
 }
 
-impl Connection for RemoteConnection {
+impl<S: Session> Connection for SessionConnection<S> {
     fn status(&self) -> SessionStatus {
-        let status = self.remote.status();
+        let status = self.session.status();
         SessionStatus {
             visitor: status.visitor(),
             name: status.welcome.name.clone(),
@@ -33,15 +39,15 @@ impl Connection for RemoteConnection {
     }
 
     fn send(&self, command: Command) -> bool {
-        self.remote.send(command)
+        self.session.deliver(Recipient::of_command(command, &self.session.status(), &self.link.snapshot()))
     }
 
     fn say(&self, text: &str) -> bool {
-        self.remote.say(text)
+        self.session.deliver(Recipient::of_chat(text))
     }
 
     fn point(&self, space: &SpaceId, at: DVec3) {
-        self.remote.point(space, at);
+        self.session.deliver(Recipient::of_pointer(space, at));
     }
 
     fn followed_guide(&self) -> Option<VisitorId> {
@@ -60,7 +66,7 @@ impl Connection for RemoteConnection {
         let follower = self.follower.as_mut()?;
         match follower.lead(snapshot) {
             FollowAction::Stay => {}
-            FollowAction::Teleport => _ = self.remote.go_to(follower.guide()),
+            FollowAction::Teleport => _ = self.session.deliver(Recipient::of_teleport_to(follower.guide())),
             FollowAction::Lost => self.follower = None,
             FollowAction::Walk { heading, is_urgent } => return Some(Heading { direction: heading, is_urgent }),
         }
