@@ -246,15 +246,25 @@ fn losses(header: &Header, summary: &Summary, output: Output) -> Vec<String> {
     if !lost.is_empty() {
         losses.push(format!("these parts of the PLY file are left out: {:.200}", lost.join(", ")));
     }
-    // Nearly every file has a comment that names its exporter. One with a long number may be a georeference.
-    let has_long_number = |line: &&Vec<u8>| line.windows(4).any(|four| four.iter().all(u8::is_ascii_digit));
-    if let Some(line) = ply::other_comments(header).find(has_long_number).filter(|_| output != Output::Ply) {
+    if let Some(line) =
+        ply::other_comments(header).find(|line| is_worth_keeping(line)).filter(|_| output != Output::Ply)
+    {
         losses.push(format!(
             "the PLY file's comments are left out, such as \"{:.200}\"",
             line.escape_ascii().to_string()
         ));
     }
     losses
+}
+
+/// Whether a comment may be a georeference or a statement of rights. Nearly every file has one that only names its
+/// exporter.
+fn is_worth_keeping(comment: &[u8]) -> bool {
+    let text = String::from_utf8_lossy(comment).to_lowercase();
+    let has_long_number = comment.windows(4).any(|four| four.iter().all(u8::is_ascii_digit));
+    let numbers = text.split([' ', '\t', ',', ';', '=', ':']).filter(|word| word.parse::<f64>().is_ok());
+    let states_rights = ["copyright", "licen", "©", "(c)", "cc-", "cc by", "cc0"].iter().any(|it| text.contains(it));
+    has_long_number || numbers.count() >= 2 || states_rights
 }
 
 /// The nearest byte.
