@@ -42,6 +42,8 @@ export interface EngineOptions {
   maxSplats: number;
   /** The memory that loaded spaces may take. */
   memoryMb: number;
+  /** Whether detail and resolution give way while the view moves. */
+  hasGovernor: boolean;
   isMuted: boolean;
   /** Whether a walk to a point leaves the camera facing as it is. */
   prefersReducedMotion: boolean;

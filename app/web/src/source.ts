@@ -11,6 +11,7 @@ export interface Source {
   server: { url: string; room: string; token: string | null; name: string | null } | undefined;
   start: Start | undefined;
   backend: Backend | undefined;
+  hasGovernor: boolean;
   language: string | null;
   /** Whether the world is known to have scripts or props, which saves starting again on finding one. */
   hasScripts: boolean;
@@ -34,6 +35,7 @@ export function sourceOf(element: HTMLElement): Source | undefined {
     server: undefined,
     start: startOf(setting("space"), setting("view")),
     backend: backend === "cpu" || backend === "gpu" ? backend : undefined,
+    hasGovernor: setting("governor") !== "off",
     language: setting("lang"),
     hasScripts: written === "demo" || (!other && element.hasAttribute("scripts")),
     hasPoster: !other,
@@ -56,7 +58,7 @@ const INDEX_FILES = [/^world\.json$/, /^lod-meta\.json$/, /^meta\.json$/, /\.(pl
 export function droppedSource(files: File[], own: Source | undefined): Source {
   const names = files.map((file) => file.name);
   const src = INDEX_FILES.flatMap((pattern) => names.filter((name) => pattern.test(name)))[0] ?? names[0] ?? "";
-  const settings = { backend: own?.backend, language: own?.language ?? null };
+  const settings = { backend: own?.backend, hasGovernor: own?.hasGovernor ?? true, language: own?.language ?? null };
   return { ...settings, src, server: undefined, start: undefined, hasScripts: false, hasPoster: false };
 }
 
@@ -89,7 +91,7 @@ function startOf(space: string | null, view: string | null): Start | undefined {
 /** The page's address with this viewpoint. It has neither the visitor's name nor their token, which may be an admin's. */
 export function linkTo({ space, position, yaw, pitch }: ViewerState): string {
   const url = new URL(location.href);
-  for (const name of ["name", "token", "backend", "lang", "view"]) {
+  for (const name of ["name", "token", "backend", "governor", "lang", "view"]) {
     url.searchParams.delete(name);
   }
   url.searchParams.set("space", space);

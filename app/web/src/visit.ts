@@ -127,6 +127,7 @@ export class Visit {
         ...deviceBudget(),
         src: isUnderWay && this.state ? this.state.src : source.src,
         languages: languages(),
+        hasGovernor: source.hasGovernor,
         isMuted: readPreferences().isMuted === true,
         prefersReducedMotion: prefersReducedMotion(),
         isRecorded,

@@ -18,6 +18,7 @@ pub(super) struct EngineOptions {
     pub languages: Vec<String>,
     pub max_splats: u64,
     pub memory_mb: f64,
+    pub has_governor: bool,
     pub is_muted: bool,
     pub prefers_reduced_motion: bool,
     pub is_recorded: bool,
@@ -40,6 +41,7 @@ impl EngineOptions {
     pub(super) fn settings(&self) -> Settings {
         let mut settings = Settings::default();
         settings.graphics.max_splats = self.max_splats;
+        settings.graphics.governor = self.has_governor;
         // The poster has shown the first view already.
         settings.graphics.reveal = false;
         settings.sound.volume = if self.is_muted { 0.0 } else { 1.0 };
