@@ -13,6 +13,9 @@ use crate::source::{Blob, Files};
 /// The triangles of the model at `url`, moved by `solids_from_model`.
 pub(crate) fn read_model(files: &dyn Files, url: &str, solids_from_model: DAffine3) -> Result<SolidMesh> {
     let read = || {
+        if !crate::HAS_OBJECTS {
+            return Err(crate::missing_feature("models", "objects"));
+        }
         let file = files.open(url)?;
         let mesh = match Format::of(&file)? {
             Format::Gltf => read_gltf(files, &file, solids_from_model)?,

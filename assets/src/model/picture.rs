@@ -49,6 +49,9 @@ pub(crate) fn read(file: &Blob) -> Result<Texture> {
 /// Works as `read` does, and also says what the texture does not keep.
 pub fn decode(file: &Blob) -> Result<Decoded> {
     let read = || {
+        if !crate::HAS_OBJECTS {
+            return Err(crate::missing_feature("pictures", "objects"));
+        }
         limits::file_size(file.size(), MAX_MODEL_BYTES, "a picture")?;
         let bytes = file.read_all()?;
         let mut has_alpha_channel = false;

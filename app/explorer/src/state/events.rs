@@ -21,7 +21,7 @@ impl Explorer {
         let Some((visitor, place)) = snapshot.whereabouts(ME) else { return };
         let before =
             self.camera.seen.replace(visitor.clone()).filter(|seen| seen.space.generation == visitor.space.generation);
-        if self.follow_editor(before.as_ref(), visitor) {
+        if HAS_TOOLS && self.follow_editor(before.as_ref(), visitor) {
             return;
         }
         let Some(before) = before else { return self.enter_world(visitor, place) };

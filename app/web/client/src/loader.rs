@@ -59,7 +59,7 @@ enum Attempt {
     Failed(Problem),
     /// These URLs must be fetched first.
     Lacks(BTreeSet<String>),
-    /// The module `objects` can load this.
+    /// The module `objects` may be able to read what this one could not.
     NeedsObjects,
     /// The full module may be able to read what this one could not.
     NeedsFull,
@@ -76,6 +76,7 @@ pub fn load(job: Vec<u8>, host: &LoaderHost) -> String {
     let lacking = std::mem::take(&mut *files.lacking());
     to_json(&match result {
         _ if !lacking.is_empty() => Attempt::Lacks(lacking),
+        _ if !cfg!(feature = "objects") && may_lack_a_format(&result) => Attempt::NeedsObjects,
         _ if !cfg!(feature = "full") && may_lack_a_format(&result) => Attempt::NeedsFull,
         Err(problem) => Attempt::Failed(problem),
         Ok(output) => {

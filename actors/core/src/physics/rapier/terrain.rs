@@ -70,8 +70,10 @@ impl Terrain {
                 Err(error) => tracing::warn!(%error, "a collider mesh was left out"),
             }
         }
-        // Queries see nothing until the world has been stepped.
-        world.step();
+        // Queries need only the broad phase. A whole step would put the solver in a browser's first download.
+        let added = world.colliders.take_modified();
+        let parameters = &world.integration_parameters;
+        world.broad_phase.update(parameters, &world.colliders, &world.bodies, &added, &[], &mut Vec::new());
         let lowest =
             world.colliders.iter().map(|(_, collider)| collider.compute_aabb().mins.y).fold(f32::INFINITY, f32::min);
         let ray_offset = |index: usize| {
