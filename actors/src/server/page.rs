@@ -16,7 +16,7 @@ use super::{MAIN_ROOM, Server, off_thread};
 
 /// A world may name files on any host, and so may `?open=`.
 const CONTENT_SECURITY_POLICY: &str = "default-src 'none'; script-src 'self' 'wasm-unsafe-eval'; worker-src 'self'; \
-    style-src 'self'; img-src 'self' data:; connect-src *; base-uri 'none'; form-action 'none'";
+    style-src 'self'; img-src 'self' data:; media-src blob:; connect-src *; base-uri 'none'; form-action 'none'";
 const WITHOUT_PAGE: &str = "This server has no web page. Join it with `enfilade join` and this address.\n\
     Its dashboard is at /admin.\n";
 

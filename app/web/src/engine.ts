@@ -80,6 +80,10 @@ export class Engine {
     return new Promise((resolve, reject) => this.#calls.set(id, { resolve, reject }));
   }
 
+  showVideoFrame(url: string, frame: ImageBitmap): void {
+    this.#post({ type: "videoFrame", url, frame }, [frame]);
+  }
+
   /** Ends the worker and its loads, and fails the calls that are waiting. */
   end(reason: Problem): void {
     this.#ending = reason;

@@ -3,9 +3,12 @@
 import { download } from "./download.js";
 import { CANCELLED, UNREADABLE } from "./problem.js";
 import type { Download } from "./protocol.js";
+import { Videos } from "./videos.js";
 
 /** How long a file is kept once no load has it. A world's load and its first space's read the same capture. */
 const KEPT_MILLIS = 5000;
+/** A loader asks for a video's first frame by the video's URL with this after it. */
+const FIRST_FRAME = /#first-frame$/;
 
 interface Entry {
   download: Promise<Download>;
@@ -18,12 +21,16 @@ interface Entry {
 export class Files {
   /** The files that have been dropped on the viewer, by name. */
   dropped = new Map<string, Blob>();
+  readonly videos = new Videos();
   readonly #entries = new Map<string, Entry>();
   /** The URLs that a failed load has read. The browser's cache may hold the fault. */
   readonly #doubted = new Set<string>();
 
   /** Fetches a file for a `user`, who is told what share of it has come, and must release it. */
   acquire(url: string, mustBeFresh: boolean, user: (share: number) => void): Promise<Download> {
+    if (FIRST_FRAME.test(url)) {
+      return this.#openVideo(url.replace(FIRST_FRAME, ""));
+    }
     if (!/^https?:/i.test(url)) {
       const blob = this.dropped.get(url);
       const problem = { code: UNREADABLE, message: "it was not among the files that were dropped" };
@@ -44,6 +51,13 @@ export class Files {
     } else if (entry?.users.size === 0) {
       entry.expiry = setTimeout(() => this.#forget(url, entry), KEPT_MILLIS);
     }
+  }
+
+  async #openVideo(url: string): Promise<Download> {
+    const user = (): void => {};
+    const file = await this.acquire(url, false, user);
+    this.release(url, user, "problem" in file);
+    return "problem" in file ? file : this.videos.open(url, file.blob);
   }
 
   #start(url: string, mustBeFresh: boolean): Entry {

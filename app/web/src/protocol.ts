@@ -121,6 +121,7 @@ export type ToEngine =
     }
   | { type: "frame"; request: FrameRequest }
   | { type: "call"; id: number; call: Call }
+  | { type: "videoFrame"; url: string; frame: ImageBitmap }
   | { type: "reportLoad"; id: number; progress: string }
   | { type: "reportDownload"; id: number; share: number }
   | { type: "finishLoad"; id: number; arrays: Uint8Array[] }
@@ -143,6 +144,7 @@ export type FromEngine =
   | { type: "startLoad"; id: number; job: Uint8Array; isWorld: boolean }
   | { type: "cancelLoad"; id: number }
   | { type: "needFull" }
+  | { type: "wantVideo"; url: string; seconds: number }
   | { type: "openLink"; url: string }
   | { type: "addSound"; file: number; bytes: ArrayBuffer }
   | { type: "removeSound"; file: number }

@@ -162,6 +162,7 @@ export class Viewer {
         }
         this.clickedLink = undefined;
       },
+      onChange: () => this.#loop.wake(),
       onFailure: (problem) => this.#fail(problem),
     });
   }

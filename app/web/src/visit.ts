@@ -27,6 +27,8 @@ export interface VisitSetup {
   languages: () => string[];
   onEvent: (type: string, detail: object) => void;
   onLink: (url: string) => void;
+  /** Is called when the picture would change, though there has been no input. */
+  onChange: () => void;
   /** Is called when the visit cannot go on. */
   onFailure: (problem: Problem) => void;
 }
@@ -92,6 +94,7 @@ export class Visit {
     this.save();
     this.#engine.end(reason);
     this.#pool.clear();
+    this.#files.videos.clear();
     this.audio.reset();
   }
 
@@ -162,6 +165,12 @@ export class Visit {
       case "needFull":
         this.#variant = "full";
         this.#restart(NEEDS_SCRIPTS);
+        break;
+      case "wantVideo":
+        this.#files.videos.want(message.url, message.seconds, (frame) => {
+          this.#engine.showVideoFrame(message.url, frame);
+          this.#setup.onChange();
+        });
         break;
       case "openLink":
         this.#setup.onLink(message.url);

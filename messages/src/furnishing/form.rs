@@ -77,6 +77,12 @@ pub trait VideoSource: fmt::Debug + Send + Sync {
     /// The video's frame at a time. Unless `may_wait` is set, the source may return an earlier frame, or `None`, rather
     /// than block.
     fn at(&self, seconds: f64, may_wait: bool) -> Option<Arc<Texture>>;
+
+    /// The URL that another WebAssembly instance can play the video from.
+    #[doc(hidden)]
+    fn url(&self) -> Option<&str> {
+        None
+    }
 }
 
 /// A point light or a spotlight at an object's origin. The light falls on models, and casts no shadow.

@@ -28,6 +28,8 @@ impl Transfer for Asset {
 #[derive(Serialize, Deserialize)]
 enum PayloadKind {
     Model,
+    /// A video's screen, with the video's URL.
+    Screen(String),
     Sprite,
     Splats,
     Hypersolid,
@@ -40,9 +42,12 @@ enum PayloadKind {
 impl Transfer for Payload {
     fn write(&self, out: &mut Writer<'_>) {
         match self {
-            // A video's decoder cannot be moved, so only its first frame is.
-            Self::Form(Form::Model(model) | Form::Screen(model, _)) => {
+            Self::Form(Form::Model(model)) => {
                 out.value(&PayloadKind::Model);
+                model.write(out);
+            }
+            Self::Form(Form::Screen(model, video)) => {
+                out.value(&video.url().map_or(PayloadKind::Model, |url| PayloadKind::Screen(url.to_owned())));
                 model.write(out);
             }
             Self::Form(Form::Sprite(model)) => {
@@ -77,6 +82,7 @@ impl Transfer for Payload {
     fn read(from: &mut Reader<'_>) -> Result<Self> {
         Ok(Self::Form(match from.value()? {
             PayloadKind::Model => Form::Model(Transfer::read(from)?),
+            PayloadKind::Screen(url) => Form::Screen(Transfer::read(from)?, from.0.video(url)),
             PayloadKind::Sprite => Form::Sprite(Transfer::read(from)?),
             PayloadKind::Splats => Form::Splats(Transfer::read(from)?),
             PayloadKind::Hypersolid => {

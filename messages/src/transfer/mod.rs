@@ -13,7 +13,7 @@ use bytemuck::Pod;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::furnishing::{Asset, AssetId};
+use crate::furnishing::{Asset, AssetId, VideoSource};
 use crate::log::Cbor;
 use crate::place::{Place, PlaceHandle};
 use crate::protocol::{LoadOutput, PieceHandle};
@@ -30,6 +30,9 @@ pub trait Source {
 
     /// Copies the next array into a buffer of that length, and moves on.
     fn take(&mut self, buffer: &mut [u8]);
+
+    /// Something that plays the video at a URL, since a decoder cannot be passed.
+    fn video(&mut self, url: String) -> Arc<dyn VideoSource>;
 }
 
 /// Hands an output to a sink.

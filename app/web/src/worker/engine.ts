@@ -37,6 +37,8 @@ export class EngineWorker {
       }
       case "call":
         return this.#answer(message.id, message.call);
+      case "videoFrame":
+        return this.#host.keepVideoFrame(message.url, message.frame);
       case "reportLoad":
         return this.#engine?.reportLoad(message.id, message.progress);
       case "reportDownload":

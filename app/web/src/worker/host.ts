@@ -11,6 +11,8 @@ export class EngineHost {
   /** The server's session, and what is called after each of its socket's events. */
   session: { server: string; guest: Guest; onEvent: () => void } | undefined;
   #socket: WebSocket | undefined;
+  /** The newest frame of each video, until the engine takes it. */
+  readonly #videoFrames = new Map<string, ImageBitmap>();
 
   startLoad(id: number, job: Uint8Array, isWorld: boolean): void {
     post({ type: "startLoad", id, job: job.slice(), isWorld });
@@ -52,6 +54,26 @@ export class EngineHost {
 
   removeSound(file: number): void {
     post({ type: "removeSound", file });
+  }
+
+  keepVideoFrame(url: string, frame: ImageBitmap): void {
+    this.#videoFrames.get(url)?.close();
+    this.#videoFrames.set(url, frame);
+  }
+
+  /** Gives a video's frame if there is a new one, and asks the page for the next. */
+  takeVideoFrame(url: string, seconds: number): ImageData | undefined {
+    post({ type: "wantVideo", url, seconds });
+    const frame = this.#videoFrames.get(url);
+    if (!frame) {
+      return undefined;
+    }
+    const { width, height } = frame;
+    const context = new OffscreenCanvas(width, height).getContext("2d", { willReadFrequently: true });
+    context?.drawImage(frame, 0, 0);
+    frame.close();
+    this.#videoFrames.delete(url);
+    return context?.getImageData(0, 0, width, height);
   }
 
   timer(seconds: number): Promise<void> {

@@ -3,11 +3,12 @@
 use js_sys::Promise;
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
+use web_sys::ImageData;
 
 #[wasm_bindgen]
 extern "C" {
     /// The engine's worker.
-    #[derive(Clone)]
+    #[derive(Clone, Debug)]
     #[wasm_bindgen(typescript_type = "any")]
     pub type EngineHost;
 
@@ -31,6 +32,8 @@ extern "C" {
     pub(super) fn add_sound(this: &EngineHost, file: u32, bytes: &[u8]);
     #[wasm_bindgen(method, js_name = removeSound)]
     pub(super) fn remove_sound(this: &EngineHost, file: u32);
+    #[wasm_bindgen(method, js_name = takeVideoFrame)]
+    pub(super) fn take_video_frame(this: &EngineHost, url: &str, seconds: f64) -> Option<ImageData>;
     #[wasm_bindgen(method)]
     pub(super) fn connect(this: &EngineHost);
     #[wasm_bindgen(method)]

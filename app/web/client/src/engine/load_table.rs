@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use enfilade_core::executor::DetachedLoad;
 use enfilade_explorer::OnAsset;
 use enfilade_messages::Result;
-use enfilade_messages::furnishing::{AssetId, AssetRequest};
+use enfilade_messages::furnishing::{AssetId, AssetRequest, VideoSource};
 use enfilade_messages::log::Cbor;
 use enfilade_messages::protocol::{LoadOutput, LoadRequest};
 use enfilade_messages::realm::Progress;
@@ -15,6 +15,7 @@ use enfilade_messages::transfer::Source;
 use js_sys::Uint8Array;
 
 use super::host::EngineHost;
+use super::video::PageVideo;
 use crate::loader::LoadJob;
 
 /// Clones share the table.
@@ -90,16 +91,23 @@ impl LoadTable {
 }
 
 /// The arrays of a load's output, as a loader's worker has sent them.
-pub(super) struct OutputArrays(pub std::vec::IntoIter<Uint8Array>);
+pub(super) struct OutputArrays<'a> {
+    pub arrays: std::vec::IntoIter<Uint8Array>,
+    pub host: &'a EngineHost,
+}
 
-impl Source for OutputArrays {
+impl Source for OutputArrays<'_> {
     fn next_length(&self) -> Option<usize> {
-        self.0.as_slice().first().map(|array| array.length() as usize)
+        self.arrays.as_slice().first().map(|array| array.length() as usize)
     }
 
     fn take(&mut self, buffer: &mut [u8]) {
-        if let Some(array) = self.0.next() {
+        if let Some(array) = self.arrays.next() {
             array.copy_to(buffer);
         }
+    }
+
+    fn video(&mut self, url: String) -> Arc<dyn VideoSource> {
+        Arc::new(PageVideo::new(self.host, url))
     }
 }

@@ -15,6 +15,7 @@ mod runtime;
 mod script;
 mod sounds;
 mod start;
+mod video;
 
 use std::cell::{Cell, RefCell};
 use std::sync::Arc;
@@ -98,7 +99,7 @@ impl Engine {
     /// Takes the output of a load.
     #[wasm_bindgen(js_name = finishLoad)]
     pub fn finish_load(&self, id: u32, arrays: Vec<Uint8Array>) {
-        let output = transfer::read(&mut OutputArrays(arrays.into_iter()));
+        let output = transfer::read(&mut OutputArrays { arrays: arrays.into_iter(), host: &self.runtime.host });
         // A server runs the scripts and the props of a shared world.
         if !cfg!(feature = "full") && self.runtime.guest.is_none() && output.as_ref().is_ok_and(needs_full_engine) {
             return self.runtime.host.need_full();

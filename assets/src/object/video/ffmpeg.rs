@@ -1,4 +1,4 @@
-//! The object type `video`. ffmpeg decodes a private copy of the file into a pipe, and blocks while no frames are
+//! Plays a video with ffmpeg, which decodes a private copy of the file into a pipe, and blocks while no frames are
 //! requested.
 
 use std::io::{self, Read};
@@ -8,19 +8,17 @@ use std::sync::mpsc::{Receiver, RecvTimeoutError, sync_channel};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
-use enfilade_messages::definition::Starter;
-use enfilade_messages::furnishing::{Form, VideoSource};
+use enfilade_messages::furnishing::VideoSource;
 use enfilade_messages::model::Texture;
 use enfilade_messages::{Code, Problem, Result};
 use glam::UVec2;
-use serde::Deserialize;
 use tempfile::{NamedTempFile, TempPath};
 
-use super::flat::Image;
-use super::{Kit, ObjectType};
+use super::Opened;
+use crate::Library;
 use crate::format::corrupt;
-use crate::limits::{self, MAX_VIDEO_BYTES};
 use crate::model::picture;
+use crate::object::srt;
 use crate::source::Blob;
 
 const FRAMES_PER_SECOND: f64 = 30.0;
@@ -34,40 +32,8 @@ const MAX_FRAMES_AHEAD: u64 = 90;
 const FRAME_TIMEOUT: Duration = Duration::from_secs(20);
 const INSTALL_HINT: &str = "it plays only if ffmpeg is installed, as by `apt install ffmpeg`, `brew install ffmpeg` or `winget install ffmpeg`";
 
-#[derive(Deserialize)]
-pub(super) struct Video {
-    width: Option<f32>,
-    height: Option<f32>,
-    poster: Option<String>,
-}
-
-impl ObjectType for Video {
-    fn starter() -> Starter {
-        Image::starter()
-    }
-
-    fn load(self, kit: &mut Kit<'_>) -> Result<Form> {
-        let file = kit.open()?;
-        let screen = Image { width: self.width, height: self.height };
-        let poster = self.poster.map(|url| kit.picture(&kit.library().first_of(&url, &[])?)).transpose();
-        let poster =
-            poster.map_err(|problem| kit.note(format!("its poster is left out: {}", problem.message))).ok().flatten();
-        let opened = FfmpegVideo::open(&file, kit.library().catalogue.ffmpeg.clone());
-        match opened.map_err(|problem| problem.in_file(file.name()))? {
-            Opened::Video { video, first_frame } => Ok(Form::Screen(screen.showing(first_frame.into())?, video)),
-            Opened::NoFfmpeg => {
-                kit.note(if cfg!(target_family = "wasm") { "a browser shows only its poster" } else { INSTALL_HINT });
-                let blank = || Texture::new(UVec2::new(16, 9), vec![[24, 26, 32, 255]; 16 * 9]).into();
-                Ok(Form::Model(screen.showing(poster.unwrap_or_else(blank))?))
-            }
-        }
-    }
-}
-
-/// The result of opening a video that is not at fault itself.
-enum Opened {
-    Video { video: Arc<FfmpegVideo>, first_frame: Texture },
-    NoFfmpeg,
+pub(super) fn open(file: &Blob, library: &Library) -> Result<Opened> {
+    FfmpegVideo::open(file, library.catalogue.ffmpeg.clone())
 }
 
 #[derive(Debug)]
@@ -93,11 +59,6 @@ struct Decoder {
 impl FfmpegVideo {
     /// Copies and probes a video.
     fn open(file: &Blob, ffmpeg: PathBuf) -> Result<Opened> {
-        limits::file_size(file.size(), MAX_VIDEO_BYTES, "a video")?;
-        // A browser runs no programs, and asking for its temporary folder panics.
-        if cfg!(target_family = "wasm") {
-            return Ok(Opened::NoFfmpeg);
-        }
         let copy = NamedTempFile::new()
             .and_then(|mut copy| io::copy(&mut file.clone(), &mut copy).map(|_| copy.into_temp_path()));
         let file =
@@ -107,12 +68,12 @@ impl FfmpegVideo {
             .command(&[])
             .args(["-frames:v", "1", "-vf", SCALE_FILTER, "-c:v", "png", "-f", "image2pipe", "-"])
             .output();
-        let Ok(output) = output else { return Ok(Opened::NoFfmpeg) };
+        let Ok(output) = output else { return Ok(Opened::NoDecoder { hint: INSTALL_HINT }) };
         let first = picture::read(&Blob::from_vec("", output.stdout)).map_err(|_| {
             corrupt("ffmpeg finds no picture in it: it was damaged or cut short, or is not MP4, WebM, MKV, AVI, Ogg, MPEG or GIF")
         })?;
         let report = String::from_utf8_lossy(&output.stderr);
-        let length = report.split_once("Duration: ").and_then(|(_, rest)| super::srt::seconds(rest.split(',').next()?));
+        let length = report.split_once("Duration: ").and_then(|(_, rest)| srt::seconds(rest.split(',').next()?));
         video.size = first.size();
         video.seconds = length.or_else(|| video.measure_duration()).unwrap_or(0.0);
         Ok(Opened::Video { video: Arc::new(video), first_frame: first })
