@@ -37,7 +37,7 @@ jobs:
           install_missing "${DEVICE_PACKAGES[@]}"
       - name: Test what needs no browser, window or graphics driver
         run: |
-          cargo test --locked --workspace --exclude enfilade --exclude enfilade-explorer --exclude enfilade-render
+          cargo test --locked --workspace --exclude enfilade --exclude enfilade-explorer --exclude enfilade-render --exclude enfilade-web
           cargo test --locked --test product -- kept::
       - run: cargo build --locked --release --features "$FEATURES"
       - name: Walk and draw the demo
