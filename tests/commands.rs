@@ -28,7 +28,7 @@ fn wrong_usage_exits_with_two() {
         &["render", "demo", "-o", "a.png", "--size", "0x9"],
         &["render", "demo", "-o", "a.jpg"],
         &["render", "demo", "-o", "a.png", "--eye=1,NaN,3"],
-        &["convert", "demo", "a.sog"],
+        &["convert", "demo", "a.ksplat"],
         &["--scale=0"],
     ] {
         assert_eq!(product.run(args).failed(2, &["error[E001]"]).stdout, "");
