@@ -14,21 +14,14 @@ pub(super) struct PageContents<'a> {
     pub has_scripts: bool,
     /// The page's own URL, with a slash at its end. A link's preview needs its picture's whole URL.
     pub base_url: Option<&'a str>,
-    /// The files that the first space needs, which are fetched together with the code.
+    /// The files that the first space needs, which are fetched while the engine starts.
     pub preloads: &'a [String],
 }
 
 impl PageContents<'_> {
     pub(super) fn to_html(&self) -> String {
-        let mut head = Vec::new();
         let module = client_file(if self.has_scripts { "full" } else { "plain" }, "bin");
-        for url in [module].into_iter().chain(self.preloads.iter().map(String::as_str)) {
-            let priority = if url == module { "high" } else { "low" };
-            head.push(format!(
-                r#"<link rel="preload" as="fetch" crossorigin fetchpriority="{priority}" href="{}">"#,
-                escape(url)
-            ));
-        }
+        let mut head = vec![format!(r#"<link rel="preload" as="fetch" crossorigin href="{module}">"#)];
         let base_url = escape(self.base_url.unwrap_or_default());
         if self.base_url.is_some() {
             head.push(format!(r#"<meta property="og:url" content="{base_url}">"#));
@@ -45,13 +38,17 @@ impl PageContents<'_> {
             title = escape(self.title),
             style_sheet = client_file("page", "css"),
             head = String::from_iter(head.iter().map(|element| format!("    {element}\n"))),
-            attributes = match (self.is_shared, self.has_scripts) {
-                (true, _) => r#"src="./" join"#,
-                (false, true) => r#"src="world.json" scripts"#,
-                (false, false) => r#"src="world.json""#,
-            },
+            attributes = self.viewer_attributes(),
             poster = poster_element,
         )
+    }
+
+    fn viewer_attributes(&self) -> String {
+        if self.is_shared {
+            return r#"src="./" join"#.to_owned();
+        }
+        let scripts = if self.has_scripts { " scripts" } else { "" };
+        format!(r#"src="world.json"{scripts} preload="world.json {}""#, escape(&self.preloads.join(" ")))
     }
 }
 

@@ -115,7 +115,8 @@ fn first_snapshot(library: &Library, rules: Rules, target: &Target) -> Result<Ar
     Ok(runtime.link().snapshot())
 }
 
-/// The files that loading the first space opens, by their paths from the page.
+/// The files that loading the first space opens, by their paths from the page. The smallest come first, since they are
+/// the ones that name the others.
 fn first_files(library: &Library, rules: Rules, atlas: &Atlas) -> Result<Vec<String>> {
     let Some(layer) = atlas.layer(&atlas.main) else { return Ok(Vec::new()) };
     let files = Arc::new(NotingFiles { source: library.files.clone(), opened: Mutex::default() });
@@ -123,7 +124,7 @@ fn first_files(library: &Library, rules: Rules, atlas: &Atlas) -> Result<Vec<Str
     library.load(&library.space_def(&atlas.map_of(layer))?, &rules.visitor, &|_, _| Ok(()))?;
 
     let mut opened = files.opened.lock().unwrap_or_else(PoisonError::into_inner);
-    opened.sort();
+    opened.sort_by_key(|(url, bytes)| (*bytes, url.clone()));
     opened.dedup();
     if opened.iter().map(|(_, bytes)| bytes).sum::<u64>() > MAX_PRELOAD_BYTES {
         return Ok(Vec::new());

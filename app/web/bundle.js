@@ -1,8 +1,8 @@
 // Bundles the element, and a worker for each module in `generated`, into `generated/site`.
 
+import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { gzipSync } from "node:zlib";
 import { build } from "esbuild";
 
 const SITE = "generated/site";
@@ -66,8 +66,9 @@ for (const variant of ["plain", "objects", "full"]) {
   const alias = { "enfilade:wasm": `${generated}.js`, wasi_snapshot_preview1: "./src/worker/wasi.ts" };
   const entry = variant === "objects" ? "src/worker/loader-main.ts" : "src/worker/main.ts";
   define[`${variant.toUpperCase()}_WORKER`] = writeHashed(variant, "js", await bundle(entry, { alias }));
-  // The page unzips the module itself, since a static host may compress nothing.
-  const module = gzipSync(readFileSync(`${generated}_bg.wasm`), { level: 9 });
+  // The page decompresses the module itself, since a static host may compress nothing. gzip would take 40% more.
+  const xzArguments = ["--stdout", "--check=crc32", "--lzma2=preset=6e,pb=0,lc=2", `${generated}_bg.wasm`];
+  const module = execFileSync("xz", xzArguments, { maxBuffer: 2 ** 26 });
   define[`${variant.toUpperCase()}_MODULE`] = writeHashed(variant, "bin", module);
 }
 writeFileSync(`${SITE}/enfilade.js`, await bundle("src/index.ts", { define }));

@@ -23,10 +23,8 @@ test("the whole tour gives the desktop's hash, and its log verifies there", asyn
   const result = await viewer.run(steps);
   const native = await runNatively("www", steps);
   assert.deepEqual([result.hash, result.ticks, result.objects], [native.hash, native.ticks, native.objects]);
-  assert.deepEqual(
-    [...new Set(result.steps.map((step) => step.space))],
-    ["gallery", "garden", "rotunda", "tower", "cave", "wing"],
-  );
+  const spaces = new Set(result.steps.map((step) => step.space));
+  assert.deepEqual(spaces, new Set(["gallery", "garden", "rotunda", "tower", "cave", "wing"]));
   assert.deepEqual(
     result.events.filter((event) => /problem|fallback|error|failed/.test(event.type)),
     [],

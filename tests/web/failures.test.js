@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { test } from "node:test";
-import { openPage, openViewer, viewerOf } from "./support/chromium.js";
+import { launchChromium, openPage, openViewer, viewerOf } from "./support/chromium.js";
 import { enfilade, folder, write, writeHouse } from "./support/product.js";
 import { startHost } from "./support/static-host.js";
 
@@ -48,6 +48,17 @@ for (const [what, file, answer, code, message] of [
     await viewer.ready();
   });
 }
+
+test("a policy that forbids WebAssembly is named", async (t) => {
+  const { policy } = host;
+  host.policy = policy.replace("'wasm-unsafe-eval'", "");
+  t.after(() => Object.assign(host, { policy }));
+  const browser = await launchChromium({ hasWebGpu: false });
+  t.after(() => browser.close());
+  const page = await browser.newPage();
+  await page.goto(host.url);
+  assert.match((await viewerOf(page).outcome()).message, /wasm-unsafe-eval/);
+});
 
 test("what ?open= cannot read is refused by its cause", async (t) => {
   write("www/notes.spz", "These are not splats.");

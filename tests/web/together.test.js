@@ -28,7 +28,8 @@ test("a browser guest and a desktop guest see each other, chat, point and follow
   await page.keyboard.press("Enter");
   await page.getByRole("log").getByText("Good morning").waitFor();
   await page.keyboard.press("Escape");
-  await page.mouse.click(100, 200, { delay: 900 });
+  await page.getByRole("textbox").waitFor({ state: "detached" });
+  await page.mouse.click(540, 200, { delay: 900 });
   await page.locator(".mark.pin", { hasText: "Ann" }).waitFor();
   const { events } = await guide({ wait: 0.3 });
   assert.equal(events.find((event) => event.type === "visitor:said" && event.name === "Ann").text, "Good morning");

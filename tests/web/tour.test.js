@@ -214,11 +214,12 @@ test("after a trap, the visitor is back where they stood", async (t) => {
   await viewer.get((it) =>
     it.addEventListener("viewer:restarted", ({ detail }) => it.setAttribute("data-cause", detail.message)),
   );
-  // A clock that has stopped making sense makes the module panic.
+  // The engine's next reading of the clock traps, in a module whose one function divides by zero.
   await inWorkers(page, () => {
-    performance.now = () => Number.POSITIVE_INFINITY;
+    const code = Uint8Array.fromHex("0061736d010000000105016000017f03020100070501016600000a09010700410141006d0b");
+    performance.now = new WebAssembly.Instance(new WebAssembly.Module(code)).exports.f;
   });
-  await viewer.until((it) => /panicked/.test(it.dataset.cause));
+  await viewer.until((it) => /divide by zero/.test(it.dataset.cause));
   await viewer.until((it, frames) => it.drawing.frames > frames, await viewer.get((it) => it.drawing.frames));
   const after = await viewer.state();
   assert.deepEqual([after.space, after.yaw], [before.space, before.yaw]);

@@ -1,5 +1,6 @@
 // Fetches and compiles the modules, and starts their workers. Compiled code is all that viewers share.
 
+import { XzReadableStream } from "xz-decompress";
 import { respondTo } from "./download.js";
 import { INTERRUPTED, problemOf, UNSUPPORTED } from "./problem.js";
 
@@ -9,6 +10,12 @@ import { INTERRUPTED, problemOf, UNSUPPORTED } from "./problem.js";
  */
 export type Variant = "plain" | "objects" | "full";
 
+const EMPTY_MODULE = new Uint8Array([0, 0x61, 0x73, 0x6d, 1, 0, 0, 0]);
+/** Decompressing a module lets the page's other tasks run this often. */
+const MAX_TASK_MILLIS = 8;
+
+/** The decoder takes one stream at a time, so each module is fetched after the one before. */
+let lastCompiled: Promise<unknown> = Promise.resolve();
 const modules = new Map<Variant, Promise<WebAssembly.Module>>();
 const compiled = new Set<Variant>();
 
@@ -25,7 +32,8 @@ const URLS = {
 export function moduleOf(variant: Variant): Promise<WebAssembly.Module> {
   let module = modules.get(variant);
   if (!module) {
-    module = compile(URLS[variant]().module);
+    module = lastCompiled.then(() => compile(URLS[variant]().module));
+    lastCompiled = module.catch(() => {});
     modules.set(variant, module);
     module.then(
       () => compiled.add(variant),
@@ -41,22 +49,41 @@ export function cheapestVariant(): Variant {
 }
 
 async function compile(url: URL): Promise<WebAssembly.Module> {
-  if (typeof WebAssembly !== "object" || typeof DecompressionStream !== "function") {
+  if (typeof WebAssembly !== "object") {
     throw { code: UNSUPPORTED, message: "this browser is too old, or has WebAssembly turned off" };
   }
+  await WebAssembly.compile(EMPTY_MODULE).catch(() => {
+    throw { code: UNSUPPORTED, message: "the page's Content-Security-Policy lacks 'wasm-unsafe-eval'" };
+  });
   const { body } = await respondTo(url.href, {});
-  const unzipped = body.pipeThrough(new DecompressionStream("gzip"));
+  const code = new XzReadableStream(body).pipeThrough(inShortTasks());
   try {
-    return await WebAssembly.compileStreaming(
-      new Response(unzipped, { headers: { "content-type": "application/wasm" } }),
-    );
+    return await WebAssembly.compileStreaming(new Response(code, { headers: { "content-type": "application/wasm" } }));
   } catch (error) {
     if (error instanceof WebAssembly.CompileError) {
-      const cause = "this browser is too old, or the page's Content-Security-Policy lacks 'wasm-unsafe-eval'";
-      throw { code: UNSUPPORTED, message: `${cause}: ${error.message}` };
+      throw { code: UNSUPPORTED, message: `this browser is too old: ${error.message}` };
     }
     throw { code: INTERRUPTED, message: `it was cut short or damaged: ${problemOf(error).message}`, file: url.href };
   }
+}
+
+/** A stream that is already in the cache would otherwise pass through in one task. */
+function inShortTasks(): TransformStream<Uint8Array, Uint8Array> {
+  let taskBegan = performance.now();
+  return new TransformStream({
+    async transform(chunk, stream) {
+      stream.enqueue(chunk);
+      if (performance.now() > taskBegan + MAX_TASK_MILLIS) {
+        // A timer would be slowed to once a second in a hidden tab.
+        await new Promise((resolve) => {
+          const { port1, port2 } = new MessageChannel();
+          port1.onmessage = resolve;
+          port2.postMessage(null);
+        });
+        taskBegan = performance.now();
+      }
+    },
+  });
 }
 
 /** Starts a worker. If its script cannot be fetched, `onError` is called. */

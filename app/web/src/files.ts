@@ -53,10 +53,16 @@ export class Files {
     }
   }
 
-  async #openVideo(url: string): Promise<Download> {
+  /** Fetches a file, and keeps it briefly for any load that comes to want it. */
+  async fetch(url: string, mustBeFresh: boolean): Promise<Download> {
     const user = (): void => {};
-    const file = await this.acquire(url, false, user);
+    const file = await this.acquire(url, mustBeFresh, user);
     this.release(url, user, "problem" in file);
+    return file;
+  }
+
+  async #openVideo(url: string): Promise<Download> {
+    const file = await this.fetch(url, false);
     return "problem" in file ? file : this.videos.open(url, file.blob);
   }
 

@@ -15,6 +15,8 @@ export interface Source {
   language: string | null;
   /** Whether the world is known to have scripts or props, which saves starting again on finding one. */
   hasScripts: boolean;
+  /** The URLs of files that the first space is known to need. */
+  preloads: string[];
   /** Whether the poster shows this world's first view. */
   hasPoster: boolean;
 }
@@ -38,6 +40,7 @@ export function sourceOf(element: HTMLElement): Source | undefined {
     hasGovernor: setting("governor") !== "off",
     language: setting("lang"),
     hasScripts: written === "demo" || (!other && element.hasAttribute("scripts")),
+    preloads: other ? [] : (element.getAttribute("preload")?.match(/\S+/g) ?? []).map((url) => httpUrl(url).href),
     hasPoster: !other,
   };
   if (other || !element.hasAttribute("join")) {
@@ -59,7 +62,7 @@ export function droppedSource(files: File[], own: Source | undefined): Source {
   const names = files.map((file) => file.name);
   const src = INDEX_FILES.flatMap((pattern) => names.filter((name) => pattern.test(name)))[0] ?? names[0] ?? "";
   const settings = { backend: own?.backend, hasGovernor: own?.hasGovernor ?? true, language: own?.language ?? null };
-  return { ...settings, src, server: undefined, start: undefined, hasScripts: false, hasPoster: false };
+  return { ...settings, src, server: undefined, start: undefined, hasScripts: false, preloads: [], hasPoster: false };
 }
 
 function httpUrl(written: string): URL {

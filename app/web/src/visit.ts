@@ -1,7 +1,7 @@
 // One visit to a world, through any number of engines: a trap, a script or a need for Lua starts another.
 
 import { Audio } from "./audio.js";
-import { cheapestVariant, type Variant } from "./code.js";
+import { cheapestVariant, moduleOf, type Variant } from "./code.js";
 import { deviceBudget, prefersReducedMotion } from "./device.js";
 import { Engine, type EngineNews } from "./engine.js";
 import { Files } from "./files.js";
@@ -64,6 +64,9 @@ export class Visit {
       this.#guest = { server: url, room, token, name, secret: secretFor(url, source.server.name ?? ""), seed };
     }
     this.#engine = this.#startEngine(false);
+    // The code has the line to itself, so that the engine can start while these files come.
+    const preload = (): unknown => source.preloads.map((url) => this.#files.fetch(url, url === source.src));
+    moduleOf(this.#variant).then(preload, () => {});
   }
 
   frame(request: () => FrameRequest): Promise<DrawnFrame | undefined> {

@@ -19,6 +19,8 @@ use super::thrown;
 const MAX_FRAMES_IN_FLIGHT: u32 = 2;
 /// The most pixels to a point that the CPU draws, since each frame of a resting view holds up the next step.
 const MAX_CPU_PIXEL_RATIO: f32 = 1.5;
+/// The first frame has sides of this share, since the browser has yet to optimise the code that draws it.
+const FIRST_CPU_FRAME_SCALE: f32 = 0.5;
 
 /// All that is lost with a graphics device.
 #[wasm_bindgen]
@@ -29,7 +31,7 @@ pub struct Display {
 
 enum Output {
     Gpu(Box<GpuOutput>),
-    Cpu { renderer: Box<CpuRenderer>, drawn: Option<Box<Frame>> },
+    Cpu { renderer: Box<CpuRenderer>, drawn: Option<Box<Frame>>, frames: u64 },
 }
 
 struct GpuOutput {
@@ -60,7 +62,7 @@ impl Display {
     #[wasm_bindgen(js_name = onCpu)]
     pub fn on_cpu() -> Result<Self, JsValue> {
         let renderer = Box::new(CpuRenderer::new().map_err(thrown)?);
-        Ok(Self { pacer: Pacer::without_device(), output: Output::Cpu { renderer, drawn: None } })
+        Ok(Self { pacer: Pacer::without_device(), output: Output::Cpu { renderer, drawn: None, frames: 0 } })
     }
 
     /// A display that draws with WebGPU. A software adapter is slower than the CPU back end, and is refused unless it
@@ -82,8 +84,9 @@ impl Display {
                 let limit = output.gpu.device.limits().max_texture_dimension_2d;
                 explorer.resolution(pixels, pixel_ratio).min(UVec2::splat(limit))
             }
-            Output::Cpu { .. } => {
-                let scale = (MAX_CPU_PIXEL_RATIO / pixel_ratio).min(1.0);
+            Output::Cpu { frames, .. } => {
+                let share = if *frames == 0 { FIRST_CPU_FRAME_SCALE } else { 1.0 };
+                let scale = share * (MAX_CPU_PIXEL_RATIO / pixel_ratio).min(1.0);
                 explorer.resolution((pixels.as_vec2() * scale).as_uvec2(), pixel_ratio * scale)
             }
         }
@@ -93,7 +96,7 @@ impl Display {
     pub(super) fn draw(&mut self, explorer: &mut Explorer, scene: &Frame, host: &EngineHost) -> Result<Drawing> {
         match &mut self.output {
             Output::Gpu(output) => output.draw(&mut self.pacer, explorer, scene),
-            Output::Cpu { renderer, drawn } => {
+            Output::Cpu { renderer, drawn, frames } => {
                 let frame = self.pacer.govern(scene.clone(), explorer);
                 if drawn.as_deref() == Some(&frame) {
                     return Ok(Drawing::Unchanged);
@@ -103,6 +106,7 @@ impl Display {
                 self.pacer.record_frame(None, began.elapsed(), renderer.splats_in_view());
                 explorer.report_wanted(renderer);
                 *drawn = Some(Box::new(frame));
+                *frames += 1;
                 Ok(Drawing::Drawn)
             }
         }
@@ -110,7 +114,7 @@ impl Display {
 
     /// Whether the last frame was at full quality.
     pub(super) fn is_settled(&self) -> bool {
-        self.pacer.is_settled()
+        self.pacer.is_settled() && !matches!(self.output, Output::Cpu { frames: 1, .. })
     }
 
     /// Whether the last frame lacked a streamed piece that it wanted.

@@ -12,6 +12,7 @@ use enfilade_explorer::ME;
 use enfilade_messages::command::Command;
 use enfilade_messages::definition::Target;
 use enfilade_messages::settings::Rules;
+use enfilade_messages::visitor::Intent;
 use enfilade_messages::{Code, Problem, Result, TICK_SECS};
 use futures_util::FutureExt;
 use serde_json::Value;
@@ -116,6 +117,8 @@ impl Runtime {
     pub(super) async fn run(&self, target: Option<Target>, steps: &[Step]) -> Result<Value> {
         let mut scheduler = self.scheduler.take().ok_or_else(busy)?;
         let summary = script::run(self, &mut scheduler, &self.rules, target, steps).await;
+        // The last step's intent would otherwise carry the visitor on.
+        self.link.send(Command::Steer(ME, Intent::default()));
         self.scheduler.set(Some(scheduler));
         self.next_tick_due.set(Instant::now());
         summary
