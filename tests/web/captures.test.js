@@ -108,8 +108,24 @@ test("a video plays, on a screen of the desktop's size", async (t) => {
   const steps = [{ wait: 0.2 }];
   assert.equal((await viewer.run(steps)).hash, (await runNatively("www/film", steps)).hash);
   for (const hue of ["green", "blue", "green"]) {
-    for (const deadline = Date.now() + 60_000; hueAt(await viewer.pictureNow(), 0.5, 0.5) !== hue; ) {
-      assert.ok(Date.now() < deadline, `it never showed ${hue}`);
-    }
+    await viewer.untilHueInMiddle(hue);
   }
+});
+
+test("a dropped folder opens, and a file that cannot be opened can be closed", async (t) => {
+  write("photo.jpg", "This is no capture.");
+  const { page, viewer } = await openViewer(t, `${host.url}?space=attic`);
+  const session = await page.context().newCDPSession(page);
+  const drop = async (name) => {
+    const data = { items: [], files: [join(folder, name)], dragOperationsMask: 1 };
+    for (const type of ["dragEnter", "dragOver", "drop"]) {
+      await session.send("Input.dispatchDragEvent", { type, x: 300, y: 200, data });
+    }
+  };
+  await enfilade("pack", "house/study.splat", "-o", "packed study");
+  await drop("packed study");
+  await viewer.until((it) => it.state?.space === "study");
+  await drop("photo.jpg");
+  await page.getByRole("alert").getByRole("button", { name: "Close" }).click();
+  await viewer.until((it) => it.state?.space === "attic");
 });

@@ -58,6 +58,7 @@ test("an object's window opens by a click, a prop is carried, and music plays", 
 test("WebGPU accepts every shader, and a button moves along W", async (t) => {
   const options = { hasWebGpu: true, viewport: { width: 320, height: 200 } };
   const { page, viewer } = await openViewer(t, `${host.url}?backend=gpu&space=wing`, options);
+  await page.locator(".joystick").waitFor();
   await page.getByRole("button", { name: "ana" }).hover();
   await page.mouse.down();
   await viewer.until((it) => it.state.position[3] > 0.2);

@@ -36,6 +36,12 @@ test("a browser guest and a desktop guest see each other, chat, point and follow
   assert.ok(events.some((event) => event.type === "visitor:pointed"));
   assert.equal(await page.locator("enfilade-viewer img").count(), 1, "the poster is the only picture");
 
+  await guide({ point: [-2, 1, -2.9] });
+  await page.locator(".mark.pin", { hasText: MARKUP }).waitFor();
+  await viewer.get((it) => it.say("/ thanks"));
+  await page.getByRole("log").getByText("/ thanks").waitFor();
+  assert.equal(await page.getByRole("textbox").count(), 0);
+
   await page.getByRole("button", { name: "Follow the guide" }).click();
   for (const step of [{ walkTo: [0, 2] }, { walkTo: [0, 5] }, { walkTo: [0, 1] }]) {
     await guide(step);
@@ -105,4 +111,15 @@ test("the page works under a proxy's prefix", async (t) => {
   });
   const { viewer } = await openViewer(t, `${origin}/abbey/`);
   assert.equal((await viewer.run([{ walkTo: [0, 5] }])).space, "study");
+});
+
+test("a link to a viewpoint takes a guest there", async (t) => {
+  const { url } = await serve(t, "house");
+  const { page, viewer } = await openViewer(t, `${url}?space=study&view=2,0,1,250,-10`);
+  const isThere = ({ state }) =>
+    state.space === "study" && Math.hypot(state.position[0] - 2, state.position[2] - 1) < 0.3;
+  await viewer.until(isThere);
+  await page.waitForTimeout(2000);
+  assert.ok(await viewer.get(isThere));
+  assert.equal(Math.round((await viewer.state()).yaw), 250);
 });

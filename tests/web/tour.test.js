@@ -20,7 +20,7 @@ for (const backend of ["cpu", "gpu"]) {
   test(`three rooms are drawn and walked as on the desktop, on the ${backend}`, async (t) => {
     host.requests.length = 0;
     const { page, viewer } = await openViewer(t, `${url}?backend=${backend}`, { hasWebGpu: backend === "gpu" });
-    await viewer.until((it) => it.drawing.frames > 1);
+    await viewer.untilHueInMiddle("green");
     const first = await viewer.picture();
     assert.deepEqual([hueAt(first, 0.1, 0.5), await viewer.get((it) => it.drawing.backend)], ["red", backend]);
     await viewer.get((it) => it.addEventListener("space:changed", ({ detail }) => it.append(`${detail.to},`)));
@@ -77,7 +77,7 @@ test("a phone looks, zooms and walks by touch, by its joystick and by tilt", asy
     await touch("touchEnd");
   };
   await page.getByText("Tap the floor").waitFor();
-  await viewer.until((it) => it.drawing.frames > 1);
+  await viewer.untilHueInMiddle("green");
 
   // The floor of the study is seen through the door.
   await page.touchscreen.tap(width / 2, 0.52 * height);
@@ -181,7 +181,7 @@ test("progress is kept, and a copied link opens the same view", async (t) => {
 test("nothing is drawn at rest or while hidden", async (t) => {
   const { page, viewer } = await openViewer(t, url);
   const frames = () => viewer.get((it) => it.drawing.frames);
-  await viewer.until((it) => it.drawing.frames > 1);
+  await viewer.untilHueInMiddle("green");
   await viewer.settle();
   const atRest = await frames();
   await page.waitForTimeout(1000);

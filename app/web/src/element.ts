@@ -1,5 +1,6 @@
 // The element `<enfilade-viewer>`, which is all that a host sees. `docs/web.md` describes it.
 
+import { byPath } from "./dropped.js";
 import type { RunSummary, Step, ViewerState } from "./results.js";
 import type { ActionId, PageView } from "./view.js";
 import { Viewer } from "./viewer.js";
@@ -8,7 +9,19 @@ import { Viewer } from "./viewer.js";
 const Base: typeof HTMLElement = globalThis.HTMLElement ?? Object;
 
 export class EnfiladeViewer extends Base {
-  static readonly observedAttributes = ["src", "join", "room", "name", "token", "backend", "space", "view", "record"];
+  static readonly observedAttributes = [
+    "src",
+    "join",
+    "room",
+    "name",
+    "token",
+    "backend",
+    "governor",
+    "lang",
+    "space",
+    "view",
+    "record",
+  ];
 
   readonly #viewer = new Viewer(this);
 
@@ -58,7 +71,7 @@ export class EnfiladeViewer extends Base {
 
   /** Opens files as if they had been dropped on the viewer. */
   openFiles(files: Iterable<File>): void {
-    this.#viewer.openFiles([...files]);
+    this.#viewer.openFiles(byPath(files));
   }
 
   /** Opens the world again, as after a failure. */
@@ -91,7 +104,7 @@ export class EnfiladeViewer extends Base {
 
   attributeChangedCallback(_name: string, before: string | null, after: string | null): void {
     if (before !== after) {
-      this.#viewer.openFiles([]);
+      this.#viewer.openFiles(new Map());
     }
   }
 }

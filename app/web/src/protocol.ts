@@ -45,7 +45,7 @@ export interface EngineOptions {
   /** Whether detail and resolution give way while the view moves. */
   hasGovernor: boolean;
   isMuted: boolean;
-  /** Whether a walk to a point leaves the camera facing as it is. */
+  /** Whether walking to a point or after a guide leaves the camera facing as it is. */
   prefersReducedMotion: boolean;
   isRecorded: boolean;
   /** Whether the first script opens the world, as it does in `enfilade run`. */

@@ -55,11 +55,17 @@ export function sourceOf(element: HTMLElement): Source | undefined {
 }
 
 /** The files that stand for a folder, from the likeliest to be meant. */
-const INDEX_FILES = [/^world\.json$/, /^lod-meta\.json$/, /^meta\.json$/, /\.(ply|spz|sog|k?splat)$/i, /\.json$/i];
+const INDEX_FILES = [
+  /(^|\/)world\.json$/,
+  /(^|\/)lod-meta\.json$/,
+  /(^|\/)meta\.json$/,
+  /\.(ply|spz|sog|k?splat)$/i,
+  /\.json$/i,
+];
 
 /** What to open of some dropped files, with the settings of the viewer's `own` source. */
-export function droppedSource(files: File[], own: Source | undefined): Source {
-  const names = files.map((file) => file.name);
+export function droppedSource(paths: string[], own: Source | undefined): Source {
+  const names = paths.toSorted((one, other) => one.split("/").length - other.split("/").length);
   const src = INDEX_FILES.flatMap((pattern) => names.filter((name) => pattern.test(name)))[0] ?? names[0] ?? "";
   const settings = { backend: own?.backend, hasGovernor: own?.hasGovernor ?? true, language: own?.language ?? null };
   return { ...settings, src, server: undefined, start: undefined, hasScripts: false, preloads: [], hasPoster: false };

@@ -1,12 +1,13 @@
 // One viewer's state: the visit, the frames that it shows, and what it has to tell the visitor.
 
+import type { DroppedFiles } from "./dropped.js";
 import { FrameLoop } from "./frame-loop.js";
 import { Inputs } from "./input/inputs.js";
 import { listenToKeys } from "./input/keyboard.js";
 import { listenToPointers } from "./input/pointer.js";
 import { Tilt } from "./input/tilt.js";
 import { chooseLanguage } from "./messages.js";
-import { type Problem, problemOf } from "./problem.js";
+import { CANCELLED, type Problem, problemOf, UNREADABLE } from "./problem.js";
 import type { Backend, DrawnFrame, FrameRequest } from "./protocol.js";
 import { Readiness } from "./readiness.js";
 import type { ViewerState } from "./results.js";
@@ -36,7 +37,7 @@ export class Viewer {
   readonly #stage: Stage;
   readonly #loop = new FrameLoop(() => this.#frame());
   readonly #readiness = new Readiness();
-  #dropped: File[] = [];
+  #dropped: DroppedFiles = new Map();
   #viewText = "";
   #isOnScreen = true;
   #isOpenQueued = false;
@@ -75,9 +76,11 @@ export class Viewer {
   }
 
   async readyVisit(): Promise<Visit> {
-    await this.ready;
+    if (this.host.isConnected) {
+      await this.ready;
+    }
     if (!this.visit) {
-      throw this.failure ?? problemOf(new Error("the viewer has been closed"));
+      throw this.failure ?? { code: CANCELLED, message: "the viewer is not in a page" };
     }
     return this.visit;
   }
@@ -107,10 +110,21 @@ export class Viewer {
     this.open();
   }
 
+  get hasDroppedFiles(): boolean {
+    return this.#dropped.size > 0;
+  }
+
   /** Opens dropped files or, given none, what the attributes name. */
-  openFiles(files: File[]): void {
-    this.#dropped = files;
-    this.open();
+  openFiles(files: DroppedFiles | Promise<DroppedFiles>): void {
+    if (files instanceof Promise) {
+      files.then(
+        (listed) => this.openFiles(listed),
+        () => this.#fail({ code: UNREADABLE, message: "the folder that was dropped cannot be read" }),
+      );
+    } else {
+      this.#dropped = files;
+      this.open();
+    }
   }
 
   /** Ends any visit, and begins another once the host has finished changing attributes. */
@@ -137,7 +151,7 @@ export class Viewer {
     this.drawing.isComplete = false;
     try {
       const own = this.host.isConnected ? sourceOf(this.host) : undefined;
-      this.source = this.#dropped.length > 0 && this.host.isConnected ? droppedSource(this.#dropped, own) : own;
+      this.source = this.hasDroppedFiles && this.host.isConnected ? droppedSource([...this.#dropped.keys()], own) : own;
       if (this.source?.server && this.typedToken) {
         this.source.server.token = this.typedToken;
       }
@@ -152,7 +166,7 @@ export class Viewer {
   #startVisit(source: Source): Visit {
     return new Visit({
       source,
-      dropped: new Map(this.#dropped.map((file) => [file.name, file])),
+      dropped: this.#dropped,
       isRecorded: this.host.hasAttribute("record"),
       languages: () => this.#languages(),
       onEvent: (type, detail) => this.#dispatch(type, detail),
@@ -173,6 +187,7 @@ export class Viewer {
   }
 
   #fail(problem: Problem): void {
+    this.visit?.end(problem);
     this.visit = undefined;
     this.view = undefined;
     this.failure = problem;

@@ -29,7 +29,7 @@ export interface VisitSetup {
   onLink: (url: string) => void;
   /** Is called when the picture would change, though there has been no input. */
   onChange: () => void;
-  /** Is called when the visit cannot go on. */
+  /** Is called when the visit cannot go on, and must be ended. */
   onFailure: (problem: Problem) => void;
 }
 
@@ -203,7 +203,6 @@ export class Visit {
     const now = performance.now();
     this.#restarts = [...this.#restarts.filter((time) => now - time < 60_000), now];
     if (!isTrap || this.#restarts.length > MAX_RESTARTS_A_MINUTE) {
-      this.end(problem);
       this.#setup.onFailure(problem);
       return;
     }

@@ -7,7 +7,7 @@
 use bytemuck::{Pod, Zeroable};
 use fearless_simd::prelude::*;
 
-use super::lanes::Floats;
+use super::lanes::{Floats, at_most};
 
 /// `OPAQUE` is `t` where alpha is 1, and `SLOPE` is the change in `t` for each unit of alpha's logarithm. They are a
 /// least-squares fit.
@@ -40,7 +40,7 @@ pub(super) fn alpha<S: Simd>(t: Floats<S>) -> Floats<S> {
     let root = t.mul_add(t, FLOOR);
     let square = root * root;
     let fourth = square * square;
-    (fourth * fourth).min(GREATEST_ALPHA)
+    at_most(fourth * fourth, GREATEST_ALPHA)
 }
 
 /// A footprint's entry in the list of a strip. From the top bit down, it holds the depth key, a bit for each of the

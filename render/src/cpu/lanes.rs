@@ -102,6 +102,19 @@ pub(super) fn whole<S: Simd>(floats: Floats<S>) -> Words<S> {
     floats.to_int::<i32x16<S>>().cast_unsigned()
 }
 
+/// Limits numbers that are not negative. Such floats are ordered as their bits are, and WebAssembly's minimum
+/// of integers takes one instruction where that of floats takes eight.
+#[inline(always)]
+pub(super) fn at_most<S: Simd>(not_negative: Floats<S>, limit: f32) -> Floats<S> {
+    not_negative.bitcast::<i32x16<S>>().min(limit.to_bits().cast_signed()).bitcast()
+}
+
+/// Replaces negative numbers with 0, by comparing bits as [`at_most`] does.
+#[inline(always)]
+pub(super) fn not_negative<S: Simd>(floats: Floats<S>) -> Floats<S> {
+    floats.bitcast::<i32x16<S>>().max(0).bitcast()
+}
+
 /// An approximate exponential, accurate to one part in 20,000 for powers between ±80.
 #[inline(always)]
 pub(super) fn exp<S: Simd>(power: Floats<S>) -> Floats<S> {

@@ -9,7 +9,7 @@ use glam::{UVec2, Vec3, Vec4};
 
 use super::bins::TILE;
 use super::footprint::{COLOUR_UNIT, RIM, alpha};
-use super::lanes::{Floats, LANES, Vec3x16, Words, field, transpose, whole};
+use super::lanes::{Floats, LANES, Vec3x16, Words, at_most, field, not_negative, transpose, whole};
 use super::strip::TileList;
 use super::views;
 use crate::Camera;
@@ -311,7 +311,7 @@ impl<'a, S: Simd> Tile<'a, S> {
 
 #[inline(always)]
 fn byte<S: Simd>(share: Floats<S>) -> Words<S> {
-    whole(share.mul_add(255.0, 0.5).max(0.0).min(255.0))
+    whole(at_most(not_negative(share.mul_add(255.0, 0.5)), 255.0))
 }
 
 /// Sixteen footprints, with their centres measured from a tile's corner.
@@ -344,8 +344,8 @@ impl<S: Simd> Ellipses<S> {
             let right_dy = (-leftmost).max(top).min(bottom);
             let left_room = room - squared(down * left_dy);
             let right_room = room - squared(down * right_dy);
-            let left = middle - shear.mul_add(left_dy, left_room.max(0.0).sqrt()) * width;
-            let right = middle - shear.mul_sub(right_dy, right_room.max(0.0).sqrt()) * width;
+            let left = middle - shear.mul_add(left_dy, not_negative(left_room).sqrt()) * width;
+            let right = middle - shear.mul_sub(right_dy, not_negative(right_room).sqrt()) * width;
             // The centres of a block's pixels span all but an eighth of it on either side.
             let span = columns_before(right + 0.875) & !columns_before(left + 0.125);
             halves[row / 4] |= left_room.simd_gt(0.0).select(span, none) << (8 * (row % 4)) as u32;
@@ -361,5 +361,5 @@ fn squared<S: Simd>(value: Floats<S>) -> Floats<S> {
 
 #[inline(always)]
 fn columns_before<S: Simd>(column: Floats<S>) -> Words<S> {
-    (Words::splat(column.simd, 1) << whole(column.max(0.0).min(SIDE as f32))) - 1
+    (Words::splat(column.simd, 1) << whole(at_most(not_negative(column), SIDE as f32))) - 1
 }

@@ -68,6 +68,12 @@ export function viewerOf(page, index = 0) {
         before = await read();
       }
     },
+    async untilHueInMiddle(hue) {
+      for (const deadline = Date.now() + PATIENCE; hueAt(await viewer.pictureNow(), 0.5, 0.5) !== hue; ) {
+        assert.ok(Date.now() < deadline, `it never showed ${hue}`);
+        await page.waitForTimeout(50);
+      }
+    },
     async picture() {
       await viewer.settle();
       return viewer.pictureNow();

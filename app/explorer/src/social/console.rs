@@ -78,7 +78,8 @@ impl Console {
         now: Duration,
     ) {
         let line = self.line.take().unwrap_or_default();
-        match (line.trim().strip_prefix('/'), remote) {
+        // With nothing to run a command, as on a web page, a line that begins with a slash is chat.
+        match (line.trim().strip_prefix('/').filter(|_| edit_backend.is_some()), remote) {
             _ if line.trim().is_empty() => return,
             (Some(command), _) => {
                 if let Some(job) = edit_backend.and_then(|it| it.prepare_command(command, &world.snapshot)) {

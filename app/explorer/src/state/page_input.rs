@@ -1,5 +1,6 @@
 //! Takes a web page's gestures, keys and clicks.
 
+use enfilade_messages::geometry::Pose;
 use enfilade_messages::visitor::Look;
 use enfilade_render::Camera;
 use glam::{DVec2, UVec2, Vec2};
@@ -44,9 +45,9 @@ impl Explorer {
             PageInput::Point(at) => self.point_towards(ray_at(at)),
             PageInput::Perform(id) => self.perform_all(self.page_actions.get(id)),
             PageInput::Say(line) => {
-                self.social.console.line = Some(line);
+                let open_line = self.social.console.line.replace(line);
                 self.perform(UiAction::EnterLine);
-                self.social.console.line = Some(String::new());
+                self.social.console.line = open_line;
             }
             PageInput::Mute(is_muted) => self.settings.sound.volume = if is_muted { 0.0 } else { 1.0 },
             PageInput::Blur => self.release_keys(),
@@ -65,6 +66,13 @@ impl Explorer {
         if doublings.is_finite() {
             self.camera.zoom = (self.camera.zoom + doublings as f32).clamp(*ZOOM.start(), *ZOOM.end());
         }
+    }
+
+    /// Faces as a pose does, and walks to it in the visitor's space. A server lets a guest get there no other way.
+    pub fn walk_to_viewpoint(&mut self, pose: Pose) {
+        self.camera.rig.look = Look { yaw: pose.yaw, pitch: pose.pitch };
+        self.perform(UiAction::WalkTo(pose.position));
+        self.turn_by_hand(DVec2::ZERO);
     }
 
     /// Looks where the visitor does, after something other than this explorer has been steering them.

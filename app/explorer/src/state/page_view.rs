@@ -15,6 +15,8 @@ use crate::view_model::{self, Choice, NameTag, ObjectOverlay, People, PlaceList,
 const CARRIED_AT: Vec2 = Vec2::new(0.5, 0.62);
 /// How far into the screen the label of the object in focus is kept, so that it can always be tapped.
 const OBJECT_MARGIN: Vec2 = Vec2::new(0.25, 0.22);
+/// How far from the middle of the screen a pin that is out of view is shown.
+const EDGE_REACH: Vec2 = Vec2::new(0.42, 0.3);
 
 impl Explorer {
     /// What a page is to show over this frame.
@@ -172,7 +174,8 @@ impl Explorer {
         for (kind, NameTag { anchor, name, colour, opacity }) in
             tags.chain(pins.into_iter().map(|it| (MarkKind::Pin, it.tag)))
         {
-            let marked = mark(kind, &frame.camera, anchor);
+            let at_edge = matches!(kind, MarkKind::Pin).then(|| mark_at(kind, edge_towards(&frame.camera, anchor)));
+            let marked = mark(kind, &frame.camera, anchor).or(at_edge);
             view.marks.extend(marked.map(|mark| Mark { opacity, text: name, colour: Some(colour), ..mark }));
         }
 
@@ -215,7 +218,18 @@ fn chat_line(entry: &ConsoleEntry) -> Line {
 /// A plain mark at a point of the visitor's space, if that is on the screen.
 fn mark(kind: MarkKind, camera: &Camera, point: DVec3) -> Option<Mark> {
     let at = project(camera, point).filter(|at| at.clamp(Vec2::ZERO, Vec2::ONE) == *at)?;
-    Some(Mark { kind, at, opacity: 1.0, text: String::new(), colour: None, action: None })
+    Some(mark_at(kind, at))
+}
+
+fn mark_at(kind: MarkKind, at: Vec2) -> Mark {
+    Mark { kind, at, opacity: 1.0, text: String::new(), colour: None, action: None }
+}
+
+/// The point near the screen's edge on the side that the visitor must turn to, to see a point that is out of view.
+fn edge_towards(camera: &Camera, point: DVec3) -> Vec2 {
+    let seen = camera.scene_from_camera.inverse().transform_point3(point).as_vec3();
+    let offset = project(camera, point).map_or(Vec2::X.copysign(seen.truncate()), |at| at - 0.5);
+    0.5 + offset * (EDGE_REACH / offset.abs()).min_element()
 }
 
 /// Where a point is seen, as shares of the screen. A point behind the camera is not.

@@ -21,8 +21,9 @@ impl Explorer {
         let direction = self.direction();
         let wanted = match self.course(direction.length() > 0.0, secs) {
             Some(Course { heading, share }) => {
-                let may_turn =
-                    !self.input.has_mouse && self.movement.auto_walk.as_ref().is_none_or(|walk| walk.turns_camera);
+                let may_turn = !self.input.has_mouse
+                    && !self.launch.prefers_reduced_motion
+                    && self.movement.auto_walk.as_ref().is_none_or(|walk| walk.turns_camera);
                 (self.camera.rig.steer_towards(heading, may_turn, secs) * share).extend(0.0)
             }
             None => direction * speed_factor,
@@ -70,8 +71,7 @@ impl Explorer {
     pub(super) fn walk_to(&mut self, space: SpaceId, point: DVec3) {
         let world = &self.world;
         if self.mode() == Action::Walk && !world.has_w() && !world.is_in_cinematic() && !world.is_watching_log() {
-            self.movement.auto_walk.insert(AutoWalk::new(space, point)).turns_camera =
-                !self.launch.prefers_reduced_motion;
+            self.movement.auto_walk = Some(AutoWalk::new(space, point));
         }
     }
 

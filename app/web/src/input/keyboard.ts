@@ -10,7 +10,8 @@ export function listenToKeys(root: HTMLElement, scene: HTMLElement, inputs: Inpu
     const [target] = event.composedPath();
     const { code } = event;
     const isTyped =
-      target instanceof HTMLElement && (target.matches("input, textarea, select") || target.isContentEditable);
+      target instanceof HTMLElement &&
+      (target.matches("input:not([type=checkbox]), textarea, select") || target.isContentEditable);
     const isForControl = target !== scene && BROWSER_KEYS.test(code);
     if (isTyped || isForControl || event.ctrlKey || event.metaKey || event.altKey) {
       return;

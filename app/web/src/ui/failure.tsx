@@ -39,6 +39,11 @@ export function Failure({ viewer, translate }: PanelProps): JSX.Element {
               {translate("try-again")}
             </button>
           )}
+          {viewer.hasDroppedFiles && (
+            <button type="button" part="button" onClick={() => viewer.openFiles(new Map())}>
+              {translate("close")}
+            </button>
+          )}
         </div>
       </form>
     </div>

@@ -55,6 +55,8 @@ function Loading({ viewer, translate }: PanelProps): JSX.Element {
 function Walking(props: PanelProps & { view: PageView }): JSX.Element {
   const { viewer, translate, view } = props;
   const isFree = !view.isCinematic && !view.menu && !view.window;
+  // A tap plans no walk in a 4D space.
+  const hasJoystick = view.compass !== null || readPreferences().hasJoystick;
   return (
     <>
       {view.isCinematic && <div class="letterbox" />}
@@ -76,7 +78,7 @@ function Walking(props: PanelProps & { view: PageView }): JSX.Element {
         </div>
         <div class="foot">
           <slot name="hint">
-            {isFree && !viewer.visit?.isTouched && (
+            {isFree && !view.compass && !viewer.visit?.isTouched && (
               <p class="hint panel" part="panel hint">
                 {translate(isTouchScreen() ? "page-hint-touch" : "page-hint-mouse")}
               </p>
@@ -91,7 +93,7 @@ function Walking(props: PanelProps & { view: PageView }): JSX.Element {
           <slot name="chat">{view.room && <Chat viewer={viewer} translate={translate} room={view.room} />}</slot>
           <slot name="controls">
             <div class="controls">
-              {isFree && readPreferences().hasJoystick && <Joystick {...props} />}
+              {isFree && hasJoystick && <Joystick {...props} />}
               {isFree && view.compass && <WButtons viewer={viewer} compass={view.compass} />}
               <ActionButtons viewer={viewer} buttons={view.actions} />
             </div>
@@ -114,7 +116,7 @@ function Walking(props: PanelProps & { view: PageView }): JSX.Element {
 
 function Prompts({ viewer, translate, view }: PanelProps & { view: PageView }): JSX.Element {
   return (
-    <div class="prompts" role="status">
+    <div class="prompts" role="status" hidden={view.isCinematic}>
       {view.prompts.map(({ rubric, title, detail, choices }, index) => (
         <div key={index} class="prompt panel" part="panel prompt">
           {rubric && <small>{rubric}</small>}

@@ -1,6 +1,7 @@
 // The viewer's shadow tree: the canvas that shows each picture, and the overlay that is painted over it.
 
 import { render } from "preact";
+import { readDrop } from "../dropped.js";
 import { translator } from "../messages.js";
 import type { FrameRequest } from "../protocol.js";
 import type { Viewer } from "../viewer.js";
@@ -48,6 +49,7 @@ export class Stage {
     const translate = translator(viewer.language);
     this.scene.setAttribute("aria-label", translate("page-scene"));
     this.scene.lang = viewer.language;
+    this.scene.tabIndex = viewer.view?.menu ? -1 : 0;
     this.#overlay.lang = viewer.language;
     render(<Overlay viewer={viewer} translate={translate} />, this.#overlay);
     // The focus goes back to the scene when its control has gone, so that the keys go on working.
@@ -83,9 +85,9 @@ export class Stage {
     host.addEventListener("dragleave", () => delete this.#overlay.dataset.drop);
     host.addEventListener("drop", (event) => {
       delete this.#overlay.dataset.drop;
-      if (isWanted(event)) {
+      if (isWanted(event) && event.dataTransfer) {
         event.preventDefault();
-        this.#viewer.openFiles([...(event.dataTransfer?.files ?? [])]);
+        this.#viewer.openFiles(readDrop(event.dataTransfer));
       }
     });
   }

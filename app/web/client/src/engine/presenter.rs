@@ -75,7 +75,7 @@ impl Presenter {
             explorer.on_page_input(input, size);
         }
         let events = explorer.advance(secs, DeviceInput { pads: vec![pad], readings: Vec::new() });
-        self.start.take_if(|start| start.advance(explorer.snapshot(), |command| runtime.send(command)));
+        self.start.take_if(|start| start.advance(explorer, runtime));
 
         let scene = explorer.frame(size);
         let is_shown = explorer.is_in_world() && self.start.is_none();

@@ -1,12 +1,13 @@
 //! Takes the visitor to the space and the viewpoint that a link names.
 
-use enfilade_explorer::ME;
+use enfilade_explorer::{Explorer, ME};
 use enfilade_messages::command::Command;
 use enfilade_messages::geometry::Pose;
 use enfilade_messages::id::SpaceId;
 use enfilade_messages::passage::{Bookmark, Request};
-use enfilade_messages::snapshot::Snapshot;
 use serde::Deserialize;
+
+use super::runtime::Runtime;
 
 /// A request to travel is answered within this many ticks, even by a distant server.
 const ANSWER_TICKS: u64 = 60;
@@ -27,17 +28,20 @@ impl Start {
     }
 
     /// Sends the next command that is needed. Returns true once the visitor has arrived, or has been refused.
-    pub(super) fn advance(&mut self, snapshot: &Snapshot, send: impl Fn(Command)) -> bool {
+    pub(super) fn advance(&mut self, explorer: &mut Explorer, runtime: &Runtime) -> bool {
+        let snapshot = explorer.snapshot();
         let Some(visitor) = snapshot.visitor(ME) else { return false };
         if visitor.space.id == self.space {
-            if let Some(bookmark) = self.bookmark().filter(|it| it.pose.position != visitor.arrival.position) {
-                send(Command::Teleport(ME, bookmark.pose));
+            match self.bookmark().map(|bookmark| bookmark.pose) {
+                Some(pose) if runtime.guest.is_some() => explorer.walk_to_viewpoint(pose),
+                Some(pose) if pose.position != visitor.arrival.position => runtime.send(Command::Teleport(ME, pose)),
+                _ => {}
             }
             return true;
         }
         let Some(asked_at) = self.asked_at else {
             self.asked_at = Some(snapshot.tick);
-            send(Command::Travel(ME, Request::Layer(self.space.clone())));
+            runtime.send(Command::Travel(ME, Request::Layer(self.space.clone())));
             return false;
         };
         visitor.standing.waiting.is_none() && snapshot.tick > asked_at + ANSWER_TICKS
