@@ -98,7 +98,11 @@ const isWanted = (measure) => (chosen.only ?? measure) === measure;
 const scenes = captures.map((capture) => packScene(root, capture));
 for (const scene of scenes) {
   const viewers = viewersOf(scene);
-  const stateOf = (page) => page.evaluate(() => document.querySelector("enfilade-viewer").state);
+  const stateOf = async (page) => {
+    // The visitor's pitch follows the camera's a tick after the first frame.
+    await page.waitForTimeout(1000);
+    return page.evaluate(() => document.querySelector("enfilade-viewer").state);
+  };
   writePeers(scene, await withPage(viewers[0], `${scene.name}/${viewers[0].path}`, stateOf));
   for (const viewer of viewers.filter(({ name }) => name.includes(chosen.viewer))) {
     if (isWanted("opening")) {

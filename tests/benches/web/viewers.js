@@ -55,7 +55,10 @@ const superSplat = {
           resolve(handle.off());
         }
       });
+      // The event comes only with a frame.
+      app.autoRender = true;
     });
+    app.autoRender = false;
   },
   // The camera is still, which saves this viewer from sorting.
   async timeFrames(count) {
