@@ -364,6 +364,10 @@ fn pack_warns_of_an_unknown_key_and_refuses_an_erasure_that_would_be_ignored() {
     pack(json!({ "splat": { "url": "house.ply", "cropBox": {} } })).failed(1, &["E109", "splat.cropBox"]);
     pack(json!({ "splat": { "url": "house.ply" }, "erased": boxes })).failed(1, &["E109", "baseLayer.erased"]);
     pack(json!({ "splat": { "url": "house.ply" }, "erase": boxes })).failed(1, &["E109", "baseLayer.erase"]);
+    let layer = json!({ "key": "house", "map": "house.ply", "erase": boxes });
+    product.write("world.json", json!({ "version": 1, "layers": [layer] }).to_string());
+    product.run(&["pack", "world.json", "-o", "site"]).failed(1, &["E109", "layers[0].erase"]);
+    product.run(&["serve", "world.json", "--listen", "127.0.0.1:0"]).failed(1, &["E109", "layers[0].erase"]);
     assert!(!product.path("site/world.json").exists());
     let warned = pack(json!({ "splat": { "url": "house.ply" }, "colliders": [], "phase": 2 })).succeeded();
     assert_eq!(warned.stderr.matches("W200").count(), 1, "{warned:?}");

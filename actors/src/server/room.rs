@@ -151,7 +151,7 @@ impl Room {
             Some([]) => return Ok(None),
             Some(later) => world_source.reedit(library, later)?,
             // The edits have been reverted meanwhile, so the world is rebuilt from its file.
-            None => WorldSource::open(library, target)?.reedit(library, &stored)?,
+            None => WorldSource::open_to_publish(library, target)?.reedit(library, &stored)?,
         };
         Ok(Some(EditedWorld { world_source, edits: stored }))
     }
@@ -200,7 +200,7 @@ impl Room {
     pub(super) async fn revert(self: Arc<Self>, by: String) -> Result<Arc<WorldRevision>> {
         self.publish_revision(move |room, before| {
             let RoomServices { options, target, .. } = &*room.room_services;
-            let world_source = WorldSource::open(&options.runtime.library, target)?;
+            let world_source = WorldSource::open_to_publish(&options.runtime.library, target)?;
             room.check_visitors_can_stay(before, &world_source)?;
             options.store.record(&room.name, &revert_action(&by, Some(before.edits.len())), EditLogOp::Clear)?;
             Ok(Some(EditedWorld { world_source, edits: Vec::new() }))
@@ -215,7 +215,7 @@ impl Room {
             let RoomServices { options, target, .. } = &*room.room_services;
             let library = &options.runtime.library;
             let edits = options.store.edits(&room.name)?;
-            let world_source = WorldSource::open(library, target)?.reedit(library, &edits)?;
+            let world_source = WorldSource::open_to_publish(library, target)?.reedit(library, &edits)?;
             room.check_visitors_can_stay(before, &world_source)?;
             Ok((world_source.text != before.world_source.text).then_some(EditedWorld { world_source, edits }))
         })
@@ -295,7 +295,7 @@ fn first_world_revision(
     is_first: bool,
 ) -> Result<WorldRevision> {
     let library = &options.runtime.library;
-    let written = WorldSource::open(library, target)?;
+    let written = WorldSource::open_to_publish(library, target)?;
     if options.forgets_edits && is_first {
         forget_edits(room_services, room, "server")?;
     }

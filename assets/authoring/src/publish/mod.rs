@@ -82,7 +82,7 @@ impl Publishable {
     /// Decides on everything that a space names. It fails if the space's own file may not be published.
     pub(crate) fn space(&self, space_def: &SpaceDef) -> Result<Vec<Decision>> {
         self.library.open(&space_def.found_at)?;
-        refuse_ignored_erasure(space_def)?;
+        refuse_ignored_erasure(&space_def.notes, &space_def.found_at)?;
         Ok(self.decide(resources::of_space(space_def, &self.rules, self.audience)))
     }
 
@@ -146,9 +146,9 @@ fn load(library: &Library, resource: &Resource) -> Result<()> {
     }
 }
 
-/// Fails if a space's file has an `erase` or a `crop` that is ignored, because it is misspelt or at the wrong level. The
+/// Fails if a file's `notes` name an `erase` or a `crop` that is ignored, because it is misspelt or at the wrong level. The
 /// splats that it was to hide would be published.
-fn refuse_ignored_erasure(space_def: &SpaceDef) -> Result<()> {
+pub(crate) fn refuse_ignored_erasure(notes: &[Problem], file: &str) -> Result<()> {
     const KEYS: [&str; 2] = ["erase", "crop"];
     let is_erasure = |note: &&Problem| {
         // Any part of the path counts, since a key that is ignored inside a box moves or shrinks that box.
@@ -158,8 +158,8 @@ fn refuse_ignored_erasure(space_def: &SpaceDef) -> Result<()> {
         };
         note.code == Code::UnknownKey && !note.path.starts_with("customLayers") && note.path.split('.').any(is_like)
     };
-    let Some(note) = space_def.notes.iter().find(is_erasure) else { return Ok(()) };
+    let Some(note) = notes.iter().find(is_erasure) else { return Ok(()) };
     let message = "this key is ignored, so what it was to hide would be published; \
-                   write \"erase\" or \"crop\" in \"baseLayer.splat\", each box with its \"position\", \"rotation\" and \"scale\"";
-    Err(Problem::new(Code::Refused, message).in_file(&space_def.found_at).at(&note.path))
+                   write \"erase\" or \"crop\" in a space file's \"baseLayer.splat\", each box with its \"position\", \"rotation\" and \"scale\"";
+    Err(Problem::new(Code::Refused, message).in_file(file).at(&note.path))
 }

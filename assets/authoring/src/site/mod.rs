@@ -50,7 +50,7 @@ impl PackedSite {
         sink: Sink<'_>,
         progress: Progress<'_>,
     ) -> Result<Self> {
-        let world_source = WorldSource::open(library, target)?;
+        let world_source = WorldSource::open_to_publish(library, target)?;
         let mut notes = world_source.pinning_warnings();
         notes.extend(world_source.atlas.notes.iter().cloned());
         let publishable = Publishable::new(library, &world_source.url, rules, Audience::Site);

@@ -31,6 +31,7 @@ use text::EditMode;
 pub use trimmed::TrimmedCapture;
 
 use crate::layer_walk::LayerWalk;
+use crate::publish::refuse_ignored_erasure;
 
 /// A world as it stands after any number of edits.
 #[derive(Clone, Debug)]
@@ -65,6 +66,12 @@ impl WorldSource {
             lone.atlas.layers().iter().map(|layer| json!({ "key": layer.key, "map": lone.relative(&layer.map) }));
         let world = json!({ "version": FILE_VERSION, "name": lone.atlas.name, "layers": Vec::from_iter(layers) });
         lone.reparse(library, format!("{world:#}\n"))
+    }
+
+    /// Works as [`Self::open`] does, but fails if the world's file has an `erase` or a `crop`, which it would ignore.
+    pub fn open_to_publish(library: &Library, target: &Target) -> Result<Self> {
+        let opened = Self::open(library, target)?;
+        refuse_ignored_erasure(&opened.atlas.notes, &opened.url).map(|()| opened)
     }
 
     /// Makes one edit, which must leave the world valid, and pins any bare capture that the edit places something in.
